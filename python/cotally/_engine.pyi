@@ -70,6 +70,9 @@ def smallest_field(security: int) -> int:
 def widest_masked(field_bits: int, security: int, parties: int) -> int:
     """The largest `bits` that `less_than_zero`, `is_zero` and `shift_right` may have."""
 
+def widest_wrapping(field_bits: int, parties: int) -> int:
+    """The same for all but `shift_right`, under masks that wrap round the prime."""
+
 def survey(folder: Path) -> list[StoredKey]:
     """What a party's folder has in stock. It needs no lock."""
 

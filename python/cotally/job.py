@@ -101,6 +101,7 @@ class Job:
             security=options.security,
             rows={(slot.name, slot.owner): count for slot, count in rows.items()},
             sources=self.sources,
+            nonlinear=options.nonlinear,
         )
 
     @property
@@ -135,10 +136,11 @@ class Job:
         with self._naming_failed_checks():
             outputs = self.compiled.code.simulate(self._packed(arrays), self.options.for_engine(1))
         seconds = time.perf_counter() - started
+        plainest = "tinyot" if self.compiled.needs_bits else "field"
         outcome: _engine.Outcome = {
             "outputs": list(outputs),
             "protocol": "clear",
-            "nonlinear": "field" if self.options.nonlinear == "auto" else self.options.nonlinear,
+            "nonlinear": plainest if self.options.nonlinear == "auto" else self.options.nonlinear,
             "seconds": seconds,
             "online_seconds": seconds,
             "online_rounds": 0,

@@ -101,3 +101,42 @@ def test_long_sums_of_bits_and_of_signed_words(world, axis):
     program, values = of_two(sums, (3, 47, 5), (3, 47, 5))
     way = program.run if axis == 1 else program.simulate
     assert (way(values, nonlinear=world)["z"] == sums(**values)).all()
+
+
+def horner(x, y):
+    return (((y * x + 1) * x + 2) * x + 3) * x
+
+
+def filtered(x, y):
+    return np.stack([np.where(x > 0, y + at, at) for at in range(5)])
+
+
+def descent(x, y):
+    """The matrix is on the left, transposed, and on the right."""
+    x, y = x.reshape(-1, 8), y[:8]
+    for _ in range(4):
+        y = np.sign(x.T @ (x @ y) + (x @ (y + 1)) @ x)
+    return y
+
+
+@pytest.mark.parametrize(
+    ("function", "most_bytes"), [(horner, 130), (filtered, 330), (descent, 130)]
+)
+def test_a_factor_of_several_products_is_opened_once(function, most_bytes):
+    """Apart, each product takes 160 bytes, and in the 128-bit field of `filtered` 370."""
+    program, values = of_two(function, (16_000,), (16_000,))
+    options = {"protocol": "lowgear", "network": "9Gbit,0ms"}
+    result, plan = program.run(values, **options), program.plan(**options).to_dict()
+    assert (result["z"] == function(**values)).all()
+    assert result.stats["online_rounds"] == plan["online_rounds"]
+    assert result.stats["bytes_sent"] == pytest.approx(plan["bytes_sent"], rel=0.2)
+    assert plan["lines"][-1]["bytes_sent"] < most_bytes * plan["lines"][-1]["triples"]
+
+
+def test_threads_make_both_worlds_material_ahead():
+    program, values = of_two(lambda x, y: x * y < x, (16_000,), (16_000,))
+    options = {"threads": 2, "nonlinear": "tinyot"}
+    result, plan = program.run(values, **options), program.plan(**options).to_dict()
+    assert (result["z"] == (values["x"] * values["y"] < values["x"])).all()
+    assert result.stats["online_rounds"] == plan["online_rounds"]
+    assert result.stats["bytes_sent"] == pytest.approx(plan["bytes_sent"], rel=0.2)

@@ -68,6 +68,21 @@ def test_clusters_make_right_material_and_a_killed_worker_costs_the_key(shell, m
             assert shell.answer(party)["keys"][0]["material"]["triples"] >= 9 * 3000
         assert dot(shell, lowgear) < 500_000
 
+        def compare(command, name, *words):
+            words = "gap.py", "--nonlinear=tinyot", "--json", *words
+            return shell.start(command, *shell.party(name, *words)[1:])
+
+        for party in [
+            compare("prepare", x, lowgear, "--runs=3", "--ray", places[x]) for x in places
+        ]:
+            material = shell.answer(party)["keys"][0]["material"]
+            assert [count for kind, count in material.items() if "kits" in kind] == [3]
+        inputs = {"alice": "--input=a=9", "bob": "--input=b=4"}
+        for party in [compare("party", x, lowgear, inputs[x], "--yes") for x in places]:
+            answer = shell.answer(party)
+            assert answer["outputs"]["richer"]
+            assert answer["stats"]["bytes_sent"] < 20_000
+
         # Bob has no cluster this time, and needs none.
         def mixed(runs):
             both = mascot, f"--runs={runs}", "--threads=2"

@@ -39,8 +39,8 @@ def test_a_replaced_card_is_reported_as_that_on_both_sides(shell):
     shell.init("a", "b")
     shell.text("init", "b", "--address", shell.addresses["b"], "--dir", "new")
     place = "--dir=new", "--listen", shell.addresses["b"], "--peer=a/a.card", "--json"
-    new = shell.start("doctor", *place, "--timeout=3")
-    old = doctor(shell, "a", "--json", "--timeout=3")
+    new = shell.start("doctor", *place, "--timeout=6")
+    old = doctor(shell, "a", "--json", "--timeout=6")
     assert "replaced" in problems(shell, old)["b"]
     shell.finish(new, code=3)
 

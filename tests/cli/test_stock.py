@@ -127,5 +127,7 @@ def test_a_plan_says_when_the_field_leaves_masks_too_narrow(shell):
     shell.write("narrow.py", source.replace("    parties=", "    field=64,\n    parties="))
     size = ["--size", "visits=1000000"]
     assert shell.json("plan", "pool.py", *size)["masking_bits"] == 40
+    assert shell.json("plan", "narrow.py", *size)["masking_bits"] == 40
+    size.append("--nonlinear=field")
     assert shell.json("plan", "narrow.py", *size)["masking_bits"] < 40
     assert "no room for wider masks" in shell.text("plan", "narrow.py", *size)[0]

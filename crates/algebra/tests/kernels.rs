@@ -40,7 +40,13 @@ fn carryless_kernels_agree() {
     for length in 0..40 {
         for (a, b) in [(blocks(length, 2), blocks(length + 3, 3)), (vec![!0; length], vec![!0; 9])]
         {
+            let products = |cpu: Cpu| {
+                let mut products = a.clone();
+                cpu.binary_products(&mut products, &b);
+                products
+            };
             for cpu in Cpu::all() {
+                assert_eq!(products(cpu), products(Cpu::PORTABLE), "{cpu:?}");
                 assert_eq!(
                     cpu.carryless_dot(&a, &b),
                     Cpu::PORTABLE.carryless_dot(&a, &b),

@@ -1,14 +1,14 @@
 //! Fields of 1 to 64 bits, packed into words from the lowest bit up.
 
 pub struct Writer<'a> {
-    words: &'a mut Vec<u64>,
+    words: std::slice::IterMut<'a, u64>,
     pending: u64,
     filled: u32,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(words: &'a mut Vec<u64>) -> Self {
-        Self { words, pending: 0, filled: 0 }
+    pub fn new(words: &'a mut [u64]) -> Self {
+        Self { words: words.iter_mut(), pending: 0, filled: 0 }
     }
 
     /// Appends the low `bits` bits of `value`.
@@ -18,15 +18,15 @@ impl<'a> Writer<'a> {
         self.pending |= value << self.filled;
         self.filled += bits;
         if self.filled >= 64 {
-            self.words.push(self.pending);
+            *self.words.next().expect("there is room") = self.pending;
             self.filled -= 64;
             self.pending = value.unbounded_shr(bits - self.filled);
         }
     }
 
-    /// Pads the last word with zeros.
-    pub fn finish(self) {
-        self.words.extend((self.filled > 0).then_some(self.pending));
+    /// Pads with zeros.
+    pub fn finish(mut self) {
+        self.words.for_each(|word| *word = std::mem::take(&mut self.pending));
     }
 }
 

@@ -3,6 +3,12 @@
 use crate::bits::{Reader, Writer};
 use crate::{Integers, Poly, Ring};
 
+fn appended(words: &mut Vec<u64>, count: usize) -> &mut [u64] {
+    let first = words.len();
+    words.resize(first + count, 0);
+    &mut words[first..]
+}
+
 impl Ring {
     /// The length of a packed polynomial.
     pub fn packed_words(&self) -> usize {
@@ -11,7 +17,10 @@ impl Ring {
 
     /// Appends [`Ring::packed_words`] words.
     pub fn pack<Form>(&self, poly: &Poly<Form>, words: &mut Vec<u64>) {
-        words.reserve(self.packed_words());
+        self.pack_into(poly, appended(words, self.packed_words()));
+    }
+
+    pub fn pack_into<Form>(&self, poly: &Poly<Form>, words: &mut [u64]) {
         let mut writer = Writer::new(words);
         for (bits, row) in self.moduli().map(|q| q.bits()).zip(self.read(poly)) {
             row.iter().for_each(|&residue| writer.put(residue, bits));
@@ -41,7 +50,7 @@ impl Integers {
 
     /// Appends [`Integers::packed_words`] words.
     pub fn pack(&self, words: &mut Vec<u64>) {
-        words.reserve(Self::packed_words(self.len(), self.bits()));
+        let words = appended(words, Self::packed_words(self.len(), self.bits()));
         let (mut writer, low) = (Writer::new(words), self.width() - 1);
         for integer in self.iter() {
             integer[..low].iter().for_each(|&word| writer.put(word, 64));

@@ -41,6 +41,11 @@ fn widest_masked(field_bits: usize, security: usize, parties: usize) -> PyResult
 }
 
 #[pyfunction]
+fn widest_wrapping(field_bits: usize, parties: usize) -> usize {
+    runtime::widest_wrapping(field_bits, parties)
+}
+
+#[pyfunction]
 #[pyo3(name = "bench", signature = (what, parties, field, security, count, options, on_progress=None))]
 #[expect(clippy::too_many_arguments)]
 fn measure<'py>(
@@ -87,6 +92,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(modulus, module)?)?;
     module.add_function(wrap_pyfunction!(smallest_field, module)?)?;
     module.add_function(wrap_pyfunction!(widest_masked, module)?)?;
+    module.add_function(wrap_pyfunction!(widest_wrapping, module)?)?;
     module.add_function(wrap_pyfunction!(measure, module)?)?;
     module.add_function(wrap_pyfunction!(stock::survey, module)?)?;
     module.add_function(wrap_pyfunction!(identity::has_signed, module)?)?;

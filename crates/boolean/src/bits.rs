@@ -80,6 +80,11 @@ impl Bits {
         self.map(Plain::of(positions, |&at| self.plain.get(at)), pick)
     }
 
+    pub(crate) fn gather_or_zero(&self, positions: &[Option<usize>]) -> Self {
+        let plain = Plain::of(positions, |at| at.is_some_and(|at| self.plain.get(at)));
+        self.map(plain, |column| positions.iter().map(|at| at.map_or(0, |at| column[at])).collect())
+    }
+
     pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         let parts = Vec::from_iter(parts);
         let mut all = parts.first().map_or_else(Self::default, |first| first.zeros(0));

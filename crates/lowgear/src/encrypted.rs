@@ -39,8 +39,9 @@ impl Unproven {
         {
             match turn {
                 Turn::Send(index) => {
-                    let words = scheme.pack(&scheme.encrypt(&witnesses[index]));
-                    mesh.peers().for_each(|peer| mesh.send(peer, CIPHERTEXT, &words));
+                    let ciphertext = scheme.encrypt(&witnesses[index]);
+                    let pack = |words: &mut [u64]| scheme.pack_into(&ciphertext, words);
+                    mesh.compose_for_all(CIPHERTEXT, buffer.len(), pack);
                 }
                 Turn::Receive(index) => {
                     let mut theirs = Vec::new();

@@ -90,10 +90,15 @@ impl Scheme {
     }
 
     pub fn pack(&self, ciphertext: &Ciphertext) -> Vec<u64> {
-        let mut words = Vec::with_capacity(self.ciphertext_words());
-        self.ring.pack(&ciphertext.b, &mut words);
-        self.ring.pack(&ciphertext.d, &mut words);
+        let mut words = vec![0; self.ciphertext_words()];
+        self.pack_into(ciphertext, &mut words);
         words
+    }
+
+    pub fn pack_into(&self, ciphertext: &Ciphertext, words: &mut [u64]) {
+        let (b, d) = words.split_at_mut(self.ring.packed_words());
+        self.ring.pack_into(&ciphertext.b, b);
+        self.ring.pack_into(&ciphertext.d, d);
     }
 
     pub fn unpack(&self, words: &[u64]) -> Option<Ciphertext> {

@@ -71,10 +71,10 @@ impl<F: PrimeField> Worker<F> {
 
     pub fn send(&self, mesh: &mut Mesh, column: &mut Column<F>) {
         let (Column { multipliers, macs, factors, sums }, context) = (column, &self.context);
+        let (small, words) = (&context.scheme.small, context.scheme.small.packed_words());
         let announce = |values: &Vec<F>| {
             let (multiplier, head) = context.multiplier(values);
-            let head = self.pack(&head);
-            mesh.peers().for_each(|peer| mesh.send(peer, HEAD, &head));
+            mesh.compose_for_all(HEAD, words, |words| small.pack_into(&head, words));
             multiplier
         };
         let multipliers = Vec::from_iter(multipliers.iter().map(announce));
@@ -82,12 +82,12 @@ impl<F: PrimeField> Worker<F> {
             for (multiplier, mac) in multipliers.iter().zip(&mut *macs) {
                 let body =
                     context.body(&[(multiplier, &self.encrypted_keys.theirs[position])], mac);
-                mesh.send(peer, MAC_BODY, &self.pack(&body));
+                mesh.compose(peer, MAC_BODY, words, |words| small.pack_into(&body, words));
             }
             for (row, sum) in factors.chunks(multipliers.len()).zip(&mut *sums) {
                 let theirs = row.iter().map(|factor| &factor.theirs[position]);
                 let body = context.body(&Vec::from_iter(multipliers.iter().zip(theirs)), sum);
-                mesh.send(peer, PRODUCT_BODY, &self.pack(&body));
+                mesh.compose(peer, PRODUCT_BODY, words, |words| small.pack_into(&body, words));
             }
         }
     }
@@ -121,12 +121,6 @@ impl<F: PrimeField> Worker<F> {
     pub fn decoded(&self, mut values: Vec<F>) -> Vec<F> {
         self.context.slots.decode(&mut values);
         values
-    }
-
-    fn pack<Form>(&self, poly: &Poly<Form>) -> Vec<u64> {
-        let mut words = Vec::new();
-        self.context.scheme.small.pack(poly, &mut words);
-        words
     }
 
     fn sum_from<Form>(

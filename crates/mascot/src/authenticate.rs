@@ -81,8 +81,10 @@ impl<F: GadgetField> Worker<F> {
                 let Some(shares) = shares.chunks_mut(LANES).nth(piece) else { continue };
                 let corrections = &mut corrections[..shares.len() * words_each];
                 if let Turn::Send(_) = turn {
-                    cope.send(&mine(i)[piece * LANES..][..shares.len()], corrections, shares);
-                    mesh.send(cope.peer, COPE_CORRECTIONS, corrections);
+                    let values = &mine(i)[piece * LANES..][..shares.len()];
+                    mesh.compose(cope.peer, COPE_CORRECTIONS, corrections.len(), |corrections| {
+                        cope.send(values, corrections, shares);
+                    });
                 } else {
                     mesh.receive(cope.peer, COPE_CORRECTIONS, corrections)?;
                     cope.receive(corrections, shares);

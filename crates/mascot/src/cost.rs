@@ -56,7 +56,7 @@ pub fn cost<F: GadgetField>(demand: &Demand, threads: usize) -> Cost {
 
     let rounds = 25
         + 4 * extensions
-        + 6 * calls
+        + 7 * calls
         + 12 * triple_batches
         + 11 * batches(demand.bits, TRIPLE_BATCH)
         + 6 * mask_batches;

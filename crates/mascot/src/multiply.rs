@@ -84,10 +84,12 @@ fn add_cross_products<F: GadgetField>(
         let b = &b[group * LANES..][..product.tiles[0].len()];
         let corrections = &mut corrections[..b.len() * words_each];
         for ots in &mut peers {
-            let c = c[tau * group * LANES + part..].iter_mut().step_by(tau);
+            let mut c = c[tau * group * LANES + part..].iter_mut().step_by(tau);
             if let Turn::Send(_) = turn {
-                c.zip(product.send(ots, b, corrections).take()).for_each(|(c, q)| *c -= q);
-                mesh.send(ots.peer(), PRODUCT_CORRECTIONS, corrections);
+                mesh.compose(ots.peer(), PRODUCT_CORRECTIONS, corrections.len(), |corrections| {
+                    let mut sums = product.send(ots, b, corrections);
+                    c.by_ref().zip(sums.take()).for_each(|(c, q)| *c -= q);
+                });
             } else {
                 mesh.receive(ots.peer(), PRODUCT_CORRECTIONS, corrections)?;
                 c.zip(product.receive::<F>(ots, &choices, corrections).take())

@@ -67,7 +67,10 @@ impl<F: GadgetField> Voles<F> {
         let products = worker.by_cope(mesh, |i| &values[i], &vec![len; mesh.parties()])?;
 
         let challenges = Vec::from_iter(mesh.peers().map(|_| vec![prg.random::<u128>()]));
-        let weights = |challenge: &[u128]| Prg::from_seed(challenge[0]).elements::<F>(len);
+        // The last value hides the others, so no challenge decides its weight.
+        let weights = |challenge: &[u128]| {
+            [Prg::from_seed(challenge[0]).elements::<F>(len - 1), vec![F::ONE]].concat()
+        };
         let theirs = mesh.swap(BASE_CHALLENGE, &challenges, 1)?;
         for (i, peer) in mesh.peers().enumerate() {
             let weights = weights(&theirs[i]);
@@ -82,7 +85,6 @@ impl<F: GadgetField> Voles<F> {
             mesh.require_of(peer, BASE_IS_CONSISTENT, holds)?;
         }
 
-        // The last one has hidden the others in the check.
         let base = |(values, Products { mine, theirs }): (Vec<F>, Products<F>)| {
             let vole = |at: usize| Vole { value: values[at], mac: mine[at], key: -theirs[at] };
             Base::new(code, (0..len - 1).map(vole).collect())
@@ -168,7 +170,7 @@ impl<F: GadgetField> Voles<F> {
         }
         let positions = noise::plant(mesh, code.depth, &mut forests)?;
         let points = Vec::from_iter(forests.into_iter().map(|forest| forest.values));
-        let seed = Code::seed(mesh);
+        let seed = Code::seed(mesh)?;
 
         let encode = |i: usize| {
             let (base, [macs, keys], mut values) =

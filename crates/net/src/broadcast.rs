@@ -65,7 +65,11 @@ impl Mesh {
         self.rounds += 1;
     }
 
-    fn record<'a, T: Pod>(&mut self, step: Step, messages: impl Iterator<Item = &'a [T]>) {
+    pub(crate) fn record<'a, T: Pod>(
+        &mut self,
+        step: Step,
+        messages: impl Iterator<Item = &'a [T]>,
+    ) {
         for (transcript, message) in self.transcripts.iter_mut().zip(messages) {
             transcript.add(step.name().as_bytes()).add(cast_slice(message));
         }

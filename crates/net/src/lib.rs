@@ -7,12 +7,13 @@ mod broadcast;
 mod commit;
 mod control;
 mod effort;
+mod helpers;
+mod leaders;
 pub mod memory;
 mod mesh;
 mod pairwise;
 mod pipeline;
 pub mod shaped;
-mod sums;
 #[cfg(feature = "tamper")]
 pub mod sweep;
 #[cfg(feature = "tamper")]
@@ -27,7 +28,8 @@ pub use broadcast::SAME_BROADCASTS;
 pub use commit::{COIN, COMMITMENT, COMMITMENT_OPENS, OPENING};
 pub use control::Control;
 pub use effort::Effort;
+pub use helpers::Hatch;
+pub use leaders::has_leaders;
 pub use mesh::{Mesh, Roster, Step};
 pub use pipeline::Turn;
-pub use sums::has_leaders;
 pub use transport::{Lanes, Transport};

@@ -11,10 +11,11 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use symmetric::{Digest, Hash};
 
 use crate::commit::Commitments;
+use crate::helpers::Helpers;
 use crate::{Abort, Check, Control, Effort, Fault, Transport};
 
 /// How often a wait looks at the clock and for an interruption.
-const TICK: Duration = Duration::from_millis(50);
+pub(crate) const TICK: Duration = Duration::from_millis(50);
 /// How long a peer may be silent during a run, if the user sets no time-out.
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 const STALLED: Duration = Duration::from_millis(200);
@@ -82,8 +83,15 @@ pub struct Mesh {
     pub is_link_slow: bool,
     /// The meshes of the other threads.
     pub(crate) lanes: Vec<Mesh>,
+    pub(crate) helpers: Helpers,
     #[cfg(feature = "tamper")]
     pub(crate) tamperer: Option<crate::testing::Tamperer>,
+}
+
+fn values<T: Pod>(count: usize, mut fill: impl FnMut(&mut [T])) -> Vec<T> {
+    let mut values = vec![T::zeroed(); count];
+    fill(&mut values);
+    values
 }
 
 impl Mesh {
@@ -103,6 +111,7 @@ impl Mesh {
             near: false,
             is_link_slow: false,
             lanes: Vec::new(),
+            helpers: Helpers::default(),
             #[cfg(feature = "tamper")]
             tamperer: None,
         }
@@ -132,7 +141,8 @@ impl Mesh {
     }
 
     pub fn bytes_sent(&self) -> u64 {
-        self.transport.bytes_sent() + self.lanes.iter().map(Self::bytes_sent).sum::<u64>()
+        let lanes = self.lanes.iter().map(Self::bytes_sent).sum::<u64>();
+        self.transport.bytes_sent() + lanes + self.helpers.bytes_sent
     }
 
     /// How many exchanges among all parties there have been.
@@ -151,6 +161,37 @@ impl Mesh {
         #[cfg(feature = "tamper")]
         let payload = &self.tampered(step, Some(to), payload, size_of::<T>())[..];
         self.write_frame(to, step, payload.len() as u64, payload);
+    }
+
+    /// Sends `count` values, all of which `fill` must write. It does so where the transport keeps them.
+    pub fn compose<T: Pod>(
+        &mut self,
+        to: usize,
+        step: Step,
+        count: usize,
+        mut fill: impl FnMut(&mut [T]),
+    ) {
+        #[cfg(feature = "tamper")]
+        if self.tamperer.is_some() {
+            return self.send(to, step, &values(count, fill));
+        }
+        let length = count * size_of::<T>();
+        let head = [&step.tag.to_le_bytes()[..], &(length as u64).to_le_bytes()];
+        self.transport.compose(to, &head, length, &mut |bytes| fill(cast_slice_mut(bytes)));
+    }
+
+    /// The same for all peers. It is no checked broadcast.
+    pub fn compose_for_all<T: Pod>(
+        &mut self,
+        step: Step,
+        count: usize,
+        fill: impl FnMut(&mut [T]),
+    ) {
+        if self.parties() == 2 {
+            return self.compose(1 - self.me(), step, count, fill);
+        }
+        let message = values(count, fill);
+        self.peers().for_each(|peer| self.send(peer, step, &message));
     }
 
     /// Receives a message that fills `buffer`, in which any bytes are valid.
@@ -182,7 +223,7 @@ impl Mesh {
     pub fn flush(&mut self) -> Result<(), Abort> {
         let (mut last, mut since) = (None, Instant::now());
         while let Some(queued) = self.transport.flush(TICK) {
-            self.roster.control.go_on()?;
+            self.go_on()?;
             if last.replace(queued) != Some(queued) {
                 since = Instant::now();
             } else if since.elapsed() >= STALLED {
@@ -204,6 +245,7 @@ impl Mesh {
 
     /// Ends a run early, and tells the peers why.
     pub fn abandon(&mut self, cause: &Abort) {
+        self.stop_helpers(cause);
         self.say_farewell(match cause {
             _ if cause.is_cheating() => SAW_CHEATING,
             Abort::Peer { peer, .. } => {
@@ -213,6 +255,7 @@ impl Mesh {
             Abort::Local(_) => OWN_TROUBLE,
             _ => STOPPED,
         });
+        drop(self.recall_helpers());
         self.lanes.iter_mut().for_each(|lane| lane.abandon(cause));
     }
 
@@ -273,7 +316,7 @@ impl Mesh {
     }
 
     pub(crate) fn read_exactly(&mut self, from: usize, mut buffer: &mut [u8]) -> Result<(), Abort> {
-        self.roster.control.go_on()?;
+        self.go_on()?;
         let mut silent_since = None;
         while !buffer.is_empty() {
             match self
@@ -290,7 +333,7 @@ impl Mesh {
 
     /// A peer that is at work is not silent, unless the run has yet to begin.
     fn keep_waiting(&mut self, peer: usize, since: &mut Option<Instant>) -> Result<(), Abort> {
-        self.roster.control.go_on()?;
+        self.go_on()?;
         if self.transport.is_busy(peer) && !self.patient && !self.strict {
             *since = None;
         }

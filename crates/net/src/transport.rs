@@ -2,13 +2,30 @@
 
 use std::time::Duration;
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use crate::{Abort, Fault};
+
+/// It is called once.
+pub type Fill<'a> = &'a mut dyn FnMut(&mut [u8]);
+
+pub(crate) fn filled(length: usize, fill: Fill) -> Vec<u128> {
+    let mut blocks = vec![0; length.div_ceil(16)];
+    fill(&mut cast_slice_mut(&mut blocks)[..length]);
+    blocks
+}
 
 /// Ordered, private and authenticated byte streams between one party and each of its peers.
 pub trait Transport: Send {
     /// Queues `parts` for a peer and sends what it can. It never waits, so parties that all send
     /// at once cannot deadlock. A broken link is reported by `read`, after what had arrived.
     fn write(&mut self, to: usize, parts: &[&[u8]]);
+
+    /// As [`Transport::write`] of `head` and then `length` bytes, which `fill` writes in place. They
+    /// are aligned for blocks, and until then hold only what that peer has been sent before.
+    fn compose(&mut self, to: usize, head: &[&[u8]], length: usize, fill: Fill) {
+        self.write(to, &[head, &[&cast_slice(&filled(length, fill))[..length]]].concat());
+    }
 
     /// Reads some bytes from a peer, or none if `wait` passes first. While it waits it sends what
     /// is queued, to every peer.

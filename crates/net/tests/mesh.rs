@@ -168,3 +168,20 @@ fn a_silent_peer_is_named_and_others_hear_why() {
     assert_eq!(messages[0], "party2 sent nothing for 0.3 seconds");
     assert_eq!(messages[1], "party0 stopped the run because of a problem with party2");
 }
+
+#[test]
+fn shares_that_are_pooled_take_under_two_messages_a_party() {
+    const SHARES: Step = Step::new("shares");
+    let shares = |party: usize, length: usize| Vec::from_iter((0..length).map(|at| at * 9 + party));
+    for (length, most) in [(0, 0), (3, 2 * 9), (20_000, 2 * 8 * 9)] {
+        let run = World::new(9).run(|mesh| {
+            let pooled = (0..9).map(|_| mesh.pool(SHARES, shares(mesh.me(), length)));
+            let pooled = pooled.collect::<Result<Vec<_>, _>>()?;
+            mesh.compare_broadcasts().map(|()| pooled)
+        });
+        let sent = |party| run.sent_by(party).into_iter().filter(|&step| step == SHARES).count();
+        assert!((0..9).all(|party| sent(party) <= most));
+        let all = Vec::from_iter((0..9).map(|party| shares(party, length)));
+        assert!(run.values().concat().iter().all(|pooled| *pooled == all));
+    }
+}

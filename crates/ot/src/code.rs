@@ -1,6 +1,6 @@
 //! The public code of learning parity with noise: a short secret times it, plus noise, looks uniform.
 
-use net::Mesh;
+use net::{Abort, Mesh};
 
 /// How many elements of the secret enter each output. It is odd, so that bits cannot all cancel.
 pub const TERMS: usize = 11;
@@ -23,9 +23,9 @@ impl Code {
         1 << self.depth
     }
 
-    /// Of the public randomness for the next outputs.
-    pub fn seed(mesh: &mut Mesh) -> u128 {
-        mesh.fresh_hash("code of a silent extension").block()
+    /// Of the public randomness for the next outputs. It is a coin, so nobody can search for a weak code.
+    pub fn seed(mesh: &mut Mesh) -> Result<u128, Abort> {
+        Ok(mesh.toss_coin()?.random())
     }
 
     /// The place in the secret that a random word picks.

@@ -1,8 +1,8 @@
 //! Correlated OTs under an offset that the caller chooses: MAC = key ⊕ choice·offset.
 //!
 //! SoftSpoken's checks let a cheater bet on t bits of the offset and survive with chance 2⁻ᵗ. That
-//! is harmless only if the first lost bet is the last. So an offset serves one [`Correlator`], and
-//! after any error the caller must drop the offset and all that hangs on it.
+//! is harmless only if a lost bet is the last on its [`Correlator`], and few of those share an offset.
+//! After any error the caller must drop the offset and all that hangs on it.
 
 use std::mem::take;
 use std::ops::Range;
@@ -90,7 +90,7 @@ impl Correlator {
             return (columns * COLUMN_BYTES + CHECK_BYTES, 3);
         }
         let base = Base::new(128 * columns);
-        (base.columns() * COLUMN_BYTES + CHECK_BYTES + base.bytes() + 16 * columns, 7)
+        (base.columns() * COLUMN_BYTES + CHECK_BYTES + base.bytes() + 16 * columns, 8)
     }
 }
 

@@ -123,8 +123,9 @@ pub fn extend<'a, 'c>(
             if let Turn::Send(_) = turn {
                 let choices =
                     tiles.get(number).map_or(&padding[i][..], |tile| &choices(i)[tile.clone()]);
-                extension.expand_as_receiver(tile(number), choices, corrections, &mut leaves);
-                mesh.send(extension.peer, CORRECTIONS, corrections);
+                mesh.compose(extension.peer, CORRECTIONS, corrections.len(), |corrections| {
+                    extension.expand_as_receiver(tile(number), choices, corrections, &mut leaves);
+                });
             } else {
                 mesh.receive(extension.peer, CORRECTIONS, corrections)?;
                 extension.expand_as_sender(tile(number), corrections, &mut leaves);

@@ -83,7 +83,7 @@ pub(crate) fn extend<'c>(
     }
     let positions = noise::plant(mesh, CODE.depth, &mut forests)?;
 
-    let (seed, mut changes) = (Code::seed(mesh), Vec::new());
+    let (seed, mut changes) = (Code::seed(mesh)?, Vec::new());
     for (i, (start, ots)) in starts.iter().zip(&mut *ots).enumerate() {
         [&mut ots.macs, &mut ots.keys].into_iter().for_each(|x| x.truncate(128 * columns));
         let mut bits = cast_slice::<_, u64>(choices(i)).to_vec();

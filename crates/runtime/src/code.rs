@@ -23,6 +23,7 @@ pub struct Code {
     pub(crate) field_bits: usize,
     pub(crate) curve: bool,
     pub(crate) security: Security,
+    pub(crate) wrap_from: Option<usize>,
     pub(crate) parties: Vec<String>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) outputs: Vec<Output>,
@@ -103,8 +104,16 @@ impl Code {
 
     pub fn new(text: &str, blobs: Vec<Vec<u8>>) -> Result<Self, Error> {
         let listing: Listing = serde_json::from_str(text).map_err(invalid)?;
-        let Listing { field_bits, curve, security, parties, instructions, spans, outputs } =
-            listing;
+        let Listing {
+            field_bits,
+            curve,
+            security,
+            wrap_from,
+            parties,
+            instructions,
+            spans,
+            outputs,
+        } = listing;
         let security = security_level(security)?;
         check_field(field_bits, security)?;
         check_parties(parties.len())?;
@@ -116,6 +125,7 @@ impl Code {
             field_bits,
             curve: curve && field_bits == 256,
             security,
+            wrap_from,
             parties,
             nodes: Vec::new(),
             circuits: HashMap::new(),
@@ -143,8 +153,12 @@ impl Code {
         if !code.outputs.iter().all(is_sound) {
             return Err(invalid("an output"));
         }
-        code.placement(Strategy::FIELD)?;
+        code.placement(code.plainest_strategy())?;
         Ok(code)
+    }
+
+    pub(crate) fn wraps(&self, bits: usize) -> bool {
+        self.wrap_from.is_some_and(|least| bits >= least)
     }
 
     pub(crate) fn integers(&self, blob: Blob) -> Option<Integers> {
@@ -237,6 +251,7 @@ impl Code {
                 )
             }
             Op::Select { .. } | Op::Weights(_) | Op::Boolean(_) => None,
+            Op::Multiples { .. } | Op::TimesBlinded { .. } => None,
             Op::Sort { batch, rows, columns, .. } | Op::Permute { batch, rows, columns, .. } => {
                 let fits = lens == [product(&[batch, rows]), product(&[batch, columns, rows])];
                 secret(lens[1], fits && all_secret)

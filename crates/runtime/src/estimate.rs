@@ -1,5 +1,6 @@
 //! What a run will cost under each protocol, worked out without data.
 
+use boolean::Shape;
 use spdz::Demand;
 use spdz::cost::Cost;
 
@@ -15,6 +16,9 @@ const SECONDS_A_ROUND: f64 = 20e-6;
 const SECONDS_AN_ONLINE_BYTE: f64 = 4e-9;
 /// A thread pays for its connections and set-up with this much work.
 const SECONDS_FOR_A_THREAD: f64 = 0.1;
+/// Each holds a batch of 200 MB.
+const MOST_HELPERS: usize = 3;
+const AND_TRIPLES_FOR_A_HELPER: usize = 1 << 19;
 /// All garbled gates are held at once, so `auto` does not garble more than this.
 const MOST_GARBLED_BYTES: u64 = 2 << 30;
 
@@ -41,6 +45,8 @@ pub struct Price {
     pub seconds: f64,
     /// As many as there is work for.
     pub(crate) threads: usize,
+    /// Threads that make AND triples while a run uses them.
+    pub(crate) helpers: usize,
     /// The seconds that decide. For a preparation they include the runs that it is for.
     pub(crate) rank: f64,
 }
@@ -52,6 +58,8 @@ pub(crate) struct Part {
     /// How often the Boolean material is made.
     pub kits: usize,
     pub online: bool,
+    /// Whether the Boolean material is made by workers too.
+    pub by_workers: bool,
 }
 
 impl Code {
@@ -60,7 +68,7 @@ impl Code {
         in_field!(of self, F => {
             let (workloads, mut prices) = (self.workloads::<F>(options)?, Vec::new());
             for protocol in self.protocols::<F>(options)? {
-                let all = |workload: &Workload| Part { to_make: workload.field_demand(false), with_keys: true, kits: 1, online: true };
+                let all = |workload: &Workload| Part { to_make: workload.field_demand(false), with_keys: true, kits: 1, online: true, by_workers: false };
                 prices.extend(workloads.iter().filter(|each| each.suits(protocol)).map(|each| self.price::<F>(each, protocol, &all(each), options)));
             }
             Ok(self.choose::<F>(&workloads, prices, options)?.0)
@@ -73,7 +81,7 @@ impl Code {
         options: &Options,
     ) -> Result<Vec<Workload>, Error> {
         let mut placements = self.placements(options)?;
-        if self.nodes.iter().any(|node| self.gains_by_tiles(node)) {
+        if self.gains_by_tiles() {
             for plain in placements.clone() {
                 placements.push(self.placement(Strategy { tiled: true, ..plain.strategy })?);
             }
@@ -115,9 +123,18 @@ impl Code {
             }
             _ => protocol.cost::<F>(&part.to_make, self.security, threads, part.with_keys),
         };
-        let threads = options.threads.min((cost(1).seconds / SECONDS_FOR_A_THREAD) as usize).max(1);
+        let kit = workload.boolean.as_ref().filter(|_| part.kits > 0);
+        let kit = kit.map(|work| (work, &work.making[usize::from(options.is_link_slow())]));
+        let spread = kit.filter(|_| part.by_workers);
+        let spread = spread.map_or(0.0, |(_, making)| making.seconds * part.kits as f64);
+        let work = (cost(1).seconds + spread) / SECONDS_FOR_A_THREAD;
+        let threads = options.threads.min(work as usize).max(1);
         let Cost { mut bytes, mut rounds, seconds: making } = cost(threads);
-        let making = slowness(protocol) * making / options.cores.min(threads as f64);
+        let making = slowness(protocol) * (making + spread) / options.cores.min(threads as f64);
+        let helpers = kit.filter(|_| part.online).map_or(0, |(work, _)| {
+            let ands = work.usage.material.tinyot.triples.get(&Shape::AND).unwrap_or(&0);
+            (ands / AND_TRIPLES_FOR_A_HELPER).min(options.threads - 1).min(MOST_HELPERS)
+        });
 
         // The rest runs on one thread.
         let mut serial = 0.0;
@@ -131,9 +148,16 @@ impl Code {
         };
         let online = (workload.bytes[0] * (parties as u64 - 1)) as f64 * SECONDS_AN_ONLINE_BYTE;
         add(&workload.bytes, workload.rounds, online, part.online.into());
+        if let Some((_, making)) = kit {
+            let seconds = making.seconds / options.cores.clamp(1.0, 1.0 + helpers as f64);
+            add(
+                &making.bytes,
+                making.rounds,
+                if part.by_workers { 0.0 } else { seconds },
+                part.kits,
+            );
+        }
         if let Some(work) = &workload.boolean {
-            let making = &work.making[usize::from(options.is_link_slow())];
-            add(&making.bytes, making.rounds, making.seconds, part.kits);
             add(
                 &vec![work.usage.bytes; parties],
                 work.usage.making_rounds,
@@ -156,7 +180,7 @@ impl Code {
         let (nonlinear, bytes_sent) =
             (workload.strategy.world, to_each_peer * (parties as u64 - 1));
         let tiled = workload.strategy.tiled;
-        Price { protocol, nonlinear, tiled, bytes_sent, seconds, threads, rank: seconds }
+        Price { protocol, nonlinear, tiled, bytes_sent, seconds, threads, helpers, rank: seconds }
     }
 
     /// Takes the fastest with the protocol asked for, or else of all. Gives its workload too.

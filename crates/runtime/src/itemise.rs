@@ -38,10 +38,13 @@ impl Code {
         let bit = price(Demand { bits: MANY, ..Demand::none(parties) });
         let mask =
             price(Demand { masks: vec![MANY; parties], ..Demand::none(parties) }) + F::BYTES as f64;
-        let boolean_bit = workload.boolean.as_ref().map_or(0.0, |work| {
-            let tinyot = &work.usage.material.tinyot;
-            tinyot.cost(self.security, parties, is_link_slow).bytes[0] as f64
-                / tinyot.bits().max(1) as f64
+        let [boolean_bit, dabit] = workload.boolean.as_ref().map_or([0.0; 2], |work| {
+            let material = &work.usage.material;
+            let gates = material.tinyot.cost(self.security, parties, is_link_slow).bytes[0] as f64;
+            let masks = work.demand.masks[0] as f64 * (mask - F::BYTES as f64);
+            let numbers = work.making[usize::from(is_link_slow)].bytes[0] as f64 - gates + masks;
+            [(gates, material.tinyot.bits()), (numbers, material.number_bits(F::BITS))]
+                .map(|(bytes, count)| bytes / count.max(1) as f64)
         });
 
         let (mut costs, mut inputs) =
@@ -64,19 +67,19 @@ impl Code {
             let (triples, bits) = (triples + 2 * (cubes + blinds), bits + blinds);
 
             let triples = triples + all.products + (parties - 1) * material.complete;
-            let dabits = material.private + material.complete;
+            let dabits = material.number_bits(F::BITS);
             let masks = alone.field.inputs as f64
                 + paddings.values().sum::<usize>() as f64 * workload.masks_a_padding;
             // An input's masks are all one owner's, and the others are spread over the parties.
-            let own_masks =
-                if request.is_some() { masks } else { masks / parties as f64 } + dabits as f64;
+            let own_masks = if request.is_some() { masks } else { masks / parties as f64 };
             let in_tiles: usize = tiles.iter().map(|(tile, count)| tile.products() * count).sum();
             let tiles = (in_tiles > 0).then(|| price(Demand { tiles, ..Demand::none(parties) }));
             let making = tiles.map_or(0.0, |price| price * MANY as f64)
                 + triples as f64 * triple
                 + bits as f64 * bit
                 + own_masks * mask
-                + material.tinyot.bits() as f64 * boolean_bit;
+                + material.tinyot.bits() as f64 * boolean_bit
+                + dabits as f64 * dabit;
             let online = alone.field.bytes[0] + bytes + (all.openings() * F::BYTES) as u64;
 
             let cost = &mut costs[instruction.origin];

@@ -34,6 +34,7 @@ pub use options::Options;
 pub use placement::Nonlinear;
 pub use protocol::Protocol;
 pub use session::{Keeping, Outcome, Session};
+pub use spdz::compare::widest_wrapping;
 
 /// Evaluates `$body` with `$field` as the prime field of `$bits` bits, which has been checked; or
 /// as the field of that code.

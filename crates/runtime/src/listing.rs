@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use spdz::shuffle::Tables;
 use spdz::sort::quicksort::expected_comparisons;
-use spdz::{lookup, sort};
+use spdz::{Tile, lookup, sort};
 
 use crate::placement::BitOp;
 
@@ -14,6 +14,9 @@ pub struct Listing {
     #[serde(default)]
     pub curve: bool,
     pub security: usize,
+    /// Values of so many bits or more are compared under masks that wrap, so never in the field.
+    #[serde(default)]
+    pub wrap_from: Option<usize>,
     pub parties: Vec<String>,
     pub instructions: Vec<Op>,
     /// By instruction. One that has none stays in the field.
@@ -209,6 +212,19 @@ pub enum Op {
         if_one: usize,
         if_zero: usize,
     },
+    /// See [`spdz::Online::multiples`].
+    #[serde(skip)]
+    Multiples {
+        a: usize,
+        count: usize,
+    },
+    /// Matrix products whose right factors are under fresh uniform masks, and are opened.
+    #[serde(skip)]
+    TimesBlinded {
+        a: usize,
+        b: usize,
+        shape: Tile,
+    },
     /// The value of each bit of a word.
     #[serde(skip)]
     Weights(Span),
@@ -255,6 +271,7 @@ impl Op {
             | Self::Sub { a, b }
             | Self::Mul { a, b }
             | Self::Matmul { a, b, .. }
+            | Self::TimesBlinded { a, b, .. }
             | Self::Bitwise { a, b, .. }
             | Self::Disclose { a, b, .. }
             | Self::Mimc { key: a, a: b, .. }
@@ -269,6 +286,7 @@ impl Op {
             | Self::LessThanZero { a, .. }
             | Self::IsZero { a, .. }
             | Self::Lookup { a, .. }
+            | Self::Multiples { a, .. }
             | Self::Legendre { a }
             | Self::Exponentiate { a }
             | Self::Decompose { a, .. }

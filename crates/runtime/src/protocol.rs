@@ -9,6 +9,7 @@ use spdz::cost::Cost;
 use spdz::{Demand, Party, Preprocessing, Security};
 
 use crate::Error;
+use crate::crew::Crew;
 
 /// A field in which programs run.
 pub(crate) trait ProgramField: PrimeField + MascotField {
@@ -122,6 +123,16 @@ impl Protocol {
 /// A protocol that has been set up.
 pub(crate) trait Maker<F: ProgramField>: Preprocessing<F> {
     fn save(&self) -> Vec<u8>;
+
+    /// After its last batch, and before it is saved.
+    fn finish(&mut self, _: &mut Party<F>) -> Result<(), Abort> {
+        Ok(())
+    }
+
+    /// If workers run the protocol.
+    fn crew(&mut self) -> Option<&mut Crew<F>> {
+        None
+    }
 
     /// The fraction of the keys' life that is left.
     fn life(&self) -> f64 {

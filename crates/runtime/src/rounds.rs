@@ -146,7 +146,14 @@ impl Rounds {
 
     fn open_bits(&mut self, rounds: u64) {
         self.unchecked |= rounds > 0;
-        self.take(rounds);
+        let parties = self.field.bytes.len();
+        if net::has_leaders(parties) {
+            self.field.rounds += 2 * rounds;
+            let mean = (2 * rounds * BYTES_A_ROUND).div_ceil(parties as u64);
+            self.field.bytes.iter_mut().for_each(|bytes| *bytes += mean);
+        } else {
+            self.take(rounds);
+        }
     }
 
     fn take(&mut self, rounds: u64) {

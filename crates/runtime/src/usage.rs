@@ -4,13 +4,12 @@ use boolean::{Circuit, Material, Shape};
 use spdz::sort::quicksort::ample_comparisons;
 
 use crate::listing::Op;
-use crate::placement::{BitOp, Instruction};
+use crate::placement::{BitOp, Instruction, Masked};
 
 /// Computing for each peer, on the machine that `docs/performance.md` describes.
 const SECONDS_AN_AND: f64 = 60e-9;
 const SECONDS_AN_XOR: f64 = 8e-9;
 const SECONDS_A_GARBLED_AND: f64 = 900e-9;
-const SECONDS_A_DABIT: f64 = 150e-9;
 
 #[derive(Clone, Default)]
 pub struct Usage {
@@ -38,7 +37,7 @@ impl Usage {
             }
             Op::Boolean(BitOp::Gates { circuit, masked, .. }) => {
                 usage.gates(circuit, len);
-                usage.material.private = masked.map_or(0, |masked| masked.low * len);
+                masked.inspect(|masked| usage.conversions(masked, len));
                 if instruction.garbled {
                     let gates = circuit.and_gates() * len;
                     usage.material.tinyot.random = gates;
@@ -63,7 +62,7 @@ impl Usage {
                     sort.tables.batch * sort.tables.rows,
                     ample_comparisons(sort.tables.batch, sort.tables.rows),
                 );
-                usage.material.private = rows * sort.keys.low;
+                usage.conversions(&sort.keys, rows);
                 usage.gates(&sort.unmask.0, rows);
                 usage.gates(&sort.less.0, ample);
                 usage.spare_triples = sort.less.0.and_gates() * (ample / 2 + 64);
@@ -71,8 +70,7 @@ impl Usage {
             Op::Boolean(BitOp::ToField { width, .. }) => usage.material.complete = width * len,
             _ => {}
         }
-        let dabits = usage.material.private + usage.material.complete;
-        usage.seconds = (usage.seconds + dabits as f64 * SECONDS_A_DABIT) * peers as f64;
+        usage.seconds *= peers as f64;
         usage
     }
 
@@ -90,6 +88,13 @@ impl Usage {
         let mut material = self.material.clone();
         material.tinyot.add_triples(Shape::AND, self.spare_triples);
         material
+    }
+
+    fn conversions(&mut self, masked: &Masked, count: usize) {
+        self.material.add(&match masked.wraps {
+            true => Material { elements: count, ..Material::default() },
+            false => Material::of_numbers(masked.low, count),
+        });
     }
 
     fn masked_openings(&mut self, bits: usize) {

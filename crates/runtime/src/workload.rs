@@ -143,16 +143,9 @@ impl BooleanWork {
             usage.add(&Usage::of(instruction, &placement.instructions, parties));
         }
         usage.making_rounds += if usage.garbled_bytes > 0 { 5 } else { 1 };
-        let (dabits, mut tinyot) =
-            (usage.material.tally::<F>(code.security, parties), usage.material.tinyot.clone());
-        tinyot.random += usage.material.private + usage.material.complete;
-        let making = [false, true].map(|is_link_slow| {
-            let mut making = tinyot.cost(code.security, parties, is_link_slow);
-            making.bytes.iter_mut().zip(&dabits.bytes).for_each(|(bytes, more)| *bytes += more);
-            making.rounds += dabits.rounds;
-            making
-        });
-        Self { usage, demand: dabits.demand, making }
+        let [(demand, fast), (_, slow)] = [false, true]
+            .map(|is_link_slow| usage.material.making::<F>(code.security, parties, is_link_slow));
+        Self { usage, demand, making: [fast, slow] }
     }
 }
 

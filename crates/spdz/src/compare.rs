@@ -19,6 +19,16 @@ pub fn widest(field_bits: usize, security: Security, parties: usize) -> usize {
     field_bits.saturating_sub(security.bits() + 3 + sum_of_paddings)
 }
 
+/// How many top bits of each term show how often a sum of masks has wrapped round the prime.
+pub fn wrap_bits(parties: usize) -> usize {
+    (parties + 1).ilog2() as usize + 1
+}
+
+/// As [`widest`], under a uniform mask that wraps (after Rabbit, ePrint 2021/119).
+pub fn widest_wrapping(field_bits: usize, parties: usize) -> usize {
+    field_bits - wrap_bits(parties) - 1
+}
+
 /// How an operand in [−2^bits, 2^bits) is hidden.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Masking {
@@ -26,8 +36,8 @@ pub struct Masking {
     /// The mask's lowest bits, which are shared one by one. Only [`digits`](crate::digits) allows
     /// one more than `bits`, for the sign.
     low: usize,
-    /// The width of each party's random number above them.
-    padding: usize,
+    /// The width of each party's random number above them. `None` for a mask that wraps.
+    padding: Option<usize>,
 }
 
 impl Masking {
@@ -45,8 +55,24 @@ impl Masking {
         (1..=bits + 1).contains(&low).then(|| Self {
             bits,
             low,
-            padding: bits + 1 - low + security.bits() + extra,
+            padding: Some(bits + 1 - low + security.bits() + extra),
         })
+    }
+
+    /// For [`Online::open_wrapping`] alone. `None` if the field has no room.
+    pub fn wrapping<F: PrimeField>(bits: usize, low: usize, parties: usize) -> Option<Self> {
+        let fits = bits <= widest_wrapping(F::BITS, parties) && (1..=bits + 1).contains(&low);
+        fits.then_some(Self { bits, low, padding: None })
+    }
+
+    pub fn wraps(self) -> bool {
+        self.padding.is_none()
+    }
+
+    /// The bits of an opened value, and of each party's mask, that a circuit needs to remove those.
+    pub fn positions<F: PrimeField>(self, parties: usize) -> impl Iterator<Item = usize> + Clone {
+        let top = if self.wraps() { wrap_bits(parties) } else { 0 };
+        (0..self.low).chain(F::BITS - top..F::BITS)
     }
 
     pub fn bits(self) -> usize {
@@ -58,12 +84,12 @@ impl Masking {
     }
 
     pub(crate) fn padding(self) -> usize {
-        self.padding
+        self.padding.expect("only a circuit removes a mask that wraps")
     }
 
     /// The statistical distance between one masked value and one of another operand, at most.
     pub fn leak(self) -> f64 {
-        0.5_f64.powi((self.padding + self.low - self.bits - 1) as i32)
+        self.padding.map_or(0.0, |width| 0.5_f64.powi((width + self.low - self.bits - 1) as i32))
     }
 
     /// What [`Online::shift_right`] costs for each element.
@@ -84,7 +110,7 @@ impl Masking {
             rounds.push(Round::products(products_for(digits / 2)));
             digits = digits.div_ceil(2);
         }
-        Script { rounds, bits: self.low, padding: Some(self.padding), ..Script::default() }
+        Script { rounds, bits: self.low, padding: self.padding, ..Script::default() }
     }
 }
 
@@ -187,7 +213,7 @@ impl<F: ShareField + PrimeField> Online<'_, F> {
         let offset = self.one() * F::power_of_two(masking.bits);
         let (r, paddings, first, products) = self.with(|state| {
             let r = state.stock.bits(&mut state.party, low * count)?;
-            let paddings = state.stock.paddings(&mut state.party, masking.padding, count)?;
+            let paddings = state.stock.paddings(&mut state.party, masking.padding(), count)?;
             let mask = |i: usize| {
                 (0..low).rev().fold(paddings[i], |upper, bit| upper + upper + r[bit * count + i])
             };
@@ -228,7 +254,7 @@ mod tests {
     fn masks_are_wide_enough_and_never_wrap() {
         let new =
             |bits, low, openings| Masking::new::<P128>(bits, low, Security::DEFAULT, 3, openings);
-        let width = |masking: Masking| masking.low + masking.padding;
+        let width = |masking: Masking| masking.low + masking.padding();
         assert_eq!(new(32, 32, 1).map(width), Some(33 + 40));
         assert_eq!(new(32, 5, 1000).map(width), Some(33 + 40 + 10));
         assert_eq!(new(80, 5, 1000).map(width), Some(128 - 4));

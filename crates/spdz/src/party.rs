@@ -84,13 +84,16 @@ impl<F: Field> Party<'_, F> {
     }
 
     /// Runs a check that gives the key away unless it passes.
-    pub(crate) fn checking(
+    pub fn checking(
         &mut self,
         check: impl FnOnce(&mut Self) -> Result<(), Abort>,
     ) -> Result<(), Abort> {
         self.require_live_key()?;
         self.key.retired = true;
-        self.key.turns.as_mut().map_or(Ok(()), |turns| turns.await_turn())?;
+        if let Some(turns) = &mut self.key.turns {
+            self.mesh.flush()?;
+            turns.await_turn()?;
+        }
         check(self)?;
         self.key.turns.iter_mut().for_each(|turns| turns.passed());
         self.key.retired = false;

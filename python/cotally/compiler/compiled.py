@@ -54,6 +54,7 @@ class Assembly:
 class Compiled:
     code: _engine.Code
     field_bits: int
+    needs_bits: bool  # Whether some comparisons can only run in the Boolean world.
     modulus: int
     inputs: list[tuple[str, str]]  # The name and owner of each `input` instruction.
     reveals: list[Reveal]

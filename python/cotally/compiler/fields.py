@@ -1,10 +1,9 @@
 """Chooses the field from the ranges, or says where they grew too far."""
 
-import math
 from collections.abc import Callable, Sequence
 
 from cotally import _engine
-from cotally.compiler import growth
+from cotally.compiler import growth, masks
 from cotally.compiler.graph import Graph, Node, current, refuse
 from cotally.compiler.intervals import Interval
 from cotally.errors import Error, ProgramError
@@ -50,34 +49,22 @@ def other_prime(security: int) -> str:
     )
 
 
-def choose_field(graph: Graph, nodes: Sequence[Node], allowed: Sequence[int], security: int) -> int:
+def choose_field(
+    graph: Graph, nodes: Sequence[Node], allowed: Sequence[int]
+) -> tuple[int, int | None]:
+    """Gives its bits, and from how many bits on a value's mask wraps."""
     settings = graph.settings
     for node in nodes:
         if _overflows(node.interval, settings.modulus):
             raise _overflow(graph, node)
-        if _masked_bits(node) > settings.widest_masked:
+        if masks.masked_bits(node) > masks.widest(settings, node):
             raise _too_wide_to_mask(graph, node)
 
-    masked = [node for node in nodes if _masked_bits(node)]
     for bits in [] if graph.fixed_by else [b for b in allowed[:-1] if b >= graph.least_field]:
-        modulus = _engine.modulus(bits)
-        room = _engine.widest_masked(bits, security, len(settings.parties))
-        if _masks_fit(masked, room) and not any(
-            _overflows(node.interval, modulus) for node in nodes
-        ):
-            return bits
-    return allowed[-1]
-
-
-def _masks_fit(masked: Sequence[Node], room: int) -> bool:
-    """Each masked opening leaks up to 2**-security, and each spare bit of its mask halves that.
-
-    The engine takes spare bits up to one more than the number of all openings calls for.
-    """
-    openings = [(_masked_openings(node), room - _masked_bits(node)) for node in masked]
-    enough = (2 * sum(count for count, _ in openings) - 1).bit_length()
-    leak = sum(count * 2.0 ** -min(spare, enough) for count, spare in openings)
-    return all(spare >= 0 for _, spare in openings) and leak <= 1
+        modulus, hiding = _engine.modulus(bits), masks.Masks(settings, nodes, bits)
+        if not any(_overflows(node.interval, modulus) for node in nodes) and hiding.suit:
+            return bits, hiding.wrap_from
+    return allowed[-1], masks.Masks(settings, nodes, allowed[-1]).wrap_from
 
 
 def usual_room() -> int:
@@ -103,36 +90,8 @@ def check_growth(interval: Interval, operands: Sequence[Node]) -> None:
     )
 
 
-def index_bits(count: int) -> int:
-    return (count - 1).bit_length()
-
-
-def sort_comparisons(batch: int, rows: int) -> int:
-    """No fewer than a `sort` makes on average."""
-    return batch * math.ceil(rows * max(2 * math.log(rows) - 2.5, 0) + 2 * math.log(rows) + 2)
-
-
 def _overflows(interval: Interval, modulus: int) -> bool:
     return not interval.wraps and interval.magnitude > modulus // 2
-
-
-def _masked_bits(node: Node) -> int:
-    if node.op == "lookup":
-        return index_bits(_number(node, "entries"))
-    return _number(node, "bits") + (index_bits(_number(node, "rows")) if node.op == "sort" else 0)
-
-
-def _masked_openings(node: Node) -> int:
-    if node.op == "sort":
-        return sort_comparisons(_number(node, "batch"), _number(node, "rows"))
-    if node.op in ("bitwise", "circuit", "cipher"):
-        return sum(operand.length for operand in node.operands)
-    return node.operands[0].length
-
-
-def _number(node: Node, attribute: str) -> int:
-    number = node.attributes.get(attribute)
-    return number if isinstance(number, int) else 0
 
 
 def _origin(node: Node, too_large: Callable[[Interval], bool]) -> Node:
@@ -149,7 +108,7 @@ def _overflow(graph: Graph, node: Node) -> Error:
 def _too_wide_to_mask(graph: Graph, node: Node) -> Error:
     settings = graph.settings
     use = _USES.get(node.op, "comparison")
-    most = settings.widest_masked - _masked_bits(node) + _number(node, "bits")
+    most = masks.widest_operand(settings, node)
     origin = _origin(node, lambda grown: not grown.wraps and grown.magnitude >> max(most, 0) > 0)
     place = f" at {node.location}" if node.location not in (None, origin.location) else ""
     return _refusal(

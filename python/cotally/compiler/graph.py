@@ -48,6 +48,7 @@ class Settings:
     widest_masked: int  # and the widest comparison or shift in it.
     curve: bool  # Whether that prime is the order of P-256.
     field_given: bool  # By `field=`.
+    may_use_bits: bool  # Whether comparisons may run in the Boolean world.
 
 
 @dataclass(eq=False, repr=False)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from cotally.compiler import indexing, networks, ring, shuffled
-from cotally.compiler.fields import index_bits, sort_comparisons
 from cotally.compiler.graph import Node, current
 from cotally.compiler.ints import (
     Ints,
@@ -17,6 +16,7 @@ from cotally.compiler.ints import (
     without_repeats,
 )
 from cotally.compiler.layout import Array
+from cotally.compiler.masks import index_bits, sort_comparisons
 
 _LONGEST_NETWORK = 64  # Beyond this, a network's rounds and instructions outweigh any saving.
 _USUAL_FIELD = 128

@@ -7,10 +7,10 @@ triples and random bits.
 import math
 
 from cotally.compiler import lookups, masked, ring
-from cotally.compiler.fields import index_bits, sort_comparisons
 from cotally.compiler.graph import current
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, concatenate, emit
+from cotally.compiler.masks import index_bits, sort_comparisons
 
 _DIGIT_BITS = 4  # Counting holds a bit for each row and each value of a digit.
 _MOST_PASSES = 4  # Each takes a shuffle's rounds, and this many take about a quicksort's.

@@ -58,6 +58,7 @@ def compile_program(
     security: int,
     rows: Mapping[tuple[str, str], int],
     sources: Mapping[str, Source] | None = None,
+    nonlinear: str = "field",
 ) -> Compiled:
     """`rows[name, owner]` is the length of that owner's `None` first axis."""
     types = [declared.type for declared in inputs.values()]
@@ -75,6 +76,7 @@ def compile_program(
             widest_masked=_engine.widest_masked(allowed[-1], security, len(parties)),
             curve=curve,
             field_given=field is not None,
+            may_use_bits=nonlinear != "field" and security < 128,
         )
         graph = Graph(settings, definition_of(function), fixed_by=fixed_by)
         compiled = _trace(graph, function, inputs, allowed, rows, sources or {})
@@ -111,7 +113,8 @@ def _trace(
         roots = [*whole, *graph.failures, *opened]
         deferred.resolve(graph, roots)
         nodes = graph.needed_for(roots)
-        field_bits = graph.field_bits = fields.choose_field(graph, nodes, allowed, security)
+        field_bits, wrap_from = fields.choose_field(graph, nodes, allowed)
+        graph.field_bits = field_bits
 
     nodes = fusing.fused(nodes, roots)
     listing = Listing(nodes)
@@ -129,6 +132,7 @@ def _trace(
         "field_bits": field_bits,
         "curve": graph.settings.curve,
         "security": security,
+        "wrap_from": wrap_from,
         "parties": list(parties),
         "instructions": listing.instructions,
         "spans": listing.spans,
@@ -142,6 +146,7 @@ def _trace(
     return Compiled(
         code=_engine.Code(json.dumps(text), listing.blobs),
         field_bits=field_bits,
+        needs_bits=wrap_from is not None,
         modulus=_engine.modulus(field_bits, graph.settings.curve),
         inputs=[graph.inputs[node] for node in used],
         reveals=reveals,

@@ -1,6 +1,7 @@
 //! Products of polynomials over GF(2).
 
 use super::{Cpu, Level};
+use crate::{Field, Gf128};
 
 impl Cpu {
     /// The low and high halves of Σ aᵢ·bᵢ, over the shorter of the two.
@@ -13,6 +14,17 @@ impl Cpu {
             level => unsafe { super::x86::carryless_dot(level, a, b) },
         };
         [low ^ middle << 64, high ^ middle >> 64]
+    }
+
+    /// Multiplies each of `a` by that of `b`, in GF(2¹²⁸).
+    pub fn binary_products(self, a: &mut [u128], b: &[u128]) {
+        let product = |a, b| Gf128::reduce(self.carryless_dot(&[a], &[b])).0;
+        match self.0 {
+            Level::Portable => a.iter_mut().zip(b).for_each(|(a, &b)| *a = product(*a, b)),
+            // SAFETY: the level was detected.
+            #[cfg(target_arch = "x86_64")]
+            level => unsafe { super::x86::binary_products(level, a, b) },
+        }
     }
 }
 

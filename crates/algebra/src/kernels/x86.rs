@@ -51,7 +51,7 @@ pub fn expand_key(key: u128) -> RoundKeys {
 
 macro_rules! kernels {
     ($name:ident, $features:literal, $vector:ty, $register:ident, $blocks:literal, $splat:expr,
-     $xor:ident, $add:ident, $round:ident, $last_round:ident, $clmul:ident) => {
+     $xor:ident, $add:ident, $round:ident, $last_round:ident, $clmul:ident, $shift:ident) => {
         mod $name {
             use super::*;
 
@@ -149,18 +149,36 @@ macro_rules! kernels {
                 }
                 $blocks * a.len().min(b.len())
             }
+
+            /// Multiplies whole vectors in GF(2¹²⁸); returns how many blocks that took.
+            #[inline]
+            #[target_feature(enable = $features)]
+            pub fn binary_products(a: &mut [u128], b: &[u128]) -> usize {
+                let (a, b) = (a.as_chunks_mut::<$blocks>().0, b.as_chunks::<$blocks>().0);
+                let tail: $vector = $splat(cast(0x87_u128));
+                // low + x⁶⁴·high, where x¹²⁸ is the tail.
+                let fold =
+                    |low, high| $xor($xor(low, $shift::<8>(high)), $clmul::<0x01>(high, tail));
+                for (product, &b) in a.iter_mut().zip(b) {
+                    let (a, b) = (cast(*product), cast(b));
+                    let middle = $xor($clmul::<0x01>(a, b), $clmul::<0x10>(a, b));
+                    *product = cast(fold($clmul::<0x00>(a, b), fold(middle, $clmul::<0x11>(a, b))));
+                }
+                $blocks * a.len().min(b.len())
+            }
         }
     };
 }
 
 kernels! { xmm, "avx2,aes,pclmulqdq", __m128i, xmm_reg, 1, std::convert::identity::<__m128i>,
-_mm_xor_si128, _mm_add_epi64, _mm_aesenc_si128, _mm_aesenclast_si128, _mm_clmulepi64_si128 }
+_mm_xor_si128, _mm_add_epi64, _mm_aesenc_si128, _mm_aesenclast_si128, _mm_clmulepi64_si128,
+_mm_bslli_si128 }
 kernels! { ymm, "avx2,vaes,vpclmulqdq", __m256i, ymm_reg, 2, _mm256_broadcastsi128_si256,
 _mm256_xor_si256, _mm256_add_epi64, _mm256_aesenc_epi128, _mm256_aesenclast_epi128,
-_mm256_clmulepi64_epi128 }
-kernels! { zmm, "avx512f,vaes,vpclmulqdq", __m512i, zmm_reg, 4, _mm512_broadcast_i32x4,
+_mm256_clmulepi64_epi128, _mm256_bslli_epi128 }
+kernels! { zmm, "avx512f,avx512bw,vaes,vpclmulqdq", __m512i, zmm_reg, 4, _mm512_broadcast_i32x4,
 _mm512_xor_si512, _mm512_add_epi64, _mm512_aesenc_epi128, _mm512_aesenclast_epi128,
-_mm512_clmulepi64_epi128 }
+_mm512_clmulepi64_epi128, _mm512_bslli_epi128 }
 
 /// # Safety
 /// `level` was detected, and is not the portable one.
@@ -197,4 +215,18 @@ pub unsafe fn carryless_dot(level: Level, a: &[u128], b: &[u128]) -> [u128; 3] {
         xmm::carryless_dot(&a[done..], &b[done..], &mut sums);
     }
     sums
+}
+
+/// # Safety
+/// `level` was detected, and is not the portable one.
+pub unsafe fn binary_products(level: Level, a: &mut [u128], b: &[u128]) {
+    // SAFETY: each level includes the instructions of those below it.
+    unsafe {
+        let done = match level {
+            Level::Avx512 => zmm::binary_products(a, b),
+            Level::Vaes => ymm::binary_products(a, b),
+            _ => 0,
+        };
+        xmm::binary_products(&mut a[done..], &b[done..]);
+    }
 }

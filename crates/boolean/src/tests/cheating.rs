@@ -141,6 +141,20 @@ fn a_wrong_opening_stops_the_run_before_any_output() {
 }
 
 #[test]
+fn a_leader_that_alters_an_honest_share() {
+    // Party 0 leads the first opening. Its answer begins with its own share, and then party 1's.
+    let alter = |message: Message| message.bytes[1] ^= u8::from(message.number == 1);
+    let run = World::new(5).tamper_towards(0, 2, SHARES, alter).run(|mesh| {
+        let mut party = set_up(mesh)?;
+        let bit = party.random(mesh, 1)?;
+        party.open_unchecked(mesh, &[bit])?;
+        party.check(mesh)?;
+        mesh.toss_coin().map(drop)
+    });
+    run.assert_caught(MACS_MATCH);
+}
+
+#[test]
 fn a_wrong_opening_stops_the_run_before_a_private_output() {
     let run = World::new(2).tamper(1, SHARES, flip(FIRST_PRODUCTS, 1)).run(|mesh| {
         let mut party = set_up(mesh)?;

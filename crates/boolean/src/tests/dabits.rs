@@ -8,15 +8,16 @@ use spdz::cost::Tally;
 use spdz::input::PRODUCTS_HOLD;
 use spdz::opening::{Openings, REVEALED};
 use spdz::{Party, Security, ShareField, Stock};
+use symmetric::Prg;
 
 use super::dealer::Dealer;
 use super::{SECURITY, Switch, flip};
-use crate::dabits::SAME_PARITY;
+use crate::bridge::dabits::{self, SAME_PARITY};
 use crate::tinyot::opening::{MACS_MATCH, SHARES};
-use crate::{DaBits, Demand, Plain, TinyOt};
+use crate::{Demand, Plain, TinyOt};
 
 /// Gives the result, and the field's material that went into it.
-fn in_both_worlds<F: ShareField, T>(
+pub fn in_both_worlds<F: ShareField, T>(
     mesh: &mut Mesh,
     security: Security,
     protocol: impl FnOnce(&mut Party<F>, &mut Stock<F>, &mut TinyOt) -> Result<T, Abort>,
@@ -29,23 +30,27 @@ fn in_both_worlds<F: ShareField, T>(
     Ok((result, dealt.lock().unwrap().clone()))
 }
 
+fn random(count: usize) -> Plain {
+    Plain::random(&mut Prg::from_entropy(), count)
+}
+
 fn both_worlds_hold_the_same_bits<F: ShareField + PrimeField>(parties: usize, security: usize) {
     const COUNT: usize = 200;
     let run = World::new(parties).run(|mesh| {
         in_both_worlds::<F, _>(mesh, Security::new(security).unwrap(), |party, stock, tinyot| {
-            let mut all = DaBits::none(parties);
-            all.append(DaBits::make(party, stock, tinyot, COUNT - 3)?);
-            all.append(DaBits::make(party, stock, tinyot, 10)?);
+            let mut all = dabits::make(party, stock, tinyot, &random(COUNT - 3))?;
+            all.append(dabits::make(party, stock, tinyot, &random(10))?);
             let dabits = all.take(COUNT);
             let mut sum = Plain::filled(false, COUNT);
             for (owner, shares) in dabits.field.iter().enumerate() {
-                let bits = tinyot.reveal(party.mesh, &dabits.owned_by(tinyot, owner))?;
+                let bits =
+                    tinyot.reveal(party.mesh, &tinyot.shares_of(owner, &dabits.planes[0]))?;
                 let elements = party.reveal(&mut Openings::default(), shares.iter().copied())?;
                 assert!(bits.iter().map(|bit| F::from_u64(bit.into())).eq(elements));
                 assert!(bits.iter().filter(|&bit| bit).count().abs_diff(COUNT / 2) < 55);
                 sum ^= &bits;
             }
-            Ok(sum == tinyot.reveal(party.mesh, &dabits.binary)?)
+            Ok(sum == tinyot.reveal(party.mesh, &dabits.planes[0])?)
         })
     });
     assert!(run.values().into_iter().all(|(same, _)| same));
@@ -67,12 +72,12 @@ fn the_tally_is_exact_and_the_opened_sums_are_masked() {
     let run = world.run(|mesh| {
         in_both_worlds::<P64, _>(mesh, SECURITY, |party, stock, tinyot| {
             let before = party.mesh.rounds();
-            DaBits::make(party, stock, tinyot, COUNT)?;
+            dabits::make(party, stock, tinyot, &random(COUNT))?;
             Ok(party.mesh.rounds() - before - stock.spent().rounds)
         })
     });
     let mut tally = Tally::new(2, P64::BYTES);
-    DaBits::<P64>::tally(&mut tally, SECURITY, COUNT);
+    dabits::tally::<P64>(&mut tally, SECURITY, COUNT);
     assert_eq!(run.values(), vec![(tally.rounds + BOOLEAN_ROUNDS, tally.demand); 2]);
 
     let [a, b] =
@@ -94,7 +99,8 @@ fn cheat(world: World, switch: &Switch, field: &[u64], spare: P64) -> Run<()> {
             }
             switch.turn_on(party.mesh);
             let shares = Plain::filled(false, 20 + SECURITY.bits());
-            DaBits::from_inputs(party, stock, tinyot, &inputs, &shares)?;
+            let binary = tinyot.commit(party.mesh, &shares)?;
+            dabits::match_in_field(party, stock, tinyot, &inputs, binary)?;
             tinyot.random(party.mesh, 1)
         });
         made.map(drop)

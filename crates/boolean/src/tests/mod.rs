@@ -4,10 +4,12 @@ mod bristol;
 mod cheating;
 mod dabits;
 mod dealer;
+mod edabits;
 mod honest;
 mod later_batches;
 mod stock;
 mod sweep;
+mod twins;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -21,7 +21,7 @@ fn sweep_engine(name: &str, engine: Engine, parties: &[usize]) {
 
 #[test]
 fn sweep() {
-    sweep_engine("a circuit on TinyOT", Engine::TinyOt, &[2, 3]);
+    sweep_engine("a circuit on TinyOT", Engine::TinyOt, &[2, 3, 5]);
     sweep_engine("a garbled circuit", Engine::Garbled, &[2, 3]);
     for scheme in SCHEMES {
         sweep_engine(&format!("TinyTable, {scheme:?}"), Engine::TinyTable(scheme), &[2]);

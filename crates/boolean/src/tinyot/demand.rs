@@ -73,15 +73,28 @@ impl Demand {
 
     /// Of making it all under a fresh key.
     pub fn cost(&self, security: Security, parties: usize, is_link_slow: bool) -> Cost {
+        self.cost_with(&[], security, parties, is_link_slow)
+    }
+
+    /// The same, with lists of so many bits that each party commits to.
+    pub(crate) fn cost_with(
+        &self,
+        commitments: &[usize],
+        security: Security,
+        parties: usize,
+        is_link_slow: bool,
+    ) -> Cost {
         let peers = parties - 1;
         let (mut bytes, mut rounds, mut silent) = (SET_UP_BYTES, 8, 0);
-        let mut seconds = SET_UP_SECONDS + self.random as f64 * SECONDS_A_RANDOM_BIT;
+        let random = self.random + commitments.iter().sum::<usize>();
+        let mut seconds = SET_UP_SECONDS + random as f64 * SECONDS_A_RANDOM_BIT;
         let mut authenticate = |count: usize| {
             let (bytes, more_rounds) = Correlator::cost(padded(count) / 128, is_link_slow);
             silent += if is_link_slow && count >= FEWEST { count } else { 0 };
             rounds += more_rounds + if peers > 1 { 4 } else { 0 };
             bytes
         };
+        bytes += commitments.iter().map(|&count| authenticate(count)).sum::<usize>();
         let most = RANDOM_BATCH / peers;
         for first in (0..self.random).step_by(most) {
             bytes += authenticate(most.min(self.random - first));

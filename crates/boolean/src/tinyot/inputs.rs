@@ -55,7 +55,7 @@ impl TinyOt {
     }
 
     /// One party's shares of `bits`, as secret bits of their own.
-    pub(crate) fn shares_of(&self, owner: usize, bits: &Bits) -> Bits {
+    pub fn shares_of(&self, owner: usize, bits: &Bits) -> Bits {
         let mut own = bits.zeros(bits.len());
         let mut keep = |column: usize| own.columns[column].copy_from_slice(&bits.columns[column]);
         if owner == self.me {

@@ -25,6 +25,15 @@ pub(super) fn packed_bytes(shape: Shape) -> usize {
     (63 + 2 * shape.right).div_ceil(8)
 }
 
+/// Whole blocks are quicker, so each but the last overlaps the next.
+fn write_low_bytes(blocks: &[u128], width: usize, bytes: &mut [u8]) {
+    let (last, others) = blocks.split_last().expect("a piece is not empty");
+    for (block, at) in others.iter().zip((0..).step_by(width)) {
+        bytes[at..at + 16].copy_from_slice(&block.to_le_bytes());
+    }
+    bytes[others.len() * width..].copy_from_slice(&last.to_le_bytes()[..width]);
+}
+
 impl TinyOt {
     /// Fills `leaky`, and gives this party's share of what is zero only if all triples are right.
     pub(super) fn leaky_triples(
@@ -80,7 +89,7 @@ impl TinyOt {
         let (longest, sent_part) = (pieces[0].1.len(), u128::MAX >> (128 - 8 * width));
         let mut masked = vec![0; products.len() * shape.right / 64];
         let mut buffers = [(); 3].map(|()| vec![0; longest]);
-        // Whole blocks are written and read, each overlapping the next.
+        // Whole blocks are read, each overlapping the next.
         let mut message = vec![0; shape.left * longest * width + 16];
         for turn in mesh.pipeline(pieces.len(), self.peers() * message.len()) {
             let (Turn::Send(number) | Turn::Receive(number)) = turn;
@@ -100,17 +109,16 @@ impl TinyOt {
                     blocks::add_where(&mut products[product(i)], factors, shares(i));
                 }
                 for (peer, party) in mesh.peers().enumerate() {
-                    for i in 0..shape.left {
-                        let outputs = [(0, &mut *pads), (self.offset, &mut *terms)];
-                        self.pads[peer].of_keys.apply(&bits.keys(peer)[x(i)], outputs);
-                        blocks::add(&mut products[product(i)], pads);
-                        blocks::add(terms, pads);
-                        blocks::add(terms, factors);
-                        for (term, at) in terms.iter().zip((i * plane_bytes..).step_by(width)) {
-                            message[at..at + 16].copy_from_slice(&term.to_le_bytes());
+                    mesh.compose(party, CROSS_TERMS, shape.left * plane_bytes, |message| {
+                        for (i, plane) in message.chunks_mut(plane_bytes).enumerate() {
+                            let outputs = [(0, &mut *pads), (self.offset, &mut *terms)];
+                            self.pads[peer].of_keys.apply(&bits.keys(peer)[x(i)], outputs);
+                            blocks::add(&mut products[product(i)], pads);
+                            blocks::add(terms, pads);
+                            blocks::add(terms, factors);
+                            write_low_bytes(terms, width, plane);
                         }
-                    }
-                    mesh.send(party, CROSS_TERMS, &message[..shape.left * plane_bytes]);
+                    });
                 }
                 continue;
             }

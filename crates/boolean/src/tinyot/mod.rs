@@ -7,16 +7,17 @@ pub(crate) mod inputs;
 pub(crate) mod leaky;
 mod merge;
 pub(crate) mod opening;
+pub(crate) mod own_gates;
 mod places;
 pub(crate) mod stock;
 mod triples;
+pub(crate) mod twins;
 pub(crate) mod zero_test;
 
 use algebra::blocks;
 use net::{Abort, Effort, Mesh};
 use ot::correlated::Correlator;
 use spdz::Security;
-use symmetric::Prg;
 
 pub use self::demand::Demand;
 pub use self::inputs::InputMasks;
@@ -51,8 +52,7 @@ pub struct TinyOt {
 impl TinyOt {
     /// Makes a fresh key and its first triples. `demand` sizes the batches.
     pub fn set_up(mesh: &mut Mesh, security: Security, demand: Demand) -> Result<Self, Abort> {
-        let offset = Prg::from_entropy().random();
-        Self::set_up_with(mesh, security, demand, |_| offset)
+        Self::set_up_with_helpers(mesh, security, demand, 0)
     }
 
     /// `offset_towards` gives the offset for the i-th peer, which only a cheater varies.

@@ -95,7 +95,7 @@ impl TinyOt {
     ) -> Result<Vec<Plain>, Abort> {
         self.guarded(|this| {
             let mine = Plain::concat(lists.iter().map(Bits::plain));
-            let all = exchange::broadcast(mesh, SHARES, &mine)?;
+            let all = exchange::pool(mesh, SHARES, &mine)?;
             for (peer, party) in mesh.peers().enumerate() {
                 for (bits, shares) in
                     lists.iter().zip(all[party].split(lists.iter().map(Bits::len)))

@@ -8,6 +8,7 @@ use spdz::Security;
 use symmetric::Prg;
 
 use super::places::Leaky;
+use super::twins::Helpers;
 use super::zero_test::TEST_TRIPLES;
 use super::{Demand, Shape, TinyOt, Triples};
 use crate::{Bits, Plain};
@@ -17,7 +18,8 @@ pub(crate) const RANDOM_BATCH: usize = 1 << 20;
 #[derive(Default)]
 pub(super) struct Stock {
     /// What has yet to be made.
-    wanted: Demand,
+    pub wanted: Demand,
+    pub helpers: Helpers,
     random: Bits,
     triples: BTreeMap<Shape, Triples>,
     /// Kept back for testing the next batch of AND triples.
@@ -29,6 +31,14 @@ pub(super) struct Stock {
 impl Stock {
     pub fn new(wanted: Demand) -> Self {
         Self { wanted, ..Self::default() }
+    }
+
+    /// For two stocks of the same shapes.
+    pub fn absorb(&mut self, mut other: Self) {
+        self.random.extend(&other.random, 0..other.random.len());
+        for (held, more) in self.triples.values_mut().zip(other.triples.values_mut()) {
+            more.move_to(held, more.len());
+        }
     }
 }
 
@@ -73,15 +83,32 @@ impl TinyOt {
             if taken.len() == count {
                 return Ok(taken);
             }
-            self.making(mesh, |this, mesh| {
-                let for_test = match shape {
-                    Shape::AND => this.stock.for_test.take(),
-                    _ => Some(this.triples(mesh, Shape::AND, TEST_TRIPLES)?),
-                };
-                assert!(for_test.is_some() || this.correlator.is_none());
-                this.make_triples(mesh, shape, count - taken.len(), for_test)
-            })?;
+            self.making(mesh, |this, mesh| this.refill(mesh, shape, count - taken.len()))?;
         }
+    }
+
+    /// A fresh batch of AND triples, without a copy.
+    pub(super) fn whole_batch(&mut self, mesh: &mut Mesh) -> Result<Triples, Abort> {
+        self.stock.triples.remove(&Shape::AND);
+        self.making(mesh, |this, mesh| this.refill(mesh, Shape::AND, 0))?;
+        Ok(self.stock.triples.remove(&Shape::AND).expect("it has just been made"))
+    }
+
+    fn refill(&mut self, mesh: &mut Mesh, shape: Shape, missing: usize) -> Result<(), Abort> {
+        if shape == Shape::AND
+            && let Some(batch) = self.stock.helpers.next_batch(mesh)?
+        {
+            let wanted = self.stock.wanted.triples.remove(&shape).unwrap_or(0);
+            self.stock.wanted.add_triples(shape, wanted.saturating_sub(batch.len()));
+            self.stock.triples.insert(shape, batch);
+            return Ok(());
+        }
+        let for_test = match shape {
+            Shape::AND => self.stock.for_test.take(),
+            _ => Some(self.triples(mesh, Shape::AND, TEST_TRIPLES)?),
+        };
+        assert!(for_test.is_some() || self.correlator.is_none());
+        self.make_triples(mesh, shape, missing, for_test)
     }
 
     pub(super) fn make_first_triples(&mut self, mesh: &mut Mesh) -> Result<(), Abort> {

@@ -53,7 +53,7 @@ pub fn by_vectors(
         Vec::from_iter((0..count).flat_map(instance))
     };
 
-    let shares = mesh.broadcast_many(PACKED, packed(&|plane, at| plane.plain().get(at).into()))?;
+    let shares = mesh.pool(PACKED, packed(&|plane, at| plane.plain().get(at).into()))?;
     for (peer, theirs) in mesh.peers().map(|party| &shares[party]).enumerate() {
         let (mut expected, offset) =
             (packed(&|plane, at| plane.keys(peer)[at]), Gf128(party.offset()));

@@ -80,7 +80,7 @@ impl Tagged {
         party: &mut TinyOt,
         step: Step,
     ) -> Result<Vec<u8>, Abort> {
-        let mut all = mesh.broadcast_many(step, self.message())?;
+        let mut all = mesh.pool(step, self.message())?;
         if self.bits == 4 {
             for message in &mut all {
                 let upper = Vec::from_iter(message.iter().map(|pair| pair >> 4));

@@ -9,6 +9,7 @@ use mio::{Events, Interest, Poll};
 use super::line::Line;
 use super::spin::Spin;
 use crate::Fault;
+use crate::transport::{Fill, filled};
 
 /// While closing, a busy socket may not have been emptied, and then it raises no new event.
 const CLOSING_TICK: Duration = Duration::from_millis(10);
@@ -56,6 +57,13 @@ impl Lane {
     pub fn write(&mut self, to: usize, parts: &[&[u8]]) {
         if let Some(line) = self.lines[to].as_mut().filter(|line| !line.is_dead()) {
             line.stream.write(parts);
+        }
+    }
+
+    pub fn compose(&mut self, to: usize, head: &[&[u8]], length: usize, fill: Fill) {
+        match self.lines[to].as_mut().filter(|line| !line.is_dead()) {
+            Some(line) => line.stream.compose(head, length, fill),
+            None => drop(filled(length, fill)),
         }
     }
 

@@ -13,6 +13,7 @@ mod handshake;
 #[cfg(feature = "tamper")]
 pub mod hostile;
 mod keeper;
+mod kept;
 mod keys;
 mod lane;
 mod lanes;

@@ -4,9 +4,9 @@
 //! sent again, and the reader passes over each position that it has had. So nothing is ever
 //! recomputed, and nothing that was said can be replaced.
 
-use std::collections::VecDeque;
-
+use super::kept::Kept;
 use super::link::{Broken, Link};
+use crate::transport::Fill;
 
 /// A frame's header is a kind in its top byte, and a number.
 const KIND_SHIFT: u32 = 56;
@@ -25,15 +25,12 @@ const TELL_WITH_DATA: u64 = 64 << 10;
 const TELL_ALONE: u64 = 1 << 20;
 /// Far more than a network holds. It bounds what a peer can make us keep.
 const MOST_UNCONFIRMED: u64 = 64 << 20;
-const KEPT_CAPACITY: usize = 8 << 20;
 /// Bounds the work of one call when a peer sends frames that hold nothing new.
 const FRAMES_A_CALL: usize = 1024;
 
 pub struct Stream {
     pub link: Link,
-    /// All that was written from the position `forgotten` on.
-    kept: VecDeque<u8>,
-    forgotten: u64,
+    kept: Kept,
     /// Up to here, this connection has been given it.
     handed: u64,
     received: u64,
@@ -63,8 +60,7 @@ impl Stream {
     pub fn new(link: Link) -> Self {
         Self {
             link,
-            kept: VecDeque::new(),
-            forgotten: 0,
+            kept: Kept::default(),
             handed: 0,
             received: 0,
             told: 0,
@@ -79,7 +75,7 @@ impl Stream {
     /// Goes on over another connection to the same process.
     pub fn resume(&mut self, link: Link) {
         self.sent_on_old_links += std::mem::replace(&mut self.link, link).bytes_sent();
-        (self.handed, self.incoming) = (self.forgotten, Incoming::default());
+        (self.handed, self.incoming) = (self.kept.held.start, Incoming::default());
         self.link.write(&[&header(START, self.handed)]);
         self.tell(false);
     }
@@ -94,36 +90,41 @@ impl Stream {
     }
 
     pub fn is_confirmed(&self) -> bool {
-        self.kept.is_empty()
+        self.kept.held.is_empty()
     }
 
     pub fn write(&mut self, parts: &[&[u8]]) {
-        if self.kept.len() as u64 > TELL_ALONE {
+        self.hear_confirmations();
+        parts.iter().for_each(|part| self.kept.copy(part));
+        self.send();
+    }
+
+    pub fn compose(&mut self, head: &[&[u8]], length: usize, fill: Fill) {
+        self.hear_confirmations();
+        self.kept.compose(head, length, fill);
+        self.send();
+    }
+
+    fn hear_confirmations(&mut self) {
+        if self.kept.held.end - self.kept.held.start > TELL_ALONE {
             // A fault is found again by the next read.
             let _ = self.has_data();
         }
-        parts.iter().for_each(|part| self.kept.extend(*part));
-        self.send();
     }
 
     /// Moves as much to the socket as it takes.
     pub fn send(&mut self) {
         self.link.send_backlog();
         while self.link.queued() == 0 && self.link.can_send() && self.unhanded() > 0 {
-            let start = (self.handed - self.forgotten) as usize;
-            let end = start + self.unhanded().min(LONGEST_FRAME);
-            let (front, back) = self.kept.as_slices();
-            let split = front.len();
-            let front = &front[start.min(split)..end.min(split)];
-            let back = &back[start.max(split) - split..end.max(split) - split];
-            let read = header(READ, self.received);
+            let end = self.handed + self.unhanded().min(LONGEST_FRAME) as u64;
+            let (read, data) = (header(READ, self.received), header(DATA, end - self.handed));
             let tells = self.received - self.told >= TELL_WITH_DATA;
-            let data = header(DATA, (end - start) as u64);
-            self.link.write(&[if tells { &read } else { &[] }, &data, front, back]);
+            let headers = [if tells { &read[..] } else { &[] }, &data].into_iter();
+            self.link.write(&Vec::from_iter(headers.chain(self.kept.slices(self.handed..end))));
             self.told = if tells { self.received } else { self.told };
-            (self.handed, self.has_spoken) = (self.handed + (end - start) as u64, true);
+            (self.handed, self.has_spoken) = (end, true);
         }
-        self.forget(self.handed.saturating_sub(MOST_UNCONFIRMED));
+        self.kept.forget(self.handed.saturating_sub(MOST_UNCONFIRMED));
     }
 
     /// Says how much has been read.
@@ -200,7 +201,7 @@ impl Stream {
             (DATA, length) => self.incoming.left = length,
             (START, position) if position <= self.received => self.incoming.position = position,
             (kind @ (READ | BUSY), position) => {
-                self.forget(position.min(self.handed));
+                self.kept.forget(position.min(self.handed));
                 self.peer_is_busy |= kind == BUSY;
             }
             _ => return Err(Broken::Garbled),
@@ -210,16 +211,6 @@ impl Stream {
     }
 
     fn unhanded(&self) -> usize {
-        self.kept.len() - (self.handed - self.forgotten) as usize
-    }
-
-    fn forget(&mut self, position: u64) {
-        if position > self.forgotten {
-            self.kept.drain(..(position - self.forgotten) as usize);
-            self.forgotten = position;
-            if self.kept.len() < KEPT_CAPACITY / 4 {
-                self.kept.shrink_to(KEPT_CAPACITY);
-            }
-        }
+        (self.kept.held.end - self.handed) as usize
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::keeper::Keeper;
 use super::lane::Lane;
 use super::locked;
+use crate::transport::Fill;
 use crate::{Fault, Transport};
 
 pub struct TlsTransport {
@@ -22,6 +23,10 @@ impl TlsTransport {
 impl Transport for TlsTransport {
     fn write(&mut self, to: usize, parts: &[&[u8]]) {
         locked(&self.lane).write(to, parts);
+    }
+
+    fn compose(&mut self, to: usize, head: &[&[u8]], length: usize, fill: Fill) {
+        locked(&self.lane).compose(to, head, length, fill);
     }
 
     fn read(&mut self, from: usize, buffer: &mut [u8], wait: Duration) -> Result<usize, Fault> {

@@ -61,8 +61,8 @@ pub fn dabits<F: ShareField + PrimeField>(
 ) -> Result<Measurement, Abort> {
     let (security, wanted) =
         (party.security(), Material { complete: count, ..Material::default() });
-    let mut stock = Stock::new(source, wanted.tally::<F>(security, party.mesh.parties()).demand);
-    let mut bridge = Bridge::set_up(party.mesh, security, &wanted)?;
+    let mut stock = Stock::new(source, wanted.making::<F>(security, party.mesh.parties(), false).0);
+    let mut bridge = Bridge::set_up(party.mesh, security, &wanted, 0)?;
     let (setup, watch) = (Stopwatch(start, 0).stop(party.mesh)?, Stopwatch::start(party.mesh)?);
     widths(count, WIDTH)
         .try_for_each(|width| bridge.complete(party, &mut stock, width).map(drop))?;

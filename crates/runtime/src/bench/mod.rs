@@ -18,6 +18,7 @@ use self::jobs::{Job, transfers};
 use crate::code::{check_field, check_parties};
 use crate::protocol::ProgramField;
 use crate::session::local::{on_threads, rosters};
+use crate::session::source::Source;
 use crate::session::supply::Supply;
 use crate::{Error, Options, Protocol, Session, in_field};
 
@@ -139,7 +140,7 @@ impl Benchmark {
         if ["and-triples", "garble"].contains(&self.what.as_str()) {
             return boolean::gates(&mut session.mesh, self.security, &self.what, start, count);
         }
-        session.add_threads(session.options.threads)?;
+        session.add_lanes(session.options.threads - 1)?;
         let protocol = session.options.protocol.unwrap_or(Protocol::Mascot);
         let mesh = &mut session.mesh;
         let Some(bits) = self.field_bits else {
@@ -160,7 +161,9 @@ impl Benchmark {
     ) -> Result<Measurement, Abort> {
         let mut key = MacKey::<F>::generate(self.security);
         let party = &mut Party { mesh, key: &mut key };
-        let source = Box::new(Supply::ready(protocol, protocol.set_up(party, &[])?));
+        let source = Source::new(protocol, Vec::new(), None);
+        source.borrow_mut().maker(party)?;
+        let source = Box::new(Supply::new(&source, Vec::new()));
         if self.what == "dabits" {
             return boolean::dabits(party, source, start, count);
         }

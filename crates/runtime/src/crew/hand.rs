@@ -33,11 +33,11 @@ impl Hand {
     /// Serves the worker's requests until it gives its material and the keys' wear.
     pub fn carry_out(
         &mut self,
-        order: Order,
+        order: &Order,
         details: &[u8],
         place: Place,
     ) -> Result<(Vec<u8>, f64), Abort> {
-        post(&mut self.link, &order, details);
+        post(&mut self.link, order, details);
         loop {
             let (request, enclosure) = fetch(&mut self.link)?;
             match request {

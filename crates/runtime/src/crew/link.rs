@@ -33,15 +33,18 @@ pub struct Briefing {
     pub curve: bool,
     pub security: usize,
     pub protocol: String,
+    pub is_link_slow: bool,
 }
 
-/// The first encloses the keys, and the others their counts.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// The first encloses the keys, the last an offset, and the others their counts.
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Order {
     TakeKeys,
     Triples,
     Squares,
     Masks,
+    /// By the name of its kind.
+    Kit(String),
 }
 
 /// What a worker asks or reports while it carries out an order.

@@ -12,9 +12,11 @@ mod worker;
 use std::panic::resume_unwind;
 use std::thread;
 
+use boolean::{Bridge, Material};
 use bytemuck::{bytes_of, cast_slice, pod_collect_to_vec};
 use net::{Abort, Lanes, Mesh, Roster};
 use spdz::{Masks, Party, Preprocessing, Square, Triple};
+use symmetric::Prg;
 
 use self::hand::Hand;
 pub use self::link::link_roster;
@@ -24,11 +26,14 @@ use self::turns::Rota;
 pub(crate) use self::worker::on_a_thread;
 pub use self::worker::serve;
 use crate::protocol::{Maker, ProgramField};
+use crate::session::kits;
 use crate::session::supply::{masks_from, share, triples_from};
 use crate::{Code, Protocol};
 
 /// Items times the bytes of an element. It bounds the driver's memory.
 const MOST_IN_AN_ORDER: usize = 1 << 24;
+/// A smaller part of a kit would have short batches, which waste more.
+const BITS_FOR_A_WORKER: usize = 1 << 20;
 /// Threads that stand in for workers. Each takes a whole batch's memory.
 pub const MOST_STAND_INS: usize = 3;
 
@@ -57,6 +62,7 @@ impl Hands {
                 curve: code.curve,
                 security: code.security.bits(),
                 protocol: protocol.name().into(),
+                is_link_slow: mesh.is_link_slow,
             };
             Ok(Hand::new(link, lanes.open()?, &briefing))
         };
@@ -66,11 +72,12 @@ impl Hands {
             .map(|hands| Self(hands, mesh.roster().clone()))
     }
 
-    /// Gives each worker's material, and the part of the keys' life that it took.
-    fn order(&mut self, order: Order, details: &[u8]) -> Result<Vec<(Vec<u8>, f64)>, Abort> {
-        let rota = &Rota::new(self.0.len());
-        let results = side_by_side(self.0.iter_mut().enumerate(), |(number, hand)| {
-            hand.carry_out(order, details, rota.place(number))
+    /// For as many workers as there are `details`. Gives each one's material, and the part of the
+    /// keys' life that it took.
+    fn order(&mut self, order: &Order, details: &[&[u8]]) -> Result<Vec<(Vec<u8>, f64)>, Abort> {
+        let rota = &Rota::new(details.len());
+        let results = side_by_side(self.0.iter_mut().zip(details).enumerate(), |(number, job)| {
+            job.0.carry_out(order, job.1, rota.place(number))
         });
         // On every lane, since each peer stops at the first that it finds ended.
         Abort::gather(results).inspect_err(|cause| {
@@ -97,18 +104,49 @@ pub struct Crew<F: ProgramField> {
 
 impl<F: ProgramField> Crew<F> {
     pub fn new(party: &Party<F>, keys: Box<dyn Maker<F>>, mut hands: Hands) -> Result<Self, Abort> {
-        hands.order(Order::TakeKeys, &[bytes_of(&party.key.share()), &keys.save()].concat())?;
+        let saved = [bytes_of(&party.key.share()), &keys.save()].concat();
+        hands.order(&Order::TakeKeys, &vec![&saved[..]; hands.0.len()])?;
         Ok(Self { keys, hands })
+    }
+
+    /// At least one kit, and at most `wanted`. A large one is made in parts, under one offset.
+    pub fn kits(
+        &mut self,
+        party: &mut Party<F>,
+        material: &Material,
+        wanted: usize,
+    ) -> Result<Vec<Vec<u8>>, Abort> {
+        let (workers, mut prg) = (self.hands.0.len(), Prg::from_entropy());
+        let parts = (material.bits(F::BITS) / BITS_FOR_A_WORKER).clamp(1, workers);
+        let offsets =
+            Vec::from_iter((0..wanted.min(workers / parts)).map(|_| prg.random::<u128>()));
+        let details = Vec::from_iter(offsets.iter().flat_map(|it| vec![bytes_of(it); parts]));
+        party.mesh.flush()?;
+        let order = Order::Kit(kits::kind(&material.part(parts)));
+        let (mut made, security) = (self.order(&order, &details)?.into_iter(), party.security());
+        let join = |_| {
+            Bridge::<F>::join_kits(
+                party.mesh,
+                security,
+                material,
+                made.by_ref().take(parts).collect(),
+            )
+        };
+        offsets.iter().map(join).collect()
     }
 
     /// By worker.
     fn make(&mut self, order: Order, wanted: &[usize]) -> Result<Vec<Vec<F>>, Abort> {
-        let most = MOST_IN_AN_ORDER / (F::BYTES * wanted.len());
-        let each = |&count: &usize| count.min(most).div_ceil(self.hands.0.len()) as u64;
-        let each = Vec::from_iter(wanted.iter().map(each));
-        let batches = self.hands.order(order, cast_slice(&each))?;
+        let (workers, most) = (self.hands.0.len(), MOST_IN_AN_ORDER / (F::BYTES * wanted.len()));
+        let each = Vec::from_iter(wanted.iter().map(|&all| all.min(most).div_ceil(workers) as u64));
+        let batches = self.order(&order, &vec![cast_slice(&each); workers])?;
+        Ok(batches.into_iter().map(|bytes| pod_collect_to_vec(&bytes)).collect())
+    }
+
+    fn order(&mut self, order: &Order, details: &[&[u8]]) -> Result<Vec<Vec<u8>>, Abort> {
+        let batches = self.hands.order(order, details)?;
         batches.iter().for_each(|&(_, wear)| self.keys.wear(wear));
-        Ok(batches.into_iter().map(|(bytes, _)| pod_collect_to_vec(&bytes)).collect())
+        Ok(batches.into_iter().map(|(bytes, _)| bytes).collect())
     }
 }
 
@@ -139,6 +177,10 @@ impl<F: ProgramField> Preprocessing<F> for Crew<F> {
 impl<F: ProgramField> Maker<F> for Crew<F> {
     fn save(&self) -> Vec<u8> {
         self.keys.save()
+    }
+
+    fn crew(&mut self) -> Option<&mut Self> {
+        Some(self)
     }
 
     fn life(&self) -> f64 {

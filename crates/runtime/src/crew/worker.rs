@@ -5,14 +5,17 @@ use std::thread;
 use std::time::Duration;
 
 use algebra::Field;
+use boolean::Bridge;
 use bytemuck::{cast_slice, pod_collect_to_vec, pod_read_unaligned};
 use net::{Abort, Fault, Lanes, Mesh, Roster, Term, Transport, memory};
 use serde::de::DeserializeOwned;
-use spdz::{MacKey, Party, Square, Turns};
+use spdz::{MacKey, Party, Square, Stock, Turns};
 
 use super::link::{Arrival, Briefing, Order, Request, fetch, link_roster, post};
 use crate::protocol::{Maker, ProgramField};
-use crate::session::supply::{elements, mask_elements, triple_elements};
+use crate::session::kits;
+use crate::session::source::{SharedSource, Source};
+use crate::session::supply::{Supply, elements, mask_elements, triple_elements};
 use crate::{Error, Protocol, in_field, security_level};
 
 const LONGEST_READ: usize = 1 << 18;
@@ -28,6 +31,7 @@ pub fn serve(mut link: Mesh) -> Result<(), Error> {
     };
     let driver = Driver { link: Arc::new(link.into()), is_peer_busy: false };
     let mesh = &mut Mesh::new(Box::new(driver.clone()), roster);
+    mesh.is_link_slow = briefing.is_link_slow;
     let cause = match in_field!(of briefing, F => work::<F>(mesh, &driver, &briefing)) {
         Err(Error::Abort(cause)) => cause,
         other => return other,
@@ -56,16 +60,35 @@ fn work<F: ProgramField>(mesh: &mut Mesh, driver: &Driver, job: &Briefing) -> Re
     let party = &mut Party { mesh, key: &mut key.taking_turns(Box::new(driver.clone())) };
     party.mesh.agree(&[Term { digest: job.job, otherwise: "has a worker in another job" }])?;
     let protocol = Protocol::parse(&job.protocol)?.expect("the driver has chosen");
-    let mut maker = protocol.set_up(party, saved)?;
+    let source = &Source::new(protocol, saved.to_vec(), None);
+    let life = |party: &mut Party<F>| source.borrow_mut().maker(party).map(|maker| maker.life());
     // So that all workers together stay within the keys' life.
-    maker.wear(maker.life() * (1.0 - 1.0 / job.workers as f64));
+    let others = life(party)? * (1.0 - 1.0 / job.workers as f64);
+    source.borrow_mut().maker(party)?.wear(others);
     driver.tell(&Request::Done { wear: 0.0 }, &[]);
     loop {
-        let Ok((order, counts)) = fetch(&mut driver.link()) else { return Ok(()) };
-        let life = maker.life();
-        let made = make(&mut *maker, party, order, &pod_collect_to_vec(&counts))?;
-        driver.tell(&Request::Done { wear: life - maker.life() }, cast_slice(&made));
+        let Ok((order, details)) = fetch(&mut driver.link()) else { return Ok(()) };
+        let before = life(party)?;
+        let made = if let Order::Kit(kind) = order {
+            make_kit(source, party, &kind, pod_read_unaligned(&details))?
+        } else {
+            let counts = pod_collect_to_vec(&details);
+            cast_slice(&make(source.borrow_mut().maker(party)?, party, order, &counts)?).to_vec()
+        };
+        driver.tell(&Request::Done { wear: before - life(party)? }, &made);
     }
+}
+
+fn make_kit<F: ProgramField>(
+    source: &SharedSource<F>,
+    party: &mut Party<F>,
+    kind: &str,
+    offset: u128,
+) -> Result<Vec<u8>, Abort> {
+    let material = kits::material(kind).expect("the driver has named it");
+    let (demand, _) = material.making::<F>(party.security(), party.mesh.parties(), false);
+    let mut stock = Stock::new(Box::new(Supply::new(source, Vec::new())), demand);
+    Bridge::make_kit(party, &mut stock, &material, offset)
 }
 
 /// Laid out as in parcels. Each owner's masks come after the number of their elements.
@@ -77,7 +100,7 @@ fn make<F: ProgramField>(
 ) -> Result<Vec<F>, Abort> {
     let counts = Vec::from_iter(counts.iter().map(|&count| count as usize));
     Ok(match order {
-        Order::TakeKeys => unreachable!("it is the first order only"),
+        Order::TakeKeys | Order::Kit(_) => unreachable!("it is no order of the field's material"),
         Order::Triples => triple_elements(maker.triples(party, counts[0])?),
         Order::Squares => {
             let shares = |Square { root, square }| [root, square];

@@ -47,6 +47,15 @@ pub trait Backend<F> {
         factors: Vec<Self::Cell>,
     ) -> Result<Vec<Self::Cell>, Error>;
 
+    async fn multiples(&self, x: &[Self::Cell], count: usize) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn times_blinded(
+        &self,
+        shape: Tile,
+        left: &[Self::Cell],
+        blinded: &[Self::Cell],
+    ) -> Vec<Self::Cell>;
+
     async fn shift_right(
         &self,
         x: &[Self::Cell],
@@ -111,7 +120,7 @@ pub trait Backend<F> {
 
     async fn and(&self, left: Bits, right: Bits) -> Result<Bits, Error>;
 
-    /// The planes of a [`MASK`](crate::placement::MASK), and the upper part of `x`.
+    /// The planes of a [`MASK`](crate::placement::MASK), and unless it wraps the upper part of `x`.
     async fn mask(
         &self,
         x: &[Self::Cell],

@@ -65,6 +65,23 @@ fn sorted<F: PrimeField>(keys: &[F], cells: &[F], Tables { columns, rows, .. }: 
     sorted
 }
 
+impl Clear {
+    fn wrapping_mask<F: PrimeField>(&self, x: &[F], masking: Masking) -> Result<Vec<Bits>, Error> {
+        within(x, masking.bits(), F::ZERO, |shifted| shifted)?;
+        let mut terms = vec![x.to_vec()];
+        for _ in 0..self.parties {
+            let r: Vec<F> = self.random(x.len())?;
+            terms[0].iter_mut().zip(&r).for_each(|(c, &r)| *c -= r);
+            terms.push(r);
+        }
+        let positions = masking.positions::<F>(self.parties);
+        let planes = terms.iter().flat_map(|term| {
+            positions.clone().map(move |at| Bits::clear(Plain::of(term, |value| value.bit(at))))
+        });
+        Ok(planes.collect())
+    }
+}
+
 impl<F: PrimeField> Backend<F> for Clear {
     type Cell = F;
 
@@ -91,6 +108,18 @@ impl<F: PrimeField> Backend<F> for Clear {
             .chunks(left + right)
             .flat_map(|x| (0..result).map(|at| element(x, at)))
             .collect())
+    }
+
+    async fn multiples(&self, x: &[F], count: usize) -> Result<Vec<F>, Error> {
+        let r = self.random(count * x.len())?;
+        let both = x.iter().zip(r.chunks(count));
+        Ok(both
+            .flat_map(|(&x, r)| r.iter().copied().chain(r.iter().map(move |&r| x * r)))
+            .collect())
+    }
+
+    async fn times_blinded(&self, shape: Tile, left: &[F], blinded: &[F]) -> Vec<F> {
+        shape.each_sum(left.len(), |terms| dot(terms.map(|(i, j)| (left[i], blinded[j]))))
     }
 
     async fn shift_right(&self, x: &[F], masking: Masking) -> Result<Vec<F>, Error> {
@@ -193,6 +222,9 @@ impl<F: PrimeField> Backend<F> for Clear {
     /// With random numbers, so that the circuits which remove them are put to the test.
     async fn mask(&self, x: &[F], masking: Masking) -> Result<(Vec<Bits>, Vec<F>), Error> {
         let (low, mut prg) = (masking.low(), Prg::from_entropy());
+        if masking.wraps() {
+            return self.wrapping_mask(x, masking).map(|planes| (planes, Vec::new()));
+        }
         let offset = F::power_of_two(masking.bits() + 1 - low) + F::from_u64(self.parties as u64);
         let shift = offset * F::power_of_two(low) - F::power_of_two(masking.bits());
         let mut terms = vec![within(x, masking.bits(), F::ZERO, |shifted| shifted + shift)?];

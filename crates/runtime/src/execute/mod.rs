@@ -19,7 +19,7 @@ use boolean::Bits;
 use self::backend::{Backend, Cell};
 use self::local::{Array, broadcast};
 use crate::listing::{Op, matmul_factors};
-use crate::placement::{BitOp, Instruction, Placement, Strategy};
+use crate::placement::{BitOp, Instruction, Placement};
 use crate::schedule::{Action, Schedule, Slice};
 use crate::{Code, Error, Integers, Options, in_field};
 
@@ -48,8 +48,8 @@ struct Arrays<F, C> {
 }
 
 impl Code {
-    /// Runs in the clear on every party's inputs, and gives every output. The field is quickest, so
-    /// it takes the placement of a real run only if `nonlinear` or `network` is given.
+    /// Runs in the clear on every party's inputs, and gives every output. The plainest placement is
+    /// quickest, so it takes that of a real run only if `nonlinear` or `network` is given.
     pub fn simulate(&self, inputs: &[Integers], options: &Options) -> Result<Vec<Integers>, Error> {
         let placement = match (options.nonlinear, options.network) {
             (Some(_), _) => self.placements(options)?[0],
@@ -60,7 +60,7 @@ impl Code {
                     .find(|each| each.strategy.world == world)
                     .expect("it was priced")
             }
-            (None, None) => self.placement(Strategy::FIELD)?,
+            (None, None) => self.placement(self.plainest_strategy())?,
         };
         in_field!(of self, F => {
             let (inputs, clear) = (self.offsets::<F>(inputs, None)?, clear::Clear { parties: self.parties.len() });
@@ -188,6 +188,12 @@ impl Code {
                 (&Op::Matmul { rows, inner, columns, .. }, _) => {
                     let factors = |i| matmul_factors(first + i, [rows, inner, columns]);
                     backend.multiply(count, |i| (a[factors(i).0], b[factors(i).1])).await
+                }
+                (&Op::Multiples { count, .. }, _) => backend.multiples(&a[elements], count).await,
+                (&Op::TimesBlinded { shape, .. }, _) => {
+                    let [left, right, _] =
+                        shape.sizes().map(|size| first * size..elements.end * size);
+                    Ok(backend.times_blinded(shape, &a[left], &b[right]).await)
                 }
                 (Op::Require { .. }, _) => {
                     match backend.reveal(a).await.iter().position(|&flag| flag != F::ONE) {

@@ -9,16 +9,19 @@ use spdz::shuffle::Tables;
 /// An instruction, and one of its planes.
 pub type Plane = [usize; 2];
 
-/// Stands for the instruction's own [`Masked`] operand. Its planes are the opened low bits, and
-/// then each party's daBits.
+/// Stands for the instruction's own [`Masked`] operand. Its planes are some bits of the opened value,
+/// and then the same of each party's mask.
 pub const MASK: usize = usize::MAX;
 
-/// An array of the field, from −2^`bits` and below 2^`bits`, opened under `low` daBits of each party.
+/// An array of the field, from −2^`bits` and below 2^`bits`, opened under a number of each party.
 #[derive(Clone, Copy)]
 pub struct Masked {
     pub a: usize,
     pub bits: usize,
+    /// How many of its lowest bits are wanted.
     pub low: usize,
+    /// Whether those numbers are whole elements. Otherwise they have `low` bits, under a padding.
+    pub wraps: bool,
 }
 
 #[derive(Clone)]
@@ -27,7 +30,7 @@ pub enum BitOp {
     Public {
         a: usize,
     },
-    /// Element by element, where a plane of length 1 serves all. With a masked operand the result
+    /// Element by element, where a plane of length 1 serves all. With a padded operand the result
     /// has cells too: its upper part, without the carry from below.
     Gates {
         circuit: Arc<Circuit>,

@@ -111,8 +111,11 @@ impl Lowering<'_> {
         let len = self.instructions[cells[0]].len.max(self.instructions[cells[1]].len);
         let broadcast = self.strategy.tiled.then(|| self.code.broadcast(factors, len));
         let Some(broadcast) = broadcast.flatten() else {
-            return self.elementwise(Op::Mul { a: cells[0], b: cells[1] });
+            let shared = self.with_shared_factor(cells);
+            return shared
+                .unwrap_or_else(|| self.elementwise(Op::Mul { a: cells[0], b: cells[1] }));
         };
+        self.reuse.by_product.remove(&self.origin);
         cells.rotate_left(broadcast.swapped.into());
         let distinct = |role| Vec::from_iter(broadcast.of(Role::Batch).chain(broadcast.of(role)));
         let left = self.along(cells[0], &distinct(Role::Rows));

@@ -135,7 +135,9 @@ impl Pricing<'_> {
         let insists_on_bits = self.strategy.forced && self.strategy.world != Nonlinear::Field;
         match graph.nodes[number].op {
             Op::Circuit { .. } | Op::Cipher { .. } => NEVER,
-            Op::LessThanZero { .. } | Op::IsZero { .. } | Op::Bitwise { .. } if insists_on_bits => {
+            Op::LessThanZero { bits, .. } | Op::IsZero { bits, .. } | Op::Bitwise { bits, .. }
+                if insists_on_bits || graph.wrap_from.is_some_and(|least| bits >= least) =>
+            {
                 NEVER
             }
             Op::LessThanZero { bits, .. } | Op::IsZero { bits, .. } => {

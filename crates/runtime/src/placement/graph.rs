@@ -12,6 +12,7 @@ pub struct Graph {
     pub constants: Vec<Option<Integers>>,
     /// The widest operand of a mask that the field was chosen for.
     pub widest_masked: usize,
+    pub wrap_from: Option<usize>,
     pub parties: usize,
 }
 
@@ -84,6 +85,7 @@ impl Graph {
             nodes,
             constants,
             widest_masked,
+            wrap_from: code.wrap_from,
             parties: code.parties.len(),
         }
     }

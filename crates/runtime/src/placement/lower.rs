@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::choose::Choice;
 use super::graph::Graph;
+use super::reuse::{Reuse, shared_factors};
 use super::words::Word;
 use super::{BitOp, Instruction, Output, Placement, Strategy};
 use crate::Code;
@@ -21,6 +22,7 @@ pub struct Lowering<'a> {
     pub words: Vec<Option<Word>>,
     /// For planes that are shares, the same as garbled wires, and the other way round.
     pub twins: HashMap<usize, usize>,
+    pub reuse: Reuse,
     /// The node that is being lowered.
     pub origin: usize,
 }
@@ -28,6 +30,8 @@ pub struct Lowering<'a> {
 pub fn lower(code: &Code, graph: &Graph, strategy: Strategy, choice: &Choice) -> Placement {
     let (count, (instructions, inputs, twins)) = (graph.nodes.len(), Default::default());
     let (cells, words) = (vec![None; count], vec![None; count]);
+    let may_take_tiles =
+        |number: usize| strategy.tiled && graph.users[number].is_some() && !choice.in_bits[number];
     let mut lowering = Lowering {
         code,
         graph,
@@ -38,6 +42,7 @@ pub fn lower(code: &Code, graph: &Graph, strategy: Strategy, choice: &Choice) ->
         cells,
         words,
         twins,
+        reuse: Reuse::of(shared_factors(&graph.nodes, may_take_tiles)),
         origin: 0,
     };
     for number in (0..count).filter(|&number| graph.users[number].is_some()) {
@@ -110,6 +115,9 @@ impl Lowering<'_> {
         op.operands_mut().into_iter().for_each(|operand| *operand = self.cells_of(*operand));
         match op {
             Op::Mul { a, b } => self.product([a, b], [Some(nodes[0]), Some(nodes[1])]),
+            Op::Matmul { a, b, .. } if let Some(product) = self.with_shared_factor([a, b]) => {
+                product
+            }
             Op::Select { condition, if_one, if_zero } => {
                 let difference = self.elementwise(Op::Sub { a: if_one, b: if_zero });
                 let change = self.product([condition, difference], [Some(nodes[0]), None]);

@@ -9,6 +9,7 @@ mod choose;
 mod forms;
 mod graph;
 mod lower;
+mod reuse;
 mod sums;
 mod tasks;
 mod unmasking;
@@ -170,6 +171,11 @@ impl Code {
             .map_err(Error::clone)
     }
 
+    /// All in the field, unless some masks wrap.
+    pub(crate) fn plainest_strategy(&self) -> Strategy {
+        Strategy::ALL[usize::from(self.wrap_from.is_some())]
+    }
+
     /// Those that the options allow. All that are cheapest in the field count as one.
     pub(crate) fn placements(&self, options: &Options) -> Result<Vec<&Placement>, Error> {
         if let Some(world) = options.nonlinear {
@@ -178,11 +184,12 @@ impl Code {
             }
             return Ok(vec![self.placement(Strategy { world, forced: true, tiled: false })?]);
         }
-        let mut placements = vec![self.placement(Strategy::FIELD)?];
+        let mut placements = vec![self.placement(self.plainest_strategy())?];
         if self.allow_boolean("").is_ok()
             && self.nodes.iter().any(|node| graph::is_nonlinear(&node.op))
         {
-            for strategy in Strategy::ALL.into_iter().filter(|strategy| !strategy.forced) {
+            let is_other = |each: &Strategy| !each.forced && *each != self.plainest_strategy();
+            for strategy in Strategy::ALL.into_iter().filter(is_other) {
                 let is_new = |placement: &&Placement| match strategy.world {
                     // A sort is never garbled, but gets shallow circuits.
                     Nonlinear::Garbled => placement

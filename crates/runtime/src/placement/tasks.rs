@@ -5,6 +5,7 @@ use spdz::compare::Masking;
 use spdz::cost::{Round, Script};
 use spdz::{Tile, lookup, prf};
 
+use super::reuse::shared_factors;
 use super::{BitOp, Instruction, Placement};
 use crate::code::{Node, invalid, product};
 use crate::execute::tiling::Tiling;
@@ -54,7 +55,12 @@ impl Task {
 }
 
 impl Code {
-    pub(crate) fn gains_by_tiles(&self, node: &Node) -> bool {
+    pub(crate) fn gains_by_tiles(&self) -> bool {
+        let shares_factors = || !shared_factors(&self.nodes, |_| true).is_empty();
+        self.nodes.iter().any(|node| self.takes_tiles(node)) || shares_factors()
+    }
+
+    fn takes_tiles(&self, node: &Node) -> bool {
         match node.op {
             Op::Mul { a, b } => self.broadcast([Some(a), Some(b)], node.len).is_some(),
             Op::Matmul { a, b, .. } => {
@@ -88,8 +94,12 @@ impl Placement {
             .sum();
         for instruction in self.instructions.iter_mut().filter(secret) {
             let Some((bits, low)) = instruction.op.masked_bits() else { continue };
-            let masking =
-                Masking::new::<F>(bits, low, code.security, code.parties.len(), 2 * openings);
+            let masking = match &instruction.op {
+                Op::Boolean(op) if op.masked().is_some_and(|masked| masked.wraps) => {
+                    Masking::wrapping::<F>(bits, low, code.parties.len())
+                }
+                _ => Masking::new::<F>(bits, low, code.security, code.parties.len(), 2 * openings),
+            };
             let no_room =
                 || invalid(format!("a {}-bit field cannot mask {low} of {bits} bits", F::BITS));
             instruction.masking = Some(masking.ok_or_else(no_room)?);
@@ -133,6 +143,16 @@ impl Placement {
             (&Op::Matmul { inner, .. }, _) if all_secret => {
                 Task::in_field(product(&[len, inner]), one_round(Round::products(1)))
             }
+            (&Op::Multiples { count, .. }, _) => {
+                let tile = Some(Tile::shared_left(count));
+                let script = Script { tile, ..one_round(Round { others: 1, ..Round::default() }) };
+                Task { weight: count, ..Task::in_field(len / (2 * count), script) }
+            }
+            (&Op::TimesBlinded { shape, .. }, _) => {
+                let [_, others, result] = shape.sizes();
+                let script = one_round(Round { others, ..Round::default() });
+                Task { weight: others, ..Task::in_field(len / result, script) }
+            }
             (&Op::Require { flag, .. }, _) => {
                 Task::in_field(1, one_round(Round::revealing(self.instructions[flag].len)))
             }
@@ -162,7 +182,8 @@ impl Placement {
                 let widest = circuit.and_layers().max().unwrap_or(0);
                 let bits = circuit.live_wires()
                     + 5 * widest
-                    + masking.map_or(0, |masking| 2 * parties * masking.low());
+                    + masking.map_or(0, |masking| 2 * parties * masking.low())
+                    + masking.filter(|masking| masking.wraps()).map_or(0, |_| code.field_bits);
                 Task {
                     count: len,
                     script: masking.map(Masking::opening_script).unwrap_or_default(),

@@ -13,9 +13,10 @@ use store::{Entry, Label, Parcel, Stockroom};
 
 use super::inventory::Held;
 use super::settle::{Job, Settled};
+use super::source::{SharedSource, Source};
 use super::supply::{Reader, Supply};
 use super::{Outcome, Session, kits};
-use crate::protocol::ProgramField;
+use crate::protocol::{Maker, ProgramField};
 use crate::{Code, Error, Integers, Protocol};
 
 pub const MARKED_SPENT: Step = Step::new("material is marked spent");
@@ -38,16 +39,17 @@ impl Session {
             &mut Party<F>,
             &mut Stock<F>,
             Option<Kit>,
+            &SharedSource<F>,
             &mut Vec<Made>,
         ) -> Result<Worked, Error>,
     ) -> Result<Outcome, Error> {
-        let Settled { job, estimate, demand, held, digest, .. } = settled;
+        let Settled { job, estimate, demand, held, digest, workers, .. } = settled;
         let (protocol, label) =
             (estimate.chosen.protocol, self.label(code, estimate.chosen.protocol));
         SAME_BROADCASTS
             .require(self.mesh.swap_notes(&digest)?.iter().all(|theirs| *theirs == digest))?;
         let start = Instant::now();
-        let hands = self.add_help(code, job, estimate.chosen)?;
+        let hands = self.add_help(code, job, estimate.chosen, workers)?;
 
         let room = self.keeping.as_ref().map(|keeping| &keeping.room);
         let kit = held.as_ref().and_then(|held| kits::material(&held.taken.last()?.0));
@@ -56,20 +58,25 @@ impl Session {
             None => (Lease::<F>::fresh(code), Vec::new()),
         };
         let kit = kit.and_then(|material| Some((material, readers.pop()?)));
-        let (mut supply, maker) = Supply::new(protocol, lease.saved.clone(), readers);
-        supply.hands = hands;
-        let (mut stock, mut made) = (Stock::new(Box::new(supply), demand), Vec::new());
+        let source = Source::new(protocol, lease.saved.clone(), hands);
+        let supply = Box::new(Supply::new(&source, readers));
+        let (mut stock, mut made) = (Stock::new(supply, demand), Vec::new());
         let party = &mut Party { mesh: &mut self.mesh, key: &mut lease.key };
+        if let lanes @ 1.. = job.lanes_ahead(estimate.chosen) {
+            source.borrow_mut().work_ahead(party, lanes);
+        }
         let kit = kit
             .map(|(material, mut reader)| Ok::<_, Error>((material, reader.next_parcel()?.1)))
             .transpose();
-        let result = kit.and_then(|kit| work(party, &mut stock, kit, &mut made));
-
-        let ended_well = matches!(result, Ok(_) | Err(Error::Requirement(..)));
-        if ended_well {
-            // Peers should not wait for our disk. One that leaves now takes nothing from the result.
-            drop(self.mesh.flush());
+        let mut result = kit.and_then(|kit| work(party, &mut stock, kit, &source, &mut made));
+        let mut maker = source.borrow_mut().maker.take();
+        let has_ended_well = |result: &_| matches!(result, Ok(_) | Err(Error::Requirement(..)));
+        if has_ended_well(&result) {
+            result = wind_down(party, maker.as_deref_mut()).map_err(Error::from).and(result);
         }
+        let ended_well = has_ended_well(&result);
+        let relayed = maker.as_ref().map_or(0, |maker| maker.bytes_sent());
+        let keys = maker.filter(|_| ended_well).map(|maker| (maker.save(), maker.life()));
         match room {
             None => {}
             // Should this fail, the mark retires the key when the folder is next opened.
@@ -79,7 +86,6 @@ impl Session {
             }
             Some(room) => {
                 let id = cast(self.mesh.hash("key identifier").block());
-                let keys = maker.borrow().as_ref().map(|maker| (maker.save(), maker.life()));
                 let entry = lease.release(room, label, id, keys);
                 let kept = entry.and_then(|entry| room.record(&shelve(entry, made)));
                 // A run's result stands regardless: the next run retires a key that is still marked.
@@ -90,12 +96,22 @@ impl Session {
             }
         }
         let (outputs, online) = result?;
-        let relayed = maker.borrow().as_ref().map_or(0, |maker| maker.bytes_sent());
         let (seconds, bytes_sent) =
             (start.elapsed().as_secs_f64(), self.mesh.bytes_sent() + relayed);
         let nonlinear = estimate.chosen.nonlinear;
         Ok(Outcome { outputs, protocol, nonlinear, seconds, online, bytes_sent })
     }
+}
+
+/// Ends the work of other threads.
+fn wind_down<F: ProgramField>(
+    party: &mut Party<F>,
+    maker: Option<&mut (dyn Maker<F> + 'static)>,
+) -> Result<(), Abort> {
+    maker.map_or(Ok(()), |maker| maker.finish(party))?;
+    // Peers should not wait for our disk. One that leaves now takes nothing from the result.
+    drop(party.mesh.flush());
+    party.mesh.recall_helpers()
 }
 
 /// A MAC key in use, with its protocol's saved keys, and its entry if the ledger has one.

@@ -1,28 +1,29 @@
 //! One party's run of a program, or its preparation for some, from connecting to the end.
 
+pub(crate) mod ahead;
 pub(crate) mod inventory;
-mod kits;
+pub(crate) mod kits;
 pub(crate) mod lease;
 pub(crate) mod local;
 pub(crate) mod settle;
+pub(crate) mod source;
 pub(crate) mod supply;
 
 use std::path::Path;
 
 use boolean::Bridge;
 use net::shaped::ShapedLanes;
-use net::{Abort, Effort, Lanes, Mesh, Roster, Step};
+use net::{Abort, Effort, Lanes, Mesh, Roster};
 use spdz::Online;
 use store::{Parcel, Stockroom};
+use symmetric::Prg;
 
 use self::settle::{Job, Settled};
-use crate::crew::{Hands, MOST_STAND_INS};
+use crate::crew::Hands;
 use crate::execute::secure::Secure;
 use crate::protocol::ProgramField;
 use crate::workload::repeated;
 use crate::{Code, Error, Estimate, Integers, Nonlinear, Options, Price, Protocol, in_field};
-
-const HAS_WORKERS: Step = Step::new("whether a party has workers");
 
 pub struct Outcome {
     /// `None` where another party learns the output.
@@ -141,19 +142,15 @@ impl Session {
         };
         let placement = code.placement(settled.workload.strategy)?;
         let material = settled.workload.boolean.as_ref().map(|work| work.usage.material.clone());
-        self.with_material::<F>(code, settled, |party, stock, kit, _| {
+        let helpers = settled.estimate.chosen.helpers;
+        self.with_material::<F>(code, settled, |party, stock, kit, _, _| {
             let start = party.mesh.effort();
             let mut bridge = match (kit, material) {
                 (Some((material, bytes)), _) => {
-                    let misfit =
-                        || Abort::Local("a stored Boolean kit is not what its shelf says".into());
-                    Some(
-                        Bridge::from_kit(party.mesh, code.security, &material, &bytes)
-                            .ok_or_else(misfit)?,
-                    )
+                    Some(Bridge::from_kit(party.mesh, code.security, &material, &bytes)?)
                 }
                 (None, Some(material)) => {
-                    Some(Bridge::set_up(party.mesh, code.security, &material)?)
+                    Some(Bridge::set_up(party.mesh, code.security, &material, helpers)?)
                 }
                 (None, None) => None,
             };
@@ -173,10 +170,19 @@ impl Session {
         let settled = self.negotiate::<F>(code, Job::Prepare { runs })?;
         let demand = repeated(&settled.workload.demand, runs);
         let kit = settled.workload.boolean.as_ref().map(|work| work.usage.kit());
-        self.with_material::<F>(code, settled, |party, stock, _, made| {
-            for material in kit.iter().cycle().take(runs) {
-                let bytes = Bridge::make_kit(party, stock, material)?;
-                made.push((kits::kind(material), 1, Parcel::write(&folder, &bytes)?));
+        let has_workers = settled.workers.is_some();
+        self.with_material::<F>(code, settled, |party, stock, _, source, made| {
+            while let Some(material) = kit.as_ref().filter(|_| made.len() < runs) {
+                let kits = if has_workers {
+                    let mut source = source.borrow_mut();
+                    let crew = source.maker(party)?.crew().expect("there are workers");
+                    crew.kits(party, material, runs - made.len())?
+                } else {
+                    vec![Bridge::make_kit(party, stock, material, Prg::from_entropy().random())?]
+                };
+                for bytes in kits {
+                    made.push((kits::kind(material), 1, Parcel::write(&folder, &bytes)?));
+                }
             }
             supply::make_parcels(party, stock, &demand, &folder, made)?;
             Ok(Default::default())
@@ -210,27 +216,25 @@ impl Session {
         }
     }
 
-    /// If any party has workers, all work that way. Otherwise they add threads.
-    fn add_help(&mut self, code: &Code, job: Job, price: Price) -> Result<Option<Hands>, Abort> {
-        let workers = std::mem::take(&mut self.workers);
-        let offers = match job {
-            Job::Run => Vec::new(),
-            Job::Prepare { .. } => {
-                self.mesh.broadcast(HAS_WORKERS, u8::from(!workers.is_empty()))?
-            }
+    /// Briefs workers, at most so many, or else opens the lanes for threads.
+    fn add_help(
+        &mut self,
+        code: &Code,
+        job: Job,
+        price: Price,
+        most_workers: Option<usize>,
+    ) -> Result<Option<Hands>, Abort> {
+        let Some(most) = most_workers else {
+            let lanes = job.lanes_ahead(price).max(price.threads - 1) + price.helpers;
+            return self.add_lanes(lanes).map(|()| None);
         };
-        if offers.iter().all(|&has_some| has_some == 0) {
-            return self.add_threads(price.threads).map(|()| None);
-        }
-        let count =
-            price.threads.min(if offers.contains(&0) { MOST_STAND_INS } else { usize::MAX });
-        let lanes = &mut *self.lanes;
-        Hands::brief(&self.mesh, lanes, workers, count, code, price.protocol).map(Some)
+        let (workers, count) = (std::mem::take(&mut self.workers), price.threads.min(most));
+        Hands::brief(&self.mesh, &mut *self.lanes, workers, count, code, price.protocol).map(Some)
     }
 
     /// All parties must ask for the same number.
-    pub(crate) fn add_threads(&mut self, threads: usize) -> Result<(), Abort> {
+    pub(crate) fn add_lanes(&mut self, count: usize) -> Result<(), Abort> {
         self.mesh.flush()?;
-        (1..threads).try_for_each(|_| self.mesh.add_lane(self.lanes.open()?))
+        (0..count).try_for_each(|_| self.mesh.add_lane(self.lanes.open()?))
     }
 }

@@ -9,11 +9,13 @@ use symmetric::{Digest, Hash};
 
 use super::Session;
 use super::inventory::Held;
+use crate::crew::MOST_STAND_INS;
 use crate::estimate::{Part, Price};
 use crate::protocol::ProgramField;
 use crate::workload::{Workload, amounts, demand_of, repeated};
 use crate::{Code, Error, Estimate, Nonlinear, Protocol};
 
+const HAS_WORKERS: Step = Step::new("whether a party has workers");
 const PRICES: Step = Step::new("prices");
 
 const MOST_PREPARED: usize = 1 << 40;
@@ -24,6 +26,13 @@ pub enum Job {
     Prepare { runs: usize },
 }
 
+impl Job {
+    /// The lanes of the threads that make the field's material while a run uses it.
+    pub fn lanes_ahead(self, price: Price) -> usize {
+        if self == Self::Run && price.threads > 1 { price.threads } else { 0 }
+    }
+}
+
 pub struct Settled {
     pub job: Job,
     pub code: Digest,
@@ -32,6 +41,8 @@ pub struct Settled {
     /// All that the job draws from the field's stock.
     pub demand: Demand,
     pub held: Option<Held>,
+    /// The most that a party may use, if any party has workers.
+    pub workers: Option<usize>,
     /// Of all that was decided. Peers that were told different things differ in it.
     pub digest: Digest,
 }
@@ -53,6 +64,7 @@ impl Session {
         }
         self.agree(code, job)?;
 
+        let workers = if job == Job::Run { None } else { self.compare_workers()? };
         let stocks = self.compare_stock(code, &protocols, &workloads)?;
         let mut offers = Vec::new();
         for (&protocol, stock) in protocols.iter().zip(&stocks) {
@@ -89,6 +101,7 @@ impl Session {
                     with_keys: held.is_none(),
                     kits,
                     online: job == Job::Run,
+                    by_workers: workers.is_some(),
                 };
                 let mut price = code.price::<F>(workload, protocol, &part, &self.options);
                 if job != Job::Run {
@@ -97,17 +110,20 @@ impl Session {
                         with_keys: false,
                         kits: 0,
                         online: true,
+                        by_workers: false,
                     };
                     price.rank += runs as f64
                         * code.price::<F>(workload, protocol, &later, &self.options).seconds;
                 }
-                offers.push((price, demand(&held), held));
+                // Workers draw on stocks of their own for the kits.
+                let demand = workers.map_or(demand(&held), |_| repeated(&workload.demand, runs));
+                offers.push((price, demand, held));
             }
         }
         let prices = self.compare_prices(offers.iter().map(|offer| offer.0).collect())?;
         let (estimate, workload) = code.choose::<F>(&workloads, prices, &self.options)?;
 
-        let Price { protocol, nonlinear, tiled, threads, .. } = estimate.chosen;
+        let Price { protocol, nonlinear, tiled, threads, helpers, .. } = estimate.chosen;
         let chosen = offers.into_iter().find(|(price, ..)| {
             (price.protocol, price.nonlinear, price.tiled) == (protocol, nonlinear, tiled)
         });
@@ -119,7 +135,9 @@ impl Session {
             .with(nonlinear.name().as_bytes())
             .with_number(tiled.into())
             .with_number(self.mesh.is_link_slow.into())
-            .with_number(threads);
+            .with_number(threads)
+            .with_number(helpers)
+            .with_number(workers.unwrap_or(0));
         if let Some(held) = &held {
             digest.add(cast_slice(&held.entry.id));
             for (kind, items) in &held.taken {
@@ -133,6 +151,7 @@ impl Session {
             workload: workload.clone(),
             demand,
             held,
+            workers,
             digest: digest.digest(),
         })
     }
@@ -153,13 +172,21 @@ impl Session {
             term(env!("CARGO_PKG_VERSION"), "runs another version of cotally"),
             term(&format!("{job:?}"), other_job),
             term(&code.security.bits().to_string(), "asks for another security level"),
-            Term { digest: code.digest, otherwise: other_code },
             term(self.options.protocol.map_or("auto", Protocol::name), "asks for another protocol"),
             term(
                 self.options.nonlinear.map_or("auto", Nonlinear::name),
                 "asks for another setting of nonlinear",
             ),
+            // Last, since the code can depend on the options.
+            Term { digest: code.digest, otherwise: other_code },
         ])
+    }
+
+    /// If any party has workers, all work that way. Threads stand in for those that have none.
+    fn compare_workers(&mut self) -> Result<Option<usize>, Abort> {
+        let offers = self.mesh.broadcast(HAS_WORKERS, u8::from(!self.workers.is_empty()))?;
+        let most = if offers.contains(&0) { MOST_STAND_INS } else { usize::MAX };
+        Ok(offers.iter().any(|&has_some| has_some != 0).then_some(most))
     }
 
     pub(super) fn label(&self, code: &Code, protocol: Protocol) -> Label {
@@ -185,6 +212,7 @@ impl Session {
                 (price.rank * 1e6) as u64,
                 price.threads as u64,
                 is_link_slow,
+                price.helpers as u64,
             ]
         };
         let all = self.mesh.broadcast_many(PRICES, prices.iter().map(figures).collect())?;
@@ -194,6 +222,7 @@ impl Session {
             [price.seconds, price.rank] =
                 [0, 1].map(|at| figure(at).max().unwrap_or(0) as f64 / 1e6);
             price.threads = figure(2).min().unwrap_or(1).max(1) as usize;
+            price.helpers = figure(4).min().unwrap_or(0) as usize;
         }
         Ok(prices)
     }

@@ -1,9 +1,8 @@
-//! Material from disk first, and then from a protocol that is set up only if it is needed.
+//! Material from disk first, and then from a protocol.
 //!
 //! A parcel holds field elements. A share is its value and its MAC, a triple is three shares, and
 //! a mask of one's own is its share and then its value.
 
-use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -16,10 +15,10 @@ use spdz::{Demand, Masks, Party, Preprocessing, Share, Square, Stock, Tile, Trip
 use store::Parcel;
 
 use super::lease::Made;
-use crate::crew::{Crew, Hands};
-use crate::protocol::{Maker, ProgramField};
+use super::source::SharedSource;
+use crate::Error;
+use crate::protocol::ProgramField;
 use crate::workload::{BITS, FIRST_MASKS, TRIPLES, amounts, demand_of, kinds};
-use crate::{Error, Protocol};
 
 const PARCEL_ITEMS: usize = 1 << 16;
 
@@ -51,56 +50,19 @@ impl Reader {
     }
 }
 
-/// The protocol, once it has been set up. Its keys are saved after the stock has done with it.
-pub type SharedMaker<F> = Rc<RefCell<Option<Box<dyn Maker<F>>>>>;
-
 pub struct Supply<F: ProgramField> {
-    protocol: Protocol,
-    saved_keys: Vec<u8>,
     /// By kind, or none.
     readers: Vec<Reader>,
-    maker: SharedMaker<F>,
-    /// What the job wants beyond the stored items.
-    shortfall: Demand,
-    /// Until the protocol is set up, if workers are to run it.
-    pub hands: Option<Hands>,
+    source: SharedSource<F>,
 }
 
 impl<F: ProgramField> Supply<F> {
-    pub fn new(
-        protocol: Protocol,
-        saved_keys: Vec<u8>,
-        readers: Vec<Reader>,
-    ) -> (Self, SharedMaker<F>) {
-        let maker = SharedMaker::default();
-        let (shortfall, hands) = Default::default();
-        (Self { protocol, saved_keys, readers, maker: Rc::clone(&maker), shortfall, hands }, maker)
-    }
-
-    pub fn ready(protocol: Protocol, maker: Box<dyn Maker<F>>) -> Self {
-        let (supply, shared) = Self::new(protocol, Vec::new(), Vec::new());
-        shared.replace(Some(maker));
-        supply
+    pub fn new(source: &SharedSource<F>, readers: Vec<Reader>) -> Self {
+        Self { readers, source: Rc::clone(source) }
     }
 
     fn stored(&mut self, kind: usize, width: usize) -> Result<Vec<F>, Abort> {
         self.readers.get_mut(kind).map_or(Ok(Vec::new()), |reader| reader.next(width))
-    }
-
-    fn make<T>(
-        &mut self,
-        party: &mut Party<F>,
-        batch: impl FnOnce(&mut dyn Preprocessing<F>, &mut Party<F>) -> Result<T, Abort>,
-    ) -> Result<T, Abort> {
-        let mut slot = self.maker.borrow_mut();
-        let mut maker =
-            slot.take().map_or_else(|| self.protocol.set_up(party, &self.saved_keys), Ok)?;
-        if let Some(hands) = self.hands.take() {
-            party.mesh.flush()?;
-            maker = Box::new(Crew::new(party, maker, hands)?);
-        }
-        maker.expect(&self.shortfall);
-        batch(&mut **slot.insert(maker), party)
     }
 }
 
@@ -144,13 +106,14 @@ impl<F: ProgramField> Preprocessing<F> for Supply<F> {
     fn expect(&mut self, demand: &Demand) {
         let stored = self.readers.iter().map(|reader| reader.taken.end - reader.taken.start);
         let kinds = amounts(demand).zip(stored.chain(std::iter::repeat(0)));
-        self.shortfall = demand_of(kinds.map(|(all, stored)| all.saturating_sub(stored as usize)));
+        self.source.borrow_mut().shortfall =
+            demand_of(kinds.map(|(all, stored)| all.saturating_sub(stored as usize)));
     }
 
     fn triples(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Triple<F>>, Abort> {
         let stored = self.stored(TRIPLES, 6)?;
         if stored.is_empty() {
-            return self.make(party, |source, party| source.triples(party, wanted));
+            return self.source.borrow_mut().maker(party)?.triples(party, wanted);
         }
         Ok(triples_from(&stored).collect())
     }
@@ -167,13 +130,13 @@ impl<F: ProgramField> Preprocessing<F> for Supply<F> {
             );
         }
         if masks.shares.iter().all(Vec::is_empty) {
-            return self.make(party, |source, party| source.masks(party, wanted));
+            return self.source.borrow_mut().maker(party)?.masks(party, wanted);
         }
         Ok(masks)
     }
 
     fn squares(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Square<F>>, Abort> {
-        self.make(party, |source, party| source.squares(party, wanted))
+        self.source.borrow_mut().maker(party)?.squares(party, wanted)
     }
 
     fn tiles(
@@ -182,7 +145,7 @@ impl<F: ProgramField> Preprocessing<F> for Supply<F> {
         tile: Tile,
         wanted: usize,
     ) -> Result<Vec<Share<F>>, Abort> {
-        self.make(party, |source, party| source.tiles(party, tile, wanted))
+        self.source.borrow_mut().maker(party)?.tiles(party, tile, wanted)
     }
 
     fn stored_bits(&mut self) -> Result<Vec<Share<F>>, Abort> {

@@ -11,12 +11,15 @@ use spdz::opening::{MACS_MATCH, REVEALED, STATISTICAL};
 
 use crate::{Code, Error, Integers, Nonlinear, Options, Protocol, Session};
 
+mod ahead;
 mod crew;
 mod keeping;
 mod ordering;
 mod privacy;
+mod reuse;
 mod sweep;
 mod worlds;
+mod wrapping;
 
 const MASCOT: Options = Options {
     protocol: Some(Protocol::Mascot),

@@ -11,7 +11,7 @@ const HIGH: i64 = 4;
 const HONEST: [i64; 3] = [3, -2, 1];
 
 /// Each party has one input. They are multiplied, compared, sorted and looked up.
-fn program(parties: usize) -> Code {
+fn program(parties: usize, wrap_from: Option<usize>) -> Code {
     let input = |owner| json!({"op": "input", "len": 1, "owner": owner % parties, "bounds": {"blob": 0, "words": 1}, "enforce": true});
     let steps = [
         (input(0), 3),
@@ -37,7 +37,7 @@ fn program(parties: usize) -> Code {
     let outputs =
         json!([{"value": 5, "to": 1}, {"value": 8}, {"value": 9}, {"value": 10, "to": 0}]);
     let names = Vec::from_iter((0..parties).map(|party| format!("party{party}")));
-    let listing = json!({"field_bits": 64, "security": 40, "parties": names, "instructions": instructions, "spans": spans, "outputs": outputs});
+    let listing = json!({"field_bits": 64, "security": 40, "wrap_from": wrap_from, "parties": names, "instructions": instructions, "spans": spans, "outputs": outputs});
     Code::new(&listing.to_string(), vec![blob(&[LOW, HIGH])]).unwrap()
 }
 
@@ -55,7 +55,7 @@ fn aborting<T>(result: Result<T, Error>) -> Result<T, Abort> {
 
 /// Whether some inputs of the cheater, within their range, give these outputs.
 fn is_right(cheater: usize, _party: usize, (parties, outputs): &Learnt) -> bool {
-    let code = program(*parties);
+    let code = program(*parties, None);
     let choices =
         |at: usize| if at % parties == cheater { LOW..=HIGH } else { HONEST[at]..=HONEST[at] };
     let gives = |inputs: [i64; 3]| {
@@ -66,35 +66,41 @@ fn is_right(cheater: usize, _party: usize, (parties, outputs): &Learnt) -> bool 
     choices(0).any(|x| choices(1).any(|y| choices(2).any(|z| gives([x, y, z]))))
 }
 
-fn sweep_world(world: Nonlinear) {
+fn sweep_world(world: Nonlinear, wrap_from: Option<usize>) {
     let options = Options { nonlinear: Some(world), ..MASCOT };
     let run = |parties: World| {
-        let code = program(parties.parties());
+        let code = program(parties.parties(), wrap_from);
         parties.run_owning(|mesh, lanes| take_part(Session::on(mesh, lanes, options, None), &code))
     };
-    sweep(&format!("MASCOT, nonlinear {}", world.name()), &[2, 3], 8, run, is_right);
+    let masks = wrap_from.map_or("statistical", |_| "wrapping");
+    sweep(&format!("MASCOT, nonlinear {}, {masks} masks", world.name()), &[2, 3], 8, run, is_right);
 }
 
 #[test]
 fn in_the_field() {
-    sweep_world(Nonlinear::Field);
+    sweep_world(Nonlinear::Field, None);
 }
 
 #[test]
 fn on_tinyot() {
-    sweep_world(Nonlinear::TinyOt);
+    sweep_world(Nonlinear::TinyOt, None);
+}
+
+#[test]
+fn under_masks_that_wrap() {
+    sweep_world(Nonlinear::TinyOt, Some(0));
 }
 
 #[test]
 fn garbled() {
-    sweep_world(Nonlinear::Garbled);
+    sweep_world(Nonlinear::Garbled, None);
 }
 
 #[test]
 fn prepared_and_then_run() {
     let options = Options { nonlinear: Some(Nonlinear::TinyOt), ..MASCOT };
     let run = |world: World| {
-        let (root, code) = (TempDir::new().unwrap(), program(world.parties()));
+        let (root, code) = (TempDir::new().unwrap(), program(world.parties(), None));
         world.run_owning(|mesh, mut lanes| {
             let folder = root.path().join(mesh.me().to_string());
             let session = |mesh, lanes| {

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cotally.compiler import gram, masked, ring, scaling
-from cotally.compiler.fields import index_bits
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, public
+from cotally.compiler.masks import index_bits
 from cotally.compiler.numerics import fixed
 
 _CUSHION = 0.1  # The boldest cubic would send the largest singular values to 0.

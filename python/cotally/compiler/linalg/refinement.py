@@ -3,13 +3,13 @@
 from fractions import Fraction
 
 from cotally.compiler import masked, ring, scaling
-from cotally.compiler.fields import index_bits
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.linalg import limbs
 from cotally.compiler.linalg.conditioning import identity, transposed
 from cotally.compiler.linalg.limbs import Wide
+from cotally.compiler.masks import index_bits
 from cotally.compiler.numerics import fixed
 
 INVERSE_NORM = Fraction(3, 2)  # At least |T⁻¹|, where |I - T @ Tᵀ| <= 1/2.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cotally.compiler import ring, scaling
-from cotally.compiler.fields import index_bits
 from cotally.compiler.graph import current
 from cotally.compiler.ints import Ints, public
 from cotally.compiler.layout import Array
 from cotally.compiler.linalg import balancing, conditioning, limbs, refinement
 from cotally.compiler.linalg.limbs import Wide
+from cotally.compiler.masks import index_bits
 from cotally.compiler.numerics import fixed
 
 _LEAST_CONDITION_DIGITS = 12

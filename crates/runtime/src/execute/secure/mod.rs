@@ -3,6 +3,7 @@
 //! A false opening in either world can inflate a value in the other. So before anything is revealed
 //! or opened under a statistical mask, both are checked.
 
+mod conversions;
 mod garbling;
 mod outputs;
 mod rounds;
@@ -109,6 +110,19 @@ impl<F: ShareField + PrimeField> Backend<F> for Secure<'_, F> {
         factors: Vec<Share<F>>,
     ) -> Result<Vec<Share<F>>, Error> {
         Ok(self.online.multiply_tiles(tile, factors).await?)
+    }
+
+    async fn multiples(&self, x: &[Share<F>], count: usize) -> Result<Vec<Share<F>>, Error> {
+        Ok(self.online.multiples(x, count).await?)
+    }
+
+    async fn times_blinded(
+        &self,
+        shape: Tile,
+        left: &[Share<F>],
+        blinded: &[Share<F>],
+    ) -> Vec<Share<F>> {
+        self.online.times_blinded(shape, left, blinded).await
     }
 
     async fn shift_right(&self, x: &[Share<F>], masking: Masking) -> Result<Vec<Share<F>>, Error> {
@@ -220,28 +234,11 @@ impl<F: ShareField + PrimeField> Backend<F> for Secure<'_, F> {
         x: &[Share<F>],
         masking: Masking,
     ) -> Result<(Vec<Bits>, Vec<Share<F>>), Error> {
-        let (count, low) = (x.len(), masking.low());
-        let dabits =
-            self.with_bridge(|bridge, party, stock| bridge.private(party, stock, low * count))?;
-        let opening = self.online.open_under(x, &dabits.field, masking).await?;
-        self.with_tinyot(|tinyot, mesh| {
-            let opened = opening
-                .planes
-                .into_iter()
-                .map(|words| tinyot.constants(&Plain::from_words(words, count)));
-            let owned =
-                |owner| dabits.owned_by(tinyot, owner).split(std::iter::repeat_n(count, low));
-            Ok((opened.chain((0..mesh.parties()).flat_map(owned)).collect(), opening.upper))
-        })
+        Ok(self.open_into_bits(x, masking).await?)
     }
 
-    async fn to_field(&self, mut bits: Bits) -> Result<Vec<Share<F>>, Error> {
-        let mut dabits =
-            self.with_bridge(|bridge, party, stock| bridge.complete(party, stock, bits.len()))?;
-        bits ^= &dabits.binary;
-        let (flips, one) = (self.open(vec![bits]).await.remove(0), self.one());
-        let cells = dabits.field.remove(0).into_iter().zip(flips.iter());
-        Ok(cells.map(|(bit, flip)| if flip { one - bit } else { bit }).collect())
+    async fn to_field(&self, bits: Bits) -> Result<Vec<Share<F>>, Error> {
+        Ok(self.open_into_field(bits).await?)
     }
 
     async fn enforce(&self, flags: Bits, owner: usize) -> Result<(), Error> {

@@ -1,0 +1,102 @@
+//! Threads that work beside a party's own for as long as a run lasts, each on lanes of its own.
+//!
+//! The first failure, on any of them, stops all the others at their next wait.
+
+use std::panic::resume_unwind;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::{self, JoinHandle};
+
+use crate::mesh::TICK;
+use crate::{Abort, Control, Mesh};
+
+#[derive(Default)]
+pub(crate) struct Helpers {
+    /// A mesh shares it with its lanes, its helpers and theirs.
+    pub failure: Arc<OnceLock<Abort>>,
+    threads: Vec<JoinHandle<Mesh>>,
+    /// On their lanes, before they took them.
+    pub bytes_sent: u64,
+}
+
+/// One end of the way between a helper and the thread that started it.
+pub struct Hatch<Out, In> {
+    outgoing: Sender<Out>,
+    incoming: Mutex<Receiver<In>>,
+    control: Arc<Control>,
+    failure: Arc<OnceLock<Abort>>,
+}
+
+impl<Out, In> Hatch<Out, In> {
+    /// If the other end has gone, the next `take` says so.
+    pub fn put(&self, item: Out) {
+        drop(self.outgoing.send(item));
+    }
+
+    /// An end that has gone counts as an interruption.
+    pub fn take(&self) -> Result<In, Abort> {
+        loop {
+            let item = self.incoming.lock().expect("no wait panics").recv_timeout(TICK);
+            go_on(&self.control, &self.failure)?;
+            match item {
+                Ok(item) => return Ok(item),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Err(Abort::Interrupted),
+            }
+        }
+    }
+}
+
+fn go_on(control: &Control, failure: &OnceLock<Abort>) -> Result<(), Abort> {
+    control.go_on()?;
+    failure.get().cloned().map_or(Ok(()), Err)
+}
+
+impl Mesh {
+    /// Hands the last `lanes` lanes to a thread, which does `work` until the hatch is dropped.
+    pub fn start_helper<Order: Send + 'static, Report: Send + 'static>(
+        &mut self,
+        lanes: usize,
+        work: impl FnOnce(&mut Self, &Arc<Hatch<Report, Order>>) -> Result<(), Abort> + Send + 'static,
+    ) -> Hatch<Order, Report> {
+        let mut others = self.lanes.split_off(self.lanes.len() - lanes);
+        let mut mesh = others.remove(0);
+        mesh.lanes = others;
+        self.helpers.bytes_sent += mesh.bytes_sent();
+        let ((orders, incoming), (reports, reported)) = (channel(), channel());
+        let shared = || (Arc::clone(&self.roster.control), Arc::clone(&self.helpers.failure));
+        let (control, failure) = shared();
+        let theirs = Hatch { outgoing: reports, incoming: incoming.into(), control, failure };
+        let (control, failure) = shared();
+        self.helpers.threads.push(thread::spawn(move || {
+            // It is dropped last, so that the failure is known by then.
+            let hatch = Arc::new(theirs);
+            match work(&mut mesh, &hatch) {
+                Ok(()) | Err(Abort::Interrupted) => {}
+                Err(cause) => mesh.abandon(hatch.failure.get_or_init(|| cause)),
+            }
+            mesh
+        }));
+        Hatch { outgoing: orders, incoming: reported.into(), control, failure }
+    }
+
+    /// Waits for the helpers, which must be done or have lost their hatches, and takes their lanes back.
+    /// What they were still making is not needed, so the only failure that counts is cheating.
+    pub fn recall_helpers(&mut self) -> Result<(), Abort> {
+        self.helpers.bytes_sent = 0;
+        for thread in self.helpers.threads.drain(..) {
+            self.lanes.push(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        self.helpers.failure.get().filter(|cause| cause.is_cheating()).cloned().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn stop_helpers(&self, cause: &Abort) {
+        if !self.helpers.threads.is_empty() {
+            self.helpers.failure.get_or_init(|| cause.clone());
+        }
+    }
+
+    pub(crate) fn go_on(&self) -> Result<(), Abort> {
+        go_on(&self.roster.control, &self.helpers.failure)
+    }
+}

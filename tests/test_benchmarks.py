@@ -1,0 +1,68 @@
+"""The commands behind the docs' figures still run, at small sizes."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+DOCS = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+# By script: what to replace to make it small, its arguments, and how many rows it prints.
+SMALL = {
+    "analytics": ({"(0.1, 1)": "(1,)"}, ["--scale=0.002"], 3),
+    "contributors": ({"(1000, 1, 100)": "(3, 1, 100)", "2**32, 100)": "2**32, 3)"}, [], 2),
+    "memory": ({"100_000, 100": "100, 3"}, [], 3),
+    "svm": ({"102": "5", "128)": "4)", "(128,)": "(4,)", "50Mbit,100ms": "9Gbit,0ms"}, [], 6),
+    "tables": ({"130_000": "100", '"50Mbit,100ms"': "", ', "highgear")\n': ",)\n"}, ["links"], 1),
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    for folder in "benchmarks", "docs", "examples":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_a_benchmark_prints_its_table(project, name):
+    script, (changes, words, rows) = project / f"benchmarks/{name}.py", SMALL[name]
+    for old, new in changes.items():
+        assert old in script.read_text()
+        script.write_text(script.read_text().replace(old, new))
+    head, _, *body = subprocess.check_output([sys.executable, script, *words], text=True).split(
+        "\n"
+    )
+    assert head in DOCS
+    assert [row.count("|") for row in body if row] == [head.count("|")] * rows
+
+
+def test_the_chart_shows_the_figures_of_the_table(project):
+    subprocess.run([sys.executable, project / "benchmarks/chart.py"], check=True)
+    drawn, kept = (
+        re.findall(r">([^<]+)</text>", (root / "docs/race.svg").read_text())
+        for root in (project, ROOT)
+    )
+    assert drawn == kept
+    assert "Sorting 1,000 values" in drawn
+
+
+def test_the_scripts_benches_and_extras_that_the_docs_name_exist():
+    assert set(re.findall(r"benchmarks/(\w+)\.py", DOCS)) == {*SMALL, "chart"}
+    benches = re.findall(r"cargo bench -p cotally-(\w+) --bench (\w+)", DOCS)
+    paths = [f"crates/{crate}/benches/{name}.rs" for crate, name in benches]
+    paths += re.findall(r"scripts/\w+\.py", DOCS)
+    assert benches
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert set(re.findall(r"cotally\[(\w+)\]", DOCS)) == set(extras["optional-dependencies"])
+
+
+def test_every_removal_of_a_check_still_applies():
+    for row in (ROOT / "scripts/removals.txt").read_text().split("\n\n")[1:]:
+        name, _, file, old, _ = (line[2:] for line in row.splitlines())
+        assert (ROOT / file).read_text().count(old) == 1, name
