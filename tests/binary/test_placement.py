@@ -1,6 +1,7 @@
 """Where comparisons and bit work go, as the plan shows it."""
 
 import numpy as np
+import pytest
 
 import cotally as mpc
 
@@ -56,3 +57,28 @@ def test_a_slow_link_gets_a_sort_of_fewer_rounds():
 
 def test_a_program_without_comparisons_stays_in_the_field():
     assert plan(lambda x, y: x @ y, 1000)["nonlinear"] == "field"
+
+
+@pytest.mark.parametrize("world", ["tinyot", "garbled"])
+def test_among_five_parties_bits_go_through_leaders_in_the_rounds_planned(world):
+    inputs = {"x": mpc.Input([*"abcd"], mpc.Int(0, 99)), "key": mpc.Input("e", mpc.Bytes(16))}
+
+    def mix(x, key):
+        return {"at": np.argmax(x * x[::-1] + x), "block": mpc.crypto.aes(key, key)}
+
+    program, key = mpc.program(inputs)(mix), bytes(range(16))
+    values = {"x": dict(zip("abcd", [3, 9, 8, 4], strict=True)), "key": key}
+    result = program.run(values, nonlinear=world)
+    assert (result["at"], result["block"]) == (1, mpc.crypto.aes(key, key))
+    assert result.stats["online_rounds"] == program.plan(nonlinear=world).to_dict()["online_rounds"]
+
+
+@pytest.mark.parametrize(("parties", "security"), [(2, 64), (3, 40)])
+def test_a_job_of_many_conversions_is_right_on_edabits(parties, security):
+    inputs = {name: mpc.Input(name, WORD, shape=(1200,), enforce=False) for name in "xy"}
+    program = mpc.program(inputs, parties=[*"xyz"[:parties]])(lambda x, y: {"z": x * y >> 61})
+    values = dict(zip("xy", np.random.default_rng(1).integers(0, 2**32, (2, 1200)), strict=True))
+    options = {"nonlinear": "tinyot", "security": security}
+    result, planned = program.run(values, **options), program.plan(**options).to_dict()
+    assert result["z"].tolist() == (values["x"].astype(object) * values["y"] >> 61).tolist()
+    assert result.stats["bytes_sent"] == pytest.approx(planned["bytes_sent"], rel=0.15)

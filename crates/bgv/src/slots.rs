@@ -1,9 +1,9 @@
 //! The plaintext ring F[X]/(Xᴺ + 1) as N slots, in which products are slot by slot.
 
 use algebra::PrimeField;
-use algebra::kernels::reverse_bits;
 #[cfg(target_arch = "x86_64")]
-use algebra::kernels::{Cpu, WideNtt};
+use algebra::kernels::WideNtt;
+use algebra::kernels::{Cpu, reverse_bits};
 use num_bigint::BigUint;
 
 /// p.
@@ -24,6 +24,11 @@ pub struct Slots<F> {
 impl<F: PrimeField> Slots<F> {
     /// `degree` is a power of two, and p is 1 mod 2·`degree`.
     pub fn new(degree: usize) -> Self {
+        Self::on(Cpu::best(), degree)
+    }
+
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    fn on(cpu: Cpu, degree: usize) -> Self {
         assert!(degree.is_power_of_two() && F::MODULUS[0] % (2 * degree as u64) == 1);
         let exponent = (-F::ONE).shift_right(degree.ilog2() as usize + 1);
         let mut candidates = (2..).map(|base| F::from_u64(base).pow(exponent.words()));
@@ -38,7 +43,7 @@ impl<F: PrimeField> Slots<F> {
             #[cfg(target_arch = "x86_64")]
             kernel: match *F::MODULUS {
                 [low, u64::MAX] => {
-                    WideNtt::new(Cpu::best(), low.wrapping_neg(), bytemuck::cast_slice(&roots))
+                    WideNtt::new(cpu, low.wrapping_neg(), bytemuck::cast_slice(&roots))
                 }
                 _ => None,
             },
@@ -92,9 +97,10 @@ mod tests {
 
     #[test]
     fn the_kernel_agrees_with_the_plain_loop_at_the_edges_of_the_field() {
-        for degree in [16, 64, 1 << 14, 1 << 16] {
-            let (fast, mut prg) = (Slots::<P128>::new(degree), Prg::from_seed(1));
-            let plain = Slots { kernel: None, ..Slots::new(degree) };
+        let on_each = |degree| Cpu::all().into_iter().map(move |cpu| (cpu, degree));
+        for (cpu, degree) in [16, 64, 1 << 14, 1 << 16].into_iter().flat_map(on_each) {
+            let (fast, mut prg) = (Slots::<P128>::on(cpu, degree), Prg::from_seed(1));
+            let plain = Slots::on(Cpu::PORTABLE, degree);
             let edges = [P128::ZERO, P128::ONE, -P128::ONE, P128::power_of_two(104) - P128::ONE];
             let mixed = Vec::from_iter((0..degree).map(|_| edges[prg.random::<usize>() % 4]));
             let mut decoding_to_edges = mixed.clone();

@@ -1,8 +1,9 @@
 //! In a large job, a few runs of COPEe are stretched into all the sharings of x·Δⱼ that it needs, by
 //! learning parity with noise (Wolverine, ePrint 2020/925).
 
+use algebra::Field;
 use algebra::gadget::GadgetField;
-use algebra::{Field, dot};
+use bytemuck::cast_slice_mut;
 use net::{Abort, Check, Mesh, Step};
 use ot::code::{Code, TERMS};
 use ot::extension::{extend, tiles};
@@ -179,9 +180,18 @@ impl<F: GadgetField> Voles<F> {
             for (values, (&position, vole)) in values.chunks_mut(code.leaves()).zip(points) {
                 noise::add_at(values, position, vole.value);
             }
-            let mut stream = Prg::from_seed(seed);
-            let noise = (0..len).map(|at| Vole { value: values[at], mac: macs[at], key: keys[at] });
-            noise.map(|noise| with_code(noise, code, base, &mut stream)).collect()
+            let (mut stream, mut voles) = (Prg::from_seed(seed), Vec::with_capacity(len));
+            let mut places = vec![[0; TERMS]; code.leaves()];
+            for first in (0..len).step_by(code.leaves()) {
+                stream.fill_bytes(cast_slice_mut(&mut places));
+                let weights = stream.elements::<F>(TERMS * code.leaves());
+                let rows = (first..).zip(&places).zip(weights.as_chunks().0);
+                voles.extend(rows.map(|((at, places), weights)| {
+                    let noise = Vole { value: values[at], mac: macs[at], key: keys[at] };
+                    with_code(noise, places.map(|drawn| &base[code.place(drawn)]), weights)
+                }));
+            }
+            voles
         };
         Ok((0..self.bases.len()).map(encode).collect())
     }
@@ -194,16 +204,13 @@ pub(crate) fn columns(code: Code, trees: usize) -> usize {
 
 /// Adds a few elements of the secret, each times a uniform weight.
 #[inline(always)]
-fn with_code<F: Field>(
-    noise: Vole<F>,
-    code: Code,
-    secret: &[Vole<F>],
-    stream: &mut Prg,
-) -> Vole<F> {
-    let terms = stream.random::<[u32; TERMS]>().map(|drawn| secret[code.place(drawn)]);
-    let weights: [F; TERMS] = std::array::from_fn(|_| stream.element());
-    let sum = |part: fn(&Vole<F>) -> F| {
-        part(&noise) + dot(weights.into_iter().zip(terms.iter().map(part)))
-    };
-    Vole { value: sum(|x| x.value), mac: sum(|x| x.mac), key: sum(|x| x.key) }
+fn with_code<F: Field>(noise: Vole<F>, terms: [&Vole<F>; TERMS], weights: &[F; TERMS]) -> Vole<F> {
+    let mut sums = [F::WIDE_ZERO; 3];
+    for (&weight, &Vole { value, mac, key }) in weights.iter().zip(terms) {
+        F::add_product(&mut sums[0], weight, value);
+        F::add_product(&mut sums[1], weight, mac);
+        F::add_product(&mut sums[2], weight, key);
+    }
+    let [value, mac, key] = [F::reduce(sums[0]), F::reduce(sums[1]), F::reduce(sums[2])];
+    Vole { value: noise.value + value, mac: noise.mac + mac, key: noise.key + key }
 }

@@ -23,7 +23,7 @@ const GROUPS: usize = 256;
 /// With fewer in a batch, daBits are cheaper.
 pub const FEWEST: usize = 1 << 13;
 /// In a batch, times the peers. It bounds memory.
-const MOST: usize = 1 << 17;
+const MOST: usize = 1 << 16;
 
 /// Of the equal batches that make so many. `None` if they would not pay.
 pub fn batch(parties: usize, wanted: usize) -> Option<usize> {

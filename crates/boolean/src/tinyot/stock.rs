@@ -7,6 +7,7 @@ use net::{Abort, Effort, Mesh};
 use spdz::Security;
 use symmetric::Prg;
 
+use super::buckets::Batch;
 use super::places::Leaky;
 use super::twins::Helpers;
 use super::zero_test::TEST_TRIPLES;
@@ -113,7 +114,15 @@ impl TinyOt {
 
     pub(super) fn make_first_triples(&mut self, mesh: &mut Mesh) -> Result<(), Abort> {
         self.stock.wanted = self.stock.wanted.clone().with_tests(self.security, self.peers());
-        self.make_triples(mesh, Shape::AND, 0, None)
+        let wanted = self.stock.wanted.triples[&Shape::AND];
+        if Batch::for_triples(self.security, self.peers(), Shape::AND, wanted).len >= wanted {
+            return self.make_triples(mesh, Shape::AND, 0, None);
+        }
+        // Several batches hold their memory from the first to the last, so they begin when needed.
+        let later = take(&mut self.stock.wanted.triples);
+        self.make_triples(mesh, Shape::AND, 0, None)?;
+        self.stock.wanted.triples = later;
+        Ok(())
     }
 
     /// One batch, when none of that shape are left.

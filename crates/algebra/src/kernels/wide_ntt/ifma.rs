@@ -1,14 +1,10 @@
-//! The forward transform modulo p = 2¹²⁸ − c, on eight elements at a time with IFMA.
-//!
-//! Its twin is the plain loop of `bgv::Slots`. An element is three limbs of 52 bits, and grows by at
-//! most 2p a level.
+//! Eight elements at a time. Each is three limbs of 52 bits, and grows by at most 2p a level.
 
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::ntt::{UNZIP, ZIP};
-use super::{Cpu, Level};
+use crate::kernels::ntt::{UNZIP, ZIP};
 
 type Limbs = [__m512i; 3];
 
@@ -16,31 +12,25 @@ const LIMB: i64 = (1 << 52) - 1;
 /// The part of the third limb that lies below 2¹²⁸.
 const TOP_BITS: u32 = 24;
 
-pub struct WideNtt {
+pub struct Ifma {
     c: i64,
     /// By limb, with room to load a whole vector at any root.
     roots: [Vec<u64>; 3],
 }
 
-impl WideNtt {
-    /// `roots` is in bit-reversed order. `None` if this machine or these sizes have no kernel.
-    pub fn new(cpu: Cpu, c: u64, roots: &[[u64; 2]]) -> Option<Self> {
+impl Ifma {
+    pub fn new(c: u64, roots: &[[u64; 2]]) -> Self {
         let limb = |at: usize| {
             let of = |&root| (cast::<[u64; 2], u128>(root) >> (52 * at)) as u64 & LIMB as u64;
             roots.iter().map(of).chain([0; 8]).collect()
         };
-        let fits = c < 1 << TOP_BITS && (16..=1 << 16).contains(&roots.len());
-        (cpu.0 == Level::Avx512 && fits).then(|| Self { c: c as i64, roots: [0, 1, 2].map(limb) })
-    }
-
-    pub fn forward(&self, values: &mut [[u64; 2]]) {
-        assert_eq!(values.len() + 8, self.roots[0].len());
-        // SAFETY: one exists only if the level was detected.
-        unsafe { self.run(values.as_chunks_mut().0) }
+        Self { c: c as i64, roots: [0, 1, 2].map(limb) }
     }
 
     #[target_feature(enable = "avx512f,avx512ifma")]
-    fn run(&self, values: &mut [[[u64; 2]; 8]]) {
+    pub fn forward(&self, values: &mut [[u64; 2]]) {
+        assert_eq!(values.len() + 8, self.roots[0].len());
+        let values = values.as_chunks_mut::<8>().0;
         let mut row = Vec::from_iter(values.iter().map(|&eight| split(cast(eight))));
         let pairs = row.len() / 2;
         for blocks in (0..pairs.ilog2()).map(|level| 1 << level) {
