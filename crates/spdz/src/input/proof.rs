@@ -1,6 +1,6 @@
 //! The owners' proofs that their limbs are in range. `docs/security.md` gives the steps.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Mul, Sub};
 
 use algebra::{Field, PrimeField, dot, invert_all};
 use net::{Abort, Check};
@@ -17,15 +17,19 @@ pub const LIMBS_IN_TABLES: Check = Check("it gave an input outside its declared 
 pub const PRODUCTS_HOLD: Check = Check("its proof that an input is in the declared range is false");
 
 /// A clear value at the owner, or a share of it.
-trait Linear<F>: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<F, Output = Self> {}
-impl<F, T: Copy + Add<Output = T> + Sub<Output = T> + Mul<F, Output = T>> Linear<F> for T {}
+trait Linear<F>: Copy + Sub<Output = Self> + Mul<F, Output = Self> {}
+impl<F, T: Copy + Sub<Output = T> + Mul<F, Output = T>> Linear<F> for T {}
 
-/// The claim that ⟨u, v⟩ = z.
-struct Claim<T> {
-    u: Vec<T>,
-    v: Vec<T>,
-    z: T,
+/// The claim that ⟨u, v⟩ = z, as the verifiers hold it. They need only the last u and v, and
+/// work those out in one pass.
+struct Claim<F> {
+    z: Share<F>,
+    /// The length before each fold, and its t.
+    folds: Vec<(usize, F)>,
 }
+
+/// The owner's u and v.
+struct Witness<F>([Vec<F>; 2]);
 
 /// `shares` holds each owner's first inputs, and `mine` this party's in the clear.
 pub fn verify<F: ShareField + PrimeField>(
@@ -55,30 +59,37 @@ pub fn verify<F: ShareField + PrimeField>(
     // Products: one random combination of all w·(ξ − d) = 1 and all b·(b − 1) = 0.
     let mut coin = party.mesh.toss_coin()?;
     let weights: Vec<Vec<F>> = lengths.iter().map(|&length| coin.elements(length)).collect();
-    let mut my_claim = Claim::new(&layouts[me], mine, &my_inverses, &weights[me], xi, F::ONE);
-    let claim = |owner: usize| {
-        Claim::new(&layouts[owner], &shares[owner], &inverses[owner], &weights[owner], xi, one)
+    let my_pairs = pairs(&layouts[me], mine, &my_inverses, xi, F::ONE).zip(&weights[me]);
+    let (u, v) = my_pairs.map(|((u, v), &r)| (u * r, v)).unzip();
+    let mut witness = Witness([u, v]);
+    let claim = |(weights, &looked_up): (&Vec<F>, &usize)| Claim {
+        z: one * weights[..looked_up].iter().fold(F::ZERO, |sum, &r| sum + r),
+        folds: Vec::new(),
     };
-    let mut claims: Vec<Claim<Share<F>>> = (0..layouts.len()).map(claim).collect();
+    let mut claims = Vec::from_iter(weights.iter().zip(&looked_up).map(claim));
 
     // Fold each claim to one of half its length, until single products remain.
-    while let Some(counts) = next_fold(&mut lengths) {
-        let my_points =
-            if counts[me] > 0 { my_claim.points_at_0_and_2().to_vec() } else { Vec::new() };
+    while let (before, Some(counts)) = (lengths.clone(), next_fold(&mut lengths)) {
+        let my_points = witness.points_at_0_and_2()[..counts[me]].to_vec();
         let points = share_raw(party, stock, &counts, &my_points)?;
         let t = party.mesh.toss_coin()?.element();
-        my_claim.fold(&my_points, t, F::ZERO);
-        claims
-            .iter_mut()
-            .zip(points)
-            .for_each(|(claim, points)| claim.fold(&points, t, Share::ZERO));
+        witness.fold(t);
+        for ((claim, points), length) in claims.iter_mut().zip(points).zip(before) {
+            claim.fold(&points, length, t);
+        }
     }
 
     // Finish: u·v − z, and each table's sum, must be zero.
     let mut log = Openings::default();
     let triples = stock.triples(party, provers.len())?;
-    let products =
-        Products::begin(&mut log, triples, |i| (claims[provers[i]].u[0], claims[provers[i]].v[0]));
+    let last_pair = |owner: usize| {
+        let pairs = || pairs(&layouts[owner], &shares[owner], &inverses[owner], xi, one);
+        let parts = claims[owner].parts_in_the_last();
+        let in_u = parts.iter().zip(&weights[owner]).map(|(&part, &r)| part * r);
+        let u = Share::weighted_sum(in_u.zip(pairs().map(|(u, _)| u)));
+        (u, Share::weighted_sum(parts.into_iter().zip(pairs().map(|(_, v)| v))))
+    };
+    let products = Products::begin(&mut log, triples, |i| last_pair(provers[i]));
     let products = products.finish(&party.open(&mut log)?);
     let mut tests = Vec::new();
     for (&owner, product) in provers.iter().zip(products) {
@@ -161,45 +172,55 @@ fn table_sums<F: PrimeField>(
     })
 }
 
-impl<T: Copy> Claim<T> {
-    fn new<F: PrimeField>(
-        layout: &Layout<F>,
-        limbs: &[T],
-        inverses: &[T],
-        weights: &[F],
-        xi: F,
-        one: T,
-    ) -> Self
-    where
-        T: Linear<F>,
-    {
-        let xi = one * xi;
-        let lookups =
-            inverses.iter().zip(table_positions(layout)).map(|(&w, at)| (w, xi - limbs[at]));
-        let bits = layout.positions(1).map(|at| (limbs[at], limbs[at] - one));
-        let (u, v) = lookups.chain(bits).zip(weights).map(|((u, v), &r)| (u * r, v)).unzip();
-        Self { u, v, z: one * weights[..inverses.len()].iter().fold(F::ZERO, |sum, &r| sum + r) }
-    }
-
-    /// With u(t) = left + t·(right − left), likewise v(t), and h(t) = ⟨u(t), v(t)⟩, the claim was
-    /// h(0) + h(1) = z. It becomes one about h(t). `points` holds h(0) and h(2), or nothing to skip.
-    fn fold<F: Field>(&mut self, points: &[T], t: F, zero: T)
-    where
-        T: Linear<F>,
-    {
-        let &[h0, h2] = points else { return };
-        let h1 = self.z - h0;
-        let half = F::from_u64(2).inverse();
-        self.z = h0 + (h1 - h0) * t + (h2 - h1 - h1 + h0) * (t * (t - F::ONE) * half);
-        for vector in [&mut self.u, &mut self.v] {
-            *vector = halves(vector, zero).map(|(left, right)| left + (right - left) * t).collect();
-        }
-    }
+/// The factors of each product, before its weight.
+fn pairs<'a, F: PrimeField, T: Linear<F>>(
+    layout: &'a Layout<F>,
+    limbs: &'a [T],
+    inverses: &'a [T],
+    xi: F,
+    one: T,
+) -> impl Iterator<Item = (T, T)> {
+    let xi = one * xi;
+    let lookups = inverses.iter().zip(table_positions(layout));
+    let bits = layout.positions(1).map(move |at| (limbs[at], limbs[at] - one));
+    lookups.map(move |(&w, at)| (w, xi - limbs[at])).chain(bits)
 }
 
 impl<F: Field> Claim<F> {
+    /// With u(t) = left + t·(right − left), likewise v(t), and h(t) = ⟨u(t), v(t)⟩, the claim was
+    /// h(0) + h(1) = z. It becomes one about h(t). `points` holds h(0) and h(2), or nothing to skip.
+    fn fold(&mut self, points: &[Share<F>], length: usize, t: F) {
+        let &[h0, h2] = points else { return };
+        let (h1, half) = (self.z - h0, F::from_u64(2).inverse());
+        self.z = h0 + (h1 - h0) * t + (h2 - h1 - h1 + h0) * (t * (t - F::ONE) * half);
+        self.folds.push((length, t));
+    }
+
+    /// The weight that the folds have given each element.
+    fn parts_in_the_last(&self) -> Vec<F> {
+        let mut parts = Vec::with_capacity(self.folds.first().map_or(1, |fold| fold.0 + 1));
+        parts.push(F::ONE);
+        for &(length, t) in self.folds.iter().rev() {
+            for at in 0..parts.len() {
+                let right = parts[at] * t;
+                parts[at] -= right;
+                parts.push(right);
+            }
+            parts.truncate(length);
+        }
+        parts
+    }
+}
+
+impl<F: Field> Witness<F> {
+    fn fold(&mut self, t: F) {
+        for vector in self.0.iter_mut().filter(|vector| vector.len() > 1) {
+            *vector = halves(vector).map(|(left, right)| left + (right - left) * t).collect();
+        }
+    }
+
     fn points_at_0_and_2(&self) -> [F; 2] {
-        let pairs = || halves(&self.u, F::ZERO).zip(halves(&self.v, F::ZERO));
+        let pairs = || halves(&self.0[0]).zip(halves(&self.0[1]));
         [
             dot(pairs().map(|((u, _), (v, _))| (u, v))),
             dot(pairs().map(|((u0, u1), (v0, v1))| (u1 + u1 - u0, v1 + v1 - v0))),
@@ -208,7 +229,7 @@ impl<F: Field> Claim<F> {
 }
 
 /// The left and right halves side by side, with a zero to fill an odd length.
-fn halves<T: Copy>(vector: &[T], zero: T) -> impl Iterator<Item = (T, T)> {
+fn halves<F: Field>(vector: &[F]) -> impl Iterator<Item = (F, F)> {
     let (left, right) = vector.split_at(vector.len().div_ceil(2));
-    left.iter().copied().zip(right.iter().copied().chain([zero]))
+    left.iter().copied().zip(right.iter().copied().chain([F::ZERO]))
 }
