@@ -251,7 +251,7 @@ impl Code {
                 )
             }
             Op::Select { .. } | Op::Weights(_) | Op::Boolean(_) => None,
-            Op::Multiples { .. } | Op::TimesBlinded { .. } => None,
+            Op::After { .. } | Op::Multiples { .. } | Op::TimesBlinded { .. } => None,
             Op::Sort { batch, rows, columns, .. } | Op::Permute { batch, rows, columns, .. } => {
                 let fits = lens == [product(&[batch, rows]), product(&[batch, columns, rows])];
                 secret(lens[1], fits && all_secret)

@@ -212,6 +212,12 @@ pub enum Op {
         if_one: usize,
         if_zero: usize,
     },
+    /// `a`, once `b` is there too.
+    #[serde(skip)]
+    After {
+        a: usize,
+        b: usize,
+    },
     /// See [`spdz::Online::multiples`].
     #[serde(skip)]
     Multiples {
@@ -271,6 +277,7 @@ impl Op {
             | Self::Sub { a, b }
             | Self::Mul { a, b }
             | Self::Matmul { a, b, .. }
+            | Self::After { a, b }
             | Self::TimesBlinded { a, b, .. }
             | Self::Bitwise { a, b, .. }
             | Self::Disclose { a, b, .. }

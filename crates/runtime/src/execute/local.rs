@@ -76,6 +76,7 @@ pub fn compute<F: PrimeField, C: Cell<F>>(
             return arrays[a].gather(len, strided(offset, shape, strides, len));
         }
         Op::Take { a, indices } => return arrays[a].gather(len, positions(&code.blobs[indices])),
+        Op::After { a, .. } => return Secret(Rc::clone(arrays[a].cells())),
         _ if len == 0 => Vec::new(),
         Op::Add { a, b } => zip(len, &arrays[a].shared(one), &arrays[b].shared(one), C::add),
         Op::Sub { a, b } => zip(len, &arrays[a].shared(one), &arrays[b].shared(one), C::sub),

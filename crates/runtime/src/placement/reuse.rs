@@ -14,7 +14,7 @@ use crate::listing::Op;
 /// A shorter factor fills too little of a block of tiles.
 const SHORTEST: usize = 1 << 12;
 /// The products x·r of one factor that are held at once. It bounds memory.
-const MOST_HELD: usize = 1 << 20;
+const MOST_HELD: usize = 1 << 19;
 /// How much larger than the other a matrix must be, since r is opened as well.
 const LOPSIDED: usize = 4;
 
@@ -102,7 +102,7 @@ impl Lowering<'_> {
         }
         if self.reuse.ready.get(&factor).is_none_or(Vec::is_empty) {
             let uses = 1 + self.reuse.by_product.values().filter(|&&each| each == factor).count();
-            let multiples = self.multiples(x, batch, shape, uses)?;
+            let multiples = self.multiples([x, y], batch, shape, uses)?;
             self.reuse.ready.insert(factor, multiples);
         }
         let [r, times_r] = self.reuse.ready.get_mut(&factor)?.pop()?;
@@ -116,10 +116,11 @@ impl Lowering<'_> {
         })
     }
 
-    /// An r and x·r for some of so many `uses`, if tiles make that cheaper.
+    /// An r and x·r for some of so many `uses`, if tiles make that cheaper. They take memory, so they
+    /// wait for the first y.
     fn multiples(
         &mut self,
-        a: usize,
+        [x, y]: [usize; 2],
         batch: usize,
         shape: Tile,
         uses: usize,
@@ -127,8 +128,9 @@ impl Lowering<'_> {
         let Tile { rows, inner, columns } = shape;
         let most = MOST_HELD / (batch * rows * columns);
         let count = Some(uses.div_ceil(uses.div_ceil(most.max(1)))).filter(|&count| count > 1)?;
-        let product = |b| Op::Matmul { a, b, batch, rows, inner, columns: count * columns };
-        let tile = self.code.tiling(&product(a))?.tile;
+        let product = |a, b| Op::Matmul { a, b, batch, rows, inner, columns: count * columns };
+        let tile = self.code.tiling(&product(x, y))?.tile;
+        let a = self.emit(Op::After { a: x, b: y }, batch * rows * inner, 0, false);
         if shape == Tile::TRIPLE {
             let count = tile.columns;
             let all = self.emit(Op::Multiples { a, count }, 2 * count * batch, 0, false);
@@ -137,7 +139,7 @@ impl Lowering<'_> {
         }
         let len = batch * inner * count * columns;
         let r = self.emit(Op::Random { len }, len, 0, false);
-        let times_r = self.emit(product(r), batch * rows * count * columns, 0, false);
+        let times_r = self.emit(product(a, r), batch * rows * count * columns, 0, false);
         let both = |at: usize| {
             [(r, inner), (times_r, rows)].map(|(all, rows)| {
                 self.columns(all, batch * rows, at * columns..(at + 1) * columns)

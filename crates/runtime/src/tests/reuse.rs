@@ -75,6 +75,13 @@ fn a_shared_factor_is_opened_once_and_all_else_under_fresh_masks() {
 }
 
 #[test]
+fn a_long_chain_holds_few_multiples_at_once() {
+    let chain = |steps| (1..=steps).map(|at| json!({"op": "mul", "a": 0, "b": at})).collect();
+    let [short, long] = [64, 640].map(|steps| program(chain(steps)).estimate(&LOWGEAR).unwrap());
+    assert!(long.chosen.tiled && long.array_bytes < 2 * short.array_bytes);
+}
+
+#[test]
 fn a_false_opening_of_the_shared_factor_or_of_another() {
     for nth in [0, 2] {
         let mut long_ones = 0..;
