@@ -1,10 +1,16 @@
 """The errors that cotally raises, each with the command's exit code."""
 
+from cotally.text import legible_lines
+
 
 class Error(Exception):
     """The base of every error that cotally raises."""
 
     exit_code = 1
+
+    def __str__(self) -> str:
+        """Messages quote names, files and peers, and end up on terminals."""
+        return legible_lines(super().__str__())
 
 
 class ProgramError(Error):

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import fcntl
 import inspect
 import json
-import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -16,8 +14,9 @@ from cotally import _engine
 from cotally.compiler import Reveal
 from cotally.declaration import Declaration
 from cotally.errors import CheatingDetected, Error, InputError, PeerError, ProgramError
+from cotally.irreplaceable import RECORD_OF_RUNS
+from cotally.storing import append_line
 
-_FILE = "runs.jsonl"
 _VERSION = 1
 _LONGEST_MESSAGE = 1000
 _ENDINGS = {
@@ -97,9 +96,9 @@ class Record:
                 "message": message,
             }
             try:
-                _append(folder, json.dumps(line).encode())
+                append_line(folder / RECORD_OF_RUNS, json.dumps(line).encode())
             except OSError as error:
-                problems.append(f"cannot write {folder / _FILE}: {error.strerror}")
+                problems.append(f"cannot write {folder / RECORD_OF_RUNS}: {error.strerror}")
         return problems
 
 
@@ -140,34 +139,3 @@ def _ending(error: BaseException | None) -> tuple[str, str | None]:
     # Only our own messages are known to quote no secret.
     message = str(error) if isinstance(error, Error) else type(error).__name__
     return ending, message[:_LONGEST_MESSAGE]
-
-
-def _append(folder: Path, line: bytes) -> None:
-    _make_folder(folder)
-    file = os.open(folder / _FILE, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        size = os.fstat(file).st_size
-        is_torn = size > 0 and os.pread(file, 1, size - 1) != b"\n"
-        rest = b"\n" * is_torn + line + b"\n"
-        while rest:
-            rest = rest[os.write(file, rest) :]
-        os.fsync(file)
-    finally:
-        os.close(file)
-    _sync(folder)
-
-
-def _make_folder(folder: Path) -> None:
-    for each in reversed([folder, *folder.parents]):
-        if not each.is_dir():
-            each.mkdir(mode=0o700, exist_ok=True)
-            _sync(each.parent)
-
-
-def _sync(folder: Path) -> None:
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(handle)
-    finally:
-        os.close(handle)

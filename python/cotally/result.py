@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypedDict
 
+from cotally.text import legible_lines
+
 
 class Stats(TypedDict):
     protocol: str
@@ -49,4 +51,4 @@ class Result(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         private = f", private={self.private!r}" if self.private else ""
-        return f"Result({self._outputs!r}{private})"
+        return legible_lines(f"Result({self._outputs!r}{private})")

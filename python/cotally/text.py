@@ -1,15 +1,37 @@
 """Plain text for people: lists, columns and quantities."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
+
+# Controls, invisible marks such as those that reorder text, surrogates, and separators of lines.
+_UNSAFE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+_NOT_IN_XML = "\ufffe\uffff"
+_JOINERS = "\u200c\u200d"  # Persian, the scripts of India and emoji are spelt with them.
+
+
+def legible(text: str) -> str:
+    """One line that shows as it reads: what could steer a terminal is spelt out, as `\\x1b`."""
+    return text if text.isprintable() else "".join(map(_spelt_out, text))
+
+
+def legible_lines(text: str) -> str:
+    """The same for text whose line breaks are meant."""
+    return "\n".join(map(legible, text.split("\n")))
+
+
+def _spelt_out(character: str) -> str:
+    is_unsafe = unicodedata.category(character) in _UNSAFE_CATEGORIES or character in _NOT_IN_XML
+    return ascii(character)[1:-1] if is_unsafe and character not in _JOINERS else character
 
 
 def listed(words: Iterable[object], last: str = "and") -> str:
-    *others, final = [str(word) for word in words] or ["none"]
+    *others, final = [legible(str(word)) for word in words] or ["none"]
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def columns(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> str:
     """Aligns the cells, those of the columns in `right` to the right. Nothing is cut short."""
+    rows = [[*map(legible, row)] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(

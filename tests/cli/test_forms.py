@@ -156,5 +156,5 @@ def test_what_a_file_cannot_hold_is_printed(tmp_path):
 
 def test_a_missing_library_is_found_before_the_run(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(InputError, match=r"pip install 'cotally\[plot\]'"):
+    with pytest.raises(InputError, match=r"-m pip install matplotlib$"):
         OutputFiles([], [f"{tmp_path}/x.png"], [], "job.py")

@@ -3,10 +3,14 @@
 import csv
 import json
 import os
+import signal
+import time
 
 import numpy as np
 import pandas as pd
 import pytest
+
+from cotally.cli.outputs.claims import Claims
 
 SOURCE = """
 import numpy as np
@@ -128,3 +132,57 @@ def test_from_tables_to_files_and_a_plot(shell, study):
 def test_a_form_that_does_not_fit_is_refused_before_the_run(shell, study, flag, message):
     assert message in shell.refusal(*study, flag)
     assert not list(shell.folder.glob("out.*"))
+
+
+KEEPSAKES = """
+import cotally as mpc
+import neighbour
+
+@mpc.program(inputs={"x": mpc.Input("a", mpc.Int(0, 9)), "y": mpc.Input("b", mpc.Bytes(2))})
+def keepsakes(x, y):
+    return {"mine": mpc.to("a", x), "ours": x + 1, "raw": y}
+"""
+
+
+@pytest.fixture
+def keepsakes(shell):
+    shell.write("neighbour.py", "")
+    return ["simulate", shell.write("keepsakes.py", KEEPSAKES), "--input=x=7", "--input=y=4142"]
+
+
+def test_one_failed_write_costs_no_other_output_and_private_files_are_private(shell, keepsakes):
+    os.mkfifo(shell.folder / "unread.csv")
+    files = ["--output=raw=raw.bin", "--output=ours=unread.csv", "--output=mine=mine.csv"]
+    process = shell.start(*keepsakes, *files)
+    while not (shell.folder / "raw.bin").exists():
+        assert process.poll() is None
+        time.sleep(0.05)
+    time.sleep(0.3)
+    process.send_signal(signal.SIGINT)
+    out, err = shell.finish(process, code=1)
+    assert "ours    everyone   8" in out
+    assert "could not write ours" in err
+    assert rows_of(shell.folder / "mine.csv") == [["mine"], ["7"]]
+    assert (shell.folder / "mine.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_standard_output_carries_the_file_alone(shell, keepsakes):
+    out, err = shell.text(*keepsakes, "--output=raw=/dev/stdout")
+    assert out == "AB"
+    assert "ours" in err
+
+
+def test_keys_and_code_are_refused_before_the_run(shell, keepsakes):
+    shell.init("a")
+    assert "holds a private key" in shell.refusal(*keepsakes, "--output=raw=a/private.key")
+    assert "code that this run imports" in shell.refusal(*keepsakes, "--output=raw=neighbour.py")
+
+
+def test_every_spelling_of_an_input_is_claimed(tmp_path):
+    (data := tmp_path / "data.csv").touch()
+    (tmp_path / "same.csv").hardlink_to(data)
+    (inbox := tmp_path / "inbox").mkdir()
+    claims = Claims([f"{data}:pay", str(inbox)], "job.py")
+    assert claims.on(tmp_path / "same.csv") == "it is also an input"
+    assert "read as an input" in claims.on(inbox / "new.csv")
+    assert claims.on(tmp_path / "new.csv") is None

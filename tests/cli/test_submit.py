@@ -92,8 +92,10 @@ def test_the_roster_and_the_least_number_are_required(survey):
 
 def test_no_other_file_is_overwritten(survey):
     words = "submit", "tally.py", *CARDS, "--input", "pay=1", "--out", "tally.py"
-    assert "is no submission" in survey.refusal(*words)
+    assert "replaces no file" in survey.refusal(*words)
+    submit(survey, 1, "sent.sub")
+    assert "holds a submission" in survey.refusal(*words[:-1], "sent.sub")
     survey.write("old.sealed", "the only copy")
     words = "simulate", "tally.py", "--input", "pay=[1,2]", "--output"
-    assert "replaces no file" in survey.refusal(*words, "box=old.sealed", "--state", "keys")
+    assert "holds sealed data" in survey.refusal(*words, "box=old.sealed", "--state", "keys")
     assert "needs a state" in survey.refusal(*words, "box=new.sealed")

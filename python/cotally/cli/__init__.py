@@ -8,7 +8,7 @@ import warnings
 import click
 
 from cotally.cli.commands import cotally
-from cotally.cli.console import explain, say
+from cotally.cli.console import complain, explain, guard_streams, say
 from cotally.errors import Error
 
 _INTERRUPTED = 130
@@ -17,11 +17,12 @@ _INTERRUPTED = 130
 def main() -> int:
     # The engine does the arithmetic, and idle BLAS threads slow the start and make forks unsafe.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    guard_streams()
     warnings.showwarning = _show_warning
     try:
         return cotally.main(prog_name="cotally", standalone_mode=False) or 0
     except click.ClickException as misuse:
-        misuse.show()
+        misuse.show(sys.stderr)
         return misuse.exit_code
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted.")
@@ -29,11 +30,11 @@ def main() -> int:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        say(f"Error: {explain(error)}")
+        complain("Error", explain(error))
         return error.exit_code if isinstance(error, Error) else 1
     finally:
         gc.freeze()  # Or the exit spends a tenth of a small job's time on collecting NumPy.
 
 
 def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
-    say(f"Warning: {message}")
+    complain("Warning", message)

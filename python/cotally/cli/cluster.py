@@ -10,6 +10,7 @@ from typing import Any
 
 from cotally import _engine
 from cotally.errors import InputError
+from cotally.extras import install_command
 
 _SECONDS_TO_START = 120
 _MOST_WORKERS = 1024
@@ -64,7 +65,7 @@ def _connect(address: str) -> Any:
     try:
         import ray
     except ImportError:
-        raise InputError("--ray needs Ray: pip install 'cotally[ray]'") from None
+        raise InputError(f"--ray needs Ray: {install_command('ray')}") from None
     try:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError, RuntimeError) as error:

@@ -1,13 +1,16 @@
-"""All that is not a result: messages, questions and progress, on standard error."""
+"""The terminal: what may reach it, and messages, questions and progress on standard error."""
 
 from __future__ import annotations
 
+import io
 import sys
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TextIO
 
 from cotally.errors import Error
-from cotally.text import listed
+from cotally.text import legible, legible_lines, listed
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -15,8 +18,37 @@ if TYPE_CHECKING:
 _SECONDS_BEFORE_A_BAR = 1.0
 
 
+class _LegibleStream:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(legible_lines(text))
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        self.write("".join(lines))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def guard_streams() -> None:
+    """From now on no text steers the terminal, be it ours, a library's or a program's."""
+    for name in ("stdout", "stderr"):
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # No label may cost the result.
+            setattr(sys, name, _LegibleStream(stream))
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    with suppress(OSError):  # A full log must not cost the result.
+        print(message, file=sys.stderr, flush=True)
+
+
+def complain(kind: str, message: object) -> None:
+    """Further lines are indented, so that quoted text cannot pose as another message."""
+    say(f"{kind}: {message}".replace("\n", "\n  "))
 
 
 def explain(error: BaseException) -> str:
@@ -54,7 +86,7 @@ class ProgressBar:
     """Takes the fraction done, and draws it once work proves long, on a terminal only."""
 
     def __init__(self, label: str) -> None:
-        self._label = label
+        self._label = legible(label)
         self._on_terminal = sys.stderr.isatty()
         self._started: float | None = None
         self._bar: Progress | None = None
@@ -88,8 +120,9 @@ def _new_bar() -> Progress:
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
         "left",
-        console=Console(stderr=True),
+        console=Console(file=sys.__stderr__),  # Unguarded, since it moves the cursor.
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
+        redirect_stderr=False,
     )

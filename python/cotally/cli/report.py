@@ -8,8 +8,6 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
-import click
-
 from cotally.cli import flags
 from cotally.cli.console import say
 from cotally.errors import Error
@@ -23,9 +21,11 @@ class Report:
     text: Callable[[], str]
     remark: str = ""  # For people, and no part of the result.
     failure: Error | None = None  # Raised once the result is safely shown.
+    beside_a_file: bool = False  # Standard output carries a file, so this goes to standard error.
 
     def show(self, as_json: bool) -> None:
-        click.echo(json.dumps(self.data(), allow_nan=False) if as_json else self.text())
+        shown = json.dumps(self.data(), allow_nan=False) if as_json else self.text()
+        print(shown, file=sys.stderr if self.beside_a_file else sys.stdout, flush=True)
         if self.remark and not as_json:
             say(f"\n{self.remark}")
         if self.failure:

@@ -10,7 +10,7 @@ from cotally.cli.outputs.plain import plain
 from cotally.cli.outputs.terminal import spelt
 from cotally.cli.report import Report
 from cotally.result import Result, Stats
-from cotally.text import byte_size, columns, counted, duration
+from cotally.text import byte_size, columns, counted, duration, legible
 
 _WIDEST_CELL = 60
 
@@ -28,6 +28,7 @@ def report_result(result: Result, files: OutputFiles) -> Report:
         text=lambda: _text(result, written),
         remark=_summary(result.stats),
         failure=failure,
+        beside_a_file=files.take_standard_output,
     )
 
 
@@ -50,7 +51,7 @@ def _text(result: Result, written: Mapping[str, Path]) -> str:
             cell = f"(written to {written[name]})" if name in written else spelt(name, value)
             is_wide = len(cell) > _WIDEST_CELL and not isinstance(value, int | bytes)
             if name not in written and (is_wide or "\n" in cell):
-                large.append(f"{name}:\n{cell}")
+                large.append(f"{legible(name)}:\n{cell}")
                 cell = "(below)"
             rows.append((name, learners, cell))
     if not rows[1:]:

@@ -1,6 +1,5 @@
 """`submit`: a contributor's file."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,8 +7,7 @@ from cotally.cli.arguments import input_texts, reader
 from cotally.cli.loading import load_program
 from cotally.cli.report import Report
 from cotally.errors import InputError
-from cotally.storing import write_whole
-from cotally.submissions.files import is_submission
+from cotally.storing import is_standard_output, why_unwritable, write_whole
 from cotally.submissions.making import submission
 from cotally.text import byte_size, listed
 
@@ -23,16 +21,17 @@ def submit(
     folder: Path | None,
 ) -> Report:
     declaration = load_program(program)
-    if os.path.isfile(out) and os.path.getsize(out) and not is_submission(out):
-        raise InputError(f"{out} exists and is no submission; choose another --out")
+    if problem := why_unwritable(out, replace=False):
+        raise InputError(f"cannot write {out}: {problem}")
     given = {slot.name: text for slot, text in input_texts(declaration, inputs).items()}
     data = submission(declaration, given, reader(encoding), peers, folder)
     try:
-        write_whole(out, data)
+        write_whole(out, data, replace=False)
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror}") from None
     return Report(
         data=lambda: {"file": str(out), "bytes": len(data), "signed": folder is not None},
         text=lambda: f"Wrote {out} ({byte_size(len(data))}).",
         remark=f"Send that same file to each of {listed(declaration.parties)}.",
+        beside_a_file=is_standard_output(out),
     )

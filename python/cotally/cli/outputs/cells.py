@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from cotally.text import legible
+
 # None is a missing value, bytes are hex, and a length of time is a number of days.
 Cell: TypeAlias = bool | int | float | str | datetime.date | None
 
@@ -58,4 +60,5 @@ def as_label(value: Any) -> str:
 
 
 def as_text(cell: Cell) -> str:
-    return "NaN" if cell is None else str(cell)
+    """For a terminal or a plot."""
+    return "NaN" if cell is None else legible(str(cell))

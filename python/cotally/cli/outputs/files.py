@@ -7,11 +7,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from cotally.cli.outputs.claims import Claims
 from cotally.cli.outputs.formats import FORMATS, as_raw
 from cotally.cli.outputs.forms import can_be_drawn, why_not_written
 from cotally.compiler import Reveal
 from cotally.errors import Error, InputError
-from cotally.storing import write_whole
+from cotally.extras import install_command
+from cotally.storing import is_standard_output, why_unwritable, write_whole
 from cotally.text import listed
 
 _IMAGES = (".png", ".svg", ".pdf")
@@ -23,6 +25,7 @@ class _File:
     path: Path
     is_plot: bool
     is_sealed: bool = False
+    is_private: bool = False
 
     @property
     def suffix(self) -> str:
@@ -43,21 +46,20 @@ class OutputFiles:
     def __init__(
         self, outputs: Sequence[str], plots: Sequence[str], inputs: Sequence[str], program: str
     ) -> None:
-        values = [argument.partition("=")[2] for argument in inputs]
-        taken = dict.fromkeys(_files_named(values), "is also an input")
-        taken |= dict.fromkeys(_files_named([program]), "is the program")
         self._files = [*map(_output, outputs), *map(_plot, plots)]
+        if not self._files:
+            return
+        claims = Claims([argument.partition("=")[2] for argument in inputs], program)
         for file in self._files:
-            identity = os.path.realpath(file.path)
-            if problem := taken.get(identity) or _unwritable(file.path):
-                raise file.refusal(f"it {problem}")
-            taken[identity] = f"is already the file for {file.name or 'a plot'}"
+            if problem := claims.on(file.path) or why_unwritable(file.path):
+                raise file.refusal(problem)
+            claims.add(file.path, f"it is already the file for {file.name or 'a plot'}")
             if file.is_plot and file.suffix not in _IMAGES:
                 raise file.refusal(f"it must end in {listed(_IMAGES, 'or')}")
             if file.is_plot:
-                _require(file, "matplotlib", "pip install 'cotally[plot]'")
+                _require(file, "matplotlib")
             elif file.suffix == ".xlsx":
-                _require(file, "openpyxl", "pip install openpyxl")
+                _require(file, "openpyxl")
 
     def check_against(self, reveals: Sequence[Reveal], party: str | None = None) -> None:
         """Refuses an output that the program, or this party, will not have in that form."""
@@ -68,8 +70,9 @@ class OutputFiles:
                 raise InputError(f"there is no output {name!r}; the outputs are {listed(by_name)}")
             reveal = by_name[name]
             file.is_sealed = reveal.kind == "sealed"
-            if file.is_sealed and os.path.isfile(file.path) and os.path.getsize(file.path):
-                raise file.refusal("sealed data replaces no file, since it may be the only copy")
+            file.is_private = reveal.private
+            if file.is_sealed and (problem := why_unwritable(file.path, replace=False)):
+                raise file.refusal(problem)
             if party is not None and party not in reveal.to:
                 raise InputError(f"{party} cannot write {name}: only {listed(reveal.to)} learns it")
             if file.is_plot and not can_be_drawn(reveal):
@@ -81,16 +84,21 @@ class OutputFiles:
     def has_sealed(self) -> bool:
         return any(file.is_sealed for file in self._files)
 
+    @property
+    def take_standard_output(self) -> bool:
+        return any(is_standard_output(file.path) for file in self._files)
+
     def write(self, values: Mapping[str, Any]) -> tuple[dict[str, Path], Error | None]:
         """Writes all that it can. Gives the outputs now in files, and an error for the rest."""
         written: dict[str, Path] = {}
         problems = []
         for file in self._files:
             try:
-                write = write_whole if file.is_sealed else Path.write_bytes
-                write(file.path, file.content(values[file.name]))
-            except Exception as error:  # Whatever went wrong, the result must still be shown.
-                cause = getattr(error, "strerror", None) or error
+                content = file.content(values[file.name])
+                write_whole(file.path, content, private=file.is_private, replace=not file.is_sealed)
+            # Whatever went wrong, even Ctrl-C at a pipe that nobody reads, the result is shown.
+            except (Exception, KeyboardInterrupt) as error:
+                cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
                 problems.append(f"could not write {file.name} to {file.path}: {cause}")
             else:
                 written |= {} if file.is_plot else {file.name: file.path}
@@ -122,29 +130,8 @@ def _only_drawable(reveals: Sequence[Reveal], party: str | None, path: Path) -> 
     return names[0]
 
 
-def _files_named(texts: Sequence[str]) -> list[str]:
-    """A file's name may be followed by a colon and a part of it."""
-    names = [text[:end] for text in texts for end, mark in enumerate(f"{text}:") if mark == ":"]
-    return [os.path.realpath(os.path.expanduser(name)) for name in names if name]
-
-
-def _unwritable(path: Path) -> str | None:
-    try:
-        if path.is_dir():
-            return "is a folder"
-        if not path.parent.is_dir():
-            return "is in a folder that does not exist"
-        return (
-            None
-            if os.access(path if path.exists() else path.parent, os.W_OK)
-            else "is not writable"
-        )
-    except OSError as error:
-        return f"is not writable ({error.strerror})"
-
-
-def _require(file: _File, library: str, remedy: str) -> None:
+def _require(file: _File, library: str) -> None:
     try:
         import_module(library)
     except ImportError:
-        raise file.refusal(f"that needs {library}: {remedy}") from None
+        raise file.refusal(f"that needs {library}: {install_command(library)}") from None

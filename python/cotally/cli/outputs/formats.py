@@ -21,8 +21,10 @@ MOST_SHEET_ROWS = 2**20 - 1  # Below the header.
 MOST_SHEET_COLUMNS = 2**14
 _LONGEST_CELL = 2**15 - 1
 _SPREADSHEET_DIGITS = 15
-# A spreadsheet takes a cell that starts with one of these for a formula.
-_FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
+# A spreadsheet takes a cell that starts with one of these signs, also in full width, for a formula.
+# One that expects another separator than ours starts a cell after that separator too.
+_SIGN = r"[-=+@\uff0d\uff1d\uff0b\uff20]"
+_FORMULA = re.compile(rf'^(?=[\s\x00-\x1f\ufeff]*{_SIGN}|[\t\r])|(?<=[;\t\r\n])(?="*{_SIGN})')
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -30,10 +32,10 @@ def _as_delimited(separator: str, name: str, value: Any) -> bytes:
     header, columns = sheet_of(name, value)
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        [_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in row]
         for row in [header, *zip(*columns, strict=True)]
     )
-    return text.getvalue().encode()
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def _as_workbook(name: str, value: Any) -> bytes:
@@ -43,6 +45,7 @@ def _as_workbook(name: str, value: Any) -> bytes:
 
     header, columns = sheet_of(name, value)
     columns = [[title, *_storable(cells)] for title, cells in zip(header, columns, strict=True)]
+    columns = [[*map(_escaped, cells)] for cells in columns]
     if any(
         isinstance(cell, str) and len(cell) > _LONGEST_CELL for each in columns for cell in each
     ):
@@ -57,7 +60,7 @@ def _as_workbook(name: str, value: Any) -> bytes:
     def stored(content: Cell) -> object:
         if not isinstance(content, str):
             return content
-        cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda c: f"_x{ord(c[0]):04X}_", content))
+        cell = WriteOnlyCell(sheet, content)
         cell.data_type, cell.number_format = "s", "@"  # Text, even once someone edits it.
         return cell
 
@@ -66,6 +69,14 @@ def _as_workbook(name: str, value: Any) -> bytes:
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
+
+
+def _escaped(cell: Cell) -> Cell:
+    """In the workbook format's own notation for what XML cannot hold."""
+    if not isinstance(cell, str):
+        return cell
+    text = cell.encode(errors="backslashreplace").decode()
+    return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def _storable(column: list[Cell]) -> list[Cell]:

@@ -19,6 +19,8 @@ _MOST_BARS = 60
 _MOST_COLOURS = 10
 _STYLE: Any = {
     "text.parse_math": False,  # A label may have a $.
+    "text.usetex": False,  # Whatever the user's matplotlibrc says: TeX would run a label.
+    "axes.formatter.use_mathtext": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -39,7 +41,7 @@ def as_image(suffix: str, name: str, value: Any) -> bytes:
 
 def draw(name: str, value: Any) -> Figure:
     figure = Figure((8, 4.5), layout="constrained")
-    axes = figure.add_subplot(title=name)
+    axes = figure.add_subplot(title=as_text(name))
     if is_histogram(value):
         _histogram(axes, *value)
     elif not is_pandas(value, "Series"):
@@ -119,4 +121,4 @@ def _figure(cell: Cell) -> str:
 
 
 def _names(names: Any) -> str:
-    return ", ".join(str(name) for name in names if name is not None)
+    return ", ".join(as_text(str(name)) for name in names if name is not None)

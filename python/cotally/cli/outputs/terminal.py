@@ -9,7 +9,7 @@ import numpy as np
 
 from cotally.cli.outputs.cells import Cell, as_label, as_text, cell_of, is_pandas
 from cotally.cli.outputs.sheets import Sheet, is_histogram, sheet_of
-from cotally.text import columns
+from cotally.text import columns, legible
 
 _WIDEST_LIST = 60
 
@@ -38,6 +38,7 @@ def spelt(name: str, value: Any) -> str:
 
 
 def _entry(label: str, text: str) -> str:
+    label = legible(label)
     return f"{label}:\n{textwrap.indent(text, '  ')}" if "\n" in text else f"{label}: {text}"
 
 
