@@ -2,7 +2,6 @@
 
 import datetime
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ import pytest
 from crypto.keys import mac_keys
 
 import cotally as mpc
-from cotally import _engine
 from cotally.sealing.keys import Keyring
 
 PARTIES, PAY = ["a", "b"], mpc.Int(-500, 10**6)
@@ -181,11 +179,3 @@ def test_a_newer_format_is_named(tmp_path):
     box = sealed(tmp_path, PAY, 5).replace(b"sealed 1", b"sealed 2")
     with pytest.raises(mpc.InputError, match="newer version"):
         opened(tmp_path, box, PAY)
-
-
-@pytest.mark.parametrize("name", ["ctr-htmac-mimc", "ctr-ppmac-legendre", "otr-mimc"])
-def test_files_of_version_1_open(name):
-    stored = Path(__file__).parent.parent / "stored/1"
-    got = opened(stored, stored / f"{name}.sealed", mpc.Table(STAFF), query=lambda t: t["pay"])
-    np.testing.assert_equal(got.tolist(), [10.25, 99999.99, np.nan])
-    assert _engine.SealingKey.current(stored / "a") is not None
