@@ -1,20 +1,69 @@
-"""What version 1 of each format stored opens. The keys in `stored` guard only made-up data."""
+"""What the first release stored opens. The keys in `stored` guard only made-up data."""
 
+import json
 import shutil
 from pathlib import Path
+
+import pytest
 
 STORED = Path(__file__).parent / "stored/1"
 
 
-def test_identities_cards_stock_and_submissions(shell):
-    shutil.copytree(STORED, shell.folder, dirs_exist_ok=True)
-    program = shell.write("tally.py", (STORED / "tally.txt").read_text())
+def install(shell, *samples):
+    """Gives a and b their stored identities at free ports, and the samples' other files."""
     shell.addresses = dict(zip("ab", shell.free_addresses(2), strict=True))
+    for sample in samples:
+        shutil.copytree(sample, shell.folder, dirs_exist_ok=True)
     for name, address in shell.addresses.items():
-        card = shell.folder / name / f"{name}.card"
-        card.write_text(card.read_text().replace("127.0.0.1:1", address))
-    flags = "--input=pay=inbox", "--roster=mill.card", "--nonlinear=tinyot", "--yes", "--json"
-    for party in [shell.start(*shell.party(name, program, *flags)) for name in "ab"]:
+        shutil.copy(STORED / name / "private.key", shell.folder / name)
+        card = (STORED / name / f"{name}.card").read_text()
+        shell.write(f"{name}/{name}.card", card.replace("127.0.0.1:1", address))
+
+
+def program(shell, name):
+    return shell.write(f"{name}.py", (shell.folder / f"{name}.txt").read_text())
+
+
+def test_identities_cards_stock_and_submissions(shell):
+    install(shell, STORED)
+    tally = program(shell, "tally")
+    flags = "--input=pay=inbox", "--roster=mill.card", "--least=1", "--nonlinear=tinyot"
+    for party in [shell.start(*shell.party(x, tally, *flags, "--yes", "--json")) for x in "ab"]:
         got = shell.answer(party)
         assert (got["outputs"], got["contributors"]) == ({"high": [True]}, {"pay": ["mill"]})
         assert got["stats"]["bytes_sent"] < 30_000, "the stock was not used"
+
+
+@pytest.mark.parametrize(
+    ("name", "nonlinear", "x", "y", "outputs"),
+    [
+        ("order", "garbled", 2**41 + 3, 2**40, {"wide": 2**41 + 3, "narrow": 3}),
+        ("order", "field", 2**41 + 3, 2**38, {"wide": 0, "narrow": 3}),
+        ("above", "tinyot", 6, 7, {"above": True}),
+    ],
+)
+def test_kits_and_random_bits(shell, name, nonlinear, x, y, outputs):
+    install(shell, STORED / "prepared")
+    flags = program(shell, name), f"--nonlinear={nonlinear}", "--yes", "--json"
+    inputs = {"a": f"--input=x={x}", "b": f"--input=y={y}"}
+    for party in [shell.start(*shell.party(who, *flags, own)) for who, own in inputs.items()]:
+        got = shell.answer(party)
+        assert got["outputs"] == outputs
+        assert got["stats"]["bytes_sent"] < 150_000, "the stock was not used"
+
+
+def test_lowgear_keys_make_material_and_the_record_of_runs_goes_on(shell):
+    shutil.copytree(STORED / "lowgear", shell.folder, dirs_exist_ok=True)
+    words = program(shell, "product"), "--input=x=6", "--input=y=7", "--protocol=lowgear"
+    got = shell.json("run", *words, "--state=.", "--threads=1")
+    assert got["outputs"] == {"product": 42}
+    # With new keys it is over 8 MB.
+    assert got["stats"]["bytes_sent"] < 6_000_000, "the keys were not used"
+
+    stored, now = ((at / "a/runs.jsonl").read_text() for at in (STORED / "lowgear", shell.folder))
+    assert now.startswith(stored)
+    lines = [json.loads(line) for line in now.splitlines()]
+    assert [line["event"] for line in lines] == ["started", "approved", "ended"] * 2
+    # Whatever reads the old lines can read the new ones.
+    for key in lines[2].keys() - {"id", "time"}:
+        assert lines[5][key] == lines[2][key], key
