@@ -62,7 +62,9 @@ def test_the_readme_lists_every_page():
 def test_the_reference_has_every_command_and_flag():
     synopsis = REFERENCE.split("## Commands")[1].split("```")[1].replace("[options]", OPTIONS)
     listed = {text.split()[0]: flags_in(text) for text in synopsis.split("\ncotally ")[1:]}
-    assert listed == {name: flags_of(name) - {"--json", "--encoding"} for name in cotally.commands}
+    assert listed == {
+        name: flags_of(name) - {"--json", "--encoding", "--date-order"} for name in cotally.commands
+    }
 
 
 def test_the_reference_has_every_name():

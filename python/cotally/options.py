@@ -44,6 +44,8 @@ class Options:
     timeout: float | None
     network: Network | None
     state: Path | None
+    encoding: str | None = None
+    date_order: str | None = None
 
     @staticmethod
     def parse(given: Mapping[str, object]) -> Options:
@@ -61,6 +63,8 @@ class Options:
             timeout=_timeout(chosen["timeout"]) if "timeout" in chosen else None,
             network=_network(chosen["network"]) if "network" in chosen else None,
             state=_folder(chosen["state"]) if "state" in chosen else None,
+            encoding=_encoding(chosen["encoding"]) if "encoding" in chosen else None,
+            date_order=_date_order(chosen["date_order"]) if "date_order" in chosen else None,
         )
 
     def for_engine(self, local_parties: int) -> _engine.Options:
@@ -103,6 +107,18 @@ def _folder(value: object) -> Path:
     if isinstance(value, str | os.PathLike) and str(value):
         return Path(value).expanduser()
     raise ProgramError(f"state must be the path of a folder, not {value!r}")
+
+
+def _encoding(value: object) -> str:
+    try:
+        "".encode(str(value))  # Unlike codecs.lookup, this refuses such codecs as base64.
+    except (LookupError, ValueError):
+        raise ProgramError(f"encoding: {value!r} is not a known text encoding") from None
+    return str(value)
+
+
+def _date_order(value: object) -> str:
+    return one_of("date_order", value, ("dmy", "mdy", "ymd"))
 
 
 def _network(value: object) -> Network:

@@ -12,7 +12,7 @@ from cotally import sources
 from cotally.binary.strings import with_operators
 from cotally.declaration import NOBODY, Declaration, Slot, declare
 from cotally.errors import InputError, ProgramError
-from cotally.inputs import from_value
+from cotally.inputs import Reading, from_value
 from cotally.job import Arrays, Job, rows_of
 from cotally.options import Options
 from cotally.plan import Plan
@@ -67,7 +67,7 @@ class Program:
         `values` holds each input by name; one with a list of owners is a dict by owner, and one
         from `mpc.CLIENTS` a list of their values. The options are `protocol`, `nonlinear`,
         `security`, `threads`, `timeout`, `network`, and `state`: a folder that keeps the parties'
-        keys and material between runs.
+        keys and material between runs. `encoding` and `date_order` say how to read files and dates.
         """
         job, arrays = self._prepare(values, Options.parse(options))
         return job.run_in_memory(arrays)
@@ -99,6 +99,9 @@ class Program:
         values: Mapping[str, Any],
         peers: Sequence[str | PathLike[str]],
         identity: str | PathLike[str] | None = None,
+        *,
+        encoding: str | None = None,
+        date_order: str | None = None,
     ) -> bytes:
         """Makes one contributor's submission to the one input in `values`, with no connection.
 
@@ -109,7 +112,11 @@ class Program:
 
         folder = None if identity is None else Path(identity)
         given = _by_name(values, "values")
-        return submission(self._declaration, given, from_value, [*map(Path, peers)], folder)
+        read = self._reader(Options.parse({"encoding": encoding, "date_order": date_order}))
+        return submission(self._declaration, given, read, [*map(Path, peers)], folder)
+
+    def _reader(self, options: Options) -> Callable[[str, str, Declared, Any], Any]:
+        return functools.partial(from_value, reading=Reading.of(self._declaration.inputs, options))
 
     def _prepare(self, values: Mapping[str, Any], options: Options) -> tuple[Job, Arrays]:
         declaration = self._declaration
@@ -124,10 +131,11 @@ class Program:
                 example = ", ".join(f"{owner!r}: ..." for owner in owners)
                 raise InputError(f"the input {name} must be a dict by owner: {{{example}}}")
         declaration.require(declaration.slots(), given, "every input needs a value")
+        read = self._reader(options)
         arrays: Arrays = {
-            slot: sources.local(declaration, slot.name, value, options.state)
+            slot: sources.local(declaration, slot.name, value, options.state, read)
             if slot.owner == NOBODY
-            else from_value(slot.name, slot.owner, declaration.inputs[slot.name], value)
+            else read(slot.name, slot.owner, declaration.inputs[slot.name], value)
             for slot, value in given.items()
         }
         return Job(declaration, rows_of(declaration, arrays), options, arrays), arrays

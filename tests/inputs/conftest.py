@@ -2,7 +2,7 @@ import warnings
 
 import pytest
 
-from cotally.inputs import from_argument
+from cotally.inputs import Reading, from_argument
 from cotally.types import Input, Int
 
 
@@ -18,9 +18,9 @@ def read(tmp_path, monkeypatch):
     """Reads a command line value for alice's input x, in a scratch folder."""
     monkeypatch.chdir(tmp_path)
 
-    def read(text, kind=None, shape=(None,), encoding=None):
+    def read(text, kind=None, shape=(None,), **reading):
         declared = Input("alice", kind or Int(-(10**7), 10**7), shape)
-        return from_argument("x", "alice", declared, text, encoding).tolist()
+        return from_argument("x", "alice", declared, text, Reading(**reading)).tolist()
 
     return read
 

@@ -152,5 +152,3 @@ def test_encodings(read_csv):
         assert read_csv(text.encode(encoding), "grösse", encoding=encoding) == [5]
         with pytest.raises(InputError, match=r"not UTF-8 text.*--encoding"):
             read_csv(text.encode(encoding), "größe")
-    with pytest.raises(InputError, match="'klingon' is not a known text encoding"):
-        read_csv(text, encoding="klingon")

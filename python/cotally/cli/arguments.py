@@ -11,8 +11,9 @@ from cotally import sources
 from cotally.compiler import Source
 from cotally.declaration import NOBODY, Declaration, Slot
 from cotally.errors import InputError
-from cotally.inputs import from_argument
+from cotally.inputs import Reading, from_argument
 from cotally.job import Arrays
+from cotally.options import Options
 from cotally.text import listed
 from cotally.types import Declared, Input, Table
 
@@ -49,47 +50,44 @@ def all_texts(
     return texts
 
 
-def reader(encoding: str | None) -> Callable[[str, str, Declared, Any], Any]:
+def reader(declaration: Declaration, options: Options) -> Callable[[str, str, Declared, Any], Any]:
+    reading = Reading.of(declaration.inputs, options)
     return lambda name, owner, declared, text: from_argument(
-        name, owner, declared, str(text), encoding
+        name, owner, declared, str(text), reading
     )
 
 
-def read(declaration: Declaration, texts: Mapping[Slot, str], encoding: str | None) -> Arrays:
+def read(declaration: Declaration, texts: Mapping[Slot, str], options: Options) -> Arrays:
     """All but submissions."""
+    read_one = reader(declaration, options)
     return {
         slot: sources.sealed(declaration, slot.name, text)
         if slot.owner == NOBODY
-        else from_argument(slot.name, slot.owner, declaration.inputs[slot.name], text, encoding)
+        else read_one(slot.name, slot.owner, declaration.inputs[slot.name], text)
         for slot, text in texts.items()
         if not declaration.is_submitted(slot.name)
     }
 
 
-def read_all(
-    declaration: Declaration, arguments: Sequence[str], encoding: str | None, state: Path | None
-) -> Arrays:
+def read_all(declaration: Declaration, arguments: Sequence[str], options: Options) -> Arrays:
     texts = all_texts(declaration, arguments)
     submitted = {
-        slot: _contributions(declaration, slot.name, text, encoding, state)
+        slot: _contributions(declaration, slot.name, text, options)
         for slot, text in texts.items()
         if declaration.is_submitted(slot.name)
     }
-    return {**read(declaration, texts, encoding), **submitted}
+    return {**read(declaration, texts, options), **submitted}
 
 
-def _contributions(
-    declaration: Declaration, name: str, text: str, encoding: str | None, state: Path | None
-) -> Source:
+def _contributions(declaration: Declaration, name: str, text: str, options: Options) -> Source:
     """A folder with a file for each contributor, or else one value with a row for each."""
+    read_one, state = reader(declaration, options), options.state
     if os.path.isdir(folder := Path(text).expanduser()):
-        return sources.local(declaration, name, folder, state, reader(encoding))
+        return sources.local(declaration, name, folder, state, read_one)
     kind, shape = declaration.inputs[name].type, declaration.inputs[name].shape
     if isinstance(kind, Table) or None in shape:
         raise InputError(f"the input {name} takes a folder, with a file for each contributor")
-    rows = from_argument(
-        name, "the contributors", Input(name, kind, (None, *shape)), text, encoding
-    )
+    rows = read_one(name, "the contributors", Input(name, kind, (None, *shape)), text)
     return sources.local(declaration, name, rows, state, lambda *given: np.asarray(given[-1]))
 
 

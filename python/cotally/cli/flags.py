@@ -46,10 +46,16 @@ inputs = together(
         "inputs",
         multiple=True,
         metavar="NAME[@OWNER]=VALUE",
-        help="A literal (5, 1.25, [1,2,3], hex), a file (CSV, TSV, xlsx, Parquet, .npy), or one "
-        "column of a file (pay.csv:salary). For mpc.CLIENTS, a folder. Repeat it for each input.",
+        help="A literal (5, 1.25, [1,2,3], hex), a file (CSV, Excel, Parquet, Stata, SPSS, SAS, "
+        ".npy), or one column of a file (pay.csv:salary). For mpc.CLIENTS, a folder. Repeat it "
+        "for each input.",
     ),
     click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8: cp1252."),
+    click.option(
+        "--date-order",
+        metavar="dmy|mdy|ymd",
+        help="Which comes first in dates such as 02/03/2024.  [default: what the column shows]",
+    ),
 )
 
 outputs = together(

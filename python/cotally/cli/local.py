@@ -28,14 +28,13 @@ def compute(
     declaration: Declaration,
     program: str,
     inputs: Sequence[str],
-    encoding: str | None,
     outputs: Sequence[str],
     plots: Sequence[str],
     **options: object,
 ) -> Report:
     chosen = Options.parse(options)
     files = OutputFiles(outputs, plots, inputs, program)
-    arrays = read_all(declaration, inputs, encoding, chosen.state)
+    arrays = read_all(declaration, inputs, chosen)
     job = Job(declaration, rows_of(declaration, arrays), chosen, arrays)
     files.check_against(job.compiled.reveals)
     if files.has_sealed:

@@ -17,18 +17,19 @@ from cotally.text import columns, counted, listed
 from cotally.types import Declared, Table
 
 
-def check(program: str, inputs: Sequence[str], encoding: str | None) -> Report:
-    declaration = load_program(program)
+def check(program: str, inputs: Sequence[str], **options: object) -> Report:
+    declaration, chosen = load_program(program), Options.parse(options)
     if not inputs:
         raise InputError(
             "there is nothing to check: add --input NAME=VALUE for "
             + listed(map(declaration.label, declaration.slots()), "or")
         )
     texts = input_texts(declaration, inputs)
-    arrays = dict(read(declaration, texts, encoding))
+    arrays = dict(read(declaration, texts, chosen))
     for slot in texts.keys() - arrays.keys():
         declared = declaration.inputs[slot.name]
-        arrays[slot] = reader(encoding)(slot.name, "the contributor", declared, texts[slot])
+        read_one = reader(declaration, chosen)
+        arrays[slot] = read_one(slot.name, "the contributor", declared, texts[slot])
     owners = {slot.owner for slot in arrays}
     unchecked = [
         declaration.label(slot)

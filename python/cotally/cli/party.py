@@ -35,7 +35,6 @@ def compute(
     folder: Path,
     peers: Sequence[Path],
     inputs: Sequence[str],
-    encoding: str | None,
     outputs: Sequence[str],
     plots: Sequence[str],
     listen: str | None,
@@ -50,7 +49,7 @@ def compute(
     party = seat.party
     files = OutputFiles(outputs, plots, inputs, program)
     texts = all_texts(declaration, inputs, party)
-    arrays = read(declaration, texts, encoding)
+    arrays = read(declaration, texts, chosen)
     holdings = None
     if declaration.slots(NOBODY) or roster or least:
         from cotally.cli.holdings import Holdings

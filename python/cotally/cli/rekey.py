@@ -36,7 +36,7 @@ def rekey(
 
     declared = Sealed(header.type, () if isinstance(header.type, Table) else header.shape)
     declaration = replace(declare(rekey, {"sealed": declared}, header.parties, 6, None), text=b"")
-    flags: dict[str, Any] = {"program": "", "encoding": None, "plots": (), **options}
+    flags: dict[str, Any] = {"program": "", "plots": (), **options}
     flags |= {"inputs": [f"sealed={file}"], "outputs": [f"sealed={out}"]}
     if folder and not state:
         Keyring(Seat(header.parties, folder, peers).party, folder).move_on_from(old)

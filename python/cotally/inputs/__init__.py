@@ -15,37 +15,40 @@ from cotally.inputs.frames import read_frame
 from cotally.inputs.literals import parse_literal, parse_words
 from cotally.inputs.numbers import NumberCoder
 from cotally.inputs.octets import BytesCoder, parse_hex
+from cotally.inputs.reading import PLAINLY, Reading
 from cotally.inputs.rows import Rows, TableCoder, coder_for
 from cotally.inputs.values import read_value
 from cotally.types import Declared, Table
 
-__all__ = ["Rows", "from_argument", "from_value"]
+__all__ = ["Reading", "Rows", "from_argument", "from_value"]
 
 
 class _InputWarning(UserWarning):
     """An input was accepted, but its owner should know how it was read."""
 
 
-def from_value(name: str, owner: str, declared: Declared, value: object) -> np.ndarray | Rows:
+def from_value(
+    name: str, owner: str, declared: Declared, value: object, reading: Reading = PLAINLY
+) -> np.ndarray | Rows:
     """Codes a Python value, or the file that a `Path` names.
 
     A table gives `Rows`, `Bytes` a uint8 array with one more axis, and the rest int64 or objects.
     """
-    with _coder(name, owner, declared) as coder:
+    with _coder(name, owner, declared, reading) as coder:
         if isinstance(value, os.PathLike):
-            return _from_file(os.fsdecode(value), None, coder)
+            return _from_file(os.fsdecode(value), reading.encoding, coder)
         if isinstance(coder, TableCoder):
             return read_frame(value, coder)
         return _from_memory(value, coder)
 
 
 def from_argument(
-    name: str, owner: str, declared: Declared, text: str, encoding: str | None
+    name: str, owner: str, declared: Declared, text: str, reading: Reading = PLAINLY
 ) -> np.ndarray | Rows:
     """Codes a literal, `FILE` or `FILE:COLUMN`."""
-    with _coder(name, owner, declared) as coder:
+    with _coder(name, owner, declared, reading) as coder:
         if isinstance(coder, TableCoder) or (literal := _literal(text, coder)) is None:
-            return _from_file(text, encoding, coder)
+            return _from_file(text, reading.encoding, coder)
         return _from_memory(literal, coder)
 
 
@@ -70,10 +73,16 @@ def _from_file(text: str, encoding: str | None, coder: Coder | TableCoder) -> np
 
 
 @contextmanager
-def _coder(name: str, owner: str, declared: Declared) -> Iterator[Coder | TableCoder]:
+def _coder(
+    name: str, owner: str, declared: Declared, reading: Reading
+) -> Iterator[Coder | TableCoder]:
     """Names the input and its owner in every refusal and warning."""
     subject, kind = f"input {name!r} of {owner}", declared.type
-    coder = TableCoder(kind) if isinstance(kind, Table) else coder_for(name, kind, declared.shape)
+    coder = (
+        TableCoder(kind, reading)
+        if isinstance(kind, Table)
+        else coder_for(name, kind, declared.shape, reading)
+    )
     try:
         yield coder
     except InputError as error:

@@ -19,6 +19,7 @@ from cotally.inputs.cells import (
     refusal,
     shown,
 )
+from cotally.inputs.reading import TYPED
 
 Shape: TypeAlias = tuple[int | None, ...]
 _Read = TypeVar("_Read")
@@ -44,11 +45,12 @@ class Coder(ABC):
     def __init__(self, name: str, shape: Shape) -> None:
         self.name = name
         self.shape = shape
+        self.origin = TYPED  # Whoever reads a file sets this before it gives any cell.
         self._notes: list[str] = []
 
     @abstractmethod
-    def code_cells(self, cells: Sequence[Cell], locate: Locate, separator: str = ",") -> np.ndarray:
-        """Codes cells that share one notation. `separator` is that of their file, if any."""
+    def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
+        """Codes cells that share one notation."""
 
     def code_array(self, values: np.ndarray, locate: Locate) -> np.ndarray:
         """Codes a flat array."""

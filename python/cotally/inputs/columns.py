@@ -110,7 +110,8 @@ def _read_one_row(table: Table, coder: Coder) -> np.ndarray:
         problem = f"it has {counted(count, 'column')} and no header"
         raise refusal(grid.source, f"{problem}; {fix} that names the column {coder.name!r}")
     coder.check_shape((count,), grid.source)
-    return coder.code_cells(table.cells(), table.locate, grid.separator)
+    coder.origin = grid.origin
+    return coder.code_cells(table.cells(), table.locate)
 
 
 def _code(table: Table, coder: Coder) -> np.ndarray:
@@ -125,7 +126,8 @@ def _code(table: Table, coder: Coder) -> np.ndarray:
         names = listed(table.header[column] for column in table.columns)
         problem = f"expected {coder.shape[1]} columns, got {names}"
         raise refusal(source, f"{problem}; list those to use after the file's name, as in :a,b")
-    units = coder.code_cells(table.cells(), table.locate, table.grid.separator)
+    coder.origin = table.grid.origin
+    units = coder.code_cells(table.cells(), table.locate)
     if isinstance(coder, NumberCoder):
         totals.check_sums(table, units, coder)
     coder.check_shape(shape, source)

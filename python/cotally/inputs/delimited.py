@@ -35,10 +35,8 @@ def _decode(path: Path, encoding: str | None) -> str:
         raise refusal(
             str(path),
             f"the file is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding "
-            "with --encoding, such as cp1252 or utf-16",
+            "with --encoding (encoding in Python), such as cp1252 or utf-16",
         ) from None
-    except LookupError:
-        raise refusal("--encoding", f"{encoding!r} is not a known text encoding") from None
 
 
 class _Delimited(Grid):

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import TypeAlias
 
 from cotally.inputs.cells import Cell, refusal
+from cotally.inputs.reading import Origin
 
 # A row that is not empty, with the number that its owner's editor or spreadsheet gives it.
 Row: TypeAlias = tuple[int, Sequence[Cell]]
@@ -23,6 +24,10 @@ class Grid(ABC):
     @abstractmethod
     def rows_from(self, number: int) -> list[Row]:
         """The row with this number, and all below it."""
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.separator, has_marks=True)
 
     def place(self, number: int) -> str:
         return f"{self.source}, row {number}"

@@ -29,7 +29,7 @@ class KeyCoder(Coder):
         super().__init__(name, shape)
         self._ignore_case = kind.ignore_case
 
-    def code_cells(self, cells: Sequence[Cell], locate: Locate, separator: str = ",") -> np.ndarray:
+    def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
         texts, _, positions, _ = self._read_distinct(cells, locate, _text)
         if texts and all(map(_WHOLE_FLOAT.fullmatch, texts)):
             self.note(locate(0), "every key is written like 7.0, and was read like 7")

@@ -23,7 +23,7 @@ class LabelCoder(Coder):
         for position, label in enumerate(kind.labels):
             self._folded.setdefault(_folded(label), []).append(position)
 
-    def code_cells(self, cells: Sequence[Cell], locate: Locate, separator: str = ",") -> np.ndarray:
+    def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
         labels = self._read_distinct(cells, locate, self._position)
         return np.array(labels.values, np.int64).take(labels.positions)
 

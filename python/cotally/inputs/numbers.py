@@ -62,7 +62,7 @@ class NumberCoder(Coder):
             return self._code_floats(values, locate)
         return super().code_array(values, locate)
 
-    def code_cells(self, cells: Sequence[Cell], locate: Locate, separator: str = ",") -> np.ndarray:
+    def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
         kinds = set(map(type, cells))
         if kinds == {float}:
             return self._code_floats(np.array(cells, np.float64), locate)
@@ -71,7 +71,7 @@ class NumberCoder(Coder):
         if kinds == {str} and is_unmarked(cells):
             mark = "."
         else:
-            mark = settle_decimal_mark(cells, locate, self._english_marks(separator))
+            mark = settle_decimal_mark(cells, locate, self._english_marks(self.origin.separator))
         units = plain_units(cells, mark, self._coding.decimals) if kinds == {str} else None
         low, high = self._coding.low, self._coding.high
         if units is not None and low <= int(units.min()) and int(units.max()) <= high:

@@ -27,7 +27,7 @@ class BytesCoder(Coder):
         super().__init__(name, shape)
         self._length = kind.n
 
-    def code_cells(self, cells: Sequence[Cell], locate: Locate, separator: str = ",") -> np.ndarray:
+    def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
         found = self._read_distinct(cells, locate, self._bytes)
         return np.frombuffer(b"".join(found.values), f"V{self._length}").take(found.positions)
 

@@ -33,7 +33,7 @@ def read_records(source: str, sheets: Sheets, coder: TableCoder) -> Rows:
         coders[0].note(grid.source, "there are no rows below the header")
     totals.check_labels(table, coders)
     columns = [
-        RawColumn(grid.cells(table.rows, [each]), partial(table.place, each), None, grid.separator)
+        RawColumn(grid.cells(table.rows, [each]), partial(table.place, each), None, grid.origin)
         for each in table.columns
     ]
     rows = coder.code(columns, len(table.rows), grid.source)

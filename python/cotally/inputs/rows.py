@@ -14,6 +14,7 @@ from cotally.inputs.dates import DateCoder
 from cotally.inputs.labels import LabelCoder
 from cotally.inputs.numbers import NumberCoder
 from cotally.inputs.octets import BytesCoder
+from cotally.inputs.reading import TYPED, Origin, Reading
 from cotally.types import Bytes, Category, Column, Date, Element, Key, Table, coding_of
 
 
@@ -34,14 +35,14 @@ class RawColumn(NamedTuple):
     values: np.ndarray | Sequence[Cell]  # Without those that `nulls` marks.
     locate: Locate
     nulls: np.ndarray | None = None  # For a source that knows by itself what is missing.
-    separator: str = ","
+    origin: Origin = TYPED
 
 
-def coder_for(name: str, kind: Column | Element | Bytes, shape: Shape) -> Coder:
+def coder_for(name: str, kind: Column | Element | Bytes, shape: Shape, reading: Reading) -> Coder:
     if isinstance(kind, Category):
         return LabelCoder(name, kind, shape)
     if isinstance(kind, Date):
-        return DateCoder(name, kind, shape)
+        return DateCoder(name, kind, shape, reading.date_order)
     if isinstance(kind, Key):
         from cotally.inputs.keys import KeyCoder  # Late, as hashlib is slow to load.
 
@@ -52,10 +53,12 @@ def coder_for(name: str, kind: Column | Element | Bytes, shape: Shape) -> Coder:
 
 
 class TableCoder:
-    def __init__(self, kind: Table) -> None:
+    def __init__(self, kind: Table, reading: Reading) -> None:
         self.type = kind
         self.names = list(kind.columns)
-        self.coders = {name: coder_for(name, each, (None,)) for name, each in kind.columns.items()}
+        self.coders = {
+            name: coder_for(name, each, (None,), reading) for name, each in kind.columns.items()
+        }
 
     def notes(self) -> list[str]:
         return [note for coder in self.coders.values() for note in coder.notes()]
@@ -75,7 +78,7 @@ class TableCoder:
 def _code_column(
     coder: Coder, kind: Column, column: RawColumn, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    values = column.values
+    values, coder.origin = column.values, column.origin
     absent = np.zeros(count, bool) if column.nulls is None else column.nulls.copy()
     given, gaps = np.flatnonzero(~absent), _gaps(coder, values)
     absent[given[gaps]] = True
@@ -94,7 +97,7 @@ def _code_column(
         coded = coder.code_array(values[~gaps], locate)
     else:
         cells = [values[i] for i in np.flatnonzero(~gaps).tolist()] if gaps.any() else values
-        coded = coder.code_cells(cells, locate, column.separator)
+        coded = coder.code_cells(cells, locate)
     coding = coding_of(kind)
     codes = np.full(count, coding.low, narrowed([coding.low, coding.high]).dtype)
     codes[rows] = coded

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import datetime
 import re
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from cotally.inputs.cells import Cell, as_text, shown
+from cotally.inputs.cells import Cell, shown
 from cotally.inputs.coder import BadCell
-from cotally.types import EPOCH, Date
+from cotally.types import EPOCH
 
 # Days since 1970: for certain, or by whether the "day", the "month" or the "year" comes first.
 Readings: TypeAlias = int | dict[str, int]
@@ -19,28 +19,32 @@ _MONTHS = {
     name[:length]: number for number, name in enumerate(_NAMES.split(), 1) for length in (3, 4, 9)
 }
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_TIME = re.compile(
-    r"(?:t|,? )(\d\d?):(\d\d(?::\d\d(?:[.,]\d+)?)?) ?([ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$"
-)
 _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b(?: of)?|[年月日]")
 _PART = re.compile(r"\d+|[^\W\d_]+")
 _EPOCH = EPOCH.toordinal()
 
 
-def readings_of(cell: Cell, kind: Date) -> Readings:
-    text = as_text(cell)
+class Years(NamedTuple):
+    """The declared range, which gives a year of two digits its century."""
+
+    first: datetime.date
+    last: datetime.date
+
+
+def readings_of(cell: Cell, text: str, years: Years) -> Readings:
+    """`text` is the cell's date alone, in lower case with single spaces."""
     if len(text) == 10 and text[4] == text[7] == "-":
         try:
             return datetime.date.fromisoformat(text).toordinal() - _EPOCH
         except ValueError:
             pass
-    parts = _parts(cell, " ".join(text.lower().split()))
+    parts = _parts(text)
     orders = _orders(parts)
     if not orders:
         raise BadCell(_why_not_a_date(cell, text))
-    candidates = {order: _days(*fields, kind) for order, fields in orders.items()}
+    candidates = {order: _days(*fields, years) for order, fields in orders.items()}
     if "year" in candidates:  # Rare with two digits, so doubted only within the declared range.
-        candidates["year"] = [day for day in candidates["year"] if kind.first <= day <= kind.last]
+        candidates["year"] = [day for day in candidates["year"] if years.first <= day <= years.last]
     if any(len(days) > 1 for days in candidates.values()):
         raise BadCell(f"{shown(cell)} may be in either of two centuries; write the year in full")
     readings = {order: days[0].toordinal() - _EPOCH for order, days in candidates.items() if days}
@@ -49,13 +53,8 @@ def readings_of(cell: Cell, kind: Date) -> Readings:
     return readings.get("", readings)
 
 
-def _parts(cell: Cell, text: str) -> list[str]:
-    if time := _TIME.search(text):
-        midnight = 12 if time[3] else 0
-        if int(time[1]) != midnight or time[2].strip("0:.,") or time[3] == "pm":
-            raise BadCell(f"{shown(cell)} has a time of day; give the date alone")
-        text = text[: time.start()]
-    if re.fullmatch(r"\d{8}(?:\.0)?", text):
+def _parts(text: str) -> list[str]:
+    if re.fullmatch(r"\d{8}(?:[.,]0+)?", text):
         return [text[:4], text[4:6], text[6:8]]
     return [] if ":" in text else _PART.findall(_FILLER.sub(" ", _WEEKDAY.sub("", text)))
 
@@ -80,19 +79,19 @@ def _orders(parts: list[str]) -> dict[str, tuple[str, int, int]]:
     return orders
 
 
-def _days(year: str, month: int, day: int, kind: Date) -> list[datetime.date]:
+def _days(year: str, month: int, day: int, declared: Years) -> list[datetime.date]:
     """A year of two digits is in each century that the declared range allows."""
     years = [int(year)]
     if len(year) == 2:
-        earliest = kind.first.year + (int(year) - kind.first.year) % 100
-        years = [*range(earliest, kind.last.year + 1, 100)] or [earliest]
+        earliest = declared.first.year + (int(year) - declared.first.year) % 100
+        years = [*range(earliest, declared.last.year + 1, 100)] or [earliest]
     days = []
     for each in years:
         try:
             days.append(datetime.date(each, month, day))
         except ValueError:
             continue
-    return [day for day in days if kind.first <= day <= kind.last] or days[:1]
+    return [day for day in days if declared.first <= day <= declared.last] or days[:1]
 
 
 def _why_not_a_date(cell: Cell, text: str) -> str:
