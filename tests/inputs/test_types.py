@@ -139,7 +139,7 @@ def test_keys_are_compared_as_trimmed_text():
         (4.56e15, "too long to keep its digits"),
         (np.float32(45600000), "too long to keep its digits"),
         (datetime.date(2024, 4, 5), "turned into a date"),
-        ("NULL", "missing"),
+        (None, "missing"),
     ],
 )
 def test_a_mangled_key_is_refused(key, cause):

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from decimal import Decimal
-from itertools import compress
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
-
-import numpy as np
 
 from cotally.errors import InputError
 
@@ -17,8 +13,6 @@ Cell: TypeAlias = object
 Locate: TypeAlias = Callable[[int], str]
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
-_MARKS = frozenset({"", '=""', "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none"})
-_MISSING = _MARKS - {""} | {"nil", "missing", "unknown"}
 
 
 class Unreadable:
@@ -39,31 +33,6 @@ def is_empty(cell: Cell) -> bool:
 
 def has_content(row: Iterable[Cell]) -> bool:
     return not all(map(is_empty, row))
-
-
-def is_missing_mark(text: str) -> bool:
-    return trimmed(text).lower() in _MISSING
-
-
-def is_gap(cell: Cell) -> bool:
-    """Whether this is one of the usual ways to give no value."""
-    if isinstance(cell, str):
-        return trimmed(cell).lower() in _MARKS
-    if isinstance(cell, Unreadable):
-        return cell.is_gap
-    if isinstance(cell, Decimal):
-        return cell.is_nan()
-    if isinstance(cell, float | np.floating | np.datetime64):
-        return bool(cell != cell)
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
-
-
-def gaps_among(texts: Sequence[str]) -> set[str]:
-    """As `is_gap`, but quick for a whole column."""
-    if "".join(texts).isascii():
-        is_mark = map(_MARKS.__contains__, map(str.lower, map(str.strip, texts)))
-        return set(compress(texts, is_mark))
-    return set(filter(is_gap, set(texts)))
 
 
 def as_text(cell: Cell) -> str:

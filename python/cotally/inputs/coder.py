@@ -13,12 +13,11 @@ from cotally.inputs.cells import (
     Locate,
     Unreadable,
     at,
-    gaps_among,
     is_empty,
-    is_gap,
     refusal,
     shown,
 )
+from cotally.inputs.marks import gaps_among, is_gap
 from cotally.inputs.reading import TYPED
 
 Shape: TypeAlias = tuple[int | None, ...]

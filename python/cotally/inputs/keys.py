@@ -14,6 +14,7 @@ import numpy as np
 
 from cotally.inputs.cells import Cell, Locate, trimmed
 from cotally.inputs.coder import BadCell, Coder, Shape
+from cotally.inputs.marks import is_gap_in_words
 from cotally.types import KEY_BITS, Key
 
 _HASH = blake2b(digest_size=KEY_BITS // 8, person=b"cotally key 1")
@@ -37,6 +38,9 @@ class KeyCoder(Coder):
         if self._ignore_case:
             texts = [unicodedata.normalize("NFC", text.casefold()) for text in texts]
         return np.array([*map(_hash, texts)], object).take(positions)
+
+    def is_missing(self, cell: Cell) -> bool:
+        return is_gap_in_words(cell, self.origin)
 
     def expects(self, word: str) -> bool:
         return any(map(str.isdigit, word))  # Such as SUM-0042.

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cotally.inputs.cells import Cell, Locate, as_text, is_gap, listed, shown
-from cotally.inputs.coder import BadCell, Coder, Shape
+from cotally.inputs.cells import Cell, Locate, as_text, listed, refusal, shown
+from cotally.inputs.coder import BadCell, Coder, Distinct, Shape
+from cotally.inputs.marks import MARK_WORDS, is_gap_in_words
+from cotally.inputs.notation import whole_number
 from cotally.types import Category
 
 
@@ -25,22 +27,36 @@ class LabelCoder(Coder):
 
     def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
         labels = self._read_distinct(cells, locate, self._position)
+        if self.origin.has_marks:
+            self._check_marks(labels)
         return np.array(labels.values, np.int64).take(labels.positions)
 
     def is_missing(self, cell: Cell) -> bool:
         """A declared label such as "NA" is that label, but Python's None is not "None"."""
-        return is_gap(cell) and not (isinstance(cell, str) and _folded(cell) in self._folded)
+        is_label = isinstance(cell, str) and _folded(cell) in self._folded
+        return not is_label and is_gap_in_words(cell, self.origin)
 
     def expects(self, word: str) -> bool:
         return _folded(word) in self._folded
+
+    def _check_marks(self, labels: Distinct[int]) -> None:
+        """Beside the label "Na", NA is that label only if others change their case too."""
+        texts = [*map(as_text, labels.cells)]
+        respelt = {
+            text for text in texts if text not in self._exact and text.lower() != text.upper()
+        }
+        if respelt and respelt <= MARK_WORDS - {"None"}:
+            index = next(i for i, text in enumerate(texts) if text in respelt)
+            label = shown(self._labels[labels.values[index]])
+            problem = f"{shown(texts[index])} may be a missing value or the label {label}"
+            raise refusal(labels.locate(index), f"{problem}; empty the cell, or spell it exactly")
 
     def _position(self, cell: Cell) -> int:
         text = as_text(cell)
         if text in self._exact:
             return self._exact[text]
         matches = self._folded.get(_folded(text), [])
-        whole = text.removesuffix(".0")  # As pandas writes a column of integers that has gaps.
-        if not matches and whole.removeprefix("-").isdigit():
+        if not matches and (whole := whole_number(cell)):
             matches = self._folded.get(whole, [])
         if not matches and text.startswith("'"):  # As a CSV file keeps "=" from being a formula.
             matches = self._folded.get(_folded(text[1:]), [])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cotally.inputs.cells import Cell, Locate, refusal, shown, trimmed
+from cotally.inputs.cells import Cell, Locate, as_text, refusal, shown, trimmed
 from cotally.inputs.coder import narrowed
 
 _FLOAT_DIGITS = 15  # Reading and scaling a float move a number this long by under 1/4.
@@ -20,6 +20,9 @@ _LOOKALIKES = str.maketrans(
     "---+.,    '0123456789",
 )
 _EXPONENT = r"(?:[eE][+-]?\d{1,15})?"
+_WITH_DECIMALS = re.compile(
+    r"(?P<sign>-?)(?P<units>0|[1-9][0-9]*)[.,](?P<decimals>[0-9]+)(?:[eE]\+(?P<power>[0-9]{2,3}))?"
+)
 # By decimal mark. Groups are of three digits, or of two and then three as in India.
 _UNGROUPED = {
     ".": re.compile(rf"[+-]?(?:\d+(?:\.\d*)?|\.\d+){_EXPONENT}"),
@@ -64,6 +67,23 @@ def is_unmarked(texts: Sequence[Any]) -> bool:
     """Whether none of these texts can hold a decimal mark."""
     joined = "".join(texts)
     return joined.isascii() and "." not in joined and "," not in joined
+
+
+def whole_number(cell: Cell) -> str | None:
+    """The digits of a whole number that was saved with decimals, such as 7.0, 7,00 or 7.000e+00.
+
+    Not of 7.000, which may be seven thousand, nor of 1.23E+11, which has lost digits.
+    """
+    found = _WITH_DECIMALS.fullmatch(as_text(cell))
+    if not found or (
+        len(found["decimals"]) == 3 and not found["power"] and len(found["units"]) < 4
+    ):
+        return None
+    if not found["power"]:
+        return None if found["decimals"].strip("0") else found["sign"] + found["units"]
+    number, power = Decimal(found[0].replace(",", ".")), int(found["power"])
+    is_complete = power <= len(found["decimals"]) and power < _FLOAT_DIGITS
+    return str(int(number)) if is_complete and number == int(number) else None
 
 
 def is_number(cell: Cell) -> bool:

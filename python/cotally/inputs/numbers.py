@@ -16,12 +16,12 @@ from cotally.inputs.cells import (
     Unreadable,
     at,
     is_empty,
-    is_missing_mark,
     refusal,
     shown,
 )
 from cotally.inputs.coder import BadCell, Coder, Shape, narrowed
 from cotally.inputs.floats import printed_decimal, scale_floats
+from cotally.inputs.marks import is_missing_mark
 from cotally.inputs.notation import (
     is_number,
     is_unmarked,

@@ -13,7 +13,7 @@ SECOND = 10**9  # In nanoseconds.
 _TIME = re.compile(
     r"""
     (?: (?<=\d)[t:_] | ,?\ (?:at\ )? )
-    (?: (?P<clock> \d\d?:\d\d(?::\d\d)? | (?<=\ )\d\d?\.\d\d\.\d\d(?!\d) | (?<=t)\d{4}(?:\d\d)? )
+    (?: (?P<clock> \d\d?:\d\d(?::\d\d)? | (?<=\d\ )\d\d?\.\d\d\.\d\d(?!\d) | (?<=t)\d{4}(?:\d\d)? )
         (?: [.,](?P<fraction>\d+) )?
       | (?P<hour> \d\d? )(?=\ ?[ap]\.?m\b) )
     (?: \ ?(?P<half>[ap])\.?m\b\.? )?
