@@ -7,6 +7,7 @@ from cotally.cli.arguments import input_texts, reader
 from cotally.cli.loading import load_program
 from cotally.cli.report import Report
 from cotally.errors import InputError
+from cotally.options import Options
 from cotally.storing import is_standard_output, why_unwritable, write_whole
 from cotally.submissions.making import submission
 from cotally.text import byte_size, listed
@@ -16,15 +17,16 @@ def submit(
     program: str,
     peers: Sequence[Path],
     inputs: Sequence[str],
-    encoding: str | None,
     out: Path,
     folder: Path | None,
+    **options: object,
 ) -> Report:
     declaration = load_program(program)
     if problem := why_unwritable(out, replace=False):
         raise InputError(f"cannot write {out}: {problem}")
     given = {slot.name: text for slot, text in input_texts(declaration, inputs).items()}
-    data = submission(declaration, given, reader(encoding), peers, folder)
+    read = reader(declaration, Options.parse(options))
+    data = submission(declaration, given, read, peers, folder)
     try:
         write_whole(out, data, replace=False)
     except OSError as error:

@@ -18,6 +18,7 @@ from cotally.inputs.octets import BytesCoder, parse_hex
 from cotally.inputs.reading import PLAINLY, Reading
 from cotally.inputs.rows import Rows, TableCoder, coder_for
 from cotally.inputs.values import read_value
+from cotally.text import legible
 from cotally.types import Declared, Table
 
 __all__ = ["Reading", "Rows", "from_argument", "from_value"]
@@ -88,4 +89,4 @@ def _coder(
     except InputError as error:
         raise InputError(f"{subject}: {error}") from None
     for note in coder.notes():
-        warnings.warn(f"{subject}: {note}", _InputWarning, stacklevel=4)
+        warnings.warn(legible(f"{subject}: {note}"), _InputWarning, stacklevel=4)
