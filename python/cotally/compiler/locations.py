@@ -44,4 +44,8 @@ def failing_line(error: BaseException, definition: Location) -> Location:
 def is_users(frame: FrameType, definition: Location) -> bool:
     if frame.f_code.co_filename == definition.file:
         return True
-    return str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
+    return not is_library(frame.f_globals.get("__name__"))
+
+
+def is_library(module: object) -> bool:
+    return str(module).partition(".")[0] in _LIBRARIES

@@ -20,6 +20,7 @@ from cotally.compiler.locations import definition_of, failing_line
 from cotally.compiler.pandas_patches import pandas_patched
 from cotally.compiler.patches import numpy_patched
 from cotally.compiler.primes import OtherPrime
+from cotally.compiler.randomness import randomness_refused
 from cotally.compiler.secret import Secret
 from cotally.compiler.values import Kind, Value
 from cotally.compiler.variables import Variable
@@ -197,7 +198,7 @@ def _input(
 def _run(graph: Graph, function: Callable[..., object], arguments: Mapping[str, object]) -> object:
     given = {k: Secret(Variable(x)) if isinstance(x, Value) else x for k, x in arguments.items()}
     try:
-        with numpy_patched(), pandas_patched(function):
+        with numpy_patched(), pandas_patched(function), randomness_refused(function):
             returned = function(**given)
     except Exception as error:
         if graph.refusal is None and isinstance(error, Error):
