@@ -15,5 +15,5 @@ FEWEST = 5
 @mpc.program(inputs={"study": mpc.Input("ministry", STUDY), "tax": mpc.Input("tax_office", TAX)})
 def earnings(study, tax):
     yearly = tax.groupby("person", as_index=False)["income"].sum()
-    income = study.merge(yearly, on="person").groupby("degree")["income"]
+    income = study.merge(yearly, on="person").groupby("degree", observed=False)["income"]
     return {"mean": income.mean().round().where(income.count() >= FEWEST)}

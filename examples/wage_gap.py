@@ -20,6 +20,6 @@ FEWEST = 5
 
 @mpc.program(inputs={"staff": mpc.Input(["bank", "mill", "port"], STAFF)})
 def wage_gap(staff):
-    pay = staff.groupby(["level", "gender"])["pay"]
+    pay = staff.groupby(["level", "gender"], observed=False)["pay"]
     means = pay.mean().round().where(pay.count() >= FEWEST).unstack()
     return {"pay": means.assign(gap_percent=(100 * (1 - means["F"] / means["M"])).round(1))}

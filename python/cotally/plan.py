@@ -122,12 +122,14 @@ def summary(job: Job, estimate: _engine.Estimate) -> str:
 
 def _content(reveal: Reveal) -> dict[str, Any]:
     parts = [{"name": part.name, **_content(part)} for part in reveal.parts]
+    shows = [{"what": what, **_source(location)} for location, what in reveal.shows]
     return {
         "type": reveal.kind,
         "shape": list(reveal.shape),
         "low": bound(reveal.low, upper=False),
         "high": bound(reveal.high, upper=True),
         **({"parts": parts} if parts else {}),
+        **({"shows": shows} if shows else {}),
     }
 
 

@@ -73,17 +73,11 @@ def simulated(source, table=None, **keywords):
 
 
 def assert_like_pandas(source, table=None, like=None, **keywords):
-    """pandas is told to show every category. Row numbers are not compared."""
+    """Row numbers are not compared."""
     table = staff() if table is None else table
-    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
-        for owner in (pd.Series, pd.DataFrame):
-            patch.setattr(owner, "groupby", _showing_all(owner.groupby))
+    with warnings.catch_warnings(action="ignore"):
         want = function_of(like or source)(table.copy())["result"]
     assert_same(simulated(source, table, **keywords), want)
-
-
-def _showing_all(groupby):
-    return lambda *args, **kwargs: groupby(*args, **{"observed": False, **kwargs})
 
 
 def assert_same(got, want):

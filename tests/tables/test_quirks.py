@@ -11,6 +11,8 @@ BEFORE = "x = (df.age > 30).shift().fillna(False)"
 @pytest.mark.parametrize(
     "source",
     [
+        "pd.crosstab(df.gender, df.grade)",
+        'df.pivot_table("age", "gender", "grade")',
         f"pd.crosstab(df.gender, {GRADES}).mean(axis=1)",
         'df.groupby(["grade", "gender"]).size().unstack().min(axis=1)',
         f'{GROUPED}[["age"]]; df["grade"] = 0; g.sum()',
@@ -35,9 +37,6 @@ def test_like_pandas(source):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("pd.crosstab(df.gender, df.grade)", "which numbers occur"),
-        ('df.groupby(["gender", "grade"]).size().unstack()', "which numbers occur"),
-        ('df.pivot_table("age", "gender", "grade")', "which numbers occur"),
         (f'{GROUPED}[["age"]]; df["age"] = 0; g.sum()', "group it again"),
         (f'{GROUPED}[["age"]]; df["age"] = 0; g.agg({{"age": "sum"}})', "group it again"),
         (f'{GROUPED}; df["x"] = 0; g.count()', "group it again"),

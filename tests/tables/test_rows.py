@@ -96,8 +96,8 @@ pd.DataFrame({"a": df.age, "b": df[df.grade > 1].bonus, "c": 1})
 pd.cut(df.age, [20, 30, 50, 60])
 pd.cut(df.bonus, [-np.inf, 0, np.inf], right=False, labels=["loss", "gain"])
 pd.cut(df.grade, [1, 2, 4], include_lowest=True, labels=False)
-pd.get_dummies(df[["age", "level", "gender"]], drop_first=True)
-pd.get_dummies(df.level, prefix="is", dtype=int, dummy_na=True)
+pd.get_dummies(df[["age", "gender"]], drop_first=True)
+pd.get_dummies(df.level.astype(pd.CategoricalDtype(LEVELS)), "is", dummy_na=True)
 [df.hired > "2010-06-30", df.left <= pd.Timestamp("2015-01-01 12:00"), df.left > df.hired]
 [df.left - df.hired, (df.left - df.hired).dt.days, df.hired + pd.Timedelta(days=30)]
 [(pd.Timestamp("2025-01-01") - df.hired) / pd.Timedelta(days=4), pd.to_datetime(df.left)]

@@ -1,7 +1,9 @@
 """Statistics, whole and by group, give what pandas gives."""
 
 import pytest
-from tables.staff import assert_like_pandas, staff
+from tables.staff import COLUMNS, LEVELS, assert_like_pandas, staff
+
+import cotally as mpc
 
 WHOLE = """
 [df.pay.sum(), df.pay.count(), df.pay.size, df.bonus.sum(min_count=99), (df.age > 40).sum()]
@@ -31,7 +33,6 @@ df.groupby("gender").agg({"age": ["min", "max"], "bonus": "sum"}).reset_index()
 df.groupby("gender", as_index=False).agg(n=("age", "size"), top=pd.NamedAgg("pay", "max"))
 df.groupby("gender").age.agg(spread=lambda x: x.max() - x.min())
 df.groupby("gender").apply(lambda g: (g.age * g.grade).sum())
-df.groupby("gender").apply(lambda g: pd.Series({"a": g.age.sum(), "b": g.bonus.max()}))
 df.groupby("level", observed=True).age.sum()
 df.groupby("level", dropna=False).age.sum()
 df.groupby("grade").age.sum()
@@ -41,28 +42,23 @@ df.groupby("level").bonus.transform("mean")
 df.groupby("level").age.transform(lambda x: x - x.min())
 df.groupby(["gender", "level"]).bonus.mean().unstack()
 df.groupby(["gender", "level"])[["age", "grade"]].sum().unstack("gender")
-df.groupby(["gender", "level"]).age.sum().loc["F"]
 x = df.groupby(["gender", "level"]).age.sum(); x - x.groupby(level="gender").sum()
-x = df.groupby("gender").age.sum(); [x["F"] - x.loc["M"], x.to_dict()]
 g = df.groupby("level").age; g.mean().where(g.count() >= 5)
 g = df.groupby("level").age; g.mean()[g.count() >= 5]
 df.groupby("level").age.sum() * pd.Series({"lead": 2, "junior": 3, "senior": 1, "chief": 0})[LEVELS]
 df.groupby("gender")[["age", "grade"]].sum().T
-{name: part.age.sum() for name, part in df.groupby("gender")}
-df.level.value_counts()
-df.level.value_counts(sort=False, dropna=False)
-df.level.value_counts().sort_index().reset_index()
-df.level.value_counts(ascending=True).reset_index()
-df.level.value_counts()["lead"]
 """.strip().splitlines()
 OTHERS = """
+df.groupby(["gender", "level"]).age.sum().loc["F"]
+x = df.groupby("gender").age.sum(); [x["F"] - x.loc["M"], x.to_dict()]
+{name: part.age.sum() for name, part in df.groupby("gender")}
+df.groupby("gender").apply(lambda g: pd.Series({"a": g.age.sum(), "b": g.bonus.max()}))
 df.groupby(df.age > 40).bonus.sum()
 x = df.groupby("level").agg({"age": "sum", "bonus": "max"}); x.loc["All"] = x.sum(); x
-x = df.groupby("level").age.sum(); x["All"] = x.sum(); x.pct_change()[:3]
+x = df.groupby("level", observed=False).age.sum(); x["All"] = x.sum(); x.pct_change()[:3]
 x = df.groupby("gender").agg({"age": ["min", "max"]}); x.age["max"] - x["age", "min"]
 x = df.groupby(["gender", "level"], as_index=False).size(); x.set_index("level")
 df.groupby(KEYS).size().reset_index().pivot(index="gender", columns="level", values=0)
-df[["gender", "level"]].value_counts().sort_index()
 df.groupby(["gender", "grade"], observed=True).age.mean()
 df.groupby(df.hired.dt.year).size()
 df.groupby("level").age.mean().idxmax()
@@ -82,14 +78,25 @@ df[["age", "bonus", "pay"]].corr()
 df[["age", "bonus"]].cov()
 df[["age", "bonus", "level"]].describe()
 df.groupby("level").bonus.std()
-df.level.value_counts(normalize=True)
-df.groupby("gender")["level"].value_counts()
-df.groupby("level").gender.value_counts(normalize=True).unstack()
 df.groupby("age").bonus.sem()
 [np.percentile(df.age, 90), np.nanquantile(df.bonus, [0.1]), np.median(df.bonus)]
 pd.crosstab(df.gender, df.age > 40, normalize="index")
 [df.bonus / df.age, df.age // df.grade, np.sqrt(df.bonus)]
 np.average(df.age, weights=df.grade)
+""".strip().splitlines()
+# In these a Category acts as text, and not as a categorical.
+AS_TEXT = """
+df.level.value_counts()
+df.level.value_counts(sort=False, dropna=False).sort_index()
+df.level.value_counts().sort_index().reset_index()
+df.level.value_counts(ascending=True).reset_index()
+df.level.value_counts()["lead"]
+df[["gender", "level"]].value_counts().sort_index()
+df.level.value_counts(normalize=True)
+df.groupby("gender")["level"].value_counts()
+df.groupby("level").gender.value_counts(normalize=True).unstack()
+pd.get_dummies(df[["age", "level", "gender"]], drop_first=False)
+pd.get_dummies(df.level, prefix="is", dtype=int, dummy_na=True)
 """.strip().splitlines()
 
 
@@ -107,3 +114,10 @@ def test_empty_selection(source):
 @pytest.mark.parametrize("rows", [0, 1])
 def test_tiny_table(source, rows):
     assert_like_pandas(source, staff(rows))
+
+
+@pytest.mark.parametrize("source", AS_TEXT)
+def test_labels_that_nobody_has_are_not_counted(source):
+    columns = COLUMNS | {"level": mpc.Category(sorted(LEVELS), missing=True)}
+    table = staff().astype({"gender": str, "level": str})
+    assert_like_pandas(source, table, columns=columns, max_rows=17)

@@ -35,6 +35,7 @@ class Reveal:
     parts: tuple["Reveal", ...] = ()  # A table's columns, or a list's items.
     at_most: bool = False  # Whether it may have fewer rows, and so tells how many.
     records_of: tuple[str, ...] = ()  # The inputs whose single rows it shows.
+    shows: tuple[tuple[Location, str], ...] = ()  # What else it can tell, and from which line.
 
 
 @dataclass(frozen=True)

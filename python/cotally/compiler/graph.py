@@ -61,6 +61,8 @@ class Graph:
     # For each `require` that always runs, the error if its flag at some position fails.
     failures: dict[Node, Callable[[int], Error]] = field(default_factory=dict)
     disclosures: list[tuple[Location, str]] = field(default_factory=list)  # Opened on the way.
+    # What an output that depends on one of these nodes can show, and the line that is the cause.
+    notes: dict[Node, tuple[Location, str]] = field(default_factory=dict)
     records: dict[Node, str] = field(default_factory=dict)  # Sealed or submitted values, by name.
     fixed_by: str | None = None  # What has made the largest field the only one.
     least_field: int = 64
@@ -127,6 +129,10 @@ class Graph:
 
     def here(self) -> Location:
         return running_line(self.definition) or self.definition
+
+    def notes_behind(self, roots: Sequence[Node]) -> tuple[tuple[Location, str], ...]:
+        needed = self.needed_for(roots) if self.notes else []
+        return tuple(dict.fromkeys(self.notes[node] for node in needed if node in self.notes))
 
     def needed_for(self, roots: Sequence[Node]) -> list[Node]:
         return needed_among(self.nodes, roots)

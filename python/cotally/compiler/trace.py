@@ -236,7 +236,8 @@ def _outputs(
             reason = str(error).removeprefix(f"{graph.definition}: ")
             raise refuse(f"in the output {name!r}: {reason}") from None
         to = graph.settings.parties if party is None else (party,)
-        reveals.append(replace(reveal, name=name, to=to, private=party is not None))
+        shows = graph.notes_behind([x.node for x in outputs if x.node and x.name in values])
+        reveals.append(replace(reveal, name=name, to=to, private=party is not None, shows=shows))
     return outputs, reveals, assemblies
 
 

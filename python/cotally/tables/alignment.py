@@ -11,7 +11,7 @@ from cotally.compiler import masked, missing, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, public
 from cotally.compiler.lifting import holds_secret, holds_table
-from cotally.tables import arrays, elementwise, moving, plain
+from cotally.tables import arrays, checks, elementwise, moving, optional, plain
 from cotally.tables.columns import Column
 from cotally.tables.frames import (
     DataFrame,
@@ -49,6 +49,29 @@ def onto(table: _T, rows: RowSet) -> _T:
     return table._with({name: x.blanked(lacking) for name, x in columns.items()}, rows)
 
 
+def are_same(a: RowSet, b: RowSet) -> bool:
+    """Whether they are the same rows, after a check if only absent groups can make them differ."""
+    if a.is_same(b):
+        return True
+    if not (a.is_unfiltered and b.is_unfiltered):
+        return False
+    if a.has_index_of(b):
+        _require_same(a.bits, b.bits)
+        return True
+    for rows in (a, b):
+        rows.require_all("matching rows by position", "")
+        rows.require_numbers()
+    return a.is_same(b)
+
+
+def _require_same(a: Ints, b: Ints) -> None:
+    checks.require(
+        masked.equal(a, b),
+        "whether the same groups have rows in two results",
+        f"these must have the same labels, but a group has rows in only one. {checks.KEEP_GROUPS}",
+    )
+
+
 def places_in(table: Table, rows: RowSet) -> Ints:
     """Each of these rows' place in the table, from 1, or 0 where it has no such row."""
     return missing.filled(onto(moving.places(table), rows)._column.value, 0).ints
@@ -57,7 +80,7 @@ def places_in(table: Table, rows: RowSet) -> Ints:
 def cells_for(x: object, rows: RowSet) -> object:
     """One operand of `elementwise` for these rows: a Series by label, and an array by position."""
     if isinstance(x, RowArray):
-        if not x._series._rows.is_same(rows):
+        if not are_same(x._series._rows, rows):
             raise refuse("this array is for other rows, and both their numbers are secret")
         return x._series._column
     if is_table(x):
@@ -68,7 +91,9 @@ def cells_for(x: object, rows: RowSet) -> object:
     if isinstance(x, list | tuple) and holds_table(x):
         x = elementwise.joined(list(map(arrays.unwrapped, x)))
     if shape := shape_of(x):
-        rows.require_all("matching an array or a list by position", "use a Series of the table")
+        rows.require_positions(
+            "matching an array or a list by position", "use a Series of the table"
+        )
         if shape != (rows.length,):
             raise ValueError(f"values of shape {shape} do not match {rows.length} rows")
     return x
@@ -82,6 +107,15 @@ def mask_for(x: object, rows: RowSet) -> Ints:
         ) or not x._rows.has_index_of(rows):
             raise _unmatched()
         return x._rows.bits
+    if isinstance(x, Series) and x._rows.present is not None and x._rows.of_groups:
+        columns, held = _located(x, rows)
+        if not rows.implies(held):
+            checks.raise_unless(
+                missing.either(rows.hidden, held),
+                "whether a mask has a value for every group",
+                f"this mask lacks a group, which has no rows there. {checks.KEEP_GROUPS}",
+            )
+        x = columns[x._name]
     column = elementwise.as_column(cells_for(x, rows)).broadcast((rows.length,))
     if column.kind != "number" or not column.is_bool:
         raise refuse("a mask must be boolean; a secret cannot pick rows by position or by label")
@@ -98,8 +132,13 @@ def union(tables: Sequence[Table], sort: bool = True) -> RowSet:
     rows = tables[0]._rows
     for table in tables[1:]:
         other = table._rows
+        unordered = rows.unordered or other.unordered
+        _require_numbers(rows, other)
         may_reorder = sort and _is_shuffled(rows) and not rows.is_same(other)
-        if not rows.has_index_of(other) or (may_reorder and isinstance(rows.index, Labelled)):
+        is_labelled = isinstance(rows.index, Labelled)
+        if sort and is_labelled and not rows.is_same(other):
+            may_reorder = may_reorder or not _are_sorted(rows.labels, other.labels)
+        if not rows.has_index_of(other) or (may_reorder and is_labelled):
             rows = _all_labels(Series(rows, {None: _BLANK}), table, sort)
         elif not rows.is_same(other):
             if isinstance(rows.index, Numbered) and not rows.index.unique:
@@ -112,7 +151,10 @@ def union(tables: Sequence[Table], sort: bool = True) -> RowSet:
             if rows.implies(other.bits):
                 rows = other
             elif not other.implies(rows.bits):
-                rows = RowSet(rows.length, rows.index, missing.either(rows.bits, other.bits))
+                either, of_groups = missing.either(rows.bits, other.bits), _of_groups(rows, other)
+                rows = RowSet(rows.length, rows.index, either, of_groups=of_groups)
+        if unordered and not rows.unordered:
+            rows = replace(rows, unordered=unordered)
         if isinstance(rows.index, Numbered) and rows.index.exact:
             rows = replace(rows, index=replace(rows.index, sources=rows.sources | other.sources))
     return rows
@@ -131,16 +173,24 @@ def combined(
     """
     operands = [as_table(x) if is_table(x) else x for x in operands]
     frames = [x for x in operands if isinstance(x, DataFrame)]
+    exists = None
+    if frames:
+        operands, exists = _with_all_columns(operands, frames[0], same_rows, across)
+        frames = [x for x in operands if isinstance(x, DataFrame)]
     tables = frames if frames and across else [x for x in operands if isinstance(x, Table)]
     if not tables:
         rows = next(x for x in operands if isinstance(x, RowArray))._series._rows
         return RowArray(Series(rows, {None: function(*(cells_for(x, rows) for x in operands))}))
-    if same_rows and not all(tables[0]._rows.is_same(table._rows) for table in tables):
+    if same_rows and not all(are_same(tables[0]._rows, table._rows) for table in tables):
         raise refuse(
             "these may not have the same rows in the same order; take both from one table, "
             "before filtering it or after"
         )
-    rows = union(tables)
+    rows = tables[0]._rows if same_rows and tables[0]._rows.of_groups else union(tables)
+    index, first = rows.index, tables[0]._rows.index
+    if isinstance(index, Labelled) and isinstance(first, Labelled) and index.labels.nlevels == 1:
+        named = index.labels.rename(first.labels.names[0])  # pandas keeps the left name.
+        rows = rows if index is first else replace(rows, index=replace(index, labels=named))
     if not frames:
         names = [next(iter(table._columns)) for table in tables]
         name = names[0] if len(set(names)) == 1 else None
@@ -153,20 +203,51 @@ def combined(
                 raise ValueError("these DataFrames do not have the same columns")
             header = header.union(pd.Index(list(cells)))
     columns = {name: function(*(cells.get(name, _BLANK) for cells in spread)) for name in header}
-    return DataFrame(rows, columns, header)
+    result = DataFrame(rows, columns, header)
+    return result if exists is None else optional.marked(result, exists)
+
+
+def _with_all_columns(
+    operands: Sequence[object], frame: DataFrame, same: bool, across: bool
+) -> tuple[Sequence[object], Ints | None]:
+    """Operands without absent columns, and which columns their result has. It may check them."""
+    header, bits, found = optional.whole(frame)._header, [], []
+    for x in operands:
+        if isinstance(x, DataFrame):
+            bits.append(optional.existence(x, x._cells))
+            found.append(list(x._cells) == list(header))
+        elif isinstance(x, Series) and across:
+            bits.append(x._rows.bits)
+            found.append(x._rows.labels is not None and list(x._rows.labels) == list(header))
+        elif not isinstance(x, Series | RowArray):
+            found.append(len(shape_of(arrays.unwrapped(x))) < 2 - across)
+    differ = not all(map(bits[0].is_same, bits))
+    if all(x.constant == 1 for x in bits):
+        return operands, None
+    # Where the columns differ, pandas sorts them.
+    if not all(found) or (differ and not same and not header.is_monotonic_increasing):
+        for x in operands:
+            if isinstance(x, Series) and across:
+                x._rows.require_all("matching a Series with columns", "for rows write axis=0")
+        return operands, None
+    for each in bits[1:] if differ and same else []:
+        _require_same(bits[0], each)
+    opened = optional.padded if differ and not same else optional.whole
+    return [opened(x) if isinstance(x, DataFrame) else x for x in operands], missing.either(*bits)
 
 
 def per_column(x: Any, frame: Table, rows: RowSet, across: bool) -> dict[Hashable, object]:
-    """What an operand holds for each of a frame's columns."""
+    """What an operand holds for each of a frame's columns: missing cells for one that it lacks."""
     x = as_table(x) if is_table(x) else x
     if isinstance(x, DataFrame):
-        return dict(onto(x, rows)._columns)
+        return dict(onto(optional.padded(x), rows)._columns)
     if isinstance(x, Series) and across:
         x = moving.in_label_order(x)
         labels = x._rows.labels
-        if labels is None or x._rows.present is not None:
+        if labels is None or not x._rows.is_unfiltered:
             raise refuse("pandas would match this Series with the columns; for rows write axis=0")
-        return {label: x._column.take(at) for at, label in enumerate(labels)}
+        column = x._column.blanked(x._rows.hidden)
+        return {label: column.take(at) for at, label in enumerate(labels)}
     shape = () if isinstance(x, Series | RowArray) else shape_of(arrays.unwrapped(x))
     if len(shape) == 2 and shape[1] == len(frame._columns):
         grid = elementwise.as_column(arrays.unwrapped(x))
@@ -190,6 +271,7 @@ def shape_of(x: object) -> tuple[int, ...]:
 
 def _located(table: Table, rows: RowSet) -> tuple[dict[Hashable, Column], Ints]:
     """The table's cells in the order of these rows, and whether it has each."""
+    _require_numbers(table._rows, rows)
     if table._rows.has_index_of(rows):
         return table._columns, table._rows.bits
     table = moving.in_label_order(table)
@@ -216,6 +298,28 @@ def _in_secret_order(table: Table, rows: RowSet) -> tuple[dict[Hashable, Column]
     return found, moving.at(held, positions)
 
 
+def _require_numbers(a: RowSet, b: RowSet) -> None:
+    if not a.has_index_of(b):
+        a.require_numbers()
+        b.require_numbers()
+
+
+def _are_sorted(a: pd.Index | None, b: pd.Index | None) -> bool:
+    """Whether these labels are in the order that pandas gives a union of some of each."""
+    if a is None or b is None or not (a.is_unique and a.equals(b)):
+        return True
+    return list(map(str, _sorted_union(a, b))) == list(map(str, a))
+
+
+def _sorted_union(a: pd.Index, b: pd.Index) -> pd.Index:
+    """pandas sorts only labels that differ."""
+    return a.union(b[:-1]) if a.equals(b) and len(b) > 1 else a.union(b)
+
+
+def _of_groups(a: RowSet, b: RowSet) -> bool:
+    return a.is_unfiltered and b.is_unfiltered
+
+
 def _is_shuffled(rows: RowSet) -> bool:
     """Whether a secret sort has taken the rows out of the order of their labels."""
     index = rows.index
@@ -232,15 +336,26 @@ def _all_labels(a: Table, b: Table, sort: bool) -> RowSet:
         raise _unmatched()
     if ours.nlevels != theirs.nlevels:
         return given[ours.nlevels < theirs.nlevels]._rows
-    rows = labelled(ours if ours.equals(theirs) else ours.union(theirs, None if sort else False))
+    is_kept = ours.equals(theirs) and not (sort and ours.is_unique)
+    if not is_kept:
+        ours = _sorted_union(ours, theirs) if sort else ours.union(theirs, False)
+    rows = labelled(ours)
     rows = rows.filtered(missing.either(_located(a, rows)[1], _located(b, rows)[1]))
-    if not sort or not all(_is_shuffled(x._rows) for x in given):
+    rows = replace(rows, of_groups=_of_groups(a._rows, b._rows))
+    in_order = (x._rows.labels is not None and _follows(x._rows.labels, ours) for x in given)
+    if not sort or any(in_order) or not (a._rows.labels.is_unique and theirs.is_unique):  # type: ignore[union-attr]
+        return rows
+    if all(x._rows.labels is not None and x._rows.present is None for x in given):
         return rows
     # pandas keeps an order that both share.
     first, second = (places_in(x, rows) for x in given)
     differences = ring.total(masked.flip(masked.equal(first, second)), 0)
     key = ring.multiply(first, masked.is_zero(differences))
     return moving.sorted_by(Series(rows, {None: _BLANK}), [key])._rows
+
+
+def _follows(some: pd.Index, every: pd.Index) -> bool:
+    return bool((np.diff(every.get_indexer(some)) > 0).all()) if every.is_unique else True
 
 
 def _unmatched() -> Exception:

@@ -3,14 +3,15 @@
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cotally.compiler.graph import refuse
-from cotally.compiler.ints import constant, public
-from cotally.tables import alignment, elementwise
+from cotally.compiler.ints import Ints, concatenate, constant, public
+from cotally.tables import alignment, elementwise, optional
 from cotally.tables.frames import DataFrame, Series, Table
 from cotally.tables.registry import method
-from cotally.tables.rows import RowSet, labelled
+from cotally.tables.rows import RowSet, groups_labelled
 
 
 @method(Series, DataFrame, names="__setitem__")
@@ -26,7 +27,11 @@ def set_item(table: Table, key: Any, value: object) -> None:
         table._become(with_column(table, key, value))
 
 
-def with_column(table: Table, name: Hashable, value: object) -> Table:
+def with_column(table: Table, name: Hashable, value: object) -> Any:
+    if optional.has_any(table):
+        # If pandas lacks the column, it adds it in another place.
+        optional.require(table, [name] if name in table._cells else [])
+        return optional.restored(with_column(optional.whole(table), name, value), table)
     if isinstance(value, DataFrame) and len(value._columns) == 1:
         value = Series(value._rows, value._columns)
     if table._header.nlevels > 1 and not isinstance(name, tuple):
@@ -58,30 +63,42 @@ def _set_columns(table: Table, names: list[Hashable], value: object) -> None:
 def set_rows(table: Table, key: Any, names: list[Hashable], value: object) -> None:
     rows = table._rows
     is_summary = rows.labels is not None and rows.labels.nlevels == 1 and not rows.sources
-    if is_summary and isinstance(key, str) and key not in table.index:
-        table._become(
-            alignment.onto(
-                table, labelled(table.index.append(pd.Index([key], name=table.index.name)))
-            )
-        )
-        rows = table._rows
-    if isinstance(value, Series) and isinstance(key, str) and len(names) > 1:  # One row's cells.
-        value = [value.loc[name] for name in names]
+    labels: Any = rows.labels
+    if is_summary and isinstance(key, str) and key not in labels:
+        longer = labels.append(pd.Index([key], name=labels.name))
+        present = concatenate([rows.bits, constant(1, (1,))], 0)
+        rows = groups_labelled(longer, present, rows.is_unfiltered)
+        is_new = public(np.arange(rows.length) == len(labels))
+        cells = _row_cells(table, names, value, rows.filtered(is_new))
+        grown = optional.whole(table)._each(lambda x: elementwise.joined([x, x.blank((1,))]), rows)
+        table._become(optional.restored(_changed(grown, is_new, names, cells), table))
+        return
     if isinstance(key, slice) and key == slice(None):
         mask = constant(1, (rows.length,))
     elif alignment.is_mask(key):
         mask = alignment.mask_for(key, rows)
     elif rows.labels is not None and isinstance(key, Hashable) and key in rows.labels:
-        if rows.present is not None:
-            raise refuse("pandas might add this row, as it may be filtered out; assign with a mask")
+        rows.require_all("setting a row, which pandas might add,", "assign with a mask")
         chosen = pd.Series(False, rows.labels)
         chosen.loc[key] = True  # type: ignore[call-overload]
         mask = public(chosen.to_numpy())
     else:
         raise refuse("rows of a secret table can be set only by a mask, or by a label that it has")
-    cells = _new_cells(table, names, value, rows.filtered(mask))
+    read = _row_cells if isinstance(key, str) else _new_cells
+    table._become(_changed(table, mask, names, read(table, names, value, rows.filtered(mask))))
+
+
+def _row_cells(table: Table, names: list[Hashable], value: object, rows: RowSet) -> list[object]:
+    """As `_new_cells`, for one row, to which a Series gives a cell for each column."""
+    if isinstance(value, Series) and isinstance(table, DataFrame):
+        cells = alignment.per_column(value, table, rows, across=True)
+        return [cells.get(name) for name in names]
+    return _new_cells(table, names, value, rows)
+
+
+def _changed(table: Table, mask: Ints, names: list[Hashable], cells: list[object]) -> Table:
     changed = {
         name: elementwise.choose(mask, new, table._columns.get(name))
         for name, new in zip(names, cells, strict=True)
     }
-    table._become(table._with({**table._columns, **changed}))
+    return table._with({**table._columns, **changed})

@@ -132,10 +132,11 @@ def translated(column: Column, table: Column) -> Column:
 def relabelled(column: Column, labels: tuple[Hashable, ...], ordered: bool = False) -> Column:
     """The same cells among other labels. A cell whose label is not there becomes missing."""
     if labels == column.labels:
-        return Column(column.value, "category", labels, ordered, column.digits)
+        return replace(column, ordered=ordered, is_text=False)
     places = {label: at for at, label in enumerate(labels)}
     positions = np.array([*(places.get(label, -1) for label in column.labels), -1])
-    return translated(column, listed(positions, labels, ordered))
+    found = translated(column, listed(positions, labels, ordered))
+    return replace(found, is_categorical=column.is_categorical)
 
 
 def listed(positions: Array, labels: tuple[Hashable, ...], ordered: bool = False) -> Column:

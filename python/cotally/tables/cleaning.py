@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cotally.compiler import masked, ring
+from cotally.compiler import masked, missing, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.lifting import holds_secret
 from cotally.compiler.secret import Secret
-from cotally.tables import alignment, arrays, elementwise, matching, plain
+from cotally.tables import alignment, arrays, elementwise, matching, optional, plain
 from cotally.tables.columns import Column, flags
 from cotally.tables.frames import DataFrame, RowArray, Series, Table, as_series
 from cotally.tables.registry import function, is_across, method
@@ -24,6 +24,7 @@ _MOST_COMPARED = 8  # Public keys. With more, sorting costs less than comparing 
 
 @function("isna isnull")
 @method(Series, DataFrame, names="isna isnull")
+@optional.by_column
 def isna(x: Any) -> Any:
     if isinstance(x, RowArray):
         return RowArray(isna(x._series))
@@ -39,6 +40,7 @@ def notna(x: Any) -> Any:
 
 
 @method(Series, DataFrame)
+@optional.by_column
 def fillna(table: Table, value: Any) -> Table:
     if isinstance(table, Series):
         value = pd.Series(value) if isinstance(value, dict) else value
@@ -94,20 +96,33 @@ def mask(table: Table, cond: Any, other: Any = None, axis: Any = None) -> Table:
 
 def _chosen(table: Table, cond: Any, other: Any, axis: Any, keep: bool) -> Table:
     cond, other = (x(table) if callable(x) else x for x in (cond, other))
-    rows = table._rows
-    conditions = alignment.per_column(cond, table, rows, across=False)
+    given, rows = table, table._rows
+    if all(alignment.is_table(x) or not alignment.shape_of(x) for x in (cond, other)):
+        table = optional.whole(table)
     if isinstance(table, DataFrame) and isinstance(other, Series | pd.Series) and axis is None:
         raise ValueError("Must specify axis=0 or 1")
+    # pandas replaces a cell for which the condition has no row or column.
+    if isinstance(cond, Table):
+        exists, cond = cond._exists, optional.whole(cond)
+        cond = cond._each(lambda x: flags(_kept(alignment.mask_for(x, cond._rows), keep)))
+        cond = cond if exists is None else optional.marked(cond, exists)
+    conditions = alignment.per_column(cond, table, rows, across=False)
     others = alignment.per_column(
         other, table, rows, isinstance(table, DataFrame) and is_across(axis)
     )
     columns = {}
     for name, column in table._columns.items():
-        bits = alignment.mask_for(conditions.get(name), rows)
-        columns[name] = elementwise.choose(
-            bits if keep else masked.flip(bits), column, others.get(name)
-        )
-    return table._with(columns)
+        if isinstance(cond, Table):
+            bits = missing.filled(elementwise.as_column(conditions.get(name, False)).value, 0).ints
+        else:
+            bits = _kept(alignment.mask_for(conditions.get(name), rows), keep)
+        columns[name] = elementwise.choose(bits, column, others.get(name))
+    result = table._with(columns)
+    return optional.restored(result, given) if isinstance(result, DataFrame) else result
+
+
+def _kept(condition: Ints, keep: bool) -> Ints:
+    return condition if keep else masked.flip(condition)
 
 
 @method(Series, DataFrame)
@@ -158,6 +173,8 @@ def between(series: Series, left: Any, right: Any, inclusive: str = "both") -> A
 
 @method(Series, DataFrame)
 def clip(table: Table, lower: Any = None, upper: Any = None, axis: Any = None) -> Table:
+    if optional.has_any(table) and not any(map(alignment.shape_of, (lower, upper))):
+        return optional.restored(clip(optional.whole(table), lower, upper), table)  # type: ignore[no-any-return]
     lower, upper = _rising(lower, upper)
     across = isinstance(table, DataFrame) and (axis is None or is_across(axis))
     for bound, name in ((lower, "fmax"), (upper, "fmin")):
@@ -191,11 +208,13 @@ def _bounded(name: str, column: Column, bound: object) -> Column:
 
 
 @method(Series, DataFrame, names="abs")
+@optional.by_column
 def absolute(table: Table) -> Table:
     return table._each(lambda column: elementwise.compute("absolute", column))
 
 
 @method(Series, DataFrame, names="round __round__")
+@optional.by_column
 def rounded(table: Table, decimals: Any = 0) -> Table:
     wanted = decimals if isinstance(decimals, Mapping) else dict.fromkeys(table._columns, decimals)
     changed = {

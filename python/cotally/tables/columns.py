@@ -34,6 +34,7 @@ class Column:
     digits: tuple[Ints, ...] = ()  # See `categories.digits`, and for a key `hashes`.
     ignore_case: bool = False  # How a key was hashed.
     is_text: bool = False  # Whether pandas would hold plain text, whose labels must stay sorted.
+    is_categorical: bool = False  # Whether the program made it one, so unused labels count.
     is_object: bool = False  # Booleans that once had gaps, which pandas goes on holding as objects.
 
     @property

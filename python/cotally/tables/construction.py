@@ -1,13 +1,14 @@
 """`pd.Series`, `pd.DataFrame` and `pd.concat` of secrets."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from cotally.compiler import ints, masked, missing, ring
 from cotally.compiler.graph import refuse
-from cotally.tables import alignment, arrays, elementwise, moving, plain
+from cotally.tables import alignment, arrays, elementwise, moving, optional, plain
 from cotally.tables.columns import Column
 from cotally.tables.frames import (
     DataFrame,
@@ -21,7 +22,7 @@ from cotally.tables.frames import (
 )
 from cotally.tables.reductions import of_scalars
 from cotally.tables.registry import function, is_across, only
-from cotally.tables.rows import Numbered, RowSet, labelled
+from cotally.tables.rows import Labelled, Numbered, RowSet, Unordered
 
 
 @function("Series")
@@ -99,6 +100,9 @@ def concat(
         keys = list(objs) if keys is None else keys
         objs = [objs[key] for key in keys]
     tables = [as_table(x) for x in objs if x is not None]
+    exists = ints.concatenate([optional.existence(x, x._cells) for x in tables], 0)
+    if is_across(axis) and not ignore_index:
+        tables = list(map(optional.whole, tables))
     # pandas works out the labels of the result, from plain tables with no cells.
     blank = [
         pd.Series([], name=x._name, dtype=float)
@@ -113,7 +117,8 @@ def concat(
         rows = alignment.union(tables, sort=False)
         cells = [x for table in tables for x in alignment.onto(table, rows)._columns.values()]
         named = by_name(zip(outline.columns, cells, strict=True))
-        return _as_they_appear(DataFrame(rows, named, outline.columns), tables)
+        joined = _as_they_appear(DataFrame(rows, named, outline.columns), tables)
+        return optional.marked(joined, exists)
 
     tables = list(map(moving.in_row_order, tables))
     outline, rows = concatenate(blank, join=join), _stacked_rows(tables, ignore_index, keys, names)
@@ -153,19 +158,24 @@ def _stacked(parts: Sequence[Column]) -> Column:
     """pandas makes text of categories whose labels differ."""
     column = elementwise.joined(parts)
     is_mixed = len({frozenset(part.labels) for part in parts if part.labels}) > 1
-    return plain.as_text(column) if is_mixed else column
+    is_text = any(part.is_text for part in parts)
+    return plain.as_text(column) if is_mixed or is_text else column
 
 
 def _stacked_rows(tables: Sequence[Table], ignore_index: bool, keys: Any, names: Any) -> RowSet:
     parts = [table._rows for table in tables]
     present = ints.concatenate([part.bits for part in parts], 0)
     sources = frozenset(name for part in parts for name in part.sources)
-    rows = RowSet(present.size, Numbered(sources, unique=False), present)
+    of_groups = all(part.is_unfiltered for part in parts)
+    reason = next((part.unordered.reason for part in parts if part.unordered), None)
+    unordered = Unordered(reason) if reason else None
+    index = Numbered(sources, unique=False)
+    rows = RowSet(present.size, index, present, of_groups=of_groups, unordered=unordered)
     if ignore_index:
         return rows.renumbered()
     if not sources and all(part.labels is not None for part in parts):
         outline = pd.concat([pd.Series(0, part.labels) for part in parts], keys=keys, names=names)
-        return labelled(outline.index, present)
+        return replace(rows, index=Labelled(outline.index))
     if keys is not None or not all(isinstance(part.index, Numbered) for part in parts):
         raise refuse(
             "pd.concat cannot label these rows, as their labels or order are secret; put the "

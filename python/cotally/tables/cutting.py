@@ -11,13 +11,14 @@ import pandas as pd
 from cotally.compiler import masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import BIT
-from cotally.compiler.ints import concatenate
+from cotally.compiler.ints import concatenate, constant
 from cotally.compiler.lifting import holds_secret
-from cotally.tables import categories, elementwise
+from cotally.tables import categories, elementwise, grouping, optional
 from cotally.tables.columns import Column, flags
 from cotally.tables.frames import DataFrame, Series, as_series, as_table, by_name
 from cotally.tables.labels import converted
 from cotally.tables.registry import function
+from cotally.tables.rows import require_groups
 
 
 @function()
@@ -48,7 +49,9 @@ def cut(
     digit = concatenate([each.reshape((each.size, 1)) for each in bits + [outside] * has_gaps], 1)
     result = categories.from_digits([digit], tuple(names.cat.categories), has_gaps)
     return series._having(
-        Column(result.value) if labels is False else replace(result, ordered=True)
+        Column(result.value)
+        if labels is False
+        else replace(result, ordered=True, is_categorical=True)
     )
 
 
@@ -69,6 +72,7 @@ def get_dummies(
     if isinstance(prefix, list):
         prefix = dict(zip(columns, prefix, strict=True))
     results = [(name, x) for name, x in table._columns.items() if name not in columns]
+    exists = [constant(1, (len(results),))]
     for name in columns:
         column = table._column_named(name)
         if column.kind != "category":
@@ -80,7 +84,14 @@ def get_dummies(
         start = name if start is None and isinstance(table, DataFrame) else start
         hot = categories.one_hot(column)
         dummies = [(label, hot.along(1, at)) for at, label in enumerate(column.labels)]
+        complete = [name] * column.is_categorical
+        groups = grouping.groups_of(table._rows, {name: column}, complete).rows
+        dummies = [each for each in dummies if each[0] in groups.labels]  # type: ignore[operator]
+        if drop_first and dummies:
+            require_groups(groups.bits.along(0, 0), "drop_first")
+        occurs = concatenate([groups.bits, constant(1, (int(dummy_na),))], 0)
+        exists.append(occurs.along(0, range(occurs.size)[drop_first:]))
         for label, bits in (dummies + [(np.nan, column.value.gaps)] * dummy_na)[drop_first:]:
             title = label if start is None else f"{start}{prefix_sep}{label}"
             results.append((title, converted(flags(bits), dtype or bool)))
-    return DataFrame(table._rows, by_name(results))
+    return optional.marked(DataFrame(table._rows, by_name(results)), concatenate(exists, 0))

@@ -28,7 +28,10 @@ def repeats(rows: RowSet, columns: Iterable[Column], keep: Any = "first") -> Int
 def duplicated(table: Table, subset: Any = None, keep: Any = "first") -> Series:
     names: Any = table._columns if subset is None else subset
     is_one = isinstance(names, str | int) or (isinstance(names, tuple) and names in table._columns)
-    found = repeats(table._rows, map(table._column_named, [names] if is_one else names), keep)
+    names = [names] if is_one else list(names)
+    if keep:
+        table._rows.require_order("which duplicate to keep", names)
+    found = repeats(table._rows, map(table._column_named, names), keep)
     return Series(table._rows, {table._name if isinstance(table, Series) else None: flags(found)})
 
 
@@ -63,9 +66,9 @@ def nunique_by_group(grouped: GroupBy, dropna: bool = True) -> Table:
 
 
 def _different(rows: RowSet, column: Column, dropna: bool) -> Ints:
-    if grouping.as_category(column):
-        groups = grouping.groups_of(rows, {None: column}, observed=True, dropna=dropna)
-        return ring.total(groups.rows.bits, 0)
+    if key := grouping.as_category(column):
+        counts = grouping.OneHot(rows, {None: key}, dropna).total(rows.bits)
+        return ring.total(masked.flip(masked.is_zero(counts)), 0)
     bits, column = _considered(rows, column, dropna)
     runs = Runs([masked.flip(bits), *hashes.identity(column)])
     return ring.total(ring.multiply(runs.starts, runs.sorted(bits)), 0)

@@ -105,6 +105,7 @@ def filled(column: Column, filler: object) -> Column:
         positions = np.array([labels.index(label) for label in (*column.labels, filler)])
         ordered = column.ordered and filler in column.labels
         found = categories.translated(column, categories.listed(positions, labels, ordered))
+        found = replace(found, is_categorical=column.is_categorical)
         return plain.as_text(found) if column.is_text else found
     if column.is_blank:
         return as_column(filler, column if column.kind != "number" else None).broadcast(

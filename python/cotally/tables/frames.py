@@ -9,13 +9,14 @@ import pandas as pd
 
 from cotally.compiler import joining
 from cotally.compiler.graph import refuse
+from cotally.compiler.ints import Ints
 from cotally.compiler.layout import Array
 from cotally.compiler.lifting import Tabular
 from cotally.compiler.values import Value
 from cotally.tables import elementwise, plain, registry
 from cotally.tables.arrays import Operand, refused, wrapped
 from cotally.tables.columns import Column
-from cotally.tables.rows import Numbered, RowSet, labelled
+from cotally.tables.rows import Numbered, RowSet, labelled, require_groups
 
 
 class Imitation(Tabular):
@@ -38,10 +39,19 @@ class Table(Operand, Imitation):
     ) -> None:
         """`header` gives the names' index, where that is more than a list of them."""
         self._rows = rows
-        self._columns: dict[Hashable, Column] = {
+        self._cells: dict[Hashable, Column] = {
             name: column.broadcast((rows.length,)) for name, column in columns.items()
         }
         self._template = header
+        self._exists: Ints | None = None  # A bit for each column, if some may be absent.
+
+    @property
+    def _columns(self) -> dict[Hashable, Column]:
+        """Checks that all exist. `optional` has the ways round that."""
+        if self._exists is not None:
+            require_groups(self._exists, "this use of a table's columns")
+            self._exists = None
+        return self._cells
 
     @property
     def _header(self) -> pd.Index:
@@ -66,7 +76,7 @@ class Table(Operand, Imitation):
         return type(self)(self._rows, columns, header)
 
     def _become(self, other: Table) -> None:
-        self._rows, self._columns, self._template = other._rows, other._columns, other._template
+        vars(self).update(vars(other))
 
     def _column_named(self, name: Hashable) -> Column:
         if name not in self._columns:
@@ -75,7 +85,9 @@ class Table(Operand, Imitation):
         return self._columns[name]
 
     def _lifted(self) -> Value:
-        self._rows.require_all("an array", "use the table's own methods, which skip hidden rows")
+        self._rows.require_positions(
+            "an array", "use the table's own methods, which skip hidden rows"
+        )
         values = [column.numbers("an array") for column in self._columns.values()]
         return values[0] if self._ndim == 1 else joining.stack(values, 1)
 
@@ -108,14 +120,14 @@ class Table(Operand, Imitation):
             self._become(self._named(pd.Index(x)))
         elif name == "name" and isinstance(self, Series):
             self._become(self._with({x: self._column}))
-        elif self._ndim == 2 and name in self._columns:
+        elif self._ndim == 2 and name in self._cells:
             self[name] = x
         else:
             raise refuse(f".{name} cannot be set on a secret table; for a column write df[name] = ")
 
     def __repr__(self) -> str:
         count = f"{'up to ' * (self._rows.present is not None)}{self._rows.length} rows"
-        return f"<secret {type(self).__name__} of {count}: {list(self._columns)}>"
+        return f"<secret {type(self).__name__} of {count}: {list(self._cells)}>"
 
 
 class Series(Table):
@@ -139,8 +151,8 @@ class DataFrame(Table):
     _ndim = 2
 
     def __getattr__(self, name: str) -> Any:
-        if "_columns" in vars(self) and not hasattr(pd.DataFrame, name):
-            tops = (key[0] if isinstance(key, tuple) else key for key in self._columns)
+        if "_cells" in vars(self) and not hasattr(pd.DataFrame, name):
+            tops = (key[0] if isinstance(key, tuple) else key for key in self._cells)
             if name in tops:
                 return self[name]
         return super().__getattr__(name)
@@ -165,7 +177,12 @@ class RowArray(Operand):
             return lambda **keywords: reduce(skipna=False, **(spread | keywords))
         if name in ("astype", "round", "clip"):
             return lambda *args: RowArray(getattr(self._series, name)(*args))
+        if self._series._rows.is_unfiltered and not name.startswith("_"):
+            return getattr(self._series.to_numpy(), name)
         raise AttributeError(f".{name} is not supported on an array of secret length")
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._series.to_numpy()[key]
 
 
 class SecretIndex(Operand):

@@ -12,6 +12,7 @@ from cotally.compiler.graph import refuse
 from cotally.tables import (
     alignment,
     arrays,
+    checks,
     elementwise,
     grouping,
     reductions,
@@ -33,6 +34,8 @@ class GroupBy(Imitation):
     _groups: Groups
     _as_index: bool
     _tuples: bool  # Whether the keys came as a list.
+    _observed: bool
+    _dropna: bool
     _is_selection: bool = True  # False for all of a DataFrame's columns.
 
     @property
@@ -58,15 +61,23 @@ class GroupBy(Imitation):
         """The columns of a group's rows: with the keys, unless some were selected."""
         return self._table if self._is_selection else self._current()
 
-    def _parts(self, table: Table) -> list[Table]:
-        """Each group's rows."""
-        members = self._groups.members()
-        masks = (members.along(1, at) for at in range(members.shape[1]))
-        return [table._with(rows=table._rows.filtered(mask)) for mask in masks]
+    def _part(self, table: Table, at: int) -> Table:
+        """One group's rows."""
+        return table._with(rows=table._rows.filtered(self._groups.members().along(1, at)))
 
-    __len__ = refused(
-        "len of a groupby is not supported on secret tables; write (g.size() > 0).sum()"
-    )
+    def _visit(self, function: Callable[[Table], Any]) -> list[Any]:
+        """What the function gives for each group, absent ones included."""
+        table, results = self._table, []
+        for at in range(self._groups.members().shape[1]):
+            with checks.visiting(self._groups.rows.bits.along(0, at)):
+                results.append(function(self._part(table, at)))
+        return results
+
+    @property
+    def _options(self) -> tuple[bool, bool, bool]:
+        return self._tuples, self._observed, self._dropna
+
+    __len__ = refused("len of a groupby is not supported on secret tables; write g.size().size")
 
 
 class SeriesGroupBy(GroupBy):
@@ -78,7 +89,7 @@ class DataFrameGroupBy(GroupBy):
 
     def __getitem__(self, key: Any) -> GroupBy:
         picked = self._current()[key]
-        how = self._keys, self._groups, self._as_index, self._tuples
+        how = self._keys, self._groups, self._as_index, *self._options
         if isinstance(picked, Series):  # pandas copies one column, but not a list of them.
             return SeriesGroupBy(picked, picked, *how)
         return DataFrameGroupBy(picked, self._whole, *how)
@@ -98,7 +109,8 @@ def groupby(
     by: Any = None,
     level: Any = None,
     as_index: bool = True,
-    observed: bool = False,
+    sort: bool = True,
+    observed: bool = True,
     dropna: bool = True,
 ) -> GroupBy:
     if (by is None) == (level is None):
@@ -113,11 +125,19 @@ def groupby(
         keys[name] = key
         if table._columns.get(name) is key:
             used.add(name)
-    groups = grouping.groups_of(table._rows, keys, observed, dropna)
+    groups = grouping.groups_of(
+        table._rows, keys, () if observed else grouping.listed(keys), dropna
+    )
+    if not sort:
+        if all(key.kind != "key" for key in keys.values()):
+            raise refuse("sort=False is supported in groupby on secret tables only with a Key")
+        if not table._rows.order:
+            groups.rows = replace(groups.rows, unordered=table._rows.unordered)
+    how = keys, groups, as_index, isinstance(given, list), observed, dropna
     if isinstance(table, Series):
-        return SeriesGroupBy(table._with(), table, keys, groups, as_index, isinstance(given, list))
+        return SeriesGroupBy(table._with(), table, *how)
     rest = table._with({name: x for name, x in table._columns.items() if name not in used})
-    return DataFrameGroupBy(rest, table, keys, groups, as_index, isinstance(given, list), False)
+    return DataFrameGroupBy(rest, table, *how, False)
 
 
 def _key(table: Table, by: Any) -> tuple[Hashable, Column]:
@@ -206,7 +226,7 @@ def _titled(functions: Any) -> list[tuple[Hashable, Any]]:
 def _one_column(grouped: GroupBy, name: Hashable) -> GroupBy:
     table = grouped._table if grouped._is_selection else grouped._current()
     series = Series(table._rows, {name: table._column_named(name)})
-    return SeriesGroupBy(series, series, grouped._keys, grouped._groups, True, grouped._tuples)
+    return SeriesGroupBy(series, series, grouped._keys, grouped._groups, True, *grouped._options)
 
 
 def _aggregated(grouped: GroupBy, name: Hashable, function: Any) -> Column:
@@ -216,12 +236,7 @@ def _aggregated(grouped: GroupBy, name: Hashable, function: Any) -> Column:
         if not isinstance(result, Series) or result._rows is not grouped._groups.rows:
             raise refuse(f"{function!r} does not give one value for each group")
         return result._column
-    return _by_group(single, function)
-
-
-def _by_group(grouped: GroupBy, function: Callable[[Any], object]) -> Column:
-    results = [function(part) for part in grouped._parts(grouped._table)]
-    return _scalars(results)
+    return _scalars(single._visit(function))
 
 
 def _scalars(results: list[Any]) -> Column:
@@ -242,8 +257,8 @@ def transform(grouped: GroupBy, func: Any, kwargs: Any = None) -> Table:
             )
             return column.moved(groups.spread).blanked(groups.ungrouped)
         result = elementwise.as_column(None)
-        for at, part in enumerate(single._parts(single._table)):
-            cells = alignment.cells_for(func(part, **(kwargs or {})), part._rows)
+        parts = single._visit(lambda x: alignment.cells_for(func(x, **(kwargs or {})), x._rows))
+        for at, cells in enumerate(parts):
             result = elementwise.choose(groups.members().along(1, at), cells, result)
         return result
 
@@ -255,7 +270,7 @@ def transform(grouped: GroupBy, func: Any, kwargs: Any = None) -> Table:
 @method(*_BOTH)
 def apply(grouped: GroupBy, func: Any, include_groups: bool = False) -> Table:
     only("apply", "include_groups", include_groups, False)
-    results = [func(part) for part in grouped._parts(grouped._table)]
+    results = grouped._visit(func)
     if isinstance(grouped, SeriesGroupBy):
         return grouped._result({grouped._table.name: _scalars(results)}, as_series=True)
     if not any(map(alignment.is_table, results)):
@@ -268,13 +283,24 @@ def apply(grouped: GroupBy, func: Any, include_groups: bool = False) -> Table:
 
 @method(*_BOTH)
 def get_group(grouped: GroupBy, name: Any) -> Table:
-    return dict(iterate(grouped))[name]
+    at = _labels(grouped).index(name)
+    checks.raise_unless(
+        grouped._groups.rows.bits.along(0, at),
+        f"whether {name!r} has no rows",
+        f"there is no group {name!r}, as no row has that label; filter with a mask instead",
+    )
+    return grouped._part(grouped._shown(), at)
 
 
 @method(*_BOTH, names="__iter__")
 def iterate(grouped: GroupBy) -> Iterator[tuple[Any, Table]]:
-    rows = grouped._groups.rows
-    if rows.labels is None or rows.present is not None:
+    labels = _labels(grouped)
+    grouped._groups.rows.require_all("a loop over groups", "use .agg")
+    return iter([(x, grouped._part(grouped._shown(), at)) for at, x in enumerate(labels)])
+
+
+def _labels(grouped: GroupBy) -> list[Any]:
+    labels = grouped._groups.rows.labels
+    if labels is None:
         raise refuse("which groups there are is secret; group by categories, or use .agg")
-    labels = [(x,) if grouped._tuples and rows.labels.nlevels == 1 else x for x in rows.labels]
-    return zip(labels, grouped._parts(grouped._shown()), strict=True)
+    return [(x,) if grouped._tuples and labels.nlevels == 1 else x for x in labels]

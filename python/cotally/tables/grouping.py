@@ -3,21 +3,21 @@
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from cotally.compiler import masked, quantiles, reductions, ring
+from cotally.compiler import masked, missing, quantiles, reductions, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints, constant, public
 from cotally.compiler.values import Value
-from cotally.tables import categories, medians, totals
+from cotally.tables import categories, checks, firsts, medians, totals
 from cotally.tables.columns import Column, pick
-from cotally.tables.rows import RowSet, labelled
+from cotally.tables.rows import RowSet, groups_labelled
 
 # With integer keys that have more values, or make more groups, sorting is cheaper.
 _MOST_WHOLE_NUMBERS = 256
@@ -48,6 +48,10 @@ class Groups(Grouping):
 
     rows: RowSet  # Of the result.
     ungrouped: Ints  # 1 for each row that is in no group, because a key is missing.
+
+    @abstractmethod
+    def first_rows(self) -> Ints:
+        """Numbers that are in the order of the groups' first rows."""
 
     @abstractmethod
     def spread(self, x: Ints) -> Ints:
@@ -89,9 +93,26 @@ class OneHot(Groups):
         slots = [math.prod(digit.shape[1] for digit in digits) for digits in spelt]
         self._slots = np.ravel_multi_index(states, slots).reshape(-1)
         labels = pd.MultiIndex.from_product(levels) if len(levels) > 1 else levels[0]
-        self.rows = labelled(labels.set_names(list(keys)))
+        self.rows = groups_labelled(labels.set_names(list(keys)), None)
         has_keys = (masked.flip(key.value.gaps) for key in keys.values() if dropna)
         self.ungrouped = masked.flip(functools.reduce(ring.multiply, has_keys, constant(1)))
+
+    def keep(self, labels: pd.Index, present: Ints) -> None:
+        """Gives the groups their labels, and hides those that are absent."""
+        if present.is_public:
+            kept = np.flatnonzero(present.values())
+            self._slots, self.rows = self._slots[kept], groups_labelled(labels[kept], None)
+            return
+        keys = " and ".join(repr(name) for name in labels.names if name is not None)
+        groups = f"groups of {keys}" if keys else "groups"
+        what = f"which {groups} have no rows, even if small ones are masked"
+        self.rows = groups_labelled(labels, checks.noted(present, what))
+
+    def first_rows(self) -> Ints:
+        members = self.members()
+        if self.present is not None:
+            members = ring.multiply(members, self.present.reshape((self.most, 1)))
+        return firsts.order(members)
 
     def total(self, x: Ints) -> Ints:
         sums = totals.by_group(x, self._digits)
@@ -117,46 +138,59 @@ class OneHot(Groups):
         return pick(every.transpose((1, 0)), self._slots).transpose((1, 0))
 
 
-Strategy: TypeAlias = Callable[[RowSet, Mapping[Hashable, Column], bool, bool], Groups | None]
+Keys: TypeAlias = Mapping[Hashable, Column]
+Strategy: TypeAlias = Callable[[RowSet, Keys, Collection[Hashable], bool], Groups | None]
 
 
 def _by_labels(
-    rows: RowSet, keys: Mapping[Hashable, Column], observed: bool, dropna: bool
+    rows: RowSet, keys: Keys, complete: Collection[Hashable], dropna: bool
 ) -> Groups | None:
     as_labels = {name: as_category(key) for name, key in keys.items()}
     found = {name: key for name, key in as_labels.items() if key is not None}
     if len(found) < len(keys):
         return None
     has_integers = any(key.kind == "number" and not key.is_bool for key in keys.values())
-    if (
-        has_integers
-        and math.prod(len(key.labels) for key in found.values()) > _MOST_NUMBERED_GROUPS
-    ):
+    count = math.prod(len(key.labels) for key in found.values())
+    if has_integers and not complete and count > _MOST_NUMBERED_GROUPS:
         return None
     groups = OneHot(rows, found, dropna)
     labels: Any = groups.rows.labels
     is_plain = [key.kind == "number" or key.is_text for key in keys.values()]
     for at in np.flatnonzero(is_plain).tolist():
         labels = _uncategorised(labels, at)
-    optional = labels.to_frame().isna().any(axis=1).to_numpy()
-    if observed or has_integers:
-        optional = np.ones(len(labels), bool)
-    groups.rows = labelled(labels)
-    if optional.any():
-        empty = ring.multiply(masked.is_zero(groups.total(rows.bits)), public(optional))
-        groups.rows = labelled(labels, masked.flip(empty))
+    if not complete:
+        groups.keep(labels, _has_rows(groups, rows))
+        return groups
+    # pandas then gives every combination of the complete keys' labels and the others' values.
+    present = constant(1, (1,))
+    for name, key in found.items():
+        level = OneHot(rows, {name: key}, dropna)
+        listed = public((np.arange(level.rows.length) < len(key.labels)) & (name in complete))
+        occurs = listed if listed.constant == 1 else missing.either(listed, _has_rows(level, rows))
+        present = ring.multiply(present.reshape((present.size, 1)), occurs)
+    groups.keep(labels, present.reshape((present.size,)))
     return groups
 
 
-# Each takes the rows, the keys by name, `observed` and `dropna`, and gives None if it cannot serve.
+def _has_rows(groups: Groups, rows: RowSet) -> Ints:
+    return masked.flip(masked.is_zero(groups.total(rows.bits)))
+
+
+# Each takes the arguments of `groups_of`, and gives None if it cannot serve.
 STRATEGIES: list[Strategy] = [_by_labels]
 
 
 def groups_of(
-    rows: RowSet, keys: Mapping[Hashable, Column], observed: bool = False, dropna: bool = True
+    rows: RowSet, keys: Keys, complete: Collection[Hashable] = (), dropna: bool = True
 ) -> Groups:
-    found = (strategy(rows, keys, observed, dropna) for strategy in STRATEGIES)
+    """`complete` names the categories whose every label has groups, with or without rows."""
+    found = (strategy(rows, keys, complete, dropna) for strategy in STRATEGIES)
     return next(filter(None, found))
+
+
+def listed(keys: Keys) -> list[Hashable]:
+    """The keys that `observed=False` completes."""
+    return [name for name, key in keys.items() if key.kind == "category" and not key.is_text]
 
 
 def as_category(key: Column) -> Column | None:

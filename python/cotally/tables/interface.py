@@ -12,12 +12,14 @@ from cotally.tables import (  # noqa: F401
     accessors,
     cleaning,
     construction,
+    counting,
     cutting,
     duplicates,
     groupby,
     iteration,
     labels,
     merging,
+    pivoting,
     queries,
     reductions,
     registry,
@@ -26,13 +28,12 @@ from cotally.tables import (  # noqa: F401
     sorted_groups,
     sorting,
     structure,
-    tabulation,
     windows,
 )
-from cotally.tables.frames import DataFrame, Series, as_table
+from cotally.tables.frames import DataFrame, RowArray, Series, as_table
 from cotally.tables.operators import apply
 
-__all__ = ["DataFrame", "Series", "apply", "as_table", "stand_in"]
+__all__ = ["DataFrame", "RowArray", "Series", "apply", "as_table", "stand_in"]
 
 _IMITATIONS = {pd.Series: (Series,), pd.DataFrame: (DataFrame,), pd.Categorical: ()}
 

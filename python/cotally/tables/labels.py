@@ -1,5 +1,6 @@
 """Public functions of a cell: `map`, `replace` and `astype`."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -20,7 +21,9 @@ from cotally.tables import (
     hashes,
     matching,
     moving,
+    optional,
     plain,
+    reshaping,
 )
 from cotally.tables.columns import Column
 from cotally.tables.frames import DataFrame, RowArray, Series, Table, as_series
@@ -35,6 +38,11 @@ def recoded(column: Column, results: Iterable[object]) -> Column:
     """A category with these public results for its labels, and the last one for missing cells."""
     items = list(results)
     table = plain.column_of(items)
+    given = items[: len(column.labels)]
+    if column.is_categorical and len({x for x in given if not plain.is_missing(x)}) == len(given):
+        if table.kind == "number" and not table.is_bool:  # pandas keeps a categorical, in order.
+            return dataclasses.replace(column, labels=tuple(given))
+        table = dataclasses.replace(table, is_categorical=table.kind == "category")
     if table.kind == "category" and not column.is_text and len(table.labels) >= len(column.labels):
         # Labels that are only renamed keep their order.
         renamed = tuple(dict.fromkeys(item for item in items if not plain.is_missing(item)))
@@ -93,7 +101,7 @@ def _looked_up(series: Series, mapping: Series) -> Column:
         # Such labels come from `groupby`, so none repeats.
         matched = matching.match(
             matching.Side([series._column], series._rows.bits),
-            matching.Side([*index.levels.values()], mapping._rows.bits),
+            matching.Side([reshaping.level_of(mapping._rows, 0)[1]], mapping._rows.bits),
         )
         return hashes.carried(mapping._column, matched.fetch, masked.flip(matched.found))
     if key is None:
@@ -105,6 +113,7 @@ def _looked_up(series: Series, mapping: Series) -> Column:
 
 
 @method(Series, DataFrame)
+@optional.by_column
 def replace(table: Table, to_replace: Any = None, value: Any = ...) -> Table:
     if isinstance(to_replace, Mapping) and isinstance(table, DataFrame):
         is_nested = any(isinstance(each, Mapping) for each in to_replace.values())
@@ -147,9 +156,9 @@ def _replaced(column: Column, pairs: list[tuple[Any, Any]]) -> Column:
 
 
 @method(Series, DataFrame)
-def astype(table: Table, dtype: Any) -> Table:
+def astype(table: Table, dtype: Any) -> Any:
     if not isinstance(dtype, Mapping):
-        return table._each(lambda column: converted(column, dtype))
+        return optional.restored(optional.whole(table)._each(lambda x: converted(x, dtype)), table)
     changed = {name: converted(table._column_named(name), each) for name, each in dtype.items()}
     return table._with(table._columns | changed)
 
@@ -170,16 +179,14 @@ def converted(column: Column, dtype: Any) -> Column:
     if isinstance(target, pd.CategoricalDtype):
         if target.categories is None and column.kind != "category":
             raise refuse("the labels must be public; write .astype(pd.CategoricalDtype([...]))")
-        if column.kind != "category":
-            return Column(
-                _position_among(column, list(target.categories)),
-                "category",
-                tuple(target.categories),
-                bool(target.ordered),
-            )
         if target.categories is None:
-            return categories.relabelled(column, column.labels, column.ordered)
-        return categories.relabelled(column, tuple(target.categories), bool(target.ordered))
+            return column
+        labels, ordered = tuple(target.categories), bool(target.ordered)
+        if column.kind != "category":
+            column = Column(_position_among(column, list(labels)), "category", labels)
+        return dataclasses.replace(
+            categories.relabelled(column, labels, ordered), is_categorical=True
+        )
     if column.kind == "category" and (dtype in (str, "str", "string", object, "object")):
         text = plain.as_text(column)
         return text if target.name == "object" else _tabulated(text, lambda x: x.map(str, "ignore"))

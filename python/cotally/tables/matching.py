@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cotally.compiler import gathering, lookups, masked, ring
-from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import Interval
-from cotally.compiler.ints import Ints, concatenate, constant, public, result_of
+from cotally.compiler.ints import Ints, concatenate, constant, public
 from cotally.compiler.runs import Runs, following, part
 from cotally.compiler.values import require_ordered
-from cotally.errors import InputError
 from cotally.tables import elementwise, hashes, tags
+from cotally.tables.checks import require_none
 from cotally.tables.columns import Column, pick
 
 # Keys with more values than this cost less to sort than to list.
@@ -142,22 +141,6 @@ class _Listed(Matching):
             return constant(0, (0,))
         table = entries.reshape((1, self._entries, 1))
         return gathering.gather(table, self._wanted.reshape((1, length))).reshape((length,))
-
-
-def require_none(counts: Ints, x: Ints, failure: str) -> Ints:
-    """`x`, once all have learnt that these counts are all 0. Otherwise the run stops."""
-    graph = current()
-    if graph.here() not in graph.checks:
-        graph.checks.append(graph.here())
-    flag = masked.is_zero(ring.total(counts, 0))
-    if flag.constant == 1:
-        return x
-    if flag.constant == 0:
-        raise refuse(failure, InputError)
-    guarded = flag if x.is_public else x
-    node = graph.add("require", [flag.node(), guarded.node()], guarded.size, guarded.interval)
-    graph.fail_with(node, InputError(f"{graph.here()}: {failure}"))
-    return x if x.is_public else result_of(node, x.shape)
 
 
 def _identities(many: Side, one: Side) -> tuple[list[Ints], list[Ints]]:

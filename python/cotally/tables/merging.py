@@ -58,6 +58,12 @@ def merge(
     for at, given in enumerate((left, right)):
         if not isinstance(given, Table):
             keys[at] = list(map(_read_beside, keys[at], keys[1 - at]))
+    for at, pair in enumerate(zip(*keys, strict=True)):
+        if _become_text(*pair):
+            for side, table in enumerate(tables):
+                keys[side][at] = plain.as_text(pair[side])
+                if not levels[side][at]:
+                    tables[side] = table._with(table._columns | {names[side][at]: keys[side][at]})
     a, b = (
         pairing.Operand(side, tables[at], names[at], keys[at], side in unique, side in _KEPT[how])
         for at, side in enumerate(("left", "right"))
@@ -167,6 +173,13 @@ def _read_beside(key: Column, other: Column) -> Column:
         for n, gap in zip(codes, gaps, strict=True)
     ]
     return plain.column_of(cells, other)
+
+
+def _become_text(a: Column, b: Column) -> bool:
+    """pandas keeps categories as keys only if both have the same labels."""
+    if a.kind != "category" or b.kind != "category":
+        return False
+    return a.is_text or b.is_text or set(a.labels) != set(b.labels)
 
 
 def _with_sources(rows: RowSet, sources: frozenset[str]) -> Index:

@@ -15,7 +15,7 @@ from cotally.compiler.runs import Runs
 from cotally.tables import categories, hashes, plain
 from cotally.tables.columns import Column, pick, whole
 from cotally.tables.frames import Series, Table
-from cotally.tables.rows import Index, Keyed, Labelled, Numbered, RowSet, labelled
+from cotally.tables.rows import Index, Keyed, Labelled, Numbered, RowSet, groups_labelled
 
 _T = TypeVar("_T", bound=Table)
 Move = Callable[[list[Ints]], list[Ints]]
@@ -28,12 +28,13 @@ def taken(table: _T, positions: Array) -> _T:
         is_prefix = np.array_equal(positions, np.arange(len(positions)))
         index = Numbered(index.sources, exact=index.exact and is_prefix, unique=False)
     elif isinstance(index, Keyed):
-        index = Keyed({name: level.take(positions) for name, level in index.levels.items()})
+        levels = {name: level.take(positions) for name, level in index.levels.items()}
+        index = Keyed(levels, is_tied=index.is_tied)
     elif index.positions is None:
         index = Labelled(index.labels[positions])
     else:
         index = Labelled(index.labels, pick(index.positions, positions))
-    kept = RowSet(len(positions), index, pick(rows.bits, positions))
+    kept = _like(rows, index, pick(rows.bits, positions))
     return table._each(lambda column: column.take(positions), kept)
 
 
@@ -42,12 +43,24 @@ def sorted_by(table: _T, keys: Sequence[Ints]) -> _T:
     return moved(table, lambda arrays: ordering.sort_by([*keys, *table._rows.order], arrays))
 
 
+def hidden_last(table: _T, keys: Sequence[Ints] = ()) -> _T:
+    """As `sorted_by`, with the present rows first."""
+    rows = table._rows
+    return compact(rearranged(table, Runs([masked.flip(rows.bits), *keys], rows.order).sorted))
+
+
+def compact(table: _T) -> _T:
+    """Records that the present rows come first."""
+    return table._with(rows=replace(table._rows, compact=table._rows.present))
+
+
 def rearranged(table: _T, move: Callable[[Ints], Ints]) -> _T:
     """As `moved`, for a move that takes one array at a time, such as those of `Runs`."""
     found = moved(table, lambda arrays: list(map(move, arrays)))
     index, before = found._rows.index, table._rows.index
     if isinstance(before, Keyed):
-        index = Keyed({name: hashes.carried(x, move) for name, x in before.levels.items()})
+        levels = {name: hashes.carried(x, move) for name, x in before.levels.items()}
+        index = Keyed(levels, is_tied=before.is_tied)
     return table._each(lambda x: hashes.carried(x, move), replace(found._rows, index=index))
 
 
@@ -66,7 +79,7 @@ def moved(table: _T, move: Move) -> _T:
     columns, extras = moved_columns([*table._columns.values(), *levels], extras, move)
     new: Index
     if isinstance(index, Numbered):
-        new = replace(index, exact=False, rising=False, order=())
+        new = replace(index, exact=False, rising=False, order=(), counts=None)
     elif isinstance(index, Keyed):
         new = Keyed(dict(zip(index.levels, columns[len(table._columns) :], strict=True)))
     elif extras[1].is_public:
@@ -74,7 +87,11 @@ def moved(table: _T, move: Move) -> _T:
     else:
         new = Labelled(index.labels, extras[1])
     named = dict(zip(table._columns, columns, strict=False))
-    return table._with(named, RowSet(extras[0].size, new, extras[0]))
+    return table._with(named, _like(rows, new, extras[0]))
+
+
+def _like(rows: RowSet, index: Index, present: Ints) -> RowSet:
+    return RowSet(present.size, index, present, of_groups=rows.of_groups, unordered=rows.unordered)
 
 
 def moved_columns(
@@ -108,7 +125,8 @@ def in_label_order(table: _T) -> _T:
     if rows.present is not None or rows.length < count:
         counted = ring.multiply(places, rows.bits.reshape((rows.length, 1)))
         present = ring.total(counted, 0).narrow(BIT)
-    return table._each(lambda column: column.moved(back), labelled(index.labels, present))
+    placed = groups_labelled(index.labels, present, rows.of_groups and rows.length == count)
+    return table._each(lambda column: column.moved(back), placed)
 
 
 def places(table: Table) -> Series:

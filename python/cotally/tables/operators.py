@@ -25,6 +25,7 @@ _DELEGATED = {
     *("sum", "prod", "mean", "var", "std", "min", "max", "any", "all", "argmin", "argmax"),
     *("cumsum", "cumprod", "round", "clip", "argsort", "take", "repeat", "squeeze", "transpose"),
 }
+_OWN_METHODS = "use the table's own methods, which skip hidden rows"
 _ALIASES = {"amin": "min", "amax": "max", "around": "round"}
 _NUMPY_DEFAULTS = {"var": {"ddof": 0}, "std": {"ddof": 0}}
 
@@ -48,10 +49,18 @@ def apply(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     if name == "matmul" and any(isinstance(x, Table) for x in args):
         raise refuse("@ is not supported on secret tables; write (a * b).sum(), or use .to_numpy()")
     given = _each(args, _as_array), {key: _each(x, _as_array) for key, x in kwargs.items()}
-    if isinstance(given[0][0] if args else None, RowArray):
-        return _on_hidden_rows(name, *given)
-    _each([*given[0], *given[1].values()], lambda x: isinstance(x, RowArray) and x._lifted())
-    return secret.apply(name, *given)
+    is_hidden = isinstance(given[0][0] if args else None, RowArray)
+    if is_hidden and (found := _on_hidden_rows(name, *given)) is not None:
+        return found
+
+    def complete(x: Any) -> Any:
+        if not isinstance(x, RowArray):
+            return x
+        x._series._rows.require_positions(f"np.{name}", _OWN_METHODS)
+        return _as_array(x._series)
+
+    keywords = {key: _each(x, complete) for key, x in given[1].items()}
+    return secret.apply(name, _each(given[0], complete), keywords)
 
 
 def _bitwise(name: str, *operands: object) -> Column:
@@ -64,7 +73,7 @@ def _bitwise(name: str, *operands: object) -> Column:
 
 @method(Series, DataFrame)
 def to_numpy(table: Table, dtype: Any = None) -> Any:
-    table._rows.require_all("to_numpy", "use the table's own methods, which skip hidden rows")
+    table._rows.require_positions("to_numpy", _OWN_METHODS)
     array = _as_array(table)
     return array if dtype is None else array.astype(dtype)
 
@@ -73,7 +82,8 @@ def _as_array(x: object) -> Any:
     if isinstance(x, pd.Series | pd.DataFrame):
         return x.to_numpy()
     if isinstance(x, Series):
-        return arrays.wrapped(x._column) if x._rows.present is None else RowArray(x._with())
+        is_array = x._rows.present is None and not x._rows.unordered
+        return arrays.wrapped(x._column) if is_array else RowArray(x._with())
     return arrays.wrapped(Column(x._lifted())) if isinstance(x, DataFrame) else x
 
 
@@ -106,10 +116,7 @@ def _on_hidden_rows(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -
         return found if name != statistic else np.where(series.isna().any(), np.nan, found)[()]
     if name == "average" and len(args) == 1 and set(kwargs) == {"weights"}:
         return (args[0] * kwargs["weights"]).sum() / (args[0] * 0 + kwargs["weights"]).sum()
-    raise refuse(
-        f"np.{name} needs the number of rows, which is secret after a filter, a join or max_rows; "
-        "use the table's own methods, which skip hidden rows"
-    )
+    return None
 
 
 def _flexible(name: str, reflected: bool) -> Callable[..., Any]:
@@ -152,7 +159,11 @@ def _filled(operands: Sequence[object], filler: object) -> tuple[Column, ...]:
 
 def _in_place(name: str) -> Callable[[Table, object], Table]:
     def operator(table: Table, other: object) -> Table:
-        result = alignment.onto(apply(name, (table, other), {}), table._rows)
+        result = apply(name, (table, other), {})
+        if not alignment.is_table(other):
+            table._become(result)
+            return table
+        result = alignment.onto(result, table._rows)
         if isinstance(table, Series):
             table._become(table._having(result._column))
         else:

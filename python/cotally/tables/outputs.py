@@ -21,7 +21,7 @@ from cotally.compiler.lifting import Private, holds_table, lift
 from cotally.compiler.values import Value
 from cotally.tables import arrays
 from cotally.tables.columns import Column, whole
-from cotally.tables.rows import Keyed, Labelled
+from cotally.tables.rows import Keyed, Labelled, Numbered
 
 if TYPE_CHECKING:
     from cotally.tables.frames import Table
@@ -41,7 +41,11 @@ def assembly(x: object) -> Assembly:
         return Assembly([value], next, reveal_of(value, tabular.inputs_copied(current(), value)), 0)
     from cotally.tables import interface
 
-    return _table(interface.as_table(x))
+    found = _table(table := interface.as_table(x))
+    if isinstance(x, interface.RowArray) and table._rows.is_unfiltered:
+        found = _table(table._with(rows=replace(table._rows, index=Numbered(table._rows.sources))))
+        return replace(found, build=lambda parts: np.asarray(found.build(parts)))
+    return found
 
 
 def _collection(x: Mapping[Any, object] | list[object] | tuple[object, ...]) -> Assembly:
@@ -79,7 +83,8 @@ def _array(column: Column) -> Assembly:
 def _table(table: Table) -> Assembly:
     import pandas as pd
 
-    rows, index = table._rows, table._rows.index
+    rows, index, exists = table._rows, table._rows.index, table._exists
+    table = table._with(table._cells)
     levels: Mapping[Hashable, Column] = {}
     if isinstance(index, Keyed):
         levels = index.levels
@@ -87,6 +92,8 @@ def _table(table: Table) -> Assembly:
         levels = {None: whole(index.positions)}
     columns = [*table._columns.values(), *levels.values()]
     opened = [_opened(column, rows.hidden) for column in columns]
+    for at in range(exists.size if exists else 0):
+        opened[at] = ring.multiply(opened[at], exists.along(0, at))  # type: ignore[union-attr]
     in_place = isinstance(index, Labelled) and not levels
     kept = rows.bits if in_place else ring.total(rows.bits, 0)
     if rows.hidden is not None and not in_place and not rows.is_compact:
@@ -105,7 +112,8 @@ def _table(table: Table) -> Assembly:
             labels = pd.MultiIndex.from_arrays(cells[len(names) :], names=list(levels))
         if ndim == 1:
             return pd.Series(cells[0], labels, name=names[0])
-        return pd.DataFrame(dict(enumerate(cells[: len(names)])), labels).set_axis(header, axis=1)
+        frame = pd.DataFrame(dict(enumerate(cells[: len(names)])), labels).set_axis(header, axis=1)
+        return frame.iloc[:, np.flatnonzero(next(parts))] if exists else frame
 
     titles = [*names, *levels] if isinstance(index, Keyed) else names
     reveal = replace(
@@ -119,7 +127,8 @@ def _table(table: Table) -> Assembly:
     )
     labels = list(map(repr, index.labels)) if isinstance(index, Labelled) else None
     meaning = [labels, list(map(repr, titles)), list(map(_meaning, columns))]
-    return Assembly([Value(ints, "int") for ints in (kept, *opened)], build, reveal, meaning)
+    shown = [kept, *opened, *([exists] if exists else [])]
+    return Assembly([Value(ints, "int") for ints in shown], build, reveal, meaning)
 
 
 def public_cells(column: Column) -> Any:

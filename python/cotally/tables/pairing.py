@@ -14,9 +14,13 @@ from cotally.compiler.values import Value
 from cotally.tables import categories, elementwise, hashes, matching
 from cotally.tables.columns import Column
 from cotally.tables.frames import Table
-from cotally.tables.rows import Numbered, RowSet
+from cotally.tables.rows import Numbered, RowSet, Unordered
 
 _ORIGINS = ("left_only", "right_only", "both")
+_BY_KEY = (
+    'pandas sorts an outer merge by its Key, which has no order here; merge with how="left", '
+    "and add the other table's rows with pd.concat"
+)
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,16 @@ def paired(left: Operand, right: Operand) -> Pairs:
         has_order = all(key.kind != "key" for key in keys)
         order = tuple(map(_outer_order, keys)) if has_order else ()
 
+    unordered = rows.unordered or own.unordered if is_outer else lead.table._rows.unordered
+    if unordered and (is_outer or lead is one):
+        unordered = Unordered(unordered.reason)
+    if is_outer and not order and not unordered:
+        unordered = Unordered(_BY_KEY, frozenset(left.names))
+
     sources = many.table._rows.sources | own.sources
     index = Numbered(sources, exact=rows.present is None and not order, order=order)
     return Pairs(
-        replace(rows, index=index),
+        replace(rows, index=index, unordered=unordered),
         {many.side: stayed, one.side: fetched},
         None if many is left and not one.is_kept else keys,
         Column(Value(origins, "int"), "category", _ORIGINS),

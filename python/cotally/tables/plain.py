@@ -47,7 +47,8 @@ def column_of(x: object, like: Column | None = None) -> Column:
     """Beside `like`, text is read as a date or a key, and a number as a label or a key."""
     if (dtype := getattr(x, "dtype", None)) is not None and dtype.name == "category":
         cells: Any = getattr(x, "array", x)
-        return categories.listed(cells.codes, tuple(dtype.categories), dtype.ordered)
+        column = categories.listed(cells.codes, tuple(dtype.categories), dtype.ordered)
+        return replace(column, is_categorical=True)
     array = _as_array(x)
     wanted = like.kind if like else "number"
     if array.dtype.kind in "biu" and wanted == "number":
@@ -81,7 +82,8 @@ def as_text(column: Column) -> Column:
     """A category without its declared order, as pandas' plain text."""
     if column.kind != "category":
         return column
-    return replace(categories.relabelled(column, in_order(column.labels)), is_text=True)
+    column = categories.relabelled(column, in_order(column.labels))
+    return replace(column, is_text=True, is_categorical=False)
 
 
 def united(*lists: Sequence[Hashable]) -> tuple[Hashable, ...]:

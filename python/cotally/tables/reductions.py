@@ -9,10 +9,10 @@ import pandas as pd
 
 from cotally.compiler import masked, reductions, ring
 from cotally.compiler.graph import refuse
-from cotally.compiler.ints import constant
+from cotally.compiler.ints import Ints, constant
 from cotally.compiler.runs import Runs
 from cotally.compiler.values import Value
-from cotally.tables import alignment, arrays, elementwise, moving, statistics
+from cotally.tables import alignment, arrays, checks, elementwise, moving, optional, statistics
 from cotally.tables.columns import Column, counted
 from cotally.tables.frames import DataFrame, Series, Table, as_series
 from cotally.tables.grouping import Along
@@ -59,6 +59,9 @@ def _statistic(name: str) -> Callable[..., Any]:
         numeric_only: bool = False,
         **keywords: Any,
     ) -> Any:
+        given = table
+        if skipna or not is_across(axis):
+            table = optional.padded(table) if is_across(axis) else optional.whole(table)
         columns = numeric(table, numeric_only and isinstance(table, DataFrame))
         if isinstance(table, DataFrame) and axis is None:
             raise refuse(
@@ -72,7 +75,7 @@ def _statistic(name: str) -> Callable[..., Any]:
             key: statistics.compute(name, _whole(table), column, skipna, **keywords)
             for key, column in columns.items()
         }
-        return _reduced(table, results)
+        return optional.restored(_reduced(table, results), given)
 
     return with_keywords(handler, name)
 
@@ -82,6 +85,7 @@ for _name in ("count", "sum", "mean", "var", "std", "sem", "min", "max", "any", 
 
 
 @method(Series, DataFrame)
+@optional.by_column
 def quantile(table: Table, q: Any = 0.5, numeric_only: bool = False) -> Any:
     levels = list(q) if np.ndim(q) else [q]
     found = {
@@ -100,8 +104,6 @@ def described(groups: Any, column: Column, percentiles: Any) -> dict[str, Column
         raise refuse("describe is not supported on secret booleans; write .value_counts()")
     levels = sorted(_QUARTILES if percentiles is None else percentiles)
     titles = pd.Series([0.0]).describe(percentiles=levels).index
-    if len(titles) > len(levels) + 5:  # Before version 3, pandas always adds the median.
-        levels = sorted([*levels, 0.5])
     first = [statistics.compute(name, groups, column) for name in titles[:4]]
     cells = [
         *first,
@@ -112,6 +114,7 @@ def described(groups: Any, column: Column, percentiles: Any) -> dict[str, Column
 
 
 @method(Series, DataFrame)
+@optional.by_column
 def describe(table: Table, percentiles: Any = None) -> Table:
     measured = {
         name: column
@@ -143,6 +146,8 @@ def agg(table: Table, func: Any) -> Any:
 
     if not isinstance(func, list | tuple | dict):
         return one(table, func)
+    if optional.has_any(table) and not isinstance(func, dict):
+        return optional.restored(agg(optional.whole(table), func), table)
     if isinstance(table, Series):
         if isinstance(func, dict):
             return of_scalars({key: one(table, f) for key, f in func.items()}, table._name)
@@ -196,22 +201,28 @@ for _name in ("cov", "corr"):
     method(Series, DataFrame, names=_name)(_pairwise(_name))
 
 
-def _best(column: Column, groups: Along, largest: bool) -> Column:
-    """The position of the first best cell along the last axis, or missing if none counts."""
+def _best(column: Column, groups: Along, largest: bool, needed: Ints) -> Column:
+    """The position of the first best cell along the last axis. One must count, if it is needed."""
     bits = counted(column, groups.present)
+    checks.raise_unless(
+        masked.flip(ring.multiply(masked.is_zero(groups.total(bits)), needed)),
+        f"whether {'idxmax' if largest else 'idxmin'} has any value to choose from",
+        "idxmax and idxmin need a value that is not missing, but there is none",
+    )
     contestants = Value(statistics.contestants(column, bits, largest), "int")
-    position = (reductions.argmax if largest else reductions.argmin)(contestants, -1)
-    return Column(position).blanked(masked.is_zero(groups.total(bits)))
+    return Column((reductions.argmax if largest else reductions.argmin)(contestants, -1))
 
 
 def _label_at(rows: RowSet, position: Column) -> Column:
+    rows.require_order("which of equal rows is the best")
+    rows.require_numbers()
     index, at = rows.index, position.value.ints
     if isinstance(index, Keyed) and len(index.levels) == 1:
         (level,) = index.levels.values()
-        return level.moved(lambda x: moving.at(x, at)).blanked(position.value.missing)
+        return level.moved(lambda x: moving.at(x, at))
     if isinstance(index, Labelled):
         at = at if index.positions is None else moving.at(index.positions, at)
-        return moving.labels_at(index.labels, at).blanked(position.value.missing)
+        return moving.labels_at(index.labels, at)
     if rows.labels is None:
         raise refuse("the labels of these rows are secret; write .nlargest(1) or .nsmallest(1)")
     return position
@@ -219,13 +230,18 @@ def _label_at(rows: RowSet, position: Column) -> Column:
 
 def _label_of_best(largest: bool) -> Callable[..., Any]:
     def handler(table: Table, axis: Any = 0, numeric_only: bool = False) -> Any:
+        given, across = table, is_across(axis) and isinstance(table, DataFrame)
+        table = optional.padded(table) if across else optional.whole(table)
         columns = numeric(table, numeric_only)
-        if is_across(axis) and isinstance(table, DataFrame):
-            best = _best(_across(table, columns), Along(len(columns)), largest)
+        if across:
+            best = _best(_across(table, columns), Along(len(columns)), largest, table._rows.bits)
             names = labelled(table._with(columns)._header)
             return Series(table._rows, {None: _label_at(names, best)})
-        best_rows = {name: _best(x, _whole(table), largest) for name, x in columns.items()}
-        return _reduced(table, {name: _label_at(table._rows, x) for name, x in best_rows.items()})
+        exists, found = optional.existence(given, columns), {}
+        for at, (name, x) in enumerate(columns.items()):
+            best = _best(x, _whole(table), largest, exists.along(0, at))
+            found[name] = _label_at(table._rows, best)
+        return optional.restored(_reduced(table, found), given)
 
     return handler
 
@@ -235,8 +251,10 @@ method(Series, DataFrame, names="idxmin")(_label_of_best(largest=False))
 
 
 @method(Series, DataFrame)
+@optional.by_column
 def cumsum(table: Table, axis: Any = 0) -> Table:
     only("cumsum", "axis", axis, 0, None, "index")
+    table._rows.require_order("cumsum")
 
     def running(column: Column) -> Column:
         value = reductions.counting(column.numbers("cumsum"))

@@ -10,11 +10,12 @@ import pandas as pd
 from cotally.compiler import masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import public
-from cotally.tables import alignment, elementwise, moving, outputs, plain
+from cotally.tables import alignment, checks, elementwise, moving, optional, outputs, plain
 from cotally.tables.columns import Column, pick
 from cotally.tables.frames import DataFrame, Series, Table, by_name
 from cotally.tables.registry import attribute, is_across, method
-from cotally.tables.rows import Keyed, Labelled, RowSet, labelled
+from cotally.tables.rows import Keyed, Labelled, RowSet, groups_labelled, labelled
+from cotally.tables.sorted_groups import BY_FIRST_ROWS
 
 
 def level_names(rows: RowSet) -> list[Hashable]:
@@ -30,15 +31,20 @@ def level_of(rows: RowSet, level: Any) -> tuple[Hashable, Column]:
         raise KeyError(f"the index has no level {level!r}")
     at = names.index(level) if level in names else level
     if isinstance(index, Keyed):
+        if index.is_tied:
+            replace(rows, unordered=BY_FIRST_ROWS).require_order("which of equal rows has a label")
         return names[at], index.levels[names[at]]
     assert isinstance(index, Labelled)
     labels = index.labels.get_level_values(at)
-    if index.positions is None:
-        return names[at], plain.column_of(labels)
-    return names[at], moving.labels_at(labels, index.positions)
+    column = plain.column_of(labels)
+    if index.positions is not None:
+        column = moving.labels_at(labels, index.positions)
+    # An index holds a declared Category as a categorical too, for its order.
+    return names[at], replace(column, is_categorical=column.ordered)
 
 
 @method(Series, DataFrame)
+@optional.by_column
 def reset_index(table: Table, drop: bool = False, name: Hashable = ...) -> Table:
     rows = table._rows
     if drop:
@@ -47,6 +53,9 @@ def reset_index(table: Table, drop: bool = False, name: Hashable = ...) -> Table
         table = table.to_frame() if name is ... else table.to_frame(name)
     levels = [level_of(rows, at) for at in range(len(level_names(rows)))]
     if not levels:
+        if rows.of_groups:
+            rows.require_all("a row's number", "")
+            rows.require_numbers()
         if rows.labels is None or rows.present is not None:
             raise refuse(
                 "the old row numbers would tell which rows are hidden; write reset_index(drop=True)"
@@ -81,6 +90,7 @@ def pivot(table: Table, columns: Hashable, index: Any, values: Any) -> Table:
 
 def _positions(table: Table, use: str) -> tuple[Table, Any]:
     """The table in the order of its labels, and a plain one with the position of each cell."""
+    table._rows.require_numbers()
     table = moving.in_label_order(table)
     labels = table._rows.labels
     if labels is None or table._rows.sources:
@@ -94,39 +104,41 @@ def _positions(table: Table, use: str) -> tuple[Table, Any]:
 def _rearranged(
     table: Table, use: str, change: Callable[[Any], Any], filler: object = None
 ) -> Table:
-    """Does to the cells what `change` does to a plain table. A row stays if any cell of it does."""
-    table, positions = _positions(table, use)
+    """Does to the cells what `change` does to a plain table. A row stays if any cell of it does.
+
+    So does a column, but only in `unstack`, whose columns were rows.
+    """
+    exists = optional.existence(table, table._cells)
+    table, positions = _positions(optional.whole(table), use)
     moved = change(positions)
     is_series = isinstance(moved, pd.Series)
     grid = (moved.to_frame() if is_series else moved).fillna(-1).to_numpy(int)
-    length, sources = table._rows.length, list(table._columns.values())
+    length, sources = max(table._rows.length, 1), list(table._columns.values())
     holds = ring.multiply(pick(table._rows.bits, grid % length), public(grid >= 0))
+    holds = ring.multiply(holds, pick(exists, grid // length))
+    # Rows that stay whole have no gaps to fill.
+    are_whole = (grid >= 0).all() and (grid % length == grid[:, :1] % length).all()
+    are_whole &= grid.shape[1] == 1 or exists.constant == 1
     columns = []
     for at, wanted in enumerate(grid.T):
         used = np.unique(wanted[wanted >= 0] // length).tolist() or [0]
         pool = elementwise.joined([sources[source] for source in used])
         within = np.searchsorted(used, wanted // length).clip(0, len(used) - 1) * length
         cells = pool.take(within + wanted % length)
-        columns.append(elementwise.choose(holds.along(1, at), cells, filler))
-    is_new = public((grid < 0).all(axis=1))
-    present = masked.flip(masked.is_zero(ring.add(ring.total(holds, 1), is_new)))
-    rows = labelled(moved.index, None if table._rows.present is None else present)
+        columns.append(
+            cells if are_whole else elementwise.choose(holds.along(1, at), cells, filler)
+        )
+    present = holds.along(1, 0) if are_whole and grid.size else masked.any_set(holds, 1)
+    rows = groups_labelled(moved.index, present, table._rows.is_unfiltered)
     if is_series:
         return Series(rows, {moved.name: columns[0]})
-    return DataFrame(rows, by_name(zip(moved.columns, columns, strict=True)), moved.columns)
+    made = DataFrame(rows, by_name(zip(moved.columns, columns, strict=True)), moved.columns)
+    return optional.marked(made, masked.any_set(holds, 0)) if use == "unstack" else made
 
 
 @method(Series, DataFrame)
 def unstack(table: Table, level: Any = -1, fill_value: object = None) -> Table:
-    table, positions = _positions(table, "unstack")
-    for each in level if isinstance(level, list | tuple) else [level]:
-        kind = positions.index.get_level_values(each).inferred_type
-        if kind in ("integer", "floating") and table._rows.present is not None:
-            raise refuse(
-                "which numbers occur is secret, so they cannot become columns; "
-                "list them first, with key.astype(pd.CategoricalDtype([...]))"
-            )
-    return _rearranged(table, "unstack", lambda x: x.unstack(level), fill_value)
+    return _rearranged(table._with(), "unstack", lambda x: x.unstack(level), fill_value)
 
 
 @method(DataFrame)
@@ -137,9 +149,13 @@ def stack(table: Table, level: Any = -1) -> Table:
 
 @method(DataFrame)
 def transpose(table: Table) -> Table:
-    table._rows.require_all("transposing", "return the table as it is")
     _require_order(table, "transposing")
-    return _rearranged(table, "transposing", lambda x: x.T)
+    rows, every = table._rows, optional.whole(table)
+    if not rows.is_unfiltered:
+        rows.require_all("transposing", "return the table as it is")
+    turned = _rearranged(every._with(rows=replace(rows, present=None)), "transposing", np.transpose)
+    turned = turned._with(rows=groups_labelled(every._header, table._exists))
+    return optional.marked(turned, rows.bits)
 
 
 attribute(DataFrame, names="T")(transpose)
@@ -159,7 +175,13 @@ def xs(table: Table, key: Any, level: Any = None) -> Any:
     if level is None:
         return table.loc[key]
     _require_order(table, "xs")
-    return _rearranged(table, "xs", lambda x: x.xs(key, level=level))
+    found = _rearranged(optional.whole(table), "xs", lambda x: x.xs(key, level=level))
+    checks.raise_unless(
+        masked.any_set(found._rows.bits, 0),
+        f"whether {key!r} has no rows",
+        f"there is no row {key!r}, as no group has that label. {checks.KEEP_GROUPS}",
+    )
+    return optional.restored(found, table) if isinstance(found, DataFrame) else found
 
 
 @method(Series, DataFrame)
@@ -172,10 +194,21 @@ def reindex(
 ) -> Table:
     if columns is not None:
         gap = elementwise.as_column(fill_value)
-        table = table._with({name: table._columns.get(name, gap) for name in columns})
+        exists, cells = optional.existence(table, columns, others=0), table._cells
+        table = table._with(
+            {
+                name: elementwise.choose(exists.along(0, at), cells[name], fill_value)
+                if name in cells
+                else gap
+                for at, name in enumerate(columns)
+            }
+        )
     wanted = labels if index is None else index
-    if wanted is None:
-        return table
+    return table if wanted is None else _with_rows(table, wanted, fill_value)
+
+
+@optional.renaming
+def _with_rows(table: Table, wanted: Any, fill_value: object) -> Table:
     table, positions = _positions(table, "reindex")
     rows = labelled(positions.reindex(wanted).index)
     held = alignment.onto(Series(table._rows, {None: plain.column_of(0)}), rows)._column
@@ -184,8 +217,9 @@ def reindex(
 
 
 @method(Series, DataFrame)
+@optional.renaming
 def shift(table: Table, periods: int = 1) -> Table:
-    table._rows.require_all("shift or diff", "do that before filtering")
+    table._rows.require_positions("shift or diff", "do that before filtering")
     length = table._rows.length
     positions = np.arange(length) - periods
     outside = public((positions < 0) | (positions >= length))
@@ -194,7 +228,7 @@ def shift(table: Table, periods: int = 1) -> Table:
 
 @method(Series, DataFrame)
 def diff(table: Table, periods: int = 1) -> Any:
-    if any(column.is_bool for column in table._columns.values()):
+    if any(column.is_bool for column in table._cells.values()):
         raise refuse("diff is not supported on secret booleans; write x != x.shift()")
     return np.subtract(table, shift(table, periods))
 
@@ -205,5 +239,7 @@ def pct_change(table: Table, periods: int = 1) -> Any:
 
 
 def _require_order(table: Table, use: str) -> None:
+    table._rows.require_order(use)
+    table._rows.require_numbers()
     if table._rows.labels is None:
         raise refuse(f"{use} needs public labels in a public order; write .sort_index() first")

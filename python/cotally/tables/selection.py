@@ -1,6 +1,7 @@
 """Picking columns and rows: `[]`, `loc` and `iloc`."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,19 @@ import pandas as pd
 from cotally.compiler import masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import Interval
-from cotally.compiler.ints import Ints
+from cotally.compiler.ints import Ints, constant
 from cotally.compiler.lifting import holds_secret
-from cotally.tables import alignment, arrays, assignment, categories, elementwise, moving
-from cotally.tables.columns import Column
+from cotally.tables import (
+    alignment,
+    arrays,
+    assignment,
+    categories,
+    checks,
+    elementwise,
+    moving,
+    optional,
+)
+from cotally.tables.columns import Column, pick
 from cotally.tables.frames import DataFrame, Series, Table, by_name
 from cotally.tables.registry import attribute, method
 from cotally.tables.rows import Labelled, RowSet, labelled
@@ -27,10 +37,11 @@ def get_item(table: Table, key: Any) -> Any:
         return filtered(table, alignment.mask_for(key, table._rows))
     if isinstance(key, slice):
         by_position = all(isinstance(end, int | None) for end in (key.start, key.stop))
-        return _at_positions(table, key) if by_position else _at_labels(table, key)
+        return (table.iloc if by_position else table.loc)[key]
     return _columns(table, key) if isinstance(table, DataFrame) else _at_labels(table, key)
 
 
+@optional.renaming
 def filtered(table: Table, keep: Ints) -> Table:
     if keep.is_public and table._rows.labels is not None and not table._rows.sources:
         return at_public_labels(table, np.flatnonzero(keep.values()))
@@ -42,15 +53,33 @@ def at_public_labels(table: Table, positions: Any, labels: Any = None) -> Table:
     found = moving.taken(table, np.asarray(positions, int))
     ours: Any = table._rows.labels
     labels = ours[positions] if labels is None else labels
-    return found._with(rows=labelled(labels, found._rows.present))
+    return found._with(rows=replace(found._rows, index=Labelled(labels)))
 
 
 def cell(table: Table, at: int) -> Any:
-    """One row: a scalar of a Series, or a Series of a DataFrame. It is missing if it is hidden."""
-    hidden = masked.flip(table._rows.bits.along(0, at % max(table._rows.length, 1)))
+    """One row, which is present: a scalar of a Series, or a Series of a DataFrame."""
     labels = table._rows.labels
-    cells = [column.take(at).blanked(hidden) for column in table._columns.values()]
+    cells = [column.take(at) for column in table._columns.values()]
     return _row(table, cells, None if labels is None else labels[at])
+
+
+def require_labels(rows: RowSet, key: Any) -> None:
+    """Stops the run where pandas would raise a KeyError, as the rows of a label are all hidden."""
+    if rows.present is None or isinstance(key, slice):
+        return
+    positions = pd.Series(np.arange(rows.length), rows.labels)
+    for label in key if isinstance(key, list | np.ndarray | pd.Index | pd.Series) else [key]:
+        _require_row(masked.any_set(pick(rows.bits, np.ravel(positions.loc[label])), 0), label)
+
+
+def _require_row(exists: Ints, label: object = None) -> None:
+    row = "such row" if label is None else f"row {label!r}"
+    checks.raise_unless(
+        exists,
+        f"whether there is {'a ' * (label is not None)}{row.replace('such', 'such a')}",
+        f"there is no {row}: it was filtered out, or its group has no rows. Write "
+        f".get(label, default). {checks.KEEP_GROUPS}",
+    )
 
 
 class _Locator:
@@ -61,16 +90,17 @@ class _Locator:
         rows, columns = self._split(key)
         table = self._table if columns is None else _columns(self._table, columns)
         if isinstance(rows, slice) and rows == slice(None):
-            return table._with()
+            return table.copy()
         if alignment.is_mask(rows):
             return filtered(table, alignment.mask_for(rows, table._rows))
-        return _at_positions(table, rows) if self._by_position else _at_labels(table, rows)
+        find = _at_positions if self._by_position else _at_labels
+        return optional.restored(find(optional.whole(table), rows), table)
 
     def __setitem__(self, key: Any, value: object) -> None:
         rows, columns = self._split(key)
         if self._by_position:
             raise refuse("iloc cannot be assigned to on a secret table; write .loc[mask, name] =")
-        names = list(self._table._columns) if columns is None else columns
+        names = list(self._table._cells) if columns is None else columns
         assignment.set_rows(self._table, rows, names if isinstance(names, list) else [names], value)
 
     def _split(self, key: Any) -> tuple[Any, Any]:
@@ -104,6 +134,11 @@ def iloc(table: Table) -> _Locator:
 def _columns(table: Table, key: Any) -> Table:
     if holds_secret(key):
         raise refuse("the name of a column must be public")
+    if optional.has_any(table) and (table._template is None or table._template.nlevels == 1):
+        optional.require(table, key if isinstance(key, list | pd.Index) else [key])
+        table = optional.whole(table)
+    elif optional.has_any(table):
+        return _below(table, key)
     if isinstance(key, Hashable) and (key in table._columns or table._header.nlevels == 1):
         return Series(table._rows, {key: table._column_named(key)})
     found = pd.DataFrame([range(len(table._columns))], columns=table._header)[key]
@@ -114,8 +149,35 @@ def _columns(table: Table, key: Any) -> Table:
     return DataFrame(table._rows, picked, found.columns)
 
 
+def _below(table: Table, key: Any) -> Table:
+    """For columns that may be absent, and have names of several levels."""
+    every = optional.whole(table)
+    if isinstance(key, Hashable) and key in every._columns:
+        optional.require(table, [key])
+        return _columns(every, key)
+    if not isinstance(key, str):
+        return _columns(table._with(), key)
+    names = [name for name in every._header if name[0] == key]
+    found, exists = _columns(every, key), optional.existence(table, names)
+    checks.raise_unless(
+        masked.any_set(exists, 0),
+        f"whether {key!r} has no rows",
+        f"there is no column {key!r}, as no row has that label. {checks.KEEP_GROUPS}",
+    )
+    return found if isinstance(found, Series) else optional.marked(found, exists)
+
+
 def _at_positions(table: Table, key: Any) -> Any:
-    table._rows.require_all("picking rows by position", "filter with a mask, or write .head(n)")
+    rows = table._rows
+    rows.require_order("picking rows by position")
+    if rows.present is not None and rows.of_groups:
+        if isinstance(key, int) and isinstance(table, Series):
+            before = ring.subtract(ring.running_total(rows.bits, 0), 1)
+            place = ring.add(ring.total(rows.bits, 0), key) if key < 0 else constant(key)
+            return _at_secret(table, masked.equal(before, place))
+        if isinstance(key, slice) and not (key.start or key.step) and key.stop is not None:
+            return table.head(key.stop)
+    rows.require_all("picking rows by position", "filter with a mask, or write .head(n)")
     if holds_secret(key):
         if np.ndim(key):
             raise refuse("secret positions are not supported; filter with a mask")
@@ -132,7 +194,10 @@ def _at_positions(table: Table, key: Any) -> Any:
 
 def _at_labels(table: Table, key: Any) -> Any:
     given = table
-    if not isinstance(key, slice):
+    table._rows.require_numbers()
+    if isinstance(key, slice):
+        table._rows.require_order("a slice")
+    else:
         table = moving.in_label_order(table)
     labels = table._rows.labels
     if labels is None:
@@ -140,11 +205,14 @@ def _at_labels(table: Table, key: Any) -> Any:
     if holds_secret(key):
         return _at_secret(table, _rows_labelled(key, table._rows))
     found = pd.Series(np.arange(len(labels)), labels).loc[key]
+    require_labels(table._rows, key)
     if not isinstance(found, pd.Series):
         return cell(table, int(found))
     if table._rows.sources:
         return moving.taken(table, found.to_numpy())
     picked = at_public_labels(table, found.to_numpy(), found.index)
+    if isinstance(key, list) and labels.nlevels == 1 and labels.is_unique:
+        picked = picked._with(rows=labelled(found.index))
     if table is given:
         return picked
     if isinstance(key, list | np.ndarray | pd.Index | pd.Series):
@@ -175,15 +243,15 @@ def _matches(position: object, length: int) -> Ints:
 
 
 def _at_secret(table: Table, matches: Ints) -> Any:
-    """The one row whose bit is set. Its cells are missing if there is none."""
+    """The one row whose bit is set. The run stops if there is none."""
     matches = ring.multiply(matches, table._rows.bits)
-    absent = masked.flip(ring.total(matches, 0).narrow(Interval(0, 1)))
+    _require_row(ring.total(matches, 0).narrow(Interval(0, 1)))
 
     def picked(x: Ints) -> Ints:
         above = ring.total(ring.multiply(matches, ring.subtract(x, x.interval.low)), 0)
         return ring.add(above, x.interval.low).narrow(x.interval)
 
-    return _row(table, [x.moved(picked).blanked(absent) for x in table._columns.values()], None)
+    return _row(table, [x.moved(picked) for x in table._columns.values()], None)
 
 
 def _row(table: Table, cells: Sequence[Column], name: Hashable) -> Any:

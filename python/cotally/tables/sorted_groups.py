@@ -3,17 +3,23 @@
 The result has as many rows as the table, and the first row of each group is present.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from cotally.compiler import masked, missing, ring
-from cotally.compiler.ints import Ints
-from cotally.compiler.runs import Runs
+from cotally.compiler.graph import refuse
+from cotally.compiler.ints import Ints, constant
+from cotally.compiler.runs import Runs, positions
 from cotally.compiler.values import Value
 from cotally.tables import grouping, hashes, medians
 from cotally.tables.columns import Column
-from cotally.tables.rows import Keyed, RowSet
+from cotally.tables.rows import Keyed, RowSet, Unordered
+
+BY_FIRST_ROWS = Unordered(
+    "pandas sorts groups by their Key, which has no order here; pass sort=False to groupby, for "
+    "the order of their first rows"
+)
 
 
 class SortedGroups(grouping.Groups):
@@ -31,6 +37,13 @@ class SortedGroups(grouping.Groups):
             outside = runs.sorted(outside)
         firsts = ring.multiply(self._placed(runs.starts), masked.flip(outside))
         self.rows = RowSet(rows.length, Keyed(keys, firsts), firsts)
+        if self._in_place:
+            self.rows = replace(self.rows, unordered=BY_FIRST_ROWS)
+
+    def first_rows(self) -> Ints:
+        if self._in_place:
+            return constant(0, (self.most,))
+        return self._runs.sorted(positions(self.most))
 
     def total(self, x: Ints) -> Ints:
         return self._placed(self._runs.total_to_come(self._runs.sorted(x)))
@@ -51,4 +64,15 @@ class SortedGroups(grouping.Groups):
         return self._runs.unsorted(x) if self._in_place else x
 
 
-grouping.STRATEGIES.append(lambda rows, keys, observed, dropna: SortedGroups(rows, keys, dropna))
+def _by_sorting(
+    rows: RowSet, keys: grouping.Keys, complete: Collection[Hashable], dropna: bool
+) -> SortedGroups:
+    if complete:
+        raise refuse(
+            "beside a Key, a date or a number with many values, groups without rows cannot be "
+            "listed; write groupby(..., observed=True)"
+        )
+    return SortedGroups(rows, keys, dropna)
+
+
+grouping.STRATEGIES.append(_by_sorting)

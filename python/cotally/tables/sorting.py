@@ -1,7 +1,6 @@
 """`sort_values`, and the first or last rows."""
 
 import operator
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +9,13 @@ import numpy as np
 from cotally.compiler import masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant
-from cotally.compiler.runs import Runs
 from cotally.compiler.values import require_ordered
-from cotally.tables import moving, reshaping
+from cotally.tables import moving, optional, reshaping
 from cotally.tables.columns import Column
 from cotally.tables.frames import DataFrame, Series, Table
 from cotally.tables.registry import method, only
 from cotally.tables.rows import Keyed, Labelled
+from cotally.tables.sorted_groups import BY_FIRST_ROWS
 
 
 def sort_key(column: Column, ascending: bool = True, missing_last: bool = True) -> Ints:
@@ -39,16 +38,27 @@ def sort_values(
 ) -> Table:
     only("sort_values", "na_position", na_position, "last", "first")
     names = by if isinstance(by, list) else [by]
+    optional.require(table, names)
+    given, table = table, optional.whole(table)
     columns = [table._column] if isinstance(table, Series) else [_named(table, x) for x in names]
     rising = list(ascending) if np.ndim(ascending) else [ascending] * len(columns)
     if len(rising) != len(columns):
         raise ValueError(f"ascending has {len(rising)} entries for {len(columns)} columns")
     keys = [sort_key(*pair, na_position == "last") for pair in zip(columns, rising, strict=True)]
-    found = _sorted(table, keys)
-    return reshaping.reset_index(found, drop=True) if ignore_index else found
+    found = moving.hidden_last(table, keys)
+    rows = found._rows
+    is_by_key = isinstance(table, Series) and rows.unordered is BY_FIRST_ROWS
+    if is_by_key and isinstance(rows.index, Keyed):
+        # Now only the labels of equal cells can differ from pandas'.
+        tied = replace(rows.index, is_tied=True)
+        found = found._with(rows=replace(rows, index=tied, unordered=None))
+    if ignore_index:
+        found = reshaping.reset_index(found, drop=True)
+    return optional.restored(found, given)  # type: ignore[no-any-return]
 
 
 @method(Series, DataFrame)
+@optional.by_column
 def sort_index(table: Table, axis: Any = 0, level: Any = None, ascending: Any = True) -> Table:
     index = table._rows.index
     if axis in (0, "index") and not np.all(ascending) and _has_gaps_among_levels(table):
@@ -60,7 +70,8 @@ def sort_index(table: Table, axis: Any = 0, level: Any = None, ascending: Any = 
         return reshaping.sort_index(table, axis, level, ascending)
     only("sort_index by secret labels", "level", level, None)
     only("sort_index by secret labels", "ascending", ascending, True, False)
-    return _sorted(table, [sort_key(x, ascending) for x in index.levels.values()])
+    found = moving.hidden_last(table, [sort_key(x, ascending) for x in index.levels.values()])
+    return found._with(rows=replace(found._rows, unordered=None))
 
 
 def _has_gaps_among_levels(table: Table) -> bool:
@@ -94,21 +105,25 @@ def _best(table: Table, n: int, columns: Any, ascending: bool) -> Table:
 
 
 @method(Series, DataFrame)
+@optional.renaming
 def head(table: Table, n: int = 5) -> Table:
     n, rows = _count(n), table._rows
+    rows.require_order("taking the first rows")
     if rows.present is None:
         return table.iloc[:n]  # type: ignore[no-any-return]
     if n < 0 or (isinstance(rows.index, Labelled) and not rows.is_compact):
         table = moving.in_row_order(table)
         so_far, count = _counts(table)
         return _kept(table, masked.less(so_far, ring.add(constant(0) if n >= 0 else count, n + 1)))
-    table = table if rows.is_compact else _sorted(table, [])
-    return _compact(moving.taken(table, np.arange(min(n, rows.length))))
+    table = table if rows.is_compact else moving.hidden_last(table)
+    return moving.compact(moving.taken(table, np.arange(min(n, rows.length))))
 
 
 @method(Series, DataFrame)
+@optional.renaming
 def tail(table: Table, n: int = 5) -> Table:
     n = _count(n)
+    table._rows.require_order("taking the last rows")
     if table._rows.present is None:
         return table.iloc[-n:] if n else table.iloc[:0]  # type: ignore[no-any-return]
     table = moving.in_row_order(table)
@@ -126,17 +141,6 @@ def _named(table: Table, name: Any) -> Column:
     if name not in table._columns and name in reshaping.level_names(table._rows):
         return reshaping.level_of(table._rows, name)[1]
     return table._column_named(name)
-
-
-def _sorted(table: Table, keys: Sequence[Ints]) -> Table:
-    """With the hidden rows last."""
-    rows = table._rows
-    runs = Runs([masked.flip(rows.bits), *keys], rows.order)
-    return _compact(moving.rearranged(table, runs.sorted))
-
-
-def _compact(table: Table) -> Table:
-    return table._with(rows=replace(table._rows, compact=table._rows.present))
 
 
 def _counts(table: Table) -> tuple[Ints, Ints]:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from cotally.compiler import creation, masked, ring
 from cotally.compiler.graph import refuse
+from cotally.compiler.ints import public
 from cotally.compiler.lifting import Tabular
-from cotally.tables import alignment, arrays, assignment, selection
+from cotally.tables import alignment, arrays, assignment, optional, selection
 from cotally.tables.columns import Column, whole
 from cotally.tables.frames import DataFrame, SecretIndex, Series, Table
 from cotally.tables.registry import attribute, is_across, method
@@ -30,8 +31,13 @@ def name(series: Series) -> Hashable:
 
 @attribute(Series, DataFrame)
 def index(table: Table) -> Any:
-    labels = table._rows.labels
-    return SecretIndex(table._rows) if labels is None or table._rows.present is not None else labels
+    rows = table._rows
+    if rows.of_groups:
+        rows.require_numbers()
+        if rows.labels is not None:
+            rows.require_all("the index", "")
+    is_public = rows.labels is not None and rows.present is None and not rows.unordered
+    return rows.labels if is_public else SecretIndex(rows)
 
 
 @attribute(Series, DataFrame)
@@ -47,8 +53,10 @@ def shape(table: Table) -> tuple[int, ...]:
 
 @attribute(Series, DataFrame)
 def size(table: Table) -> Any:
-    count = ring.multiply(ring.total(table._rows.bits, 0), len(table._columns))
-    return count.constant if table._rows.present is None else arrays.wrapped(whole(count))
+    width = ring.total(optional.existence(table, table._cells), 0)
+    count = ring.multiply(ring.total(table._rows.bits, 0), width)
+    is_public = table._rows.present is None and not optional.has_any(table)
+    return count.constant if is_public else arrays.wrapped(whole(count))
 
 
 @attribute(Series, DataFrame)
@@ -95,11 +103,13 @@ def relabelled(table: Table, change: Callable[[Any], Any]) -> Table:
 
 
 @method(Series, DataFrame, names="copy __copy__")
+@optional.renaming
 def copy(table: Table, deep: bool = True) -> Table:
     return table._with()
 
 
 @method(Series, DataFrame, names="__deepcopy__")
+@optional.renaming
 def deep_copy(table: Table, memo: object = None) -> Table:
     return table._with()
 
@@ -113,7 +123,7 @@ def pipe(table: Table, func: Any, args: Any = (), kwargs: Any = None) -> Any:
 
 @method(DataFrame)
 def assign(table: Table, kwargs: Any = None) -> Table:
-    table = table._with()
+    table = copy(table)
     for key, x in (kwargs or {}).items():
         table = assignment.with_column(table, key, x(table) if callable(x) else x)
     return table
@@ -151,18 +161,27 @@ def drop(
     if labels is not None:
         index, columns = (index, labels) if is_across(axis) else (labels, columns)
     if columns is not None:
-        table = _kept(table, _outline(table).drop(columns=columns, errors=errors).columns)
+        every = optional.whole(table)
+        left = _outline(every).drop(columns=columns, errors=errors).columns
+        if errors == "raise":
+            optional.require(table, [key for key in every._columns if key not in left])
+        table = optional.restored(_kept(every, left), table)
     if index is None:
         return table
     if isinstance(index, SecretIndex):
         return selection.filtered(table, masked.flip(alignment.mask_for(index, table._rows)))
+    table._rows.require_numbers()
     if isinstance(index, Tabular) or table._rows.labels is None:
         raise refuse("rows with secret labels cannot be dropped by label; write df[~mask]")
     kept = pd.Series(range(table._rows.length), table._rows.labels).drop(index, errors=errors)
-    return selection.get_item(table, np.isin(range(table._rows.length), kept))  # type: ignore[no-any-return]
+    is_kept = np.isin(range(table._rows.length), kept)
+    if errors == "raise" and not table._rows.sources:
+        selection.require_labels(table._rows, index)
+    return selection.filtered(table, public(is_kept))
 
 
 @method(Series, DataFrame)
+@optional.renaming
 def rename(
     table: Table,
     mapper: Any = None,
@@ -181,6 +200,7 @@ def rename(
 
 
 @method(Series, DataFrame)
+@optional.renaming
 def rename_axis(table: Table, mapper: Any = ..., axis: Any = 0) -> Table:
     if is_across(axis):
         return table._named(_outline(table).rename_axis(mapper, axis=1).columns)
@@ -192,6 +212,7 @@ def rename_axis(table: Table, mapper: Any = ..., axis: Any = 0) -> Table:
 
 
 @method(Series, DataFrame)
+@optional.renaming
 def droplevel(table: Table, level: Any, axis: Any = 0) -> Table:
     if is_across(axis):
         return table._named(table._header.droplevel(level))
@@ -199,11 +220,13 @@ def droplevel(table: Table, level: Any, axis: Any = 0) -> Table:
 
 
 @method(DataFrame)
+@optional.renaming
 def add_prefix(table: Table, prefix: str) -> Table:
     return table._named(_outline(table).add_prefix(prefix).columns)
 
 
 @method(DataFrame)
+@optional.renaming
 def add_suffix(table: Table, suffix: str) -> Table:
     return table._named(_outline(table).add_suffix(suffix).columns)
 

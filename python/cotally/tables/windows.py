@@ -8,7 +8,7 @@ from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.runs import Runs
 from cotally.compiler.values import Value
-from cotally.tables import duplicates, hashes, sorting
+from cotally.tables import duplicates, hashes, optional, sorting
 from cotally.tables.columns import Column, counted, whole
 from cotally.tables.frames import DataFrame, Series, Table
 from cotally.tables.groupby import DataFrameGroupBy, GroupBy, SeriesGroupBy
@@ -19,6 +19,7 @@ _GROUPED = SeriesGroupBy, DataFrameGroupBy
 
 
 @method(Series, DataFrame, *_GROUPED)
+@optional.by_column
 def rank(
     x: Table | GroupBy, method: str = "average", ascending: bool = True, pct: bool = False
 ) -> Table:
@@ -26,6 +27,8 @@ def rank(
     table = x if isinstance(x, Table) else x._table
     keys, ungrouped = ([], None) if isinstance(x, Table) else (_keys(x), x._groups.ungrouped)
     rows = table._rows
+    if method == "first":
+        rows.require_order('method="first"', () if isinstance(x, Table) else x._keys)
 
     def ranked(column: Column) -> Column:
         outer = [masked.flip(counted(column, rows.present)), *keys]
@@ -78,6 +81,7 @@ def head(grouped: GroupBy, n: int = 5) -> Table:
 def _end(keep: str) -> Callable[[GroupBy], Table]:
     def handler(grouped: GroupBy) -> Table:
         table, groups = grouped._table, grouped._groups
+        table._rows.require_order(keep, grouped._keys)
 
         def found(column: Column) -> Column:
             rows = table._rows.filtered(masked.flip(column.blanked(groups.ungrouped).value.gaps))
@@ -111,5 +115,6 @@ def _ones(table: Table) -> Ints:
 
 def _running(grouped: GroupBy, terms: Ints) -> Ints:
     rows = grouped._taken._rows
+    rows.require_order("a row's place in its group", grouped._keys)
     runs = Runs([masked.flip(rows.bits), *_keys(grouped)], rows.order)
     return runs.unsorted(runs.total_so_far(runs.sorted(terms)))

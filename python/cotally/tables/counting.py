@@ -1,0 +1,101 @@
+"""`value_counts`, of a table or by group."""
+
+from dataclasses import replace
+from typing import Any
+
+from cotally.compiler import masked, ring
+from cotally.compiler.graph import refuse
+from cotally.compiler.intervals import BIT
+from cotally.compiler.ints import Ints, public
+from cotally.tables import checks, grouping, moving, reshaping
+from cotally.tables.columns import Column, whole
+from cotally.tables.frames import DataFrame, Series, Table, by_name
+from cotally.tables.groupby import SeriesGroupBy
+from cotally.tables.ratios import ratio
+from cotally.tables.registry import method
+from cotally.tables.rows import Unordered
+
+_BY_LABEL = Unordered(
+    "value_counts(sort=False) would reveal whose rows come first; write .sort_index() after it"
+)
+_AFTER_MERGE = Unordered("equal counts are not in pandas' order here; write .sort_index() first")
+
+
+@method(Series, DataFrame)
+def value_counts(
+    table: Table,
+    subset: Any = None,
+    normalize: bool = False,
+    sort: bool = True,
+    ascending: bool = False,
+    dropna: bool = True,
+) -> Table:
+    names = table._columns if subset is None else subset if isinstance(subset, list) else [subset]
+    table = moving.in_row_order(table) if sort else table
+    keys = {name: table._column_named(name) for name in names}
+    complete = [name for name, key in keys.items() if key.is_categorical]
+    groups = grouping.groups_of(table._rows, keys, complete, dropna)
+    order = groups.total(table._rows.bits)
+    counts = Series(replace(groups.rows, unordered=None), {"count": whole(order)})
+    if normalize:
+        counts = _proportions(counts, ring.total(ring.multiply(order, counts._rows.bits), 0))
+    by_label = isinstance(table, Series) and bool(complete)
+    if by_label and not sort:
+        return counts
+    if not sort:
+        is_right = groups.rows.unordered and not table._rows.order  # Keys are in that order.
+        unordered = table._rows.unordered if is_right else _BY_LABEL
+        return counts._with(rows=replace(counts._rows, unordered=unordered))
+    ties = [] if by_label else [_first_rows(groups)]
+    counts = _sorted(counts, [_directed(order, ascending), *ties])
+    if by_label or not table._rows.unordered:
+        return counts
+    return counts._with(
+        rows=replace(counts._rows, unordered=Unordered(table._rows.unordered.reason))
+    )
+
+
+@method(SeriesGroupBy, names="value_counts")
+def value_counts_by_group(
+    grouped: SeriesGroupBy, normalize: bool = False, sort: bool = True, ascending: bool = False
+) -> Table:
+    ((name, column),) = grouped._table._columns.items()
+    rows = grouped._table._rows.filtered(masked.flip(column.value.gaps))
+    keys = by_name([*grouped._keys.items(), (name, column.without_gaps())])
+    complete = [] if grouped._observed else grouping.listed(keys)
+    groups = grouping.groups_of(rows, keys, complete, grouped._dropna)
+    labels = groups.rows.labels
+    if labels is None:
+        raise refuse("value_counts by group needs categories; write groupby([keys, name]).size()")
+    order = groups.total(rows.bits)
+    counts = Series(groups.rows, {"count": whole(order)})
+    places = public(labels.droplevel(-1).factorize(use_na_sentinel=False)[0])
+    if normalize:
+        same = masked.equal(places.reshape((places.size, 1)), places)
+        counts = _proportions(counts, ring.total(ring.multiply(same, order), 1)).fillna(0)
+    if sort:
+        counts = _sorted(counts, [places, _directed(order, ascending), _first_rows(groups)])
+    if not sort or rows.order or rows.unordered:
+        unordered = _BY_LABEL if not sort else _AFTER_MERGE
+        counts = counts._with(rows=replace(counts._rows, unordered=unordered))
+    return counts if grouped._as_index else reshaping.reset_index(counts)
+
+
+def _first_rows(groups: grouping.Groups) -> Ints:
+    """pandas lists equal counts in the order of their first rows."""
+    return checks.noted(groups.first_rows(), "which of two labels with equal counts occurs first")
+
+
+def _sorted(counts: Series, keys: list[Ints]) -> Series:
+    if counts._rows.labels is None:
+        return moving.hidden_last(counts, keys)
+    return moving.compact(moving.sorted_by(counts, [masked.flip(counts._rows.bits), *keys]))
+
+
+def _proportions(counts: Series, totals: Ints) -> Series:
+    parts = ring.multiply(counts._column.value.ints, counts._rows.bits)
+    return Series(counts._rows, {"proportion": Column(ratio(parts, totals, BIT, 1))})
+
+
+def _directed(key: Ints, ascending: bool) -> Ints:
+    return key if ascending else ring.subtract(0, key)

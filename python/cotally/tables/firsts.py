@@ -1,0 +1,40 @@
+"""The order of groups' first rows, for about one product in 32 rows for each group."""
+
+import math
+
+import numpy as np
+
+from cotally.compiler import masked, ring
+from cotally.compiler.intervals import BIT, Interval
+from cotally.compiler.ints import Ints, concatenate, constant, public
+
+_WORD = 32
+
+
+def order(members: Ints) -> Ints:
+    """Takes a bit for each row and group, with at most one 1 in a row. Empty groups come last.
+
+    A group's bits are packed into words, earliest row highest. Of two groups that start in the same
+    word, the one with the greater word then starts first.
+    """
+    rows, groups = members.shape
+    side = math.isqrt(max(rows - 1, 0) // _WORD) + 1
+    count = side * side
+    padded = concatenate([members, constant(0, (count * _WORD - rows, groups))], 0)
+    weights = public(2 ** np.arange(_WORD, dtype=np.int64)[::-1].reshape(1, _WORD, 1))
+    words = ring.total(ring.multiply(padded.reshape((count, _WORD, groups)), weights), 1)
+    word = Interval(0, 2**_WORD - 1)
+    square = words.narrow(word).reshape((side, side, groups))
+    chosen, lines_before = _first(ring.total(square, 1))
+    line = ring.total(ring.multiply(square, chosen.reshape((side, 1, groups))), 0).narrow(word)
+    chosen, words_before = _first(line)
+    first = ring.total(ring.multiply(line, chosen), 0).narrow(word)
+    before = ring.add(ring.multiply(lines_before, side), words_before)
+    return ring.subtract(ring.multiply(before, 2**_WORD), first)
+
+
+def _first(x: Ints) -> tuple[Ints, Ints]:
+    """For each column, a 1 at its first element that is not 0, and the number before that."""
+    is_before = masked.is_zero(ring.running_total(x, 0))
+    earlier = concatenate([constant(1, (1, x.shape[1])), is_before], 0).along(0, range(x.shape[0]))
+    return ring.subtract(earlier, is_before).narrow(BIT), ring.total(is_before, 0)
