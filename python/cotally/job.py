@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import resource
 import sys
 import time
@@ -14,7 +13,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from cotally import _engine, sources
+from cotally import _engine, machine, sources
 from cotally.compiler import Source, compile_program
 from cotally.declaration import KEYRING, NOBODY, Declaration, Slot
 from cotally.errors import ProgramError
@@ -48,11 +47,11 @@ def check_memory(estimate: _engine.Estimate, local_parties: int = 1) -> None:
 
 
 def _require_memory(size: int, what: str) -> None:
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = machine.memory()
     if size > memory:
         raise ProgramError(
             f"at these sizes the program's {what} {byte_size(size)}, "
-            f"and this machine has {byte_size(memory)} of memory"
+            f"and this machine or container has {byte_size(memory)} of memory"
         )
 
 
