@@ -12,7 +12,7 @@ import numpy as np
 
 from cotally.compiler import Location, Reveal
 from cotally.job import Job
-from cotally.text import columns, counted, listed
+from cotally.text import columns, counted, legible, listed
 from cotally.types import Input
 
 
@@ -23,13 +23,13 @@ def disclosure(job: Job) -> str:
         outputs.append((reveal.name, learners(reveal), _form(reveal), _range(reveal)))
         outputs += [(f"  {part.name}", "", _form(part), _range(part)) for part in reveal.parts]
     sections = [
-        f"{declaration.name}, computed by {listed(declaration.parties)}",
+        f"{legible(declaration.name)}, computed by {listed(declaration.parties)}",
         columns([("Output", "Learnt by", "Type", "Range"), *outputs]),
-        "\n  ".join(["Everyone also learns:", *extras])
+        "\n  ".join(["Everyone also learns:", *map(legible, extras)])
         if (extras := list(_also_revealed(job)))
         else "Nothing else is revealed.",
     ]
-    sections += [f"Warning: {warning}." for warning in warnings(job)]
+    sections += [f"Warning: {legible(warning)}." for warning in warnings(job)]
     if names := unenforced(job):
         sections.append(
             f"Ranges are not enforced for {listed(names)} (enforce=False). An owner who cheats can "
