@@ -1,6 +1,6 @@
 """The errors that cotally raises, each with the command's exit code."""
 
-from cotally.text import legible_lines
+from cotally.text import legible_lines, without_passwords
 
 
 class Error(Exception):
@@ -9,8 +9,8 @@ class Error(Exception):
     exit_code = 1
 
     def __str__(self) -> str:
-        """Messages quote names, files and peers, and end up on terminals."""
-        return legible_lines(super().__str__())
+        """Messages quote names, files and peers, and end up on terminals and in records."""
+        return legible_lines(without_passwords(super().__str__()))
 
 
 class ProgramError(Error):

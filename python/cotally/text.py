@@ -1,5 +1,6 @@
 """Plain text for people: lists, columns and quantities."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -17,6 +18,12 @@ def legible(text: str) -> str:
 def legible_lines(text: str) -> str:
     """The same for text whose line breaks are meant."""
     return "\n".join(map(legible, text.split("\n")))
+
+
+def without_passwords(message: str) -> str:
+    """For a message that may quote a URL that was given in the wrong place."""
+    message = re.sub(r"(\w\w:/{1,2})[^\s:/]*:.*@", r"\1***@", message)
+    return re.sub(r"(?i)([?&;]\w*(?:password|pwd)=)\S*", r"\1***", message)
 
 
 def _spelt_out(character: str) -> str:

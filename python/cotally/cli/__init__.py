@@ -1,6 +1,7 @@
 """The `cotally` command: its start, and how errors become messages and exit codes."""
 
 import gc
+import io
 import os
 import sys
 import warnings
@@ -10,6 +11,7 @@ import click
 from cotally.cli.commands import cotally
 from cotally.cli.console import complain, explain, guard_streams, say
 from cotally.errors import Error
+from cotally.text import without_passwords
 
 _INTERRUPTED = 130
 
@@ -22,7 +24,8 @@ def main() -> int:
     try:
         return cotally.main(prog_name="cotally", standalone_mode=False) or 0
     except click.ClickException as misuse:
-        misuse.show(sys.stderr)
+        misuse.show(shown := io.StringIO())
+        say(without_passwords(shown.getvalue()).rstrip())
         return misuse.exit_code
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted.")

@@ -114,7 +114,7 @@ def _assignments(
     for argument in arguments:
         target, _, text = argument.partition("=")
         name, at, owner = (part.strip() for part in target.partition("@"))
-        if not name or not text.strip() or (at and not owner):
+        if not name or ":" in target or not text.strip() or (at and not owner):
             # The argument is not repeated, since it may be a secret.
             raise InputError(f"each {flag} must be NAME={what} or NAME@OWNER={what}")
         yield name, owner or None, text

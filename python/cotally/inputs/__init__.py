@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,12 @@ from cotally.types import Declared, Table
 
 __all__ = ["Reading", "Rows", "from_argument", "from_value"]
 
+# Also those that cannot be read, and misspelt ones, so that none is quoted as a missing file.
+_DATABASE = re.compile(
+    r"(?i)\s*(jdbc:)?(sqlite|postgres|pg|mysql|mariadb|mssql|sqlserver|oracle|duckdb)[\w+]*:/"
+    r"|\s*[\w+:]+://[^\s:/]*:.*@"
+)
+
 
 class _InputWarning(UserWarning):
     """An input was accepted, but its owner should know how it was read."""
@@ -31,13 +38,17 @@ class _InputWarning(UserWarning):
 def from_value(
     name: str, owner: str, declared: Declared, value: object, reading: Reading = PLAINLY
 ) -> np.ndarray | Rows:
-    """Codes a Python value, or the file that a `Path` names.
+    """Codes a Python value, the file that a `Path` names, or a database's table or query.
 
     A table gives `Rows`, `Bytes` a uint8 array with one more axis, and the rest int64 or objects.
     """
     with _coder(name, owner, declared, reading) as coder:
         if isinstance(value, os.PathLike):
             return _from_file(os.fsdecode(value), reading.encoding, coder)
+        # Where text could be the value itself, it stays text.
+        is_many = isinstance(coder, TableCoder) or coder.shape
+        if is_many and isinstance(value, str) and _DATABASE.match(value):
+            return _from_database(value, coder)
         if isinstance(coder, TableCoder):
             return read_frame(value, coder)
         return _from_memory(value, coder)
@@ -46,8 +57,10 @@ def from_value(
 def from_argument(
     name: str, owner: str, declared: Declared, text: str, reading: Reading = PLAINLY
 ) -> np.ndarray | Rows:
-    """Codes a literal, `FILE` or `FILE:COLUMN`."""
+    """Codes a literal, `FILE`, `FILE:COLUMN`, or a database's table or query."""
     with _coder(name, owner, declared, reading) as coder:
+        if _DATABASE.match(text):
+            return _from_database(text, coder)
         if isinstance(coder, TableCoder) or (literal := _literal(text, coder)) is None:
             return _from_file(text, reading.encoding, coder)
         return _from_memory(literal, coder)
@@ -71,6 +84,12 @@ def _from_file(text: str, encoding: str | None, coder: Coder | TableCoder) -> np
     if isinstance(coder, TableCoder):
         return files.read_table_file(text, encoding, coder)
     return coder.finished(files.read_file(text, encoding, coder))
+
+
+def _from_database(text: str, coder: Coder | TableCoder) -> np.ndarray | Rows:
+    from cotally.inputs.databases import read_database  # Late, to keep start-up short.
+
+    return read_database(text, coder)
 
 
 @contextmanager
