@@ -1,25 +1,35 @@
 """Three servers encrypt a client's blocks with AES, under a key that none of them holds.
 
-cotally run examples/shared_key.py \
+cotally run examples/shared_key.py:make_key --state servers --output key=aes.sealed \
     --input shares@north=0f0e0d0c0b0a09080706050403020100 \
     --input shares@south=f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0 \
     --input shares@west=ffffffffffffffffffffffffffffffff \
+    --input shares@client=00000000000000000000000000000000
+
+cotally run examples/shared_key.py:encrypt --state servers --input key=aes.sealed \
     --input 'blocks=[00112233445566778899aabbccddeeff]'
 
-These shares make the key of FIPS 197's example. A real server draws and keeps a random one.
+These shares make the key of FIPS 197's example. A real party draws a random one, and discards it.
+
+The key is sealed once. If the servers gave their shares anew in each run, one of them could change
+its own unnoticed, and so get blocks encrypted under related keys.
 """
 
 import cotally as mpc
 
-SERVERS = ["north", "south", "west"]
+# Only the very parties that sealed a file can open it, so the client helps to make the key.
+PARTIES = ["north", "south", "west", "client"]
+BLOCK = mpc.Bytes(16)
+
+
+@mpc.program(inputs={"shares": mpc.Input(PARTIES, BLOCK)})
+def make_key(shares):
+    return {"key": mpc.seal(shares[0] ^ shares[1] ^ shares[2] ^ shares[3])}
 
 
 @mpc.program(
-    inputs={
-        "shares": mpc.Input(SERVERS, mpc.Bytes(16)),
-        "blocks": mpc.Input("client", mpc.Bytes(16), shape=(None,)),
-    }
+    parties=PARTIES,
+    inputs={"key": mpc.Sealed(BLOCK), "blocks": mpc.Input("client", BLOCK, shape=(None,))},
 )
-def encrypt(shares, blocks):
-    key = shares[0] ^ shares[1] ^ shares[2]
+def encrypt(key, blocks):
     return {"encrypted": mpc.to("client", mpc.crypto.aes(key, blocks))}

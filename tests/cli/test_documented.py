@@ -68,7 +68,9 @@ def test_svm(shell, examples):
 
 
 def test_shared_key(shell, examples):
-    encrypted = run_example(shell, "shared_key.py")["private"]["client"]["encrypted"]
+    make_key, encrypt = commands_in((examples / "shared_key.py").read_text())
+    shell.text("simulate", *make_key[1:])
+    encrypted = shell.json("simulate", *encrypt[1:])["private"]["client"]["encrypted"]
     assert encrypted == ["69c4e0d86a7b0430d8cdb78070b4c55a"]
 
 
