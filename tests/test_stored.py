@@ -27,7 +27,13 @@ def program(shell, name):
 def test_identities_cards_stock_and_submissions(shell):
     install(shell, STORED)
     tally = program(shell, "tally")
-    flags = "--input=pay=inbox", "--roster=mill.card", "--least=1", "--nonlinear=tinyot"
+    flags = (
+        "--input=pay=inbox",
+        "--roster=mill.card",
+        "--least=1",
+        "--least=1",
+        "--nonlinear=tinyot",
+    )
     for party in [shell.start(*shell.party(x, tally, *flags, "--yes", "--json")) for x in "ab"]:
         got = shell.answer(party)
         assert (got["outputs"], got["contributors"]) == ({"high": [True]}, {"pay": ["mill"]})

@@ -19,7 +19,7 @@ OnProgress: TypeAlias = Callable[[float], None]
 OnWaiting: TypeAlias = Callable[[list[str]], None]
 
 class RequirementFailed(Exception):
-    """A `require` did not hold. `args` are the instruction's number and the flag's position."""
+    """A `require` did not hold. `args` are the instruction's number and the failed positions."""
 
 class InstructionCost(TypedDict):
     triples: int
@@ -90,6 +90,8 @@ class Options:
 class Code:
     def __init__(self, listing: str, blobs: Sequence[bytes]) -> None: ...
     def estimate(self, options: Options) -> Estimate: ...
+    @property
+    def digest(self) -> bytes: ...
     @property
     def largest_bytes(self) -> int: ...
     def masking_bits(self, options: Options) -> int:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from cotally.errors import InputError, ProgramError
@@ -39,6 +41,17 @@ class Declaration:
     @property
     def name(self) -> str:
         return getattr(self.function, "__name__", "program")
+
+    def source(self) -> bytes:
+        """The file that defines the function, or else its cell of a notebook, or else nothing."""
+        if self.text is not None:
+            return self.text
+        function = inspect.unwrap(self.function)
+        with suppress(OSError, TypeError):
+            return Path(inspect.getfile(function)).read_bytes()
+        with suppress(OSError, TypeError):
+            return "".join(inspect.findsource(function)[0]).encode()
+        return b""
 
     def slots(self, owner: str | None = None) -> list[Slot]:
         """All slots, or those that one party must be given."""

@@ -13,12 +13,18 @@ _BY_CONTENT = {
     "a card": rb'(?s).*"format"\s*:\s*"cotally card"',
     "sealed data": rb"cotally sealed|(?i:%s)" % _SEALED_IN_HEX,
     "a submission": rb"cotally submission",
+    "a record of used submissions": rb"cotally used submissions",
     "stock": rb"cotally stock",
     "a record of runs": rb'\{"version": \d+, "id": "\w+", "time": ',
     "a database": rb"SQLite format 3\x00",
 }
 # Such a file may be damaged, and still be the best copy that there is.
-_BY_SUFFIX = {".card": "a card", ".sealed": "sealed data", ".sub": "a submission"}
+_BY_SUFFIX = {
+    ".card": "a card",
+    ".sealed": "sealed data",
+    ".sub": "a submission",
+    ".used": "a record of used submissions",
+}
 _PARTYS_FOLDERS = {"stock": "stock", "sealing": "sealing keys"}
 
 

@@ -100,6 +100,7 @@ class Job:
             security=options.security,
             rows={(slot.name, slot.owner): count for slot, count in rows.items()},
             sources=self.sources,
+            program=declaration,
             nonlinear=options.nonlinear,
         )
 

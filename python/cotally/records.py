@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -118,18 +117,8 @@ def local_record(
 def _digest(declaration: Declaration) -> str | None:
     import hashlib
 
-    text = _source(declaration) if declaration.text is None else declaration.text
+    text = declaration.source()
     return hashlib.sha256(text).hexdigest() if text else None
-
-
-def _source(declaration: Declaration) -> bytes | None:
-    """The file that defines the function, or else its cell of a notebook."""
-    function = inspect.unwrap(declaration.function)
-    with suppress(OSError, TypeError):
-        return Path(inspect.getfile(function)).read_bytes()
-    with suppress(OSError, TypeError):
-        return "".join(inspect.findsource(function)[0]).encode()
-    return None
 
 
 def _ending(error: BaseException | None) -> tuple[str, str | None]:

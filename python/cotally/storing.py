@@ -4,7 +4,8 @@ import errno
 import fcntl
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cotally import irreplaceable
@@ -90,6 +91,17 @@ def make_folder(folder: Path) -> None:
         if not each.is_dir():
             each.mkdir(mode=0o700, exist_ok=True)
             _sync(each.parent)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits until no other process or thread is in such a block for this folder."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
 
 
 def _check(path: Path, replace: bool) -> None:

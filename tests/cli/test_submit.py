@@ -1,5 +1,7 @@
 """From contributors' files to a sealed table, and on to a fresh key, between separate parties."""
 
+import hashlib
+import json
 import shutil
 
 import pytest
@@ -40,6 +42,10 @@ def submit(shell, pay, out, *more):
     shell.text("submit", "tally.py", *CARDS, "--input", f"pay={pay}", "--out", out, *more)
 
 
+def digest(shell, name):
+    return hashlib.sha256((shell.folder / name).read_bytes()).hexdigest()
+
+
 def both(shell, program, *words):
     return [
         shell.start(*shell.party(name, program, "--yes", *(w.format(name) for w in words)))
@@ -68,21 +74,33 @@ def test_submit_tally_seal_rekey_and_query(survey):
         for name in "ab"
     ]
     for process in rekeys:
-        shell.finish(process)
+        _, shown = shell.finish(process)
+        assert digest(shell, "a.sealed") in shown
+        assert digest(shell, "a.new") in shown
     for key in old_keys:
         key.unlink()
-    parties = both(shell, query, "--input=box={}.new", "--json")
-    assert [shell.answer(party)["outputs"] for party in parties] == [{"most": 300}] * 2
+    for party in both(shell, query, "--input=box={}.new", "--json"):
+        out, shown = shell.finish(party)
+        assert json.loads(out)["outputs"] == {"most": 300}
+        assert f"box has the SHA-256 {digest(shell, 'a.new')}" in shown
+        assert 'the output "box" of the program "tally"' in shown
+        assert digest(shell, "tally.py") in shown
     assert "sealing" in shell.refusal(*shell.party("a", query, "--input=box=a.sealed", "--yes"))
 
 
-def test_a_submission_that_only_one_party_holds_is_named_to_both(survey):
+def test_every_bad_file_at_any_party_is_named_to_both_as_text(survey):
     submit(survey, 1, "at_b/late.sub")
-    assert all("late.sub" in err for err in refusals(survey))
+    junk = [f"{'long' * 50}{at}\x1b[8m\n" for at in range(400)]
+    for name in junk:
+        survey.write(f"at_a/{name}", "junk")
+    for err in refusals(survey):
+        assert "late.sub is missing or different at a" in err
+        assert all(f"{ascii(name)[1:-1]} is not a submission" in err for name in junk)
+        assert "\x1b" not in err
 
 
 def test_the_roster_and_the_least_number_are_required(survey):
-    assert all("from 3 to" in err for err in refusals(survey, "--roster=roster", "--least=3"))
+    assert all("has 2 submissions, and needs 3" in err for err in refusals(survey))
     submit(survey, 1, "at_a/unsigned.sub")
     submit(survey, 1, "at_a/second.sub", "--dir", "mill")
     for err in refusals(survey, "--roster=roster"):

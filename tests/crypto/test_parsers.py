@@ -265,7 +265,7 @@ def holdings(seats):
     seat = SimpleNamespace(
         party="b", folder=seats.root / "b", cards=seats.cards, identity=seats.identities[1]
     )
-    return Holdings(program._declaration, seat, {Slot("x", NOBODY): inbox}, arrays, (), None)
+    return Holdings(program._declaration, seat, {Slot("x", NOBODY): inbox}, arrays, (), 2, False)
 
 
 class Echo:
@@ -274,7 +274,7 @@ class Echo:
     def __init__(self, alter):
         self.alter, self.turns = alter, 0
 
-    def exchange(self, note):
+    def exchange(self, note, _on_waiting=None):
         self.turns += 1
         return [self.alter(self.turns, note)[: 1 << 16], note]
 
@@ -296,14 +296,12 @@ def test_altered_notes_on_holdings(holdings, data, turns):
         except (mpc.InputError, mpc.PeerError) as error:
             refusal = str(error)
     assert agreed == ["1.sub", "2.sub"]
-    assert refusal.isprintable()
-    assert len(refusal) < 5000
+    assert all(line.isprintable() and len(line) < 2000 for line in refusal.split("\n"))
 
 
 def test_a_peer_that_claims_a_million_submissions(holdings):
     def alter(turn, note):
-        is_digests = turn > 3 and note[:1] != b'"'
-        return b"1000000" if turn == 3 else os.urandom(64_000) if is_digests else note
+        return b"32000000" if turn == 2 else os.urandom(64_000) if 2 < turn <= 502 else note
 
     with little_memory(), pytest.raises(mpc.InputError, match="missing or different at a"):
         holdings.compare(Echo(alter))

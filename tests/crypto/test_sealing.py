@@ -1,7 +1,10 @@
 """Sealed files: what comes back, what is refused, and what cheating costs."""
 
 import datetime
+import hashlib
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +12,9 @@ import pytest
 from crypto.keys import mac_keys
 
 import cotally as mpc
+from cotally.sealing import files
 from cotally.sealing.keys import Keyring
+from cotally.sealing.origins import Origin, in_words
 
 PARTIES, PAY = ["a", "b"], mpc.Int(-500, 10**6)
 STAFF = {
@@ -131,6 +136,78 @@ def test_a_narrower_range_in_the_header_is_caught(tmp_path):
         opened(tmp_path, box, mpc.Int(0, 600))
 
 
+def test_the_origin_cannot_be_altered_or_taken_away(tmp_path):
+    box = sealed(tmp_path, PAY, 5)
+    file = files.read(box, "it")
+    origin, text = file.header.origin, Path(__file__).read_bytes()
+    assert origin == Origin("<lambda>", hashlib.sha256(text).hexdigest(), "box", False)
+    claims = {"program": "other", "sha256": "0" * 64, "output": "other", "from_unknown": True}
+    changes = [{"origin": replace(origin, **{key: value})} for key, value in claims.items()]
+    for change in [*changes, {"origin": None}, {"origin": None, "version": 1}]:
+        with pytest.raises(mpc.CheatingDetected, match="altered"):
+            opened(tmp_path, bytes(replace(file, header=replace(file.header, **change))), PAY)
+
+
+def test_each_output_is_its_own_origin_and_is_shown_as_text(tmp_path):
+    names = ["one", "two\x1b[8m\n" * 1000]
+    put = mpc.program({"x": mpc.Input("a", PAY)}, parties=PARTIES)
+    got = put(lambda x: dict.fromkeys(names, mpc.seal(x))).simulate({"x": 5}, state=tmp_path)
+    origins = [files.read(got[name], "it").header.origin for name in names]
+    assert [origin.output for origin in origins] == names
+    assert all(line.isprintable() and len(line) < 200 for line in in_words(origins[1]))
+
+
+def with_unenforced(function, owner="a", kind=PAY, shape=(3,)):
+    inputs = {"u": mpc.Input(owner, kind, shape, enforce=False)}
+    inputs["y"] = mpc.Input(owner, mpc.Int(0, 9), (3,))
+    program = mpc.program(inputs, parties=PARTIES)(lambda u, y: function(u, y))
+    return program.plan({"u": 3, "y": 3} if owner is mpc.CLIENTS else {})
+
+
+@pytest.mark.parametrize("owner", ["a", mpc.CLIENTS])
+@pytest.mark.parametrize(
+    "value",
+    [
+        lambda u, y: u,
+        lambda u, y: u > 0,
+        lambda u, y: np.clip(u, 0, 1),
+        lambda u, y: mpc.check_range(u, 0, 1),
+        lambda u, y: y[np.argsort(u)],
+    ],
+)
+def test_what_depends_on_an_unenforced_input_is_not_sealed(owner, value):
+    with pytest.raises(mpc.ProgramError, match=r"test_sealing.py:\d+: .* on u, with enforce=False"):
+        with_unenforced(lambda u, y: {"box": mpc.to("a", mpc.seal(value(u, y)))}, owner)
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape"),
+    [(mpc.Bytes(2), ()), (mpc.Category(["x", "y"]), (3,)), (mpc.Table(STAFF, max_rows=3), ())],
+)
+def test_nor_is_an_unenforced_input_of_another_type(kind, shape):
+    with pytest.raises(mpc.ProgramError, match="enforce=False"):
+        with_unenforced(lambda u, y: {"box": mpc.seal(u)}, "a", kind, shape)
+
+
+def test_nor_a_column_that_a_sort_packs_with_an_unenforced_one():
+    digits, bits = mpc.Table({"k": mpc.Int(0, 9), "y": mpc.Int(0, 1)}), mpc.Int(0, 1)
+
+    @mpc.program({"t": mpc.Input("a", digits), "u": mpc.Input("b", bits, (1000,), enforce=False)})
+    def job(t, u):
+        ordered = t.assign(u=u).sort_values("k").reset_index(drop=True)
+        return {"box": mpc.seal(ordered["y"]), "u": ordered["u"]}
+
+    with pytest.raises(mpc.ProgramError, match="enforce=False"):
+        job.plan({"t": 1000})
+
+
+@pytest.mark.parametrize("owner", ["a", mpc.CLIENTS])
+def test_other_values_of_that_program_are_sealed_and_so_are_raw_elements(owner):
+    beside = with_unenforced(lambda u, y: {"box": mpc.seal(y), "sum": u.sum() + y}, owner)
+    raw = with_unenforced(lambda u, y: {"box": mpc.seal(u)}, owner, mpc.Element())
+    assert [plan.to_dict()["reveals"][0]["type"] for plan in (beside, raw)] == ["sealed"] * 2
+
+
 def test_no_key_or_nonce_repeats_even_from_a_restored_folder(tmp_path):
     sealed(tmp_path / "kept", PAY, 0)
     shutil.copytree(tmp_path / "kept", tmp_path / "restored")
@@ -176,6 +253,6 @@ def test_the_keys_must_be_kept(tmp_path):
 
 
 def test_a_newer_format_is_named(tmp_path):
-    box = sealed(tmp_path, PAY, 5).replace(b"sealed 1", b"sealed 2")
+    box = sealed(tmp_path, PAY, 5).replace(b"sealed 2", b"sealed 3")
     with pytest.raises(mpc.InputError, match="newer version"):
         opened(tmp_path, box, PAY)

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 import cotally as mpc
 from cotally import _engine
+from cotally.compiler import deferred
 from cotally.compiler.intervals import Interval
 from cotally.submissions import files, limbs, shares
+from cotally.submissions.circuits import BadSubmissions
 
 PARTIES, PAY = ["a", "b"], mpc.Int(-5, 1000)
 
@@ -70,7 +72,7 @@ def test_tables_among_three_parties(most):
         pd.DataFrame({"Pay": [7], "Level": ["A"]}),
     ]
     got = study.run({"t": frames})
-    assert (got["pay"].to_dict(), got["rows"]) == ({"a": 12, "b": 0, "c": 0}, 3)
+    assert (got["pay"].to_dict(), got["rows"]) == ({"a": 12, "c": 0}, 3)
 
 
 @settings(derandomize=True, deadline=None)
@@ -123,6 +125,61 @@ def test_a_party_that_shifts_its_part_is_caught_again_in_a_rerun(inbox, monkeypa
             with pytest.raises(mpc.CheatingDetected, match=r"firm1\.sub was altered by a party"):
                 tally(inbox)
     assert tally(inbox) == [1000, -5, 7]
+
+
+def spoil(monkeypatch, *names):
+    """Party b shifts the first limb of those files far out of its range."""
+    read = files.Form.read
+
+    def shifted(form, name, *rest):
+        made = read(form, name, *rest)
+        part = made.parts["b"]
+        shift = bytes([*part[:8], part[8] ^ (name in names), *part[9:]])
+        return replace(made, parts={**made.parts, "b": shift})
+
+    monkeypatch.setattr(files.Form, "read", shifted)
+
+
+@mpc.program(
+    {"x": mpc.Input(mpc.CLIENTS, PAY), "y": mpc.Input(mpc.CLIENTS, PAY, (None,))}, parties=PARTIES
+)
+def both(x, y):
+    return {"sum": mpc.check_range(x.sum(), 0, 1) + y.sum()}
+
+
+@pytest.mark.skipif(not hasattr(_engine.Code, "digest"), reason="needs a rebuilt engine")
+def test_all_bad_files_are_named_before_anything_else_is_opened(inbox, monkeypatch):
+    root, split = inbox.parent, shares.split
+    values = {"x": [7, 8, 9], "y": [[1], [2, 3], [4], [5, 6, 7]]}
+    for name, given_values in values.items():
+        (root / name).mkdir()
+        for at, value in enumerate(given_values):
+            with monkeypatch.context() as patch:
+                if (name, at) in [("y", 0), ("y", 3)]:
+                    patch.setattr(shares, "split", lambda x, n: split([-1, *x[1:]], n))
+                (root / name / f"{name}{at}\n").write_bytes(both.submit({name: value}, cards(root)))
+    spoil(monkeypatch, "y1\n", "y2\n")
+    with pytest.raises(BadSubmissions) as caught:
+        both.run({name: root / name for name in values}, state=root)
+    # The range of a spoilt file is not tested: that would tell the party what it shifted.
+    assert sorted(str(caught.value).splitlines()[1:]) == [
+        r"the input y: y0\n is outside the declared range",
+        r"the input y: y1\n was altered by a party, or is not what `submit` makes",
+        r"the input y: y2\n was altered by a party, or is not what `submit` makes",
+        r"the input y: y3\n is outside the declared range",
+    ]
+
+
+def test_every_use_of_any_input_waits_for_the_verdict_on_all(monkeypatch):
+    """Else a party could read a check on x, and then have y stop the run and be forgotten."""
+    graphs = []
+    monkeypatch.setattr(deferred, "resolve", lambda graph, _: graphs.append(graph))
+    both.plan({"x": 3, "y": 3})
+    verdict, check = graphs[0].failures
+    before = graphs[0].needed_for([verdict])
+    assert set(graphs[0].inputs) <= set(before)
+    later = [node for node in graphs[0].needed_for([check]) if node not in before]
+    assert {x for node in later for x in node.operands if x in before and x.operands} == {verdict}
 
 
 def test_what_one_party_holds_is_fresh_each_time(inbox):

@@ -108,7 +108,13 @@ admission = together(
         "--least",
         type=click.IntRange(1),
         metavar="N",
-        help="Refuse to run with fewer contributors from the roster.",
+        help="Refuse to run with fewer contributors to an input.  [default: 3]",
+    ),
+    click.option(
+        "--again",
+        is_flag=True,
+        help="Run on submissions that overlap an earlier run's, although the difference between "
+        "the results can give a contributor away. Every party must give it.",
     ),
 )
 

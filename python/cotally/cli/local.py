@@ -8,7 +8,7 @@ from cotally.cli.loading import load_program
 from cotally.cli.outputs.files import OutputFiles
 from cotally.cli.processes import run_in_processes
 from cotally.cli.report import Report
-from cotally.cli.results import remind_of_backup, report_result
+from cotally.cli.results import announce_sealed, report_result
 from cotally.declaration import Declaration
 from cotally.job import Arrays, Job, rows_of
 from cotally.options import Options
@@ -41,5 +41,5 @@ def compute(
         job.require_state()
     result = execute(job, arrays)
     if job.seals and chosen.state:
-        remind_of_backup(chosen.state / "*")
+        announce_sealed(job, result, chosen.state / "*")
     return report_result(result, files)

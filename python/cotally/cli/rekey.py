@@ -13,7 +13,7 @@ from cotally.cli.seat import Seat
 from cotally.declaration import declare
 from cotally.errors import InputError
 from cotally.sealing import files
-from cotally.sealing.circuits import seal
+from cotally.sealing.circuits import reseal
 from cotally.sealing.keys import Keyring
 from cotally.types import Sealed, Table
 
@@ -32,7 +32,7 @@ def rekey(
     header = old.header
 
     def rekey(sealed: Any) -> dict[str, Any]:
-        return {"sealed": seal(sealed, header.mode, header.prf)}
+        return {"sealed": reseal(sealed, header)}
 
     declared = Sealed(header.type, () if isinstance(header.type, Table) else header.shape)
     declaration = replace(declare(rekey, {"sealed": declared}, header.parties, 6, None), text=b"")

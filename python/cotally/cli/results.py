@@ -9,6 +9,7 @@ from cotally.cli.outputs.files import OutputFiles
 from cotally.cli.outputs.plain import plain
 from cotally.cli.outputs.terminal import spelt
 from cotally.cli.report import Report
+from cotally.job import Job
 from cotally.result import Result, Stats
 from cotally.text import byte_size, columns, counted, duration, legible
 
@@ -32,7 +33,15 @@ def report_result(result: Result, files: OutputFiles) -> Report:
     )
 
 
-def remind_of_backup(folder: Path) -> None:
+def announce_sealed(job: Job, result: Result, folder: Path) -> None:
+    """By its digest, a party can later tell this file from others of the same origin."""
+    import hashlib  # Late, to keep start-up short.
+
+    sealed = {reveal.name for reveal in job.compiled.reveals if reveal.kind == "sealed"}
+    for outputs in (result, *result.private.values()):
+        for name in filter(sealed.__contains__, outputs):
+            digest = hashlib.sha256(outputs[name]).hexdigest()
+            say(f"The sealed output {legible(name)} has the SHA-256 {digest}.")
     say(f"Back up {folder / 'sealing'}: without every party's, sealed data cannot be read.")
 
 

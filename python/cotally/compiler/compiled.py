@@ -9,6 +9,7 @@ import numpy as np
 
 from cotally import _engine
 from cotally.compiler import missing
+from cotally.compiler.graph import Failure
 from cotally.compiler.layout import Array, Shape
 from cotally.compiler.locations import Location
 from cotally.compiler.values import Value
@@ -52,6 +53,13 @@ class Assembly:
 
 
 @dataclass(frozen=True)
+class NamedAssembly:
+    """An output whose instructions depend on its name, which is known once the program returns."""
+
+    assemble: Callable[[str], Assembly]
+
+
+@dataclass(frozen=True)
 class Compiled:
     code: _engine.Code
     field_bits: int
@@ -63,7 +71,7 @@ class Compiled:
     disclosures: list[tuple[Location, str]]
     locations: list[Location | None]  # By instruction.
     _outputs: Mapping[str, Value] = field(repr=False)
-    _failures: Mapping[int, Callable[[int], Error]] = field(repr=False)
+    _failures: Mapping[int, Failure] = field(repr=False)
     _guards: Mapping[int, str] = field(repr=False)
     _feeds: Sequence["Callable[[Any], Array | Integers] | None"] = field(repr=False)  # As `inputs`.
     _assemblies: Mapping[str, Assembly] = field(repr=False)
@@ -95,11 +103,11 @@ class Compiled:
                 decoded[name] = assembly.build(iter(parts))
         return decoded
 
-    def failure(self, instruction: int, position: int) -> Error:
+    def failure(self, instruction: int, positions: Sequence[int]) -> Error:
         """The error for a `require` that did not hold."""
         if instruction in self._guards:
             return CheatingDetected(self._guards[instruction])
-        return self._failures[instruction](position)
+        return self._failures[instruction](np.ravel(positions).tolist())
 
     def _numbers(self, integers: Array, value: Value) -> Array:
         if value.missing is not None:

@@ -14,6 +14,7 @@ from cotally.errors import Error, ProgramError
 
 if TYPE_CHECKING:
     from cotally.compiler.numerics.exponentials import Exponential
+    from cotally.declaration import Declaration
 
 
 class Blob(NamedTuple):
@@ -22,6 +23,8 @@ class Blob(NamedTuple):
 
 
 Attribute: TypeAlias = int | bool | str | tuple[int, ...] | Blob | None
+# Gives the error for a `require`, from the positions at which it did not hold.
+Failure: TypeAlias = Callable[[Sequence[int]], Error]
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -58,8 +61,8 @@ class Graph:
     nodes: list[Node] = field(default_factory=list)
     inputs: dict[Node, tuple[str, str]] = field(default_factory=dict)  # Name and owner.
     checks: list[Location] = field(default_factory=list)
-    # For each `require` that always runs, the error if its flag at some position fails.
-    failures: dict[Node, Callable[[int], Error]] = field(default_factory=dict)
+    # For each `require` that always runs.
+    failures: dict[Node, Failure] = field(default_factory=dict)
     disclosures: list[tuple[Location, str]] = field(default_factory=list)  # Opened on the way.
     # What an output that depends on one of these nodes can show, and the line that is the cause.
     notes: dict[Node, tuple[Location, str]] = field(default_factory=dict)
@@ -76,6 +79,8 @@ class Graph:
     ordered: set[tuple[object, ...]] = field(default_factory=set)  # See `relations`.
     product_bounds: dict[tuple[object, ...], int] = field(default_factory=dict)  # The same.
     exponentials: dict[Node, Exponential] = field(default_factory=dict)
+    program: Declaration | None = None  # For sealed files, which name it.
+    reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.
     refusal: Error | None = None
     _known: dict[object, Node] = field(default_factory=dict)
 

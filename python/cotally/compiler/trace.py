@@ -4,13 +4,13 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from cotally import _engine
-from cotally.compiler import deferred, fields, fusing, joining, missing, tabular
-from cotally.compiler.compiled import Assembly, Compiled, Reveal, reveal_of
+from cotally.compiler import deferred, fields, fusing, joining, missing, tabular, unproven
+from cotally.compiler.compiled import Assembly, Compiled, NamedAssembly, Reveal, reveal_of
 from cotally.compiler.graph import Blob, Graph, Node, Settings, building, refuse
 from cotally.compiler.intervals import WHOLE_FIELD, Interval
 from cotally.compiler.ints import result_of
@@ -24,6 +24,7 @@ from cotally.compiler.randomness import randomness_refused
 from cotally.compiler.secret import Secret
 from cotally.compiler.values import Kind, Value
 from cotally.compiler.variables import Variable
+from cotally.declaration import Declaration
 from cotally.errors import Error, ProgramError
 from cotally.integers import pack
 from cotally.types import Bytes, Declared, Element, Input, Real, Table, coding_of, owners_of
@@ -39,7 +40,9 @@ class Source(Protocol):
 
     def __len__(self) -> int: ...
 
-    def argument(self) -> Argument: ...
+    @staticmethod
+    def arguments(inputs: Sequence[Any]) -> dict[str, Argument]:
+        """By name, for all of a program's sources of this class."""
 
 
 class _Output(NamedTuple):
@@ -60,6 +63,7 @@ def compile_program(
     rows: Mapping[tuple[str, str], int],
     sources: Mapping[str, Source] | None = None,
     nonlinear: str = "field",
+    program: Declaration | None = None,
 ) -> Compiled:
     """`rows[name, owner]` is the length of that owner's `None` first axis."""
     types = [declared.type for declared in inputs.values()]
@@ -79,7 +83,7 @@ def compile_program(
             field_given=field is not None,
             may_use_bits=nonlinear != "field" and security < 128,
         )
-        graph = Graph(settings, definition_of(function), fixed_by=fixed_by)
+        graph = Graph(settings, definition_of(function), fixed_by=fixed_by, program=program)
         compiled = _trace(graph, function, inputs, allowed, rows, sources or {})
         if Element() in types:
             fields.check_elements(graph)
@@ -102,10 +106,13 @@ def _trace(
 ) -> Compiled:
     parties, security = graph.settings.parties, graph.settings.security
     with building(graph):
+        unowned: dict[str, Argument] = {}
+        for kind in dict.fromkeys(map(type, sources.values())):
+            unowned |= kind.arguments([each for each in sources.values() if type(each) is kind])
         arguments = {
             name: _input(graph, name, declared, rows)
             if isinstance(declared, Input) and owners_of(declared)
-            else sources[name].argument()
+            else unowned[name]
             for name, declared in inputs.items()
         }
         outputs, reveals, assemblies = _outputs(graph, _run(graph, function, arguments))
@@ -113,6 +120,9 @@ def _trace(
         whole = [node for node in graph.inputs if node not in graph.feeds]
         roots = [*whole, *graph.failures, *opened]
         deferred.resolve(graph, roots)
+        for name, assembly in assemblies.items():
+            if assembly.reveal.kind == "sealed":
+                unproven.check_sealed(graph, inputs, name, assembly.parts[0].ints.node())
         nodes = graph.needed_for(roots)
         field_bits, wrap_from = fields.choose_field(graph, nodes, allowed)
         graph.field_bits = field_bits
@@ -223,7 +233,7 @@ def _outputs(
             raise refuse(f"the name of an output must be a string, not {name!r}")
         party, content = (x.party, x.content) if isinstance(x, Private) else (None, x)
         try:
-            if assembly := _assembly(content):
+            if assembly := _assembly(name, content):
                 assemblies[name], reveal = assembly, assembly.reveal
                 values = dict(zip(assembly.names(name), assembly.parts, strict=True))
             else:
@@ -241,11 +251,11 @@ def _outputs(
     return outputs, reveals, assemblies
 
 
-def _assembly(output: object) -> Assembly | None:
+def _assembly(name: str, output: object) -> Assembly | None:
     from cotally.binary import outputs, strings
 
-    if isinstance(output, Assembly):
-        return output
+    if isinstance(output, NamedAssembly):
+        return output.assemble(name)
     return outputs.assembly(output) if strings.is_bytes(output) else tabular.assembly(output)
 
 

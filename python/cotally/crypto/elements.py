@@ -7,12 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from cotally.compiler import ring
-from cotally.compiler.graph import Blob, Node, current
+from cotally.compiler.graph import Blob, Failure, Node, current
 from cotally.compiler.intervals import WHOLE_FIELD, Interval
 from cotally.compiler.ints import Ints, concatenate, constant, emit, public, result_of
 from cotally.compiler.layout import Shape
 from cotally.compiler.values import Value, promote
-from cotally.errors import Error
 
 
 def wrapping(x: Ints) -> Ints:
@@ -71,14 +70,24 @@ def inverse(x: Ints) -> Ints:
     return disclosed("inverse_product", column(ring.multiply(x, blinds)), blinds)
 
 
-def unless_equal(a: Ints, b: Ints, then: Ints, failure: Callable[[int], Error]) -> Ints:
+def differ(a: Ints, b: Ints) -> Ints:
+    """1 where they differ, and 0 elsewhere. Everyone sees that, and no more."""
+    blinded = _blinded_difference(a, b)
+    return disclosed("inverse_product", column(blinded), blinded)
+
+
+def unless_equal(a: Ints, b: Ints, then: Ints, failure: Failure) -> Ints:
     """Gives `then` once a = b is known, or stops the run. It shows only which elements differ."""
+    return unless_zero(_blinded_difference(a, b), then, failure)
+
+
+def _blinded_difference(a: Ints, b: Ints) -> Ints:
     difference = ring.subtract(a, b)
-    return unless_zero(ring.multiply(difference, random(difference.shape)), then, failure)
+    return ring.multiply(difference, random(difference.shape))
 
 
-def unless_zero(x: Ints, then: Ints, failure: Callable[[int], Error]) -> Ints:
-    """Gives `then` once x is revealed to be 0. `failure` takes the first other's position."""
+def unless_zero(x: Ints, then: Ints, failure: Failure) -> Ints:
+    """Gives `then` once x is revealed to be 0."""
     if x.size == 0:
         return then
     graph = current()

@@ -3,7 +3,7 @@
 On plain values `field` does what it does for a program.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -130,8 +130,8 @@ def decrypt(
     where = current().here()
     current().checks.append(where)
 
-    def failure(position: int) -> CheatingDetected:
-        return CheatingDetected(f"{where}: message {position} was altered, or has another key")
+    def failure(positions: Sequence[int]) -> CheatingDetected:
+        return CheatingDetected(f"{where}: message {positions[0]} was altered, or has another key")
 
     return _result(scheme.decrypt(nonces, blocks, tags, failure))
 

@@ -3,14 +3,13 @@
 A message lies along the last axis, and has a nonce and a tag of its own.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from cotally.compiler import ring
+from cotally.compiler.graph import Failure
 from cotally.compiler.ints import Ints, constant
 from cotally.crypto.elements import column, disclosed, joined, last, residues, total, unless_equal
 from cotally.crypto.prfs import Prf, tweaked
-from cotally.errors import Error
 
 MODES = ("ctr-htmac", "ctr-ppmac", "otr")
 _BYTES_IN_AN_ELEMENT = 15
@@ -29,9 +28,7 @@ class Scheme:
         ciphertext = ring.add(message, self._stream(nonce, message.shape[-1]))
         return ciphertext, self._mac(nonce, ciphertext)
 
-    def decrypt(
-        self, nonce: Ints, ciphertext: Ints, tag: Ints, failure: Callable[[int], Error]
-    ) -> Ints:
+    def decrypt(self, nonce: Ints, ciphertext: Ints, tag: Ints, failure: Failure) -> Ints:
         """No message can be used before all tags have been found right."""
         if self.mode == "otr":
             message = self._feistel(nonce, ciphertext, forwards=False)

@@ -17,8 +17,8 @@ import numpy as np
 
 from cotally import _engine, flat, types
 from cotally.compiler import primes, ring
-from cotally.compiler.compiled import Assembly, Reveal
-from cotally.compiler.graph import current, is_tracing, refuse
+from cotally.compiler.compiled import Assembly, NamedAssembly, Reveal
+from cotally.compiler.graph import Failure, current, is_tracing, refuse
 from cotally.compiler.ints import Ints
 from cotally.compiler.trace import Argument
 from cotally.compiler.values import Value
@@ -32,6 +32,7 @@ from cotally.sealing import packing
 from cotally.sealing.contents import as_declared, check_declared, contents_of
 from cotally.sealing.files import Header, SealedFile
 from cotally.sealing.keys import Keyring
+from cotally.sealing.origins import Origin, in_words
 from cotally.text import listed
 
 
@@ -41,15 +42,35 @@ def seal(x: Any, mode: str = "ctr-htmac", prf: str = "mimc") -> Any:
     The same parties can read it in a later program, as an `mpc.Sealed`. `mode` is `ctr-htmac`,
     `ctr-ppmac` or `otr`, and `prf` is `mimc` or `legendre`. On plain data it returns `x`.
     """
-    if not is_tracing():
-        return x
+    return _seal(x, mode, prf, Origin.of_output) if is_tracing() else x
+
+
+def reseal(x: Any, old: Header) -> NamedAssembly:
+    """For the unchanged contents of a file, which keep their origin."""
+    return _seal(x, old.mode, old.prf, lambda _: old.origin)
+
+
+def _seal(x: Any, mode: str, prf: str, origin_of: Callable[[str], Origin | None]) -> NamedAssembly:
     primes.fix("mpc.seal", (256,))
     kind, shape, fields, hides_rows = contents_of(x)
-    parties = tuple(sorted(current().settings.parties))
+    graph = current()
+    parties, location = tuple(sorted(graph.settings.parties)), graph.here()
     how = chosen("mode", mode, MODES), chosen("prf", prf, prfs.FIELDS)
-    header = Header(parties, *how, kind, shape, hides_rows)
-    if limit := header.excess():
-        raise refuse(f"mpc.seal takes {limit}")
+
+    def assemble(output: str) -> Assembly:
+        header = Header(parties, *how, kind, shape, hides_rows, origin_of(output))
+        if limit := header.excess():
+            raise refuse(f"mpc.seal takes {limit}", at=location)
+        known = len(graph.nodes)
+        assembly = _encrypted(header, fields)
+        for node in graph.nodes[known:]:
+            node.location = location
+        return assembly
+
+    return NamedAssembly(assemble)
+
+
+def _encrypted(header: Header, fields: Sequence[Ints]) -> Assembly:
     count = _count_shares(header)
     parts = _from_each(header, count + 2, lambda keyring: keyring.new_shares(header, count))
     summed = functools.reduce(ring.add, parts)
@@ -62,7 +83,7 @@ def seal(x: Any, mode: str = "ctr-htmac", prf: str = "mimc") -> Any:
         return bytes(SealedFile(header, next(opened).tolist()))
 
     elements = Value(joined([*public, ciphertext, column(tag)]), "element")
-    reveal = Reveal("", (), False, shape, "sealed", None, None)
+    reveal = Reveal("", (), False, header.shape, "sealed", None, None)
     return Assembly([elements], build, reveal, header.lines().decode())
 
 
@@ -103,8 +124,18 @@ class Unsealing:
     def __len__(self) -> int:
         return math.prod(self.file.header.shape[:1])
 
-    def argument(self) -> Argument:
+    def describe(self) -> str:
+        first = f"The sealed input {self.name} has the SHA-256 {self.digest}."
+        return "\n  ".join([first, *in_words(self.file.header.origin)])
+
+    @staticmethod
+    def arguments(inputs: Sequence[Unsealing]) -> dict[str, Argument]:
         primes.fix("mpc.Sealed", (256,))
+        origins = [each.file.header.origin for each in inputs]
+        current().reads_unknown_origin = any(not x or x.from_unknown for x in origins)
+        return {each.name: each._argument() for each in inputs}
+
+    def _argument(self) -> Argument:
         file, header = self.file, self.file.header
         count, (check, ciphertext, tag) = _count_shares(header), file.body()
         parts = _from_each(header, count, lambda keyring: keyring.shares(file, count))
@@ -122,7 +153,7 @@ class Unsealing:
         kind = self.declared.type
         return flat.argument(self.name, kind, as_declared(kind, header.type, shaped))
 
-    def _failure(self, problem: str) -> Callable[[int], CheatingDetected]:
+    def _failure(self, problem: str) -> Failure:
         return lambda _: CheatingDetected(f"the sealed input {self.name} {problem}")
 
 

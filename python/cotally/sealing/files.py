@@ -18,10 +18,11 @@ from cotally.crypto.prfs import FIELDS
 from cotally.errors import Error, InputError
 from cotally.parties import check_name
 from cotally.sealing import packing
+from cotally.sealing.origins import Origin
 from cotally.types import MOST_ROWS, Table, Type
 from cotally.types.described import described, type_of
 
-_NAME, _VERSION = b"cotally sealed", 1
+_NAME, _VERSION = b"cotally sealed", 2
 _ELEMENT_BYTES = 32
 _ID_BYTES = 16
 _LONGEST_HEADER = 2 << 20
@@ -39,6 +40,8 @@ class Header:
     type: Type
     shape: Shape  # For a table, its rows.
     hides_rows: bool
+    origin: Origin | None = None  # Version 1 has none, nor has a file that was rekeyed from it.
+    version: int = _VERSION
 
     @property
     def ranges(self) -> list[Interval]:
@@ -68,8 +71,11 @@ class Header:
         return None
 
     def lines(self) -> bytes:
-        content = vars(self) | {"type": described(self.type)}
-        return b"%s %d\n%s\n" % (_NAME, _VERSION, json.dumps(content).encode())
+        origin = self.origin and vars(self.origin)
+        content = vars(self) | {"type": described(self.type), "origin": origin}
+        if content.pop("version") == 1:
+            del content["origin"]
+        return b"%s %d\n%s\n" % (_NAME, self.version, json.dumps(content).encode())
 
     def digest(self) -> bytes:
         return hashlib.sha256(self.lines()).digest()
@@ -138,16 +144,19 @@ def _header(data: bytes, subject: str) -> Header:
     if not data.startswith(_NAME):
         raise InputError(f"{subject} is not sealed data, or its start is damaged")
     first, line, _ = data[:_LONGEST_HEADER].split(b"\n", 2)
-    if int(first.removeprefix(_NAME)) > _VERSION:
+    if (version := int(first.removeprefix(_NAME))) > _VERSION:
         raise InputError(f"{subject} was sealed by a newer version of cotally; upgrade to it")
     form = json.loads(line)
     parties, shape = tuple(sorted(set(form["parties"]))), tuple(abs(int(n)) for n in form["shape"])
     for party in parties:
         check_name(party)
     kind = type_of(form["type"])
-    header = Header(parties, form["mode"], form["prf"], kind, shape, bool(form["hides_rows"]))
+    origin = None if version == 1 or form["origin"] is None else Origin.parse(form["origin"])
+    how = form["mode"], form["prf"]
+    header = Header(parties, *how, kind, shape, bool(form["hides_rows"]), origin, version)
     is_sound = (
-        header.mode in MODES
+        version >= 1
+        and header.mode in MODES
         and header.prf in FIELDS
         and (len(shape) == 1 if isinstance(kind, Table) else not header.hides_rows)
         and header.excess() is None

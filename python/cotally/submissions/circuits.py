@@ -1,4 +1,4 @@
-"""Submissions inside the computation: their tags are checked first, and then their ranges.
+"""Submissions inside the computation, and the checks on their tags and ranges.
 
 Each test is opened, never folded into a MAC check, so a bad submission costs no key.
 """
@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import functools
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +20,30 @@ from cotally.compiler.graph import current, refuse
 from cotally.compiler.ints import Ints, concatenate, constant, take
 from cotally.compiler.trace import Argument
 from cotally.crypto import elements, manipulation
-from cotally.crypto.elements import column, joined, last, residues, total
+from cotally.crypto.elements import column, joined, last, residues, total, wrapping
 from cotally.errors import CheatingDetected, InputError
 from cotally.submissions.files import Contribution, has_own_rows, layout_of, shape_of
-from cotally.submissions.inbox import MOST_SUBMISSIONS
+from cotally.submissions.inbox import MOST_SUBMISSIONS, one_to_a_line
 from cotally.submissions.limbs import Layout
 from cotally.submissions.shares import shares_in
+from cotally.text import legible
 from cotally.types import Input
 
 _LEAST_FIELD = 128
+
+
+class BadSubmissions(CheatingDetected):
+    """The submissions' own checks stopped the run, before anything was made of their values."""
+
+
+class _Group(NamedTuple):
+    """The contributions to an input that have equally many rows."""
+
+    input: str
+    places: list[int]  # Among all of that input's.
+    names: list[str]
+    fields: list[Ints]  # Each field's values, one contributor after another. Not yet checked.
+    faults: Ints  # A row for each contributor: for its tag, and then each table. 0 if it passes.
 
 
 @dataclass(frozen=True)
@@ -50,52 +67,62 @@ class Submissions:
     def __len__(self) -> int:
         return len(self.contributions)
 
-    def argument(self) -> Argument:
+    @staticmethod
+    def arguments(inputs: Sequence[Submissions]) -> dict[str, Argument]:
+        """One verdict covers all inputs, so that a run which it stops has shown nothing of any."""
         graph = current()
         if graph.settings.curve or graph.settings.field_bits < _LEAST_FIELD:
             raise refuse("mpc.CLIENTS works neither with field=64 nor with Naor-Reingold")
+        graph.least_field = _LEAST_FIELD
+        groups = _checked([group for each in inputs for group in each._groups()])
+        return {
+            each.name: each._argument([group for group in groups if group.input == each.name])
+            for each in inputs
+        }
+
+    def _groups(self) -> list[_Group]:
         if not self.contributions:
             raise refuse(f"the input {self.name} needs at least one contributor")
-        graph.least_field = _LEAST_FIELD
         by_rows: dict[int | None, list[int]] = {}
         for at, each in enumerate(self.contributions):
             by_rows.setdefault(each.rows, []).append(at)
-        groups = [
-            self._enter([self.contributions[at] for at in group]) for group in by_rows.values()
-        ]
+        return [self._enter(places) for places in by_rows.values()]
 
-        # Back from groups of equal size to the contributors' order.
-        counts = {rows: layout_of(self.declared, rows).count for rows in by_rows}
-        owners = np.concatenate([np.repeat(group, counts[rows]) for rows, group in by_rows.items()])
+    def _argument(self, groups: Sequence[_Group]) -> Argument:
+        """Back from groups of equal size to the contributors' order."""
+        owners = np.concatenate(
+            [np.repeat(each.places, each.fields[0].size // len(each.places)) for each in groups]
+        )
         lengths = [shape_of(self.declared, each.rows)[:1] or (1,) for each in self.contributions]
         shape = (sum(length for (length,) in lengths), *shape_of(self.declared, 0)[1:])
         fields = []
-        for bounds, *parts in zip(layout_of(self.declared, 0).ranges, *groups, strict=True):
-            whole = elements.within(concatenate(parts, 0), bounds)
+        for at, bounds in enumerate(layout_of(self.declared, 0).ranges):
+            whole = elements.within(concatenate([each.fields[at] for each in groups], 0), bounds)
             if len(groups) > 1 and not whole.is_public:
                 whole = take(whole, np.argsort(owners, kind="stable"))
             fields.append(whole.reshape(flat.field_shape(self.declared.type, shape)))
         return flat.argument(self.name, self.declared.type, fields)
 
-    def _enter(self, group: Sequence[Contribution]) -> list[Ints]:
-        """Each field's values, one contributor after another."""
+    def _enter(self, places: list[int]) -> _Group:
+        group = [self.contributions[at] for at in places]
         layout = layout_of(self.declared, group[0].rows)
         parties, size = current().settings.parties, layout.size
         summed = functools.reduce(ring.add, (self._shares(group, size, party) for party in parties))
         x, k, tag = last(summed, range(size)), last(summed, size), last(summed, size + 1)
-        altered = self._failure(group, "was altered by a party, or is not what `submit` makes")
-        x = elements.unless_equal(manipulation.tags(k, x), tag, x, altered)
+        faults = altered = column(elements.differ(manipulation.tags(k, x), tag))
         if self.declared.enforce and layout.tables:
-            # Before the tag's check, this would show what a party had shifted a limb to.
-            sums = _table_sums(layout, x).transpose((1, 0))
-            x = elements.unless_zero(sums, x, self._failure(group, "is outside the declared range"))
+            # An altered file's sums would show what a party had shifted a limb to, so they are
+            # scaled by 0. All know which files those are, so that takes no triple.
+            sums = _table_sums(layout, x)
+            intact = ring.subtract(residues(1), altered).broadcast(sums.shape)
+            faults = joined([altered, elements.disclosed("product", column(intact), sums)])
         rows, fields = iter(_rows(layout, x)), []
         for bounds, limbs in zip(layout.ranges, layout.limbs, strict=True):
             values = constant(0 if bounds.wraps else bounds.low, (len(group), layout.count))
             for limb in limbs:
                 values = ring.add(values, ring.multiply(next(rows), limb.weight))
-            fields.append(values.reshape((values.size,)))
-        return fields
+            fields.append(wrapping(values.reshape((values.size,))))
+        return _Group(self.name, places, [each.name for each in group], fields, faults)
 
     def _shares(self, group: Sequence[Contribution], size: int, party: str) -> Ints:
         graph = current()
@@ -107,12 +134,32 @@ class Submissions:
 
         return elements.supplied(self.name, party, (len(group), size + 2), feed)
 
-    def _failure(
-        self, group: Sequence[Contribution], problem: str
-    ) -> Callable[[int], CheatingDetected]:
-        return lambda at: CheatingDetected(
-            f"the input {self.name}: {group[at % len(group)].name} {problem}"
-        )
+
+def _checked(groups: Sequence[_Group]) -> list[_Group]:
+    """The same groups, with fields that exist only once every contribution has passed."""
+    fields = [field for group in groups for field in group.fields]
+    passed = elements.unless_zero(
+        concatenate([group.faults.reshape((group.faults.size,)) for group in groups], 0),
+        concatenate(fields, 0),
+        lambda failed: BadSubmissions(one_to_a_line(_problems(groups, failed))),
+    )
+    ends = accumulate((field.size for field in fields), initial=0)
+    parts = (passed.along(0, range(start, end)) for start, end in pairwise(ends))
+    return [group._replace(fields=[next(parts) for _ in group.fields]) for group in groups]
+
+
+def _problems(groups: Sequence[_Group], failed: Sequence[int]) -> Iterator[str]:
+    flags = np.zeros(sum(group.faults.size for group in groups), bool)
+    flags[list(failed)] = True
+    for group in groups:
+        own, flags = np.split(flags, [group.faults.size])
+        own = own.reshape(group.faults.shape)
+        for row in np.flatnonzero(own.any(axis=1)).tolist():
+            file = f"the input {group.input}: {legible(group.names[row])}"
+            if own[row, 0]:
+                yield f"{file} was altered by a party, or is not what `submit` makes"
+            if own[row, 1:].any():
+                yield f"{file} is outside the declared range"
 
 
 def _rows(layout: Layout, x: Ints) -> list[Ints]:
@@ -129,7 +176,7 @@ def _table_sums(layout: Layout, x: Ints) -> Ints:
         limbs = joined([row for row, limb in pairs if limb.largest == largest])
         counts = last(x, range(start, start := start + largest + 1))
         poles = ring.subtract(xi, residues(range(largest + 1))).broadcast(counts.shape)
-        # The counts come from the checked x, so ξ is not opened before the tags have passed.
+        # This opens ξ. Every party's shares of the limbs and counts were fixed as they came in.
         entries = elements.disclosed("inverse_product", column(poles), counts)
         inverses = elements.inverse(ring.subtract(xi, limbs))
         sums.append(column(ring.subtract(total(inverses), total(entries))))

@@ -1,16 +1,17 @@
 """A folder of submissions, and who may be in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cotally import _engine
 from cotally.errors import InputError
 from cotally.submissions.files import Contribution, Form
-from cotally.text import counted
+from cotally.text import counted, legible
 
 MOST_SUBMISSIONS = 10**6
-_MOST_NAMED = 10
+# Of two contributors, each could work out the other's value from their total.
+LEAST_CONTRIBUTORS = 3
 _LITTER = ("thumbs.db", "desktop.ini")
 
 
@@ -22,12 +23,10 @@ class Admission:
     @staticmethod
     def of(roster: Sequence[Path], least: int | None) -> "Admission":
         """Each path is a card, or a folder of them."""
-        if least and not roster:
-            raise InputError("--least needs --roster: anyone can make unsigned submissions")
         paths = [each for path in roster for each in (files_in(path) if path.is_dir() else [path])]
         cards = map(_engine.Card.load, paths)
         names = {card.signing_key: card.name for card in cards}
-        return Admission(names if roster else None, least or 1)
+        return Admission(names if roster else None, least or LEAST_CONTRIBUTORS)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -43,35 +42,43 @@ def read_inbox(
     form: Form, folder: Path, identities: Sequence[_engine.Identity], admission: Admission
 ) -> list[Contribution]:
     """Refuses all if any is bad, so that no party can drop a contributor unnoticed."""
-    admitted, problems = [], []
-    seen: dict[object, str] = {}
-    if len(paths := files_in(folder)) > MOST_SUBMISSIONS:
-        raise _wrong_number(form, len(paths), admission)
-    for path in paths:
-        try:
-            each = form.load(path, identities)
-            admitted.append(_admitted(each, admission, seen))
-        except InputError as error:
-            problems.append(str(error))
-        except OSError as error:
-            problems.append(f"{path.name} cannot be read: {error.strerror}")
+    admitted, problems = sift_inbox(form, folder, identities, admission)
     if problems:
-        raise InputError(f"the input {form.name}: {some_of(problems)}")
-    if len(admitted) < admission.least:
-        raise _wrong_number(form, len(admitted), admission)
+        raise InputError(one_to_a_line(problems))
     return admitted
 
 
-def _wrong_number(form: Form, count: int, admission: Admission) -> InputError:
-    return InputError(
-        f"the input {form.name} has {counted(count, 'submission')}, "
-        f"and must have from {admission.least:,} to {MOST_SUBMISSIONS:,}"
-    )
+def sift_inbox(
+    form: Form, folder: Path, identities: Sequence[_engine.Identity], admission: Admission
+) -> tuple[list[Contribution], list[str]]:
+    """The good submissions, and a line for each reason not to run."""
+    admitted, problems = [], []
+    seen: dict[object, str] = {}
+    subject = f"the input {form.name}"
+    if len(paths := files_in(folder)) > MOST_SUBMISSIONS:
+        return [], [f"{subject} has {len(paths):,} files, and the limit is {MOST_SUBMISSIONS:,}"]
+    for path in paths:
+        try:
+            admitted.append(_admitted(form.load(path, identities), admission, seen))
+        except InputError as error:
+            problems.append(legible(f"{subject}: {error}"))
+        except OSError as error:
+            problems.append(legible(f"{subject}: {path.name} cannot be read: {error.strerror}"))
+    # Every party sees that a file has no rows, so it hides nobody.
+    count = sum(each.rows != 0 for each in admitted)
+    if count < admission.least and not problems:
+        have = counted(count, "submission") + (" with rows" if count < len(admitted) else "")
+        problems.append(
+            f"{subject} has {have}, and needs {admission.least:,} so that no contributor stands "
+            "out (`party` takes that number from --least)"
+        )
+    return admitted, problems
 
 
-def some_of(problems: Sequence[str]) -> str:
-    more = [f"and {len(problems) - _MOST_NAMED:,} more"] if problems[_MOST_NAMED:] else []
-    return "; ".join([*problems[:_MOST_NAMED], *more])
+def one_to_a_line(problems: Iterable[str]) -> str:
+    lines = list(problems)
+    heading = [f"the submissions have {len(lines):,} problems:"] if lines[1:] else []
+    return "\n".join([*heading, *lines])
 
 
 def _admitted(each: Contribution, admission: Admission, seen: dict[object, str]) -> Contribution:
