@@ -1,9 +1,11 @@
 import warnings
 
+import numpy as np
 import pytest
 
-from cotally.inputs import Reading, from_argument
-from cotally.types import Input, Int
+from cotally.inputs import Reading, from_argument, from_value
+from cotally.inputs.reading import PLAINLY
+from cotally.types import Input, Int, Table
 
 
 @pytest.fixture(autouse=True)
@@ -32,3 +34,20 @@ def read_csv(read, tmp_path):
         return read(f"{name}:{column}" if column else name, *args, **options)
 
     return read_csv
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    """Reads a file, or text with | for line ends, as lists of codes with None where missing."""
+    monkeypatch.chdir(tmp_path)
+
+    def table(source, reading=PLAINLY, **columns):
+        if isinstance(source, str):
+            (path := tmp_path / "t.csv").write_text(source.replace("|", "\n"))
+            source = path
+        rows = from_value("t", "alice", Input("alice", Table(columns)), source, reading)
+        masked = (np.ma.array(rows.codes[n], mask=rows.missing.get(n, False)) for n in columns)
+        lists = [column.tolist() for column in masked]
+        return lists if len(lists) > 1 else lists[0]
+
+    return table

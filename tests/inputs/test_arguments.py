@@ -76,4 +76,4 @@ def test_pickled_and_damaged_npy_files_are_refused(read):
 
 def test_other_formats_say_what_to_save(read_csv):
     with pytest.raises(InputError, match="save it as CSV, xlsx"):
-        read_csv("", name="pay.xls")
+        read_csv("", name="pay.zip")

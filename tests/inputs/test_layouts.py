@@ -42,7 +42,7 @@ def test_the_shape_decides(read_csv, text, shape, values):
         ("1,000\n", (None,), "if 1,000 is one number"),
         ("NaN\n5\n", (None,), "row 1, column 1: the value is missing"),
         ('""\n5\n', (None,), "row 1, column 1: the cell is empty"),
-        ("$4\n5\n", (None,), "row 1, column 1: '$4' is not a number"),
+        ("4kg\n5\n", (None,), "row 1, column 1: '4kg' is not a number"),
         ("about 4\n5\n", (None,), "row 1, column 1: 'about 4' is not a number"),
         ("pay\npending\n5\n", (None,), "row 2, column 'pay': 'pending' is not a number"),
         ("Report\npay\n5\n", (None,), "if it is the header, say so, as in 'pay.csv:pay'"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from cotally.errors import InputError
@@ -23,6 +23,17 @@ class Unreadable:
         self.is_gap = is_gap
 
 
+class Padded(float):
+    """A number that its file shows with leading zeros, as in 00101."""
+
+    text: str
+
+    def __new__(cls, number: float, text: str) -> Padded:
+        padded = super().__new__(cls, number)
+        padded.text = text
+        return padded
+
+
 def trimmed(text: str) -> str:
     return (text if text.isascii() else text.translate(_INVISIBLE)).strip()
 
@@ -35,7 +46,14 @@ def has_content(row: Iterable[Cell]) -> bool:
     return not all(map(is_empty, row))
 
 
+def span(cells: Sequence[Cell]) -> int:
+    """The width up to the last cell that is not empty."""
+    return next((end for end in range(len(cells), 0, -1) if not is_empty(cells[end - 1])), 0)
+
+
 def as_text(cell: Cell) -> str:
+    if isinstance(cell, Padded):
+        return cell.text
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))  # A workbook holds the heading 2026 as 2026.0.
     return "" if isinstance(cell, Unreadable) else trimmed(str(cell))

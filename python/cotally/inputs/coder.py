@@ -40,6 +40,7 @@ class Coder(ABC):
 
     noun: str
     dtype_kinds = "biufcOUT"
+    takes_value_labels = False  # Rather than the codes, from a file that has both.
 
     def __init__(self, name: str, shape: Shape) -> None:
         self.name = name
@@ -67,7 +68,7 @@ class Coder(ABC):
         return is_gap(cell)
 
     def expects(self, word: str) -> bool:
-        """Whether a word that elsewhere marks a totals row is a likely value here."""
+        """Whether a word that elsewhere marks a totals row or a note is a likely value here."""
         return False
 
     def note(self, place: str, message: str) -> None:

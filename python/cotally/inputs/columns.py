@@ -6,7 +6,7 @@ import numpy as np
 
 from cotally.errors import InputError
 from cotally.inputs import totals
-from cotally.inputs.cells import as_text, counted, is_empty, listed, refusal, shown
+from cotally.inputs.cells import as_text, counted, is_empty, listed, refusal, shown, span
 from cotally.inputs.coder import Coder
 from cotally.inputs.grid import Grid, Sheets, filled_sheets
 from cotally.inputs.headers import find_header, table_under
@@ -14,7 +14,7 @@ from cotally.inputs.keys import KeyCoder
 from cotally.inputs.notation import is_number
 from cotally.inputs.numbers import NumberCoder
 from cotally.inputs.octets import BytesCoder
-from cotally.inputs.table import Table, span
+from cotally.inputs.table import Table
 from cotally.inputs.unnamed import Layout, find_layout, is_value, table_of
 
 
@@ -25,7 +25,7 @@ def read_columns(source: str, sheets: Sheets, column: str, coder: Coder) -> np.n
     width = coder.shape[1] if len(coder.shape) == 2 else 1
     if column or width == 1:
         names = [column or coder.name] if width == 1 else column.split(",")
-        if table := _named_table(source, sheets, names):
+        if table := _named_table(source, sheets, names, coder):
             if all(map(is_number, table.header or ())):
                 coder.note(source, f"the row with {listed(names)} was taken for the header")
             return _code(table, coder)
@@ -42,13 +42,13 @@ def read_columns(source: str, sheets: Sheets, column: str, coder: Coder) -> np.n
     return _read_unnamed(source, find_layout(splittings, width == 1), coder)
 
 
-def _named_table(source: str, sheets: Sheets, names: list[str]) -> Table | None:
+def _named_table(source: str, sheets: Sheets, names: list[str], coder: Coder) -> Table | None:
     found = {title: h for title, grids in sheets.items() if (h := find_header(grids, names))}
     if len(found) > 1:
         example = f"{source}:{next(iter(found))}!{','.join(names)}"
         problem = f"the sheets {listed(found)} each have {listed(names)}"
         raise refusal(source, f"{problem}; choose one, as in '{example}'")
-    return next((table_under(header, names) for header in found.values()), None)
+    return next((table_under(h, names, [coder] * len(names)) for h in found.values()), None)
 
 
 def _no_such_column(source: str, sheets: Sheets, names: list[str]) -> InputError:
@@ -71,7 +71,7 @@ def _read_list(source: str, grid: Grid, coder: Coder) -> np.ndarray:
     problem = f"no column is named {coder.name!r}; choose one, as in {source}:COLUMN"
     if isinstance(coder, KeyCoder) or any(span(cells) > 1 for _, cells in grid.head):
         raise refusal(source, problem)
-    table = Table(grid, 1, False, [0])
+    table = Table(grid, 1, False, [0], [coder])
     try:
         return _code(table, coder)
     except InputError as error:
@@ -110,7 +110,7 @@ def _read_one_row(table: Table, coder: Coder) -> np.ndarray:
         problem = f"it has {counted(count, 'column')} and no header"
         raise refusal(grid.source, f"{problem}; {fix} that names the column {coder.name!r}")
     coder.check_shape((count,), grid.source)
-    coder.origin = grid.origin
+    coder.origin = table.origin
     return coder.code_cells(table.cells(), table.locate)
 
 
@@ -118,7 +118,7 @@ def _code(table: Table, coder: Coder) -> np.ndarray:
     source = table.grid.source
     if not table.rows or not table.columns:
         raise refusal(source, "there are no rows below the header; to supply no values, give []")
-    totals.check_labels(table, [coder] * len(table.columns))
+    marked = totals.check_labels(table)
     shape: tuple[int, ...] = (len(table.rows), len(table.columns))
     if len(coder.shape) < 2:
         shape = () if shape == (1, 1) and not coder.shape else shape[:1]
@@ -126,9 +126,11 @@ def _code(table: Table, coder: Coder) -> np.ndarray:
         names = listed(table.header[column] for column in table.columns)
         problem = f"expected {coder.shape[1]} columns, got {names}"
         raise refusal(source, f"{problem}; list those to use after the file's name, as in :a,b")
-    coder.origin = table.grid.origin
+    coder.origin = table.origin
     units = coder.code_cells(table.cells(), table.locate)
     if isinstance(coder, NumberCoder):
-        totals.check_sums(table, units, coder)
+        totals.check_sums(table, [*units.reshape(len(table.rows), -1).T], marked)
+    for note in table.grid.notes:
+        coder.note(*note)
     coder.check_shape(shape, source)
     return units.reshape(shape)

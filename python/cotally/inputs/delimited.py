@@ -5,51 +5,82 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
+from contextlib import contextmanager
+from io import TextIOWrapper
+from itertools import compress, islice
+from threading import RLock
 
 from cotally.inputs.cells import refusal, trimmed
+from cotally.inputs.formats import File
 from cotally.inputs.grid import HEAD_ROWS, Grid, Row
 from cotally.inputs.notation import is_number
+from cotally.inputs.widths import lacks_a_name_for_row_names
 
 _ABSENT = "\x1f"  # A delimiter that splits nothing, for a file of one column.
+_LIMIT_LOCK = RLock()
 
 
-def read_delimited(path: Path, encoding: str | None) -> list[Grid]:
+def read_delimited(file: File, encoding: str | None) -> list[Grid]:
     """The file as each possible separator splits it. The last has one column, if it may."""
-    text = _decode(path, encoding)
+    text, name = _decode(file, encoding), file.name
     lines = text.split("\n")
     if declared := re.fullmatch(r'"?sep=([^"\w])"?[,;\t ]*', lines[0], re.IGNORECASE):
-        return [_Delimited(path, ["", *lines[1:]], declared[1], declared[1])]
-    separators = ",;\t| " if path.suffix.lower() == ".txt" else ",;\t|"
-    grids = [_Delimited(path, lines, mark, mark) for mark in separators if mark in text]
+        return [_Delimited(name, ["", *lines[1:]], declared[1], declared[1])]
+    separators = ",;\t| " if file.suffix in (".txt", ".dat") else ",;\t|"
+    grids = [_Delimited(name, lines, mark, mark) for mark in separators if mark in text]
     # Only a writer that separates by commas has a reason to quote them.
-    quotes_commas = re.search(r'^"[^"\n]*\d,\d', text, re.MULTILINE)
-    return [*grids, _Delimited(path, lines, _ABSENT, "," if quotes_commas else "")]
+    quotes_commas = '"' in text and re.search(r'^"[^"\n]*\d,\d', text, re.MULTILINE)
+    return [*grids, _Delimited(name, lines, _ABSENT, "," if quotes_commas else "")]
 
 
-def _decode(path: Path, encoding: str | None) -> str:
+def _decode(file: File, encoding: str | None) -> str:
     try:
-        return path.read_text(encoding or "utf-8").removeprefix("\ufeff")
+        with TextIOWrapper(file.stream, encoding or "utf-8") as stream:
+            return stream.read().removeprefix("\ufeff")
     except UnicodeError:
         raise refusal(
-            str(path),
+            file.name,
             f"the file is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding "
             "with --encoding (encoding in Python), such as cp1252 or utf-16",
         ) from None
 
 
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """The csv module has one limit for the whole process."""
+    with _LIMIT_LOCK:
+        limit = csv.field_size_limit(2**31 - 1)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(limit)
+
+
 class _Delimited(Grid):
-    def __init__(self, path: Path, lines: list[str], delimiter: str, separator: str) -> None:
-        self.source = str(path)
+    @_cells_of_any_length()
+    def __init__(self, source: str, lines: list[str], delimiter: str, separator: str) -> None:
+        super().__init__(source)
         self.separator = separator
+        self.ends_with_newline = not lines[-1].strip()
         self._lines = lines
         self._delimiter = delimiter
         self._rows_are_lines = True
         self.head = list(islice(self._split(1, strict=False), HEAD_ROWS))
+        is_quoted = all(line.startswith('"') for line in lines[:2])
+        self._has_row_names = bool(self.head) and lacks_a_name_for_row_names(self, is_quoted)
+        if self._has_row_names:
+            self.head[0] = 1, ("", *self.head[0][1])
+            if not is_quoted:
+                problem = "the header has one cell fewer than the rows"
+                self.note(1, f"{problem}, so their first was taken for a row name, as R writes it")
 
+    @_cells_of_any_length()
     def rows_from(self, number: int) -> list[Row]:
-        return self._split_at_once(number) or list(self._split(number, strict=True))
+        self.empty_rows = []
+        rows = self._split_at_once(number) or list(self._split(number, strict=True))
+        if self._has_row_names and number == 1:
+            rows[0] = self.head[0]
+        return rows
 
     def place(self, number: int) -> str:
         return f"{self.source}, {'row' if self._rows_are_lines else 'line'} {number}"
@@ -65,12 +96,13 @@ class _Delimited(Grid):
         if len(rows) != len(lines):
             return None
         texts = [*map("".join, rows)]
-        filled = map(str.strip if all(map(str.isascii, texts)) else trimmed, texts)
-        return [
-            row
-            for row, text in zip(enumerate(rows, first), filled, strict=True)
-            if text or self._is_empty_cell(row[0])
-        ]
+        filled = [*map(str.strip if all(map(str.isascii, texts)) else trimmed, texts)]
+        for index in [i for i, text in enumerate(filled) if not text]:
+            if self._is_empty_cell(first + index):
+                filled[index] = '""'
+            else:
+                self.empty_rows.append((first + index, rows[index]))
+        return [*compress(enumerate(rows, first), filled)]
 
     def _split(self, first: int, strict: bool) -> Iterator[Row]:
         reader = csv.reader(
@@ -87,6 +119,8 @@ class _Delimited(Grid):
                     self._check_quotes(number, following, len(cells))
                 if trimmed("".join(cells)) or (strict and self._is_empty_cell(number)):
                     yield number, cells
+                elif strict:
+                    self.empty_rows.append((number, cells))
                 number = following
         except csv.Error as error:
             if strict:

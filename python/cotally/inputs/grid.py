@@ -8,7 +8,6 @@ from operator import itemgetter
 from typing import TypeAlias
 
 from cotally.inputs.cells import Cell, refusal
-from cotally.inputs.reading import Origin
 
 # A row that is not empty, with the number that its owner's editor or spreadsheet gives it.
 Row: TypeAlias = tuple[int, Sequence[Cell]]
@@ -17,17 +16,27 @@ HEAD_ROWS = 200  # How far down a header is looked for.
 
 
 class Grid(ABC):
-    source: str  # The file, and the sheet if there is one.
     head: list[Row]
     separator = ""  # Empty where nothing separates the cells.
+    ends_with_newline = True
+    hides_formats = False
+
+    def __init__(self, source: str) -> None:
+        self.source = source  # The file, and the sheet if there is one.
+        self.notes: list[tuple[str, str]] = []  # Places, and what to tell the owner of them.
+        self.empty_rows: list[
+            Row
+        ] = []  # Those that `rows_from` left out. A blank line has no cell.
 
     @abstractmethod
     def rows_from(self, number: int) -> list[Row]:
         """The row with this number, and all below it."""
 
-    @property
-    def origin(self) -> Origin:
-        return Origin(self.separator, has_marks=True)
+    def note(self, number: int, message: str) -> None:
+        self.notes.append((self.place(number), message))
+
+    def follows_empty_row(self, number: int) -> bool:
+        return any(empty == number - 1 for empty, _ in self.empty_rows)
 
     def place(self, number: int) -> str:
         return f"{self.source}, row {number}"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cotally.inputs.cells import Cell, as_text, listed, name_key, refusal, shown
+from cotally.inputs.coder import Coder
 from cotally.inputs.grid import Grid, Row
 from cotally.inputs.notation import is_number
 from cotally.inputs.table import Table
@@ -30,7 +31,7 @@ def find_header(splittings: Sequence[Grid], names: Sequence[str]) -> Header | No
     return max(marked or split or found[-1:], key=lambda header: len(header.row[1]), default=None)
 
 
-def table_under(header: Header, names: Sequence[str]) -> Table:
+def table_under(header: Header, names: Sequence[str], coders: Sequence[Coder]) -> Table:
     grid, (number, cells) = header.grid, header.row
     keys = [name_key(name) for name in names]
     chosen = [  # Only their spelling tells apart names such as "n" and "N".
@@ -57,7 +58,7 @@ def table_under(header: Header, names: Sequence[str]) -> Table:
                 "header up, or, if this is a title, put an empty row after it",
             )
         below = above
-    return Table(grid, number, True, columns)
+    return Table(grid, number, True, columns, coders)
 
 
 def _header_in(grid: Grid, names: Sequence[str]) -> Header | None:

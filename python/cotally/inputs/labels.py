@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cotally.inputs.cells import Cell, Locate, as_text, listed, refusal, shown
+from cotally.inputs.cells import Cell, Locate, Padded, as_text, listed, refusal, shown
 from cotally.inputs.coder import BadCell, Coder, Distinct, Shape
 from cotally.inputs.marks import MARK_WORDS, is_gap_in_words
 from cotally.inputs.notation import whole_number
@@ -16,6 +16,7 @@ from cotally.types import Category
 
 class LabelCoder(Coder):
     noun = "label"
+    takes_value_labels = True
 
     def __init__(self, name: str, kind: Category, shape: Shape) -> None:
         super().__init__(name, shape)
@@ -56,6 +57,8 @@ class LabelCoder(Coder):
         if text in self._exact:
             return self._exact[text]
         matches = self._folded.get(_folded(text), [])
+        if not matches and isinstance(cell, Padded):
+            matches = self._folded.get(str(int(cell)), [])
         if not matches and (whole := whole_number(cell)):
             matches = self._folded.get(whole, [])
         if not matches and text.startswith("'"):  # As a CSV file keeps "=" from being a formula.

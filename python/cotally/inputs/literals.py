@@ -9,10 +9,11 @@ import re
 from cotally.errors import InputError
 from cotally.inputs.cells import shown
 from cotally.inputs.notation import parse_number
+from cotally.inputs.suffixes import KNOWN
 
 _ITEM = re.compile(r"[^\s\[\],]+")
 _WORDS = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^\s\[\],][^\[\],]*))""")
-_FILE = re.compile(r"\.(?:csv|tsv|txt|xls[xm]?|parquet|pq|npy)(?::|$)", re.IGNORECASE)
+_FILE = re.compile(f"(?:{'|'.join(map(re.escape, sorted(KNOWN)))})(?::|$)", re.IGNORECASE)
 
 
 def parse_literal(text: str) -> object | None:

@@ -5,14 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cotally.inputs.cells import Cell, Locate, as_text, refusal, shown, trimmed
+from cotally.inputs.amounts import split_amount
+from cotally.inputs.cells import Cell, as_text, trimmed
 from cotally.inputs.coder import narrowed
+from cotally.inputs.marks import is_gap
 
 _FLOAT_DIGITS = 15  # Reading and scaling a float move a number this long by under 1/4.
+_SAMPLE = 1000
 _TRUTHS = {"true": Decimal(1), "false": Decimal(0)}
 _LOOKALIKES = str.maketrans(
     "\u2212\u2013\uff0d\uff0b\uff0e\uff0c\u00a0\u2007\u2009\u202f\u2019\uff10\uff11\uff12\uff13"
@@ -70,7 +74,7 @@ def is_unmarked(texts: Sequence[Any]) -> bool:
 
 
 def whole_number(cell: Cell) -> str | None:
-    """The digits of a whole number that was saved with decimals, such as 7.0, 7,00 or 7.000e+00.
+    """The digits of a whole number that was saved with decimals, such as 7.0, 7,00 or 7.000000e+00.
 
     Not of 7.000, which may be seven thousand, nor of 1.23E+11, which has lost digits.
     """
@@ -82,23 +86,30 @@ def whole_number(cell: Cell) -> str | None:
     if not found["power"]:
         return None if found["decimals"].strip("0") else found["sign"] + found["units"]
     number, power = Decimal(found[0].replace(",", ".")), int(found["power"])
-    is_complete = power <= len(found["decimals"]) and power < _FLOAT_DIGITS
+    is_complete = max(power, 6) <= len(found["decimals"]) and power < _FLOAT_DIGITS
     return str(int(number)) if is_complete and number == int(number) else None
 
 
 def is_number(cell: Cell) -> bool:
     if isinstance(cell, str):
-        return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
+        text = amount.number if (amount := split_amount(cell)) else cell
+        return parse_number(text, ".") is not None or parse_number(text, ",") is not None
     return isinstance(cell, int | float)
 
 
-def settle_decimal_mark(cells: Sequence[Cell], locate: Locate, english: str) -> str:
+class Doubt(NamedTuple):
+    """A cell such as `1.234`, whose mark may separate thousands or decimals."""
+
+    position: int
+    mark: str
+
+
+def settle_decimal_mark(cells: Sequence[Cell]) -> str | list[Doubt]:
     """The decimal mark of the first cell that can be read in one way only.
 
-    Where there is none, `1.234` and `1,234` are refused, unless their mark is in `english`:
-    those that the context allows to be read as in English.
+    Where there is none, the first cell with each mark that can be read in two.
     """
-    doubtful = None
+    doubts: dict[str, Doubt] = {}
     for index, cell in enumerate(cells):
         if not isinstance(cell, str) or (cell.isascii() and "." not in cell and "," not in cell):
             continue
@@ -107,15 +118,18 @@ def settle_decimal_mark(cells: Sequence[Cell], locate: Locate, english: str) -> 
             continue
         if with_point is None or with_comma is None:
             return "," if with_point is None else "."
-        if doubtful is None and ("." if abs(with_point) < abs(with_comma) else ",") not in english:
-            doubtful = index, sorted((with_point, with_comma), key=abs)
-    if doubtful is None:
-        return "."
-    index, (small, large) = doubtful
-    written = trimmed(str(cells[index]))
-    raise refusal(
-        locate(index),
-        f"{shown(written)} is ambiguous: its mark may separate thousands ({large}) or decimals "
-        f"({small}), and no other value settles which. Write the values without thousands "
-        f"separators, or, if these are decimals, write this one as {written}0",
-    )
+        mark = "." if abs(with_point) < abs(with_comma) else ","
+        doubts.setdefault(mark, Doubt(index, mark))
+    return [*doubts.values()]
+
+
+def decimal_mark_of(column: Sequence[Cell]) -> str:
+    """The mark that a column shows beyond doubt, if it holds nothing but numbers. Else ""."""
+    texts = [cell for cell in column if isinstance(cell, str)]
+    if is_unmarked(texts):
+        return ""
+    marked = (text for text in texts if "." in text or "," in text)
+    sample = [text for text in {*texts[:_SAMPLE], *islice(marked, _SAMPLE)} if not is_gap(text)]
+    numbers = [amount.number if (amount := split_amount(text)) else text for text in sample]
+    marks = [m for m in ".," if all(parse_number(text, m) is not None for text in numbers)]
+    return marks[0] if len(marks) == 1 else ""

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 
+from cotally.inputs.amounts import PERCENT, without_signs
 from cotally.inputs.cells import (
     Cell,
     Locate,
     Unreadable,
+    as_text,
     at,
     is_empty,
     refusal,
     shown,
+    trimmed,
 )
 from cotally.inputs.coder import BadCell, Coder, Shape, narrowed
 from cotally.inputs.floats import printed_decimal, scale_floats
@@ -31,6 +35,7 @@ from cotally.inputs.notation import (
 )
 from cotally.types import Coding, Element, Int, Real, coding_of
 
+_ENGLISH_CURRENCIES = ("$", "US$", "£", "¥", "₹")
 _ELEMENTS = Coding(1 - 2**256, 2**256 - 1, 0)
 _EXACT = decimal.Context(decimal.MAX_PREC, decimal.ROUND_HALF_EVEN, decimal.MIN_EMIN)
 _EXACT.Emax = decimal.MAX_EMAX
@@ -68,21 +73,65 @@ class NumberCoder(Coder):
             return self._code_floats(np.array(cells, np.float64), locate)
         if kinds == {int} and (whole := narrowed(cells)).dtype == np.int64:
             return self._code_integers(whole, locate)
-        if kinds == {str} and is_unmarked(cells):
-            mark = "."
-        else:
-            mark = settle_decimal_mark(cells, locate, self._english_marks(self.origin.separator))
-        units = plain_units(cells, mark, self._coding.decimals) if kinds == {str} else None
+        decimals = self._coding.decimals
+        bare, unit = without_signs(cells, locate)
+        shift = self._percent_shift(cells, locate) if unit == PERCENT else 0
+        is_marked = kinds != {str} or not is_unmarked(bare)
+        mark = self._decimal_mark(bare, unit, locate) if is_marked else "."
+        is_quick = kinds == {str} and decimals >= shift
+        units = plain_units(bare, mark, decimals - shift) if is_quick else None
         low, high = self._coding.low, self._coding.high
         if units is not None and low <= int(units.min()) and int(units.max()) <= high:
             return units
-        return narrowed([self._code(cell, mark, locate, i) for i, cell in enumerate(cells)])
+        pairs = enumerate(zip(bare, cells, strict=True))
+        return narrowed([self._code(x, mark, locate, i, cell, shift) for i, (x, cell) in pairs])
 
-    def _english_marks(self, separator: str) -> str:
-        """Which of `1.234` and `1,234` the type and the file's separator together settle."""
+    def _percent_shift(self, cells: Sequence[Cell], locate: Locate) -> int:
+        if isinstance(self._type, Real) and self._type.hi != 100:
+            return 2
+        index = next(i for i, cell in enumerate(cells) if re.search("[%\uff05]", str(cell)))
+        raise refusal(
+            locate(index),
+            f"{shown(cells[index])} is a percentage, and the declared type leaves open whether 30% "
+            "is 30 or 0.3; write the numbers that the program expects, without the sign",
+        )
+
+    def _decimal_mark(self, cells: Sequence[Cell], unit: str, locate: Locate) -> str:
+        """By the column, else by the file's other columns, else as in English if that is safe."""
+        doubts = settle_decimal_mark(cells)
+        if isinstance(doubts, str):
+            return doubts
+        if not doubts:
+            return "."
+        marks, separator = self.origin.decimal_marks(), self.origin.separator
+        english = self._english_marks(unit)
+        doubt = next((d for d in doubts if d.mark not in english or "," in marks), None)
+        if doubt is None:
+            return "."
+        place, text = locate(doubt.position), as_text(cells[doubt.position])
+        small, large = (parse_number(text, m) for m in sorted(".,", key=doubt.mark.__ne__))
+        if len(marks) != 1 or doubt.mark == marks == english:
+            raise refusal(
+                place,
+                f"{shown(text)} is ambiguous: its mark may separate thousands ({large}) or "
+                f"decimals ({small}), and no other value settles which. Write the values without "
+                f"thousands separators, or, if these are decimals, write this one as {text}0",
+            )
+        if (marks == ",") != (separator == ";"):
+            name, number = "commas" if marks == "," else "points", parse_number(text, marks)
+            self.note(place, f"{shown(text)} was read as {number}, as others have decimal {name}")
+        return marks
+
+    def _english_marks(self, unit: str) -> str:
+        """Which of `1.234` and `1,234` the type, the unit and the file's separator settle."""
+        separator, is_money = self.origin.separator, unit not in ("", PERCENT)
         if not isinstance(self._type, Real):
-            return "," if separator == "," else ""
-        return "." if separator == "," or (separator != ";" and self._type.decimals >= 3) else ""
+            return "," if separator == "," or unit in _ENGLISH_CURRENCIES else ""
+        if self._type.decimals >= 3:
+            return "." if separator != ";" else ""
+        if is_money:
+            return "," if unit in _ENGLISH_CURRENCIES else ""
+        return "." if separator == "," else ""
 
     def _code_integers(self, values: np.ndarray, locate: Locate) -> np.ndarray:
         if not values.size:
@@ -108,14 +157,20 @@ class NumberCoder(Coder):
             first = int(np.argmax(rounded))
             self._count_rounded(int(rounded.sum()), values[first], locate, first)
         left = np.flatnonzero(~done)
-        rest = narrowed([self._code(values[i], ".", locate, i) for i in left.tolist()])
+        rest = narrowed([self._code(values[i], ".", locate, i, values[i]) for i in left.tolist()])
         units = units.astype(rest.dtype, copy=False)
         units[left] = rest
         return units
 
-    def _code(self, cell: Cell, mark: str, locate: Locate, index: int) -> int:
+    def _code(
+        self, bare: Cell, mark: str, locate: Locate, index: int, cell: Cell, shift: int = 0
+    ) -> int:
+        """`bare` is the cell without its signs, and is to be divided by 10**shift."""
         try:
-            units, exact = self._units(_number(cell, mark))
+            number = _number(bare, mark)
+            if shift and isinstance(number, Decimal):  # Beside percentages, any other is zero.
+                number = number.scaleb(-shift, _EXACT)
+            units, exact = self._units(number)
             if not exact and not isinstance(self._type, Real):
                 raise BadCell(f"{shown(cell)} is not a whole number")
             if not self._coding.low <= units <= self._coding.high:
@@ -178,9 +233,11 @@ def _why_not_a_number(text: str, mark: str) -> str:
         return "the cell is empty; fill it in or delete the row"
     if is_missing_mark(text):
         return f"the value is missing ({shown(text)}); fill it in or delete the row"
+    if trimmed(text) in ("-", "\u2013", "\u2014"):
+        return f"{shown(text)} may mean zero or a missing value; write 0, or leave the cell empty"
     if is_number(text):
         other = "point" if mark == "." else "comma"
         return f"{shown(text)} does not fit the values with a decimal {other}; write them all alike"
     if not text.startswith("#") and any(character.isdigit() for character in text):
-        return f"{shown(text)} is not a number; write one such as -1234.5, with no unit or symbol"
+        return f"{shown(text)} is not a number; write one such as -1234.5, with no unit"
     return f"{shown(text)} is not a number"

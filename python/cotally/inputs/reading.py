@@ -32,8 +32,10 @@ class Origin(NamedTuple):
     separator: str = ","
     # Whether it spells a missing value as text, such as NA, for want of a way to store one.
     has_marks: bool = False
-    # The decimal mark that the source's other cells show, or "". It is slow, so asked late.
-    decimal_mark: Callable[[], str] = str
+    # The decimal marks that its columns show beyond doubt. This is slow, so it is asked late.
+    decimal_marks: Callable[[], str] = str
+    # Whether a number may be shown with leading zeros, which its reader cannot see.
+    hides_formats: bool = False
 
 
 PLAINLY = Reading()

@@ -14,9 +14,8 @@ from cotally.inputs.cells import is_empty, listed, refusal
 from cotally.inputs.grid import Grid, Sheets, filled_sheets
 from cotally.inputs.headers import find_header, table_under
 from cotally.inputs.rows import RawColumn, Rows, TableCoder
-from cotally.inputs.table import Table
 from cotally.inputs.unnamed import find_layout
-from cotally.types import Category, Date, Int, Real
+from cotally.types import Int, Real
 
 
 def read_records(source: str, sheets: Sheets, coder: TableCoder) -> Rows:
@@ -27,34 +26,28 @@ def read_records(source: str, sheets: Sheets, coder: TableCoder) -> Rows:
     if len(found) > 1:
         problem = f"the sheets {listed(found)} each have these columns"
         raise refusal(source, f"{problem}; choose one, as in '{source}:{next(iter(found))}'")
-    table = table_under(next(iter(found.values())), names)
-    grid, coders = table.grid, list(coder.coders.values())
+    coders = list(coder.coders.values())
+    table = table_under(next(iter(found.values())), names, coders)
+    grid = table.grid
     if not table.rows:
         coders[0].note(grid.source, "there are no rows below the header")
-    totals.check_labels(table, coders)
+    if all(kind.missing for kind in coder.type.columns.values()):
+        table.keep_empty_rows()
+    marked = totals.check_labels(table)
     columns = [
-        RawColumn(grid.cells(table.rows, [each]), partial(table.place, each), None, grid.origin)
+        RawColumn(grid.cells(table.rows, [each]), partial(table.place, each), None, table.origin)
         for each in table.columns
     ]
     rows = coder.code(columns, len(table.rows), grid.source)
-    _check_sums(table, rows, coder)
+    numbers = [
+        np.where(rows.missing.get(name, False), 0, rows.codes[name])
+        for name, kind in coder.type.columns.items()
+        if isinstance(kind, Int | Real)
+    ]
+    totals.check_sums(table, numbers, marked)
+    for note in grid.notes:
+        coders[0].note(*note)
     return rows
-
-
-def _check_sums(table: Table, rows: Rows, coder: TableCoder) -> None:
-    """A last row with a label or a date is data. Any other may be the total of its numbers."""
-    summed = {}
-    for name, kind in coder.type.columns.items():
-        absent = rows.missing.get(name, np.zeros(len(rows), bool))
-        if not len(rows) or absent[-1]:
-            continue
-        if isinstance(kind, Category | Date):
-            return
-        if isinstance(kind, Int | Real):
-            summed[name] = np.where(absent, 0, rows.codes[name])
-    if summed:
-        units = np.column_stack([*summed.values()])
-        totals.check_sums(table, units, coder.coders[next(iter(summed))])
 
 
 def _no_header(sheets: Sheets, names: Sequence[str]) -> InputError:

@@ -4,22 +4,43 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
-from cotally.inputs.cells import Cell, as_text, counted, is_empty, refusal, shown
-from cotally.inputs.grid import Grid, Row
+from cotally.inputs.cells import Cell, as_text, counted, is_empty, refusal, shown, span
+from cotally.inputs.coder import Coder
+from cotally.inputs.footnotes import without_notes
+from cotally.inputs.grid import Grid
+from cotally.inputs.notation import decimal_mark_of
+from cotally.inputs.reading import Origin
+from cotally.inputs.widths import fitted
+
+_RULE = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")
 
 
 class Table:
-    def __init__(self, grid: Grid, start: int, has_header: bool, columns: Sequence[int]) -> None:
-        """Reads from the row numbered `start` on."""
-        rows = grid.rows_from(start)
+    def __init__(
+        self,
+        grid: Grid,
+        start: int,
+        has_header: bool,
+        columns: Sequence[int],
+        coders: Sequence[Coder] = (),
+    ) -> None:
+        """Reads from the row numbered `start` on. `coders` are those of the columns."""
+        first, *rows = grid.rows_from(start)
         self.grid = grid
         self.columns = columns
-        self.header = rows[0][1] if has_header else None
-        self.rows = rows[1:] if has_header else rows
+        self.coders = coders
+        self.header = first[1] if has_header else None
+        if has_header:
+            if rows and all(_RULE.fullmatch(as_text(cell) or "---") for cell in rows[0][1]):
+                rows = rows[1:] if any(map(as_text, rows[0][1])) else rows  # As databases print.
+            rows = without_notes(grid, first, rows, self.is_value)
+        self.rows = rows if has_header else [first, *rows]
         if self.header is not None:
             self._check_repeats(self.header)
-        self._check_widths(rows[0])
+        self.rows = fitted(grid, first, has_header, self.rows)
+        self.origin = Origin(grid.separator, True, cache(self._decimal_marks), grid.hides_formats)
 
     def cells(self) -> list[Cell]:
         """Row by row."""
@@ -34,47 +55,41 @@ class Table:
         label = shown(name) if name else self.grid.column_label(column)
         return f"{self.grid.place(self.rows[row][0])}, column {label}"
 
+    def is_value(self, cells: Sequence[Cell], text: str) -> bool:
+        """Whether this text of the row is a likely value of its column, such as a label."""
+        return any(
+            column < len(cells) and as_text(cells[column]) == text.strip() and coder.expects(text)
+            for column, coder in zip(self.columns, self.coders, strict=False)
+        )
+
+    def keep_empty_rows(self) -> None:
+        """For a table whose cells may all be missing. Like pandas, it skips only blank lines."""
+        width = len(self.rows[0][1]) if self.rows else 0
+        last = self.rows[-1][0] if self.rows else 0
+        spelt = [(number, [""] * width) for number, cells in self.grid.empty_rows if cells]
+        blank = [number for number, _ in self.grid.empty_rows if number < last and width == 1]
+        unread = (column for column in range(width) if column not in self.columns)
+        if not (self.rows and (spelt or blank)) or any(map(self.is_always_filled, unread)):
+            return
+        if spelt:
+            self.rows = sorted([*self.rows, *spelt], key=lambda row: row[0])
+            others = f", as were {counted(len(spelt) - 1, 'other')}" if spelt[1:] else ""
+            problem = f"this empty row was read as a row of missing values{others}"
+            self.grid.note(spelt[0][0], f"{problem}; delete it if it is none")
+        else:
+            self.grid.note(
+                blank[0], "this blank line was skipped; write NA if it is a missing value"
+            )
+
+    def is_always_filled(self, column: int) -> bool:
+        return not any(is_empty(cells[column]) for _, cells in self.rows)
+
+    def _decimal_marks(self) -> str:
+        columns = zip(*(cells for _, cells in self.rows), strict=True)
+        return "".join(sorted(set(map(decimal_mark_of, columns))))
+
     def _check_repeats(self, header: Sequence[Cell]) -> None:
         last = span(header) - 1
         for number, cells in self.rows:
             if len(cells) > last and cells[last] == header[last] and cells == header:
                 raise refusal(self.grid.place(number), "the header is repeated; delete this row")
-
-    def _check_widths(self, first: Row) -> None:
-        width, named = len(first[1]), span(first[1])
-        may_spill = named < width and self.header and self.grid.separator
-        widths = {len(cells) for _, cells in self.rows}
-        if len(widths) == 1 and self._differ_by_a_final_separator(width, named):
-            (width,) = widths
-        for number, cells in self.rows:
-            if len(cells) != width:
-                model = f"row {first[0]}" if self.header is None else "the header"
-                problem = f"the row has {counted(len(cells), 'cell')}, and {model} has {width}"
-                raise refusal(self.grid.place(number), f"{problem}; {self._fix(cells, width)}")
-            if may_spill and re.search(r"\d", str(cells[named:])):
-                problem = "the row has a value beyond the last named column"
-                raise refusal(self.grid.place(number), f"{problem}; {self._fix(cells, named)}")
-
-    def _differ_by_a_final_separator(self, width: int, named: int) -> bool:
-        """Whether the rows, all of one width, differ from the header only by empty end cells."""
-        found = len(self.rows[0][1])
-        if found <= width:
-            return found >= named
-        return all(span(cells) <= named and not self._split_number(cells) for _, cells in self.rows)
-
-    def _split_number(self, cells: Sequence[Cell]) -> str:
-        line = ",".join(map(as_text, cells)) if self.grid.separator == "," else ""
-        found = re.search(r"(?<![^,])-?[1-9]\d{0,2},\d{3}(?:\.\d+)?(?![^,])", line)
-        return found[0] if found else ""
-
-    def _fix(self, cells: Sequence[Cell], width: int) -> str:
-        if len(cells) < width:
-            return "complete it, or delete it if it is a note"
-        if number := self._split_number(cells):
-            return f"if {number} is one number, remove its thousands separator or quote it"
-        return f"put quotes around any cell that contains {self.grid.separator!r}"
-
-
-def span(cells: Sequence[Cell]) -> int:
-    """The width up to the last cell that is not empty."""
-    return next((end for end in range(len(cells), 0, -1) if not is_empty(cells[end - 1])), 0)

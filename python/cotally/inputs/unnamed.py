@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
-from cotally.inputs.cells import Cell, is_empty
+from cotally.inputs.cells import Cell, is_empty, span
 from cotally.inputs.grid import Grid
 from cotally.inputs.marks import is_missing_mark
 from cotally.inputs.notation import is_number
-from cotally.inputs.table import Table, span
+from cotally.inputs.table import Table
 
 _SAMPLED_CELLS = 30
 

@@ -1,0 +1,108 @@
+"""Tells notes from rows of data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+
+from cotally.inputs.cells import Cell, as_text, counted, is_empty, refusal, shown
+from cotally.inputs.grid import HEAD_ROWS, Grid, Row
+
+_MOST_ROWS = 30
+_HEADING = re.compile(
+    r"(?:(?:data )?sources?|(?:foot)?notes?|remarks?|n\.?b\.?|quellen?|anmerkung(?:en)?|hinweise?"
+    r"|fuentes?|fontes?|notas?|bron|källa|kilde|lähde|źródło|источник|出典|出所|注|资料来源|来源)"
+    r" ?[:\uff1a]",
+    re.IGNORECASE,
+)
+_OPENING = re.compile(
+    r"(?:[*†‡©#¹²³]+ ?|//|-- |[(\[]?\d\d?[)\]] )[^\W\d]{2}.* |[*†‡©#¹²³]+ .*[^\W\d]{2}"
+    r"|\(?\d+ rows?\b|page \d|end of (?:file|report|data)"
+    r"|(?:report )?(?:generated|exported|printed|created|downloaded|last updated):? ",
+    re.IGNORECASE,
+)
+
+
+def without_notes(
+    grid: Grid, header: Row, rows: list[Row], is_value: Callable[[Sequence[Cell], str], bool]
+) -> list[Row]:
+    """Leaves out the notes below a table, and reports other rows that look like notes.
+
+    `is_value` says whether a row's text is something that the program declares.
+    """
+    is_wide = sum(not is_empty(cell) for cell in header[1]) > 1
+    end = len(rows)
+    for index in reversed(range(max(len(rows) - _MOST_ROWS, 1), len(rows))):
+        number, cells = rows[index]
+        text = _lone_text(cells) or _headed_text(cells)
+        if not text or is_value(cells, text):
+            break
+        is_apart = is_wide and grid.follows_empty_row(number)
+        if _is_note(text, rows[: min(index, HEAD_ROWS)], is_wide, is_apart):
+            end = index
+        elif _words(text) < 3:
+            break
+    if end < len(rows):
+        (number, cells), below = rows[end], len(rows) - end - 1
+        rest = f", with the {counted(below, 'row')} below it" if below else ""
+        grid.note(number, f"{shown(_first_text(cells))} was taken for a note and left out{rest}")
+        grid.empty_rows = [row for row in grid.empty_rows if row[0] < rows[end - 1][0]]
+        rows = rows[:end]
+    # With one column, every row has a lone cell, and a note can hardly be told but at the end.
+    lone = [r for r in rows if len(r[1]) < 2 or r[1][1] == ""] if is_wide else rows[-1:]
+    _report_lone_texts(grid, rows, lone, is_value)
+    return rows
+
+
+def _report_lone_texts(
+    grid: Grid, rows: list[Row], lone: list[Row], is_value: Callable[[Sequence[Cell], str], bool]
+) -> None:
+    texts = {n: text for n, c in lone if (text := _lone_text(c)) and not is_value(c, text)}
+    others = [as_text(cells[0]) for n, cells in rows if n not in texts] if texts else []
+    most_words = max(map(_words, others), default=0)
+    has_digits, opens_alike = all(map(_has_digit, others)), any(map(_opens_a_note, others))
+    for number, text in texts.items() if others else ():
+        if _opens_a_note(text) and not opens_alike:
+            problem = f"{shown(text)} looks like a note among the rows; delete it"
+            raise refusal(grid.place(number), f"{problem}, or move it below them")
+        if _words(text) > most_words or (has_digits and not _has_digit(text)):
+            grid.note(number, f"{shown(text)} was read as a row; delete it if it is a note")
+            return
+
+
+def _is_note(text: str, above: Sequence[Row], is_wide: bool, is_apart: bool) -> bool:
+    firsts = [_first_text(cells) for _, cells in above if not (is_wide and _lone_text(cells))]
+    if _opens_a_note(text):
+        return not (firsts and _opens_a_note(firsts[0]))
+    if not is_wide or not firsts or _words(text) < max(3, max(map(_words, firsts)) + 1):
+        return False
+    return is_apart or all(map(_has_digit, firsts))
+
+
+def _opens_a_note(text: str) -> bool:
+    return bool(_HEADING.match(text) or _OPENING.match(text))
+
+
+def _first_text(cells: Sequence[Cell]) -> str:
+    return next((as_text(cell) for cell in cells if not is_empty(cell)), "")
+
+
+def _lone_text(cells: Sequence[Cell]) -> str:
+    """The row's only cell, if it has letters."""
+    filled = [cell for cell in cells if not is_empty(cell)]
+    is_text = len(filled) == 1 and isinstance(filled[0], str) and re.search(r"[^\W\d]", filled[0])
+    return as_text(filled[0]) if is_text else ""
+
+
+def _headed_text(cells: Sequence[Cell]) -> str:
+    """Commas split a note such as "Source: payroll, 2024" into several cells."""
+    text = _first_text(cells)
+    return text if _HEADING.match(text) else ""
+
+
+def _words(text: str) -> int:
+    return len(text.split())
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
