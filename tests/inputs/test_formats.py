@@ -67,6 +67,12 @@ def test_statas_short_floats_are_the_decimals_that_they_print_as(table):
     assert table(path, pay=PAY) == [10**8, None]
 
 
+def test_a_stata_date_in_its_owners_format(table):
+    days = pd.DataFrame({"day": [(day - datetime.date(1960, 1, 1)).days for day in STAFF["day"]]})
+    pyreadstat.write_dta(days, path := Path("t.dta"), variable_format={"day": "%tdDD_Mon_YY"})
+    assert table(path, day=DAY) == table(STAFF, day=DAY)
+
+
 def test_xls(table):
     with pytest.warns(UserWarning, match=r"row 4.*without any leading zeros"):
         got = table(Path(__file__).parent / "samples/staff.xls", **COLUMNS)

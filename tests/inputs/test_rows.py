@@ -73,6 +73,7 @@ def test_ordinary_rows_are_no_totals(table):
         "* Provisional figures",
         ",|Figures are before tax,|and leave out bonuses,",
         "(2 rows)",
+        "```",
     ],
 )
 def test_notes_below_the_table_are_left_out(table, notes):

@@ -61,7 +61,7 @@ def as_text(cell: Cell) -> str:
 
 def name_key(cell: Cell) -> str:
     """What two spellings of one column's or sheet's name have in common."""
-    text = unicodedata.normalize("NFKC", as_text(cell)).casefold()
+    text = unicodedata.normalize("NFKC", as_text(cell)).casefold().strip("'")
     return " ".join(text.replace("_", " ").split())
 
 

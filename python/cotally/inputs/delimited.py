@@ -26,11 +26,20 @@ def read_delimited(file: File, encoding: str | None) -> list[Grid]:
     lines = text.split("\n")
     if declared := re.fullmatch(r'"?sep=([^"\w])"?[,;\t ]*', lines[0], re.IGNORECASE):
         return [_Delimited(name, ["", *lines[1:]], declared[1], declared[1])]
-    separators = ",;\t| " if file.suffix in (".txt", ".dat") else ",;\t|"
-    grids = [_Delimited(name, lines, mark, mark) for mark in separators if mark in text]
+    separators = [mark for mark in ",;\t|" if mark in text]
+    if " " in text and (file.suffix in (".txt", ".dat") or (not separators and _is_spaced(lines))):
+        separators.append(" ")
+    grids = [_Delimited(name, lines, mark, mark) for mark in separators]
     # Only a writer that separates by commas has a reason to quote them.
     quotes_commas = '"' in text and re.search(r'^"[^"\n]*\d,\d', text, re.MULTILINE)
     return [*grids, _Delimited(name, lines, _ABSENT, "," if quotes_commas else "")]
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether spaces separate columns, rather than words or thousands."""
+    head = [line for line in lines[:HEAD_ROWS] if line.strip()]
+    is_even = len({len(line.split()) for line in head}) == 1
+    return is_even and not all(map(is_number, head[1:]))
 
 
 def _decode(file: File, encoding: str | None) -> str:

@@ -21,6 +21,7 @@ _OPENING = re.compile(
     r"|(?:report )?(?:generated|exported|printed|created|downloaded|last updated):? ",
     re.IGNORECASE,
 )
+_RULE = re.compile(r"([-=*_~`])\1\1+|\x1a")  # Or the mark with which DOS ends a file.
 
 
 def without_notes(
@@ -80,7 +81,7 @@ def _is_note(text: str, above: Sequence[Row], is_wide: bool, is_apart: bool) -> 
 
 
 def _opens_a_note(text: str) -> bool:
-    return bool(_HEADING.match(text) or _OPENING.match(text))
+    return bool(_HEADING.match(text) or _OPENING.match(text) or _RULE.fullmatch(text))
 
 
 def _first_text(cells: Sequence[Cell]) -> str:
@@ -88,10 +89,10 @@ def _first_text(cells: Sequence[Cell]) -> str:
 
 
 def _lone_text(cells: Sequence[Cell]) -> str:
-    """The row's only cell, if it has letters."""
+    """The row's only cell, if it has letters or draws a line."""
     filled = [cell for cell in cells if not is_empty(cell)]
-    is_text = len(filled) == 1 and isinstance(filled[0], str) and re.search(r"[^\W\d]", filled[0])
-    return as_text(filled[0]) if is_text else ""
+    text = as_text(filled[0]) if len(filled) == 1 and isinstance(filled[0], str) else ""
+    return text if re.search(r"[^\W\d]", text) or _RULE.fullmatch(text) else ""
 
 
 def _headed_text(cells: Sequence[Cell]) -> str:

@@ -33,10 +33,17 @@ class StatisticalFile(ColumnarFile):
         self._file = file
         # Old files do not say theirs. A portable file has its own table of characters.
         self._encoding = {} if file.suffix == ".por" else {"encoding": encoding}
-        self.names = self._read(metadataonly=True)[1].column_names
+        about = self._read(metadataonly=True)[1]
+        self.names = about.column_names
+        self._formats = [each for each in about.original_variable_types.values() if each]
 
     def read(self, names: Sequence[str], coders: Sequence[Coder]) -> tuple[list[RawColumn], int]:
-        values, about = self._read(usecols=[*dict.fromkeys(names)])
+        # The library knows only the commonest of Stata's ways to show a day or a time.
+        values, about = self._read(
+            usecols=[*dict.fromkeys(names)],
+            extra_date_formats=[each for each in self._formats if re.match("%-?t?d", each)],
+            extra_datetime_formats=[each for each in self._formats if re.match("%-?tc", each)],
+        )
         columns = [
             self._column(name, values[name], about, coder)
             for name, coder in zip(names, coders, strict=True)

@@ -24,6 +24,13 @@ def fitted(grid: Grid, first: Row, has_header: bool, rows: list[Row]) -> list[Ro
     model = "the header" if has_header else f"row {first[0]}"
     # Between spaces, an empty cell leaves no trace, wherever it is.
     least = 1 if has_header and grid.separator != " " else width
+    if (
+        not has_header
+        and len(widths) == 2 < len(rows)
+        and all(len(c) != width for _, c in rows[1:])
+    ):
+        problem = f"the row has {counted(width, 'cell')}, and all others {len(rows[1][1])}"
+        raise refusal(grid.place(first[0]), f"{problem}; delete it if it is a title")
     if not all(least <= each <= width for each in widths):
         raise _misfit(grid, next(r for r in rows if not least <= len(r[1]) <= width), model, width)
     if has_header and named < width and grid.separator:
