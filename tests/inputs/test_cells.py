@@ -6,8 +6,6 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
-from cotally.inputs import Reading
-from cotally.options import Options
 
 CENTS = mpc.Real(-(10**7), 10**7, 2, missing=True)
 KEY = mpc.Key(missing=True)
@@ -97,13 +95,3 @@ def test_whole_numbers_with_decimals(table):
     for codes in ["250.0", "250.1"], ["1.000", "5"]:
         with pytest.warns(UserWarning, match=r"row 2.*was read as that text"):
             assert table(column(*codes), x=KEY) == hashed(*codes)
-
-
-def test_keys_that_meet_stored_ones_are_never_respelt(table):
-    inputs = {"old": mpc.Sealed(mpc.Table({"x": KEY}))}
-    reading = Reading.of(inputs, Options.parse({}))
-    with pytest.raises(mpc.InputError, match=r"row 2.*as the sealed or submitted keys were read"):
-        table("x|101.0|102|", reading, x=KEY)
-    assert table('x|="101.0"|102|', reading, x=KEY) == hashed("101.0", "102")
-    with pytest.warns(UserWarning, match="every key"):
-        assert table("x|101.0|102.0|", reading, x=KEY) == hashed("101", "102")

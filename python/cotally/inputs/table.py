@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cache
+from operator import itemgetter
 
-from cotally.inputs.cells import Cell, as_text, counted, is_empty, refusal, shown, span
+from cotally.inputs.cells import Cell, as_text, counted, is_empty, refusal, shown
 from cotally.inputs.coder import Coder
 from cotally.inputs.footnotes import without_notes
 from cotally.inputs.grid import Grid
@@ -89,7 +90,6 @@ class Table:
         return "".join(sorted(set(map(decimal_mark_of, columns))))
 
     def _check_repeats(self, header: Sequence[Cell]) -> None:
-        last = span(header) - 1
-        for number, cells in self.rows:
-            if len(cells) > last and cells[last] == header[last] and cells == header:
-                raise refusal(self.grid.place(number), "the header is repeated; delete this row")
+        if header in map(itemgetter(1), self.rows):
+            number = next(number for number, cells in self.rows if cells == header)
+            raise refusal(self.grid.place(number), "the header is repeated; delete this row")

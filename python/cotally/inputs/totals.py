@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def check_labels(table: Table) -> list[int]:
     if len(table.rows) < 2:
         return []
     firsts = [cells[0] or _first_filled(cells) for _, cells in table.rows]
-    labels = _with_a_word_for_total({cell for cell in firsts if isinstance(cell, str)})
+    labels = _with_a_word_for_total(firsts)
     marked = {
         index: label
         for index, label in (enumerate(firsts) if labels else ())
@@ -153,13 +153,14 @@ def _warn(table: Table, index: int, problem: str) -> None:
     table.grid.note(table.rows[index][0], f"{problem}. It was read as data; delete it if it is not")
 
 
-def _with_a_word_for_total(texts: set[str]) -> set[str]:
+def _with_a_word_for_total(cells: list[Any]) -> set[str]:
+    texts = cells if set(map(type, cells)) == {str} else _texts(cells)
     everything = "\n".join(texts).lower()
     present = [word for word in _TOTALS.split("|") if word in everything]  # Quicker than _WORD.
     if not present:
         return set()
     stems = re.compile("|".join(present))
-    likely = (text for text in texts if stems.search(text.lower()))
+    likely = (text for text in set(texts) if stems.search(text.lower()))
     return {text for text in likely if _WORD.search(text) or _LABEL.fullmatch(text)}
 
 
@@ -175,8 +176,8 @@ def _has_name(cells: Sequence[Cell]) -> bool:
     return any(len(text) > 2 and not re.search(r"\d", text) for text in _texts(cells))
 
 
-def _others(table: Table, index: int, column: int) -> list[Cell]:
-    return [cells[column] for i, (_, cells) in enumerate(table.rows) if i != index]
+def _others(table: Table, index: int, column: int) -> Iterator[Cell]:
+    return (cells[column] for i, (_, cells) in enumerate(table.rows) if i != index)
 
 
 def _is_labelled(table: Table, index: int) -> bool:
@@ -188,9 +189,12 @@ def _is_labelled(table: Table, index: int) -> bool:
 
 def _stands_out(table: Table, index: int) -> bool:
     for column, cell in enumerate(table.rows[index][1]):
-        others = _others(table, index, column)
-        if is_empty(cell) and not any(map(is_empty, others)):
+        if is_empty(cell) and not any(map(is_empty, _others(table, index, column))):
             return True
-        if as_text(cell) and not is_number(cell) and all(map(is_number, others)):
+        if (
+            as_text(cell)
+            and not is_number(cell)
+            and all(map(is_number, _others(table, index, column)))
+        ):
             return True
     return False
