@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cotally.compiler import dispatch
-from cotally.tables import accessors, dates, groupby, interface, registry
+from cotally.tables import accessors, groupby, interface, registry, time_parts
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = re.compile(
@@ -37,7 +37,9 @@ def pandas_calls():
         "`groupby`": one & several,
         "`groupby` of one column": one - several,
         "`groupby` of a DataFrame": several - one,
-        "`.dt`": [name for names in dates.PARTS.values() for name in names],
+        "`.dt`": [
+            x for by in (time_parts.ATTRIBUTES, time_parts.METHODS) for y in by.values() for x in y
+        ],
         "`.str`": accessors.TEXT_METHODS,
         "`.cat`": accessors.CATEGORY_PARTS,
         "`pd`": registry.FUNCTION_NAMES,

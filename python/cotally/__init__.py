@@ -9,6 +9,7 @@ from cotally.types import (
     Bytes,
     Category,
     Date,
+    DateTime,
     Element,
     Input,
     Int,
@@ -16,6 +17,7 @@ from cotally.types import (
     Real,
     Sealed,
     Table,
+    Text,
 )
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "CheatingDetected",
     "Circuit",
     "Date",
+    "DateTime",
     "Element",
     "Error",
     "Input",
@@ -39,6 +42,7 @@ __all__ = [
     "Result",
     "Sealed",
     "Table",
+    "Text",
     "check_range",
     "crypto",
     "from_bytes",

@@ -1,8 +1,9 @@
 """Values of any type as *fields*: equally long rows of integers, each with a range.
 
 Sealed files and submissions hold fields, so their order never changes. A column is its codes (a
-key's upper and lower half), and then its missing bits if it may have any. A table is its columns,
-and then, if rows may be hidden, the bits that say which are present.
+key's upper and lower half; a text's limbs; a time's ticks and, if it has no zone, the bits that
+mark cells without and with an offset), and then its missing bits if it may have any. A table is its
+columns, and then, if rows may be hidden, the bits that say which are present.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from cotally.compiler.layout import Array, Shape
 from cotally.compiler.trace import Argument
 from cotally.compiler.values import Value
 from cotally.inputs import Rows
+from cotally.types import limbs
 
 if TYPE_CHECKING:
     from cotally.tables.columns import Column
@@ -37,6 +39,10 @@ def ranges(kind: types.Type, hides_rows: bool) -> list[Interval]:
     codes = [Interval(coding.low, coding.high)]
     if isinstance(kind, types.Key):
         codes = [Interval(0, 2**_HALF_BITS - 1)] * 2
+    if isinstance(kind, types.Text):
+        codes = [Interval(0, 2**bits - 1) for bits in limbs.limb_bits(kind.max_bytes)]
+    if isinstance(kind, types.DateTime):
+        codes = [Interval(kind.ticks.low, kind.ticks.high), *[BIT] * (0 if kind.zone else 2)]
     return codes + [BIT] * (not isinstance(kind, types.Bytes) and kind.missing)
 
 
@@ -50,6 +56,10 @@ def plain_fields(kind: types.Type, given: Array | Rows) -> list[Array]:
         codes = given.ravel()
         if isinstance(kind, types.Key):
             return [codes >> _HALF_BITS, codes & (2**_HALF_BITS - 1)]
+        if isinstance(kind, types.Text):
+            return limbs.limbs_of(codes.astype(object), kind.max_bytes)
+        if isinstance(kind, types.DateTime):
+            return [codes >> 2] if kind.zone else [codes >> 2, codes & 1, codes >> 1 & 1]
         return [codes]
     assert isinstance(kind, types.Table)
     fields = []
@@ -98,12 +108,18 @@ def _value(name: str, kind: types.Column, fields: Iterator[Ints]) -> Value:
 
 
 def _column(name: str, kind: types.Column, fields: Iterator[Ints]) -> Column:
-    from cotally.tables import hashes
+    from cotally.tables import hashes, texts, times
     from cotally.tables.columns import Column
 
     if isinstance(kind, types.Key):
         halves = [next(fields), next(fields)]
         return hashes.from_halves(halves, next(fields) if kind.missing else None, kind.ignore_case)
+    if isinstance(kind, types.Text | types.DateTime):
+        codes = [next(fields) for _ in ranges(kind, False)]
+        gaps = codes.pop() if kind.missing else None
+        if isinstance(kind, types.Text):
+            return texts.of_limbs(codes, kind.max_bytes, gaps)
+        return times.of_fields(kind, codes, gaps)
     if isinstance(kind, types.Category):
         return Column(_value(name, kind, fields), "category", kind.labels)
     return Column(_value(name, kind, fields), "date" if isinstance(kind, types.Date) else "number")

@@ -7,7 +7,7 @@ from cotally.compiler.compiled import Assembly
 from cotally.compiler.graph import Graph, Node
 from cotally.compiler.lifting import Tabular, holds_secret, holds_table
 from cotally.compiler.values import Value
-from cotally.types import Category, Date, Input, Key, Table
+from cotally.types import Category, Date, DateTime, Input, Key, Table, Text
 
 _KEYED = frozenset({"sort", "permute", "require", deferred.SORT, deferred.PERMUTE})
 _REARRANGING = _KEYED | {"view", "take", "concat"}
@@ -15,7 +15,7 @@ _REARRANGING = _KEYED | {"view", "take", "concat"}
 
 def argument(name: str, declared: Input, rows: Mapping[tuple[str, str], int]) -> Tabular | None:
     """None for an input of plain numbers."""
-    if not isinstance(declared.type, Table | Category | Date | Key):
+    if not isinstance(declared.type, Table | Category | Date | DateTime | Text | Key):
         return None
     from cotally.tables import inputs
 

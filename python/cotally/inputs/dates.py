@@ -114,12 +114,16 @@ def _time_of(moment: datetime.datetime) -> TimeOfDay:
     return TimeOfDay(seconds * SECOND + fraction, east)
 
 
+def is_iso_column(cells: Sequence[Any]) -> bool:
+    if set(map(type, cells)) != {str}:
+        return False
+    joined = "\n".join(cells) + "\n"
+    return joined.count("\n") == len(cells) and bool(_ISO_COLUMN.fullmatch(joined))
+
+
 def _iso_days(cells: Sequence[Any]) -> np.ndarray | None:
     """A quick reading of texts that are all in ISO form, else None."""
-    if set(map(type, cells)) != {str}:
-        return None
-    joined = "\n".join(cells) + "\n"
-    if joined.count("\n") != len(cells) or not _ISO_COLUMN.fullmatch(joined):
+    if not is_iso_column(cells):
         return None
     try:
         return np.array(cells, "S10").astype("datetime64[D]").astype(np.int64)

@@ -11,11 +11,24 @@ import numpy as np
 from cotally.inputs.cells import Cell, Locate, refusal
 from cotally.inputs.coder import Coder, Shape, narrowed, why_absent
 from cotally.inputs.dates import DateCoder
+from cotally.inputs.instants import InstantCoder
 from cotally.inputs.labels import LabelCoder
 from cotally.inputs.numbers import NumberCoder
 from cotally.inputs.octets import BytesCoder
 from cotally.inputs.reading import TYPED, Origin, Reading
-from cotally.types import Bytes, Category, Column, Date, Element, Key, Table, coding_of
+from cotally.inputs.texts import TextCoder
+from cotally.types import (
+    Bytes,
+    Category,
+    Column,
+    Date,
+    DateTime,
+    Element,
+    Key,
+    Table,
+    Text,
+    coding_of,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +56,10 @@ def coder_for(name: str, kind: Column | Element | Bytes, shape: Shape, reading: 
         return LabelCoder(name, kind, shape)
     if isinstance(kind, Date):
         return DateCoder(name, kind, shape, reading.date_order)
+    if isinstance(kind, DateTime):
+        return InstantCoder(name, kind, shape, reading.date_order)
+    if isinstance(kind, Text):
+        return TextCoder(name, kind, shape)
     if isinstance(kind, Key):
         from cotally.inputs.keys import KeyCoder  # Late, as hashlib is slow to load.
 

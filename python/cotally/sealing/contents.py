@@ -18,6 +18,7 @@ from cotally.compiler.values import Value
 from cotally.errors import InputError
 from cotally.sealing.files import Header
 from cotally.types.described import described, spelt, type_of
+from cotally.types.instants import NANOSECONDS
 
 if TYPE_CHECKING:
     from cotally.tables.columns import Column
@@ -57,13 +58,20 @@ def _of_numbers(value: Value, name: str = "Int") -> Contents:
 
 
 def _of_column(column: Column) -> Contents:
-    from cotally.tables import hashes
+    from cotally.tables import clocks, hashes, texts, times
 
     value = column.value
     gaps = [] if value.missing is None else [value.missing]
     if column.kind == "key":
         kind = types.Key(column.ignore_case, bool(gaps))
         return Contents(kind, value.shape, [*hashes.halves(column), *gaps])
+    if isinstance(column, texts.TextColumn):
+        return Contents(
+            types.Text(column.max_bytes, bool(gaps)), value.shape, [*column.limbs, *gaps]
+        )
+    if isinstance(column, clocks.TimeColumn) and column.kind == "date" and not column.is_object:
+        held, fields = times.as_fields(column)
+        return Contents(held, value.shape, fields)
     if column.kind == "category":
         labels = [x if isinstance(x, str | int) else str(x) for x in column.labels]
         codes = missing.filled(value, 0).ints.narrow(Interval(0, len(labels) - 1))
@@ -123,9 +131,17 @@ def _covers(want: types.Type, held: types.Type) -> bool:
     ours, theirs = described(want), described(held)
     if ours["type"] != theirs["type"] or theirs.pop("missing", 0) > ours.pop("missing", 0):
         return False
+    if "max_bytes" in ours:
+        return bool(ours["max_bytes"] >= theirs["max_bytes"])
+    if "unit" in ours:
+        scale, rest = divmod(NANOSECONDS[theirs["unit"]], NANOSECONDS[ours["unit"]])
+        return not rest and ours["zone"] == theirs["zone"] and _spans(ours, theirs, scale)
     if "decimals" not in ours or ours["decimals"] < theirs["decimals"]:
         return ours == theirs
-    scale = 10 ** (ours["decimals"] - theirs["decimals"])
+    return _spans(ours, theirs, 10 ** (ours["decimals"] - theirs["decimals"]))
+
+
+def _spans(ours: dict[str, Any], theirs: dict[str, Any], scale: int) -> bool:
     return bool(ours["low"] <= theirs["low"] * scale and theirs["high"] * scale <= ours["high"])
 
 
@@ -147,6 +163,15 @@ def _converted(want: types.Type, held: types.Type, fields: Sequence[Ints]) -> li
     codes, *rest = fields
     if isinstance(want, types.Real) and isinstance(held, types.Real):
         codes = ring.multiply(codes, 10 ** (want.decimals - held.decimals))
-    ranges = flat.ranges(want, False)
-    absent = [constant(0, codes.shape)] * (len(ranges) - len(fields))
+    if isinstance(want, types.DateTime) and isinstance(held, types.DateTime):
+        codes = ring.multiply(codes, NANOSECONDS[held.unit] // NANOSECONDS[want.unit])
+    if isinstance(want, types.Text) and isinstance(held, types.Text):
+        from cotally.tables import texts
+
+        count = len(fields) - held.missing
+        codes, *rest = (
+            *texts.widened(fields[:count], held.max_bytes, want.max_bytes),
+            *fields[count:],
+        )
+    absent = [constant(0, codes.shape)] * (len(flat.ranges(want, False)) - 1 - len(rest))
     return [codes, *rest, *absent]

@@ -1,9 +1,10 @@
 """pandas on secret tables, above `cotally.compiler`.
 
 **Columns.** A `Column` is a `Value`, with its missing bits, and a kind that says what the numbers
-mean: numbers (booleans too), a category (positions in public labels), dates and day differences
-(days), or keys (hashes). The `Value` alone is the whole column, so whatever moves rows moves only
-that. A category may also keep its one-hot digits, which `categories` works out when they are gone.
+mean: numbers (booleans too), a category (positions in public labels), dates, times and their
+differences (days; see `clocks`), text (see `texts`), or keys (hashes). The `Value` alone is the
+whole column, so whatever moves rows moves only that, or for text its limbs. A category may also
+keep its one-hot digits, which `categories` works out when they are gone.
 
 **Rows.** A `RowSet` has a public length, a secret `present` bit for each row, and an index. A
 filter only clears bits. Hidden rows and missing cells hold numbers that are inside the column's
@@ -23,8 +24,9 @@ a `Grouping` that suits the keys, and `statistics` works on any such.
 
 Each layer uses only those above it. The first two do not import pandas.
 
-- `columns`, `categories`, `hashes`, `plain`, `elementwise`, `rows`, `arrays`
-- `feeds`, `inputs`, `outputs`
+- `columns`, `categories`, `texts`, `hashes`, `clocks`, `times`, `plain`, `elementwise`, `rows`,
+  `arrays`
+- `dates`, `zones`, `time_parts`, `feeds`, `inputs`, `outputs`
 - `registry`, `frames`, `alignment`, `moving`, `totals`, `medians`, `grouping`, `statistics`
 - `sorted_groups`, `tags`, `matching`, `pairing`
 - the methods and functions, which `interface` lists

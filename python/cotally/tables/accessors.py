@@ -1,7 +1,9 @@
-"""`.dt` for dates, and `.str` and `.cat` for categories, whose labels are public."""
+"""`.dt` for dates and times, and `.str` and `.cat` for categories, whose labels are public."""
 
+import datetime
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,8 @@ import pandas as pd
 from cotally.compiler import missing
 from cotally.compiler.graph import refuse
 from cotally.compiler.lifting import holds_secret
-from cotally.tables import arrays, dates, elementwise, labels, plain, registry
-from cotally.tables.columns import Column, whole
+from cotally.tables import arrays, clocks, elementwise, labels, plain, registry, texts, time_parts
+from cotally.tables.columns import Column, flags, whole
 from cotally.tables.frames import Series, as_series
 from cotally.tables.registry import attribute, function
 
@@ -36,14 +38,22 @@ class _Accessor:
 @attribute(Series)
 def dt(series: Series) -> _Accessor:
     column = series._column
-    if column.kind not in dates.PARTS:
-        raise refuse(f".dt needs dates or their differences, not {column.noun}")
-    names = dates.PARTS[column.kind]
-    return _Accessor(".dt", names, lambda name: series._having(dates.part(column, name)))
+    if column.kind not in clocks.KINDS:
+        raise refuse(f".dt needs dates, times or their differences, not {column.noun}")
+    if column.is_object:
+        raise refuse("Python's dates have no .dt; write .dt.normalize() in place of .dt.date")
+
+    def member(name: str) -> Any:
+        return time_parts.member(column, name, series._rows.present, series._having)
+
+    return _Accessor(".dt", time_parts.names_for(column), member)
 
 
 @attribute(Series, names="str")
 def text(series: Series) -> _Accessor:
+    if isinstance(series._column, texts.TextColumn):
+        starts = functools.partial(_starts_with, series, series._column)
+        return _Accessor("for an mpc.Text, .str", ["startswith"], lambda _: starts)
     column = plain.as_text(_category(series, ".str"))
 
     def call(name: str, /, *args: Any, **kwargs: Any) -> Series:
@@ -55,6 +65,13 @@ def text(series: Series) -> _Accessor:
     return _Accessor(".str", TEXT_METHODS, lambda name: functools.partial(call, name))
 
 
+def _starts_with(series: Series, column: texts.TextColumn, pat: str | tuple[str, ...]) -> Series:
+    prefixes = pat if isinstance(pat, tuple) else (pat,)
+    if not all(isinstance(prefix, str) for prefix in prefixes):
+        raise refuse(".str.startswith takes public text, or a tuple of such")
+    return series._having(flags(missing.either(*(texts.starts_with(column, x) for x in prefixes))))
+
+
 @attribute(Series)
 def cat(series: Series) -> _Accessor:
     column = _category(series, ".cat")
@@ -64,9 +81,15 @@ def cat(series: Series) -> _Accessor:
 
 
 @function()
-def to_datetime(arg: Any, errors: str = "raise", format: str | None = None) -> Any:
+def to_datetime(
+    arg: Any, errors: str = "raise", format: str | None = None, utc: bool = False
+) -> Any:
     """The owner has read the dates already, so there is nothing to parse and nothing can fail."""
-    return _already(arg, "date", "pd.to_datetime", "declare the column as mpc.Date(first, last)")
+    found = _already(arg, "date", "pd.to_datetime", "declare it as an mpc.Date or an mpc.DateTime")
+    column = replace(found._column, is_object=False)
+    if utc:
+        column = clocks.put_on(clocks.zoned(datetime.UTC), column, column.value)
+    return found._having(column) if isinstance(found, Series) else arrays.wrapped(column)
 
 
 @function()
@@ -76,9 +99,13 @@ def to_numeric(arg: Any, errors: str = "raise") -> Any:
 
 @function()
 def to_timedelta(arg: Any, unit: str | None = None) -> Series:
-    registry.only("pd.to_timedelta", "unit", unit, "D", "day", "days")
     series = as_series(arg)
-    return series._having(Column(series._column.numbers("pd.to_timedelta"), "days"))
+    if series._column.kind == "days":
+        return series._with()
+    count = series._column
+    count.numbers("pd.to_timedelta")
+    length = plain.column_of(pd.Timedelta(1, unit or "ns"))  # type: ignore[arg-type]
+    return series._having(elementwise.compute("multiply", length, count))
 
 
 def _already(x: Any, kind: str, title: str, instead: str) -> Any:

@@ -73,7 +73,7 @@ for _short, _name in _OPERATORS.items():
 
 
 class Array(Operand):
-    """Secret labels, dates, day differences or keys, of any shape."""
+    """Secret labels, dates, times, their differences, text or keys, of any shape."""
 
     def __init__(self, column: Column) -> None:
         self._column = column
@@ -113,10 +113,11 @@ class Array(Operand):
         return apply("max", (self, axis), {})
 
     def __getattr__(self, name: str) -> Any:
-        from cotally.tables import dates
+        from cotally.tables import time_parts
 
-        if name in dates.PARTS.get(self._column.kind, ()):
-            return wrapped(dates.part(self._column, name))
+        if name in time_parts.names_for(self._column):
+            found = time_parts.member(self._column, name, None, wrapped)
+            return (lambda: found) if name == "date" else found  # A Timestamp's is a method.
         raise AttributeError(f".{name} is not supported on secret {self._column.noun}")
 
     def __repr__(self) -> str:
@@ -151,7 +152,7 @@ def apply(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> An
         return result if name.startswith("arg") else Array(first.having(result._variable.read()))
     if name == "concatenate" and len(args) == 1 and not kwargs and isinstance(args[0], Sequence):
         return wrapped(elementwise.joined(list(map(unwrapped, args[0]))))
-    raise refuse(dispatch.unsupported(f"np.{name} of labels, dates or keys", ""))
+    raise refuse(dispatch.unsupported(f"np.{name} of labels, dates, text or keys", ""))
 
 
 def cell_by_cell(

@@ -19,6 +19,7 @@ from cotally.tables.columns import Column, flags
 from cotally.tables.frames import DataFrame, RowArray, Series, Table, as_series
 from cotally.tables.registry import function, is_across, method
 
+_WORDS = ("category", "text", "key")
 _MOST_COMPARED = 8  # Public keys. With more, sorting costs less than comparing each.
 
 
@@ -140,11 +141,13 @@ def _is_in(column: Column, values: Any, strict: bool = False) -> Column:
     if not pd.api.types.is_list_like(values):
         raise TypeError(f"isin needs a list, not a {type(values).__name__}")
     # In pandas, None is not a missing number or date.
-    items = [item for item in values if item is not None or column.kind in ("category", "key")]
+    items = [item for item in values if item is not None or column.kind in _WORDS]
     given = [item for item in items if not plain.is_missing(item)]
     if strict and column.labels and given and not any(item in column.labels for item in given):
         elementwise.position_of(column, given[0])
-    if column.kind == "key" and len(items) > _MOST_COMPARED:
+    if column.kind == "text":
+        items = [item for item in items if isinstance(item, str) or plain.is_missing(item)]
+    if column.kind in ("text", "key") and len(items) > _MOST_COMPARED:
         cells = plain.column_of(items, column)
         return flags(matching.among(column, cells, constant(1, cells.shape)))
     return flags(elementwise.among(column, items))

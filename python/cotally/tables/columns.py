@@ -12,13 +12,14 @@ from cotally.compiler.ints import Ints, constant
 from cotally.compiler.layout import Array, Shape
 from cotally.compiler.values import Value
 
-Kind: TypeAlias = Literal["number", "category", "date", "days", "key"]
+Kind: TypeAlias = Literal["number", "category", "date", "days", "text", "key"]
 
 _NOUNS = {
     "number": "numbers",
     "category": "categories",
     "date": "dates",
     "days": "differences of dates",
+    "text": "text",
     "key": "keys",
 }
 
@@ -105,7 +106,8 @@ class Column:
 _ADVICE = {
     "category": "; select other columns, or write .map({label: number, ...})",
     "date": "; select other columns, or subtract a date and take .dt.days",
-    "days": "; select other columns, or take .dt.days",
+    "days": "; select other columns, or take .dt.days or .dt.total_seconds()",
+    "text": "; select other columns, or write .map({text: number, ...})",
     "key": ": a key can only be compared, grouped and joined on",
 }
 _ORDER = {

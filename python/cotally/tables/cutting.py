@@ -67,7 +67,9 @@ def get_dummies(
 ) -> DataFrame:
     table = as_table(data)
     if columns is None:
-        is_text = {name: x.kind in ("category", "key") for name, x in table._columns.items()}
+        is_text = {
+            name: x.kind in ("category", "text", "key") for name, x in table._columns.items()
+        }
         columns = [name for name in is_text if is_text[name] or isinstance(table, Series)]
     if isinstance(prefix, list):
         prefix = dict(zip(columns, prefix, strict=True))

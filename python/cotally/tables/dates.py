@@ -1,26 +1,49 @@
-"""The parts of dates and of their differences."""
+"""The calendar, for days since 1970."""
 
-from cotally.compiler import division, masked, ring, rounding
-from cotally.compiler.intervals import Interval
-from cotally.compiler.ints import Ints, constant
-from cotally.compiler.values import Value
-from cotally.tables.columns import Column
+import numpy as np
 
-PARTS = {"date": ("year", "quarter", "month", "day", "dayofweek", "weekday"), "days": ("days",)}
+from cotally.compiler import division, lookups, masked, ring
+from cotally.compiler.intervals import BIT, Interval
+from cotally.compiler.ints import Ints, constant, public
+
+_ALIASES = {
+    **{"weekday": "dayofweek", "day_of_week": "dayofweek"},
+    **{"day_of_year": "dayofyear", "daysinmonth": "days_in_month"},
+}
+PARTS = (
+    *("year", "quarter", "month", "day", "dayofweek", "dayofyear", "days_in_month"),
+    *("is_leap_year", "is_month_start", "is_month_end", *_ALIASES),
+)
 
 _MARCH_OF_YEAR_ZERO = 719_468  # Days before 1970.
 _REGULAR_LEAP_YEARS = Interval(-25_508, 47_540)  # From March 1900 to February 2100.
 _MARCH_TO_DECEMBER = 306
 _THURSDAY = 3  # The first day of 1970.
+_LENGTHS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
 
-def part(column: Column, name: str) -> Column:
-    days = rounding.floor(column.value.beneath).ints
-    if name in ("dayofweek", "weekday"):
-        days = _divided(ring.add(days, _THURSDAY), 7)[1]
-    elif name != "days":
-        days = _calendar(days)[name]
-    return Column(Value(days, "int", 1, column.value.missing))
+def part(days: Ints, name: str) -> Ints:
+    name = _ALIASES.get(name, name)
+    if name == "dayofweek":
+        return _divided(ring.add(days, _THURSDAY), 7)[1]
+    if name in ("is_month_start", "is_month_end"):
+        return masked.equal(part(ring.add(days, int(name == "is_month_end")), "day"), constant(1))
+    parts = _calendar(days)
+    if name in parts:
+        return parts[name]
+    fourth, hundredth, four_hundredth = (_is_multiple(parts["year"], n) for n in (4, 100, 400))
+    is_leap = ring.add(ring.subtract(fourth, hundredth), four_hundredth).narrow(BIT)
+    if name == "is_leap_year":
+        return is_leap
+    lengths = np.column_stack([_LENGTHS, _LENGTHS + (np.arange(12) == 1)])
+    table = lengths if name == "days_in_month" else lengths.cumsum(0) - lengths
+    place = ring.add(_line(parts["month"], 2, -2), is_leap)
+    found = lookups.lookup(public(table.reshape(-1)), place)
+    return found if name == "days_in_month" else ring.add(found, parts["day"])
+
+
+def _is_multiple(x: Ints, of: int) -> Ints:
+    return masked.is_zero(_divided(x, of)[1])
 
 
 def _calendar(days: Ints) -> dict[str, Ints]:

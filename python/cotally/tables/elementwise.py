@@ -11,26 +11,10 @@ from cotally.compiler.ints import Ints, concatenate, constant
 from cotally.compiler.lifting import Symbol, holds_secret, lift
 from cotally.compiler.values import Value, promote
 from cotally.compiler.variables import Variable
-from cotally.tables import categories, hashes, plain
-from cotally.tables.columns import Column, Kind, flags
+from cotally.tables import categories, clocks, hashes, plain, texts, times
+from cotally.tables.columns import Column, flags
 
 COMPARISONS = frozenset({"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"})
-
-_CALENDAR: dict[tuple[str, ...], Kind] = {
-    ("subtract", "date", "date"): "days",
-    ("subtract", "date", "days"): "date",
-    ("subtract", "days", "days"): "days",
-    ("add", "date", "days"): "date",
-    ("add", "days", "date"): "date",
-    ("add", "days", "days"): "days",
-    ("multiply", "days", "number"): "days",
-    ("multiply", "number", "days"): "days",
-    ("divide", "days", "number"): "days",
-    ("divide", "days", "days"): "number",
-    ("floor_divide", "days", "days"): "number",
-    ("negative", "days"): "days",
-    ("absolute", "days"): "days",
-}
 
 
 def as_column(x: object, like: Column | None = None) -> Column:
@@ -51,10 +35,9 @@ def compute(name: str, *operands: object) -> Column:
     columns = [as_column(x) for x in operands]
     if all(column.kind == "number" for column in columns):
         return _on_numbers(name, columns)
-    kind = _CALENDAR.get((name, *(column.kind for column in columns)))
-    if kind is None:
+    if (found := times.compute(name, columns)) is None:
         raise refuse(f"{name} is not supported on {' and '.join(x.noun for x in columns)}")
-    return Column(_on_numbers(name, columns).value, kind)
+    return found
 
 
 def call(name: str, *operands: object) -> Value:
@@ -66,18 +49,22 @@ def call(name: str, *operands: object) -> Value:
     return result
 
 
-def alike(operands: Sequence[object]) -> list[Column]:
-    """The operands as columns of one kind, and with the same labels."""
+def alike(operands: Sequence[object], to_compare: bool = False) -> list[Column]:
+    """The operands as columns of one kind, and with the same labels, width or clock."""
     given = [x for x in operands if isinstance(x, Column)]
     like = next((x for x in given if not x.is_blank), given[0] if given else None)
     columns = [as_column(x, like) for x in operands]
     first = next((column for column in columns if not column.is_blank), columns[0])
     columns = [first.blank(x.shape) if x.is_blank else x for x in columns]
+    if any(column.kind == "text" for column in columns):
+        return [*texts.alike(columns)]
     for column in columns:
         if column.kind != first.kind:
             raise refuse(f"{first.noun} and {column.noun} cannot be mixed or compared")
         if column.ignore_case != first.ignore_case:
             raise refuse("keys match only if they are declared with the same ignore_case")
+    if first.kind in clocks.KINDS:
+        return clocks.aligned(columns, to_compare)
     if first.kind != "category":
         return columns
     if all(column.is_text for column in columns):
@@ -92,6 +79,8 @@ def alike(operands: Sequence[object]) -> list[Column]:
 
 def choose(condition: Ints, if_one: object, if_zero: object) -> Column:
     a, b = alike([if_one, if_zero])
+    if a.kind == "text":
+        return texts.chosen(condition, a, b)
     chosen = a.having(logic.where(Value(condition, "bool"), a.value, b.value))
     return replace(chosen, is_object=a.is_object or b.is_object)
 
@@ -117,6 +106,8 @@ def filled(column: Column, filler: object) -> Column:
 def joined(operands: Sequence[object]) -> Column:
     """One after the other. A scalar counts as one cell."""
     parts = [part if part.shape else part.broadcast((1,)) for part in alike(operands)]
+    if parts[0].kind == "text":
+        return texts.joined(parts)
     column = parts[0].having(joining.concatenate([part.value for part in parts]))
     column = replace(column, is_object=any(part.is_object for part in parts))
     if column.kind == "key":
@@ -143,7 +134,11 @@ def among(column: Column, values: Iterable[object]) -> Ints:
     found = column.value.gaps if has_gap else constant(0, column.shape)
     if not items:
         return found
-    return missing.either(found, call("isin", column.value, alike([column, items])[1].value).ints)
+    if column.kind == "text":
+        return missing.either(found, texts.among(column, items))
+    if isinstance(column, clocks.TimeColumn) and any(isinstance(item, str) for item in items):
+        raise refuse("pandas finds no time equal to text here; write pd.Timestamp(text)")
+    return missing.either(found, call("isin", *(x.value for x in alike([column, items]))).ints)
 
 
 def _is_number(x: object) -> bool:
@@ -185,7 +180,12 @@ def _compare(name: str, *operands: object) -> Column:
             if is_equality:
                 matches = categories.is_label(column, position)
                 return flags(matches if name == "equal" else masked.flip(matches))
-    a, b = alike(operands)
+    a, b = alike(operands, to_compare=True)
+    if a.kind == "text":
+        given = (x for x in operands if isinstance(x, Column) and x.kind == "category")
+        if not is_equality and not all(x.is_text for x in given):
+            raise refuse("text and categories can only be tested for equality; write .astype(str)")
+        return texts.compared(name, a, b)
     if not is_equality:
         return Column(call(name, a.in_order("<, <=, > or >="), b.in_order("<, <=, > or >=")))
     return Column(call(name, a.value, b.value))

@@ -10,6 +10,7 @@ from cotally.compiler import masked, missing, ring
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints
 from cotally.compiler.values import Value, require_ordered
+from cotally.tables import texts
 from cotally.tables.columns import Column
 from cotally.types import KEY_BITS
 
@@ -32,6 +33,8 @@ def from_halves(both: Sequence[Ints], gaps: Ints | None, ignore_case: bool) -> C
 
 def carried(column: Column, move: Callable[[Ints], Ints], lacking: Ints | None = None) -> Column:
     """`column.moved(move).blanked(lacking)`, but a key keeps its halves."""
+    if column.kind == "text":
+        return column.moved(move).blanked(lacking)
     gaps = missing.either(move(column.value.gaps), lacking)
     if column.kind == "key":
         return from_halves(list(map(move, halves(column))), gaps, column.ignore_case)
@@ -42,9 +45,10 @@ def identity(column: Column) -> list[Ints]:
     """Numbers that are equal just where cells are. Missing cells are all equal, and come last."""
     value = column.value
     require_ordered(value)
-    if column.kind != "key":
+    if column.kind not in ("key", "text"):
         return [missing.revealed(value)]
-    return [value.gaps, *(ring.multiply(half, masked.flip(value.gaps)) for half in halves(column))]
+    parts = texts.sort_keys(column) if isinstance(column, texts.TextColumn) else halves(column)
+    return [value.gaps, *(ring.multiply(x, masked.flip(value.gaps)) for x in parts)]
 
 
 def identities(columns: Iterable[Column]) -> list[Ints]:

@@ -1,4 +1,4 @@
-"""Declared tables, categories, dates and keys as the engine's inputs.
+"""Declared tables, categories, dates, times, text and keys as the engine's inputs.
 
 The engine enforces the range of each number and bit. What remains is that a category's bits hold
 exactly one 1, which is checked here before anything uses them.
@@ -21,10 +21,12 @@ from cotally.compiler.lifting import Tabular
 from cotally.compiler.values import Value
 from cotally.errors import ProgramError
 from cotally.inputs import Rows
-from cotally.tables import arrays, categories, elementwise, hashes
+from cotally.tables import arrays, categories, elementwise, hashes, texts, times
+from cotally.tables.clocks import NAIVE, Clock
 from cotally.tables.columns import Column
 from cotally.tables.feeds import Feed, fed
 from cotally.tables.rows import Numbered, RowSet
+from cotally.types import limbs
 
 _SMALLEST_FIELD_ROOM = 2**60
 
@@ -63,6 +65,8 @@ def argument(name: str, declared: types.Input, rows: Mapping[tuple[str, str], in
         whole = (sum(lengths[0] for _, lengths in parts), *parts[0][1][1:])
     else:
         whole = () if isinstance(declared.owner, str) else (len(parts),)
+    if cells.kind == "text":
+        return arrays.Array(cells.moved(lambda ints: ints.reshape(whole)))
     return arrays.Array(replace(cells, value=cells.value.moved(lambda ints: ints.reshape(whole))))
 
 
@@ -109,6 +113,10 @@ def _column(part: _Part, kind: types.Column, codes: Feed, gaps: Feed | None) -> 
         lower = part.share(hashes.HALF, lambda given: codes(given) & hashes.HALF.high)
         blanks = part.share(BIT, gaps) if gaps else None
         return hashes.from_halves([upper, lower], blanks, kind.ignore_case)
+    if isinstance(kind, types.Text):
+        return _text(part, kind, codes, part.share(BIT, gaps) if gaps else None)
+    if isinstance(kind, types.DateTime):
+        return _time(part, kind, codes, part.share(BIT, gaps) if gaps else None)
     coding = types.coding_of(kind)
     value = Value(
         part.share(Interval(coding.low, coding.high), codes),
@@ -117,6 +125,30 @@ def _column(part: _Part, kind: types.Column, codes: Feed, gaps: Feed | None) -> 
         part.share(BIT, gaps) if gaps else None,
     )
     return Column(value, "date" if isinstance(kind, types.Date) else "number")
+
+
+def _text(part: _Part, kind: types.Text, codes: Feed, gaps: Ints | None) -> Column:
+    """Any limbs in range will do: those that no text has just equal no honest owner's cell."""
+
+    def limb(at: int, bits: int) -> Ints:
+        def feed(given: Any) -> Array:
+            return np.asarray(limbs.limb_of(codes(given).astype(object), kind.max_bytes, at))
+
+        return part.share(Interval(0, 2**bits - 1), feed)
+
+    shared = [limb(*each) for each in enumerate(limbs.limb_bits(kind.max_bytes))]
+    return texts.of_limbs(shared, kind.max_bytes, gaps)
+
+
+def _time(part: _Part, kind: types.DateTime, codes: Feed, gaps: Ints | None) -> Column:
+    def marks(given: Any) -> Array:
+        return np.array([(codes(given) & bit).any() for bit in (1, 2)], int)
+
+    ticks = part.share(Interval(kind.ticks.low, kind.ticks.high), lambda given: codes(given) >> 2)
+    if kind.zone:
+        return times.declared(kind, ticks, gaps, NAIVE)
+    bits = fed(part.name, part.owner, (2,), BIT, marks, part.enforce)
+    return times.declared(kind, ticks, gaps, Clock(None, bits.along(0, 0), bits.along(0, 1)))
 
 
 def _digits(part: _Part, count: int, states: Feed) -> list[Ints]:

@@ -17,6 +17,7 @@ from cotally.tables import (
     alignment,
     arrays,
     categories,
+    clocks,
     elementwise,
     hashes,
     matching,
@@ -24,6 +25,7 @@ from cotally.tables import (
     optional,
     plain,
     reshaping,
+    time_parts,
 )
 from cotally.tables.columns import Column
 from cotally.tables.frames import DataFrame, RowArray, Series, Table, as_series
@@ -149,7 +151,11 @@ def _replaced(column: Column, pairs: list[tuple[Any, Any]]) -> Column:
         kind = "number" if plain.is_numeric(old) else plain.column_of(old).kind
         if plain.is_missing(old) and len(pairs) == 1:
             result = elementwise.filled(column, x)
-        elif plain.is_missing(old) or kind == column.kind or column.kind in ("key", "category"):
+        elif (
+            plain.is_missing(old)
+            or kind == column.kind
+            or column.kind in ("key", "category", "text")
+        ):
             matches = elementwise.among(column, [old])
             result = result if matches.constant == 0 else elementwise.choose(matches, x, result)
     return result
@@ -190,8 +196,10 @@ def converted(column: Column, dtype: Any) -> Column:
     if column.kind == "category" and (dtype in (str, "str", "string", object, "object")):
         text = plain.as_text(column)
         return text if target.name == "object" else _tabulated(text, lambda x: x.map(str, "ignore"))
-    if column.kind == "date" and target.kind == "M" and isinstance(target, np.dtype):
+    if column.kind == "text" and dtype in (str, "str", object, "object"):
         return column
+    if column.kind in clocks.KINDS and (found := time_parts.converted(column, target)):
+        return found
     if not isinstance(target, np.dtype) or target.kind not in "biuf":
         raise refuse(f"secret {column.noun} cannot become {dtype}; use bool, int or float")
     if target.kind in "iu" and column.value.missing is not None:

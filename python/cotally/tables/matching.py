@@ -12,7 +12,7 @@ from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, concatenate, constant, public
 from cotally.compiler.runs import Runs, following, part
 from cotally.compiler.values import require_ordered
-from cotally.tables import elementwise, hashes, tags
+from cotally.tables import elementwise, hashes, tags, texts
 from cotally.tables.checks import require_none
 from cotally.tables.columns import Column, pick
 
@@ -151,6 +151,11 @@ def _identities(many: Side, one: Side) -> tuple[list[Ints], list[Ints]]:
         a, b = elementwise.alike(pair)
         if a.kind == "key":
             ours, theirs = ours + hashes.identity(a), theirs + hashes.identity(b)
+            continue
+        if a.kind == "text":  # Ranks compare only within one column.
+            both = hashes.identity(texts.joined([a, b]))
+            ours += [part(x, 0, a.value.size) for x in both]
+            theirs += [part(x, a.value.size) for x in both]
             continue
         require_ordered(a.value, b.value)
         unit = math.lcm(a.value.denominator, b.value.denominator)

@@ -1,6 +1,6 @@
 """Moves whole rows: their cells, their labels and their presence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints, constant, public
 from cotally.compiler.layout import Array
 from cotally.compiler.runs import Runs
-from cotally.tables import categories, hashes, plain
+from cotally.tables import categories, hashes, plain, texts
 from cotally.tables.columns import Column, pick, whole
 from cotally.tables.frames import Series, Table
 from cotally.tables.rows import Index, Keyed, Labelled, Numbered, RowSet, groups_labelled
@@ -98,13 +98,20 @@ def moved_columns(
     columns: Sequence[Column], extras: Sequence[Ints], move: Move
 ) -> tuple[list[Column], list[Ints]]:
     """Moves columns, with their missing bits, and further arrays, in one call of `move`."""
-    values = [column.value for column in columns]
-    results = iter(move([*(x for value in values for x in (value.ints, value.gaps)), *extras]))
-    columns = [
-        column.having(replace(column.value, ints=next(results), missing=next(results)))
-        for column in columns
-    ]
+    results = iter(move([*(x for column in columns for x in _arrays(column)), *extras]))
+    columns = [_from_arrays(column, results) for column in columns]
     return columns, list(results)
+
+
+def _arrays(column: Column) -> list[Ints]:
+    codes = column.limbs if isinstance(column, texts.TextColumn) else [column.value.ints]
+    return [*codes, column.value.gaps]
+
+
+def _from_arrays(like: Column, arrays: Iterator[Ints]) -> Column:
+    if isinstance(like, texts.TextColumn):
+        return texts.of_limbs([next(arrays) for _ in like.limbs], like.max_bytes, next(arrays))
+    return like.having(replace(like.value, ints=next(arrays), missing=next(arrays)))
 
 
 def in_label_order(table: _T) -> _T:

@@ -6,7 +6,7 @@ first moved to the front, unless their public labels tell where they were in any
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -19,14 +19,12 @@ from cotally.compiler.ints import Ints
 from cotally.compiler.layout import Array
 from cotally.compiler.lifting import Private, holds_table, lift
 from cotally.compiler.values import Value
-from cotally.tables import arrays
+from cotally.tables import arrays, clocks, texts, times
 from cotally.tables.columns import Column, whole
 from cotally.tables.rows import Keyed, Labelled, Numbered
 
 if TYPE_CHECKING:
     from cotally.tables.frames import Table
-
-_MICROSECONDS_A_DAY = 86_400_000_000
 
 
 def assembly(x: object) -> Assembly:
@@ -68,16 +66,18 @@ def _collection(x: Mapping[Any, object] | list[object] | tuple[object, ...]) -> 
 
 
 def _array(column: Column) -> Assembly:
+    opened = _opened(column, None)
+
     def build(parts: Iterator[Any]) -> object:
-        cells = _cells(column, np.ravel(next(parts)))
+        cells = _cells(column, [np.ravel(next(parts)) for _ in opened])
         if column.kind == "category":
             cells = np.array([*column.labels, np.nan], object)[cells]
-        elif column.value.denominator == 1:  # These equal both Python's dates and pandas'.
-            cells = cells.astype("M8[D]" if column.kind == "date" else "m8[D]")
+        elif column.kind in clocks.KINDS:
+            cells = times.without_table(column, cells)
         return cells.reshape(column.shape)[()]
 
     reveal = replace(_reveal(column), shape=column.shape, records_of=_copied([column]))
-    return Assembly([Value(_opened(column, None), "int")], build, reveal, _meaning(column))
+    return Assembly([Value(ints, "int") for ints in opened], build, reveal, _meaning(column))
 
 
 def _table(table: Table) -> Assembly:
@@ -91,9 +91,10 @@ def _table(table: Table) -> Assembly:
     elif isinstance(index, Labelled) and index.positions is not None:
         levels = {None: whole(index.positions)}
     columns = [*table._columns.values(), *levels.values()]
-    opened = [_opened(column, rows.hidden) for column in columns]
+    by_column = [_opened(column, rows.hidden) for column in columns]
     for at in range(exists.size if exists else 0):
-        opened[at] = ring.multiply(opened[at], exists.along(0, at))  # type: ignore[union-attr]
+        by_column[at] = [ring.multiply(x, exists.along(0, at)) for x in by_column[at]]  # type: ignore[union-attr]
+    opened = [x for each in by_column for x in each]
     in_place = isinstance(index, Labelled) and not levels
     kept = rows.bits if in_place else ring.total(rows.bits, 0)
     if rows.hidden is not None and not in_place and not rows.is_compact:
@@ -102,7 +103,10 @@ def _table(table: Table) -> Assembly:
 
     def build(parts: Iterator[Any]) -> object:
         shown = np.flatnonzero(next(parts)) if in_place else np.arange(next(parts))
-        cells = [_for_pandas(column, next(parts)[shown]) for column in columns]
+        cells = [
+            _for_pandas(column, [next(parts)[shown] for _ in each])
+            for column, each in zip(columns, by_column, strict=True)
+        ]
         labels: pd.Index = pd.RangeIndex(len(shown))
         if isinstance(index, Labelled):
             labels = index.labels[shown if in_place else cells[-1]]
@@ -132,13 +136,15 @@ def _table(table: Table) -> Assembly:
 
 
 def public_cells(column: Column) -> Any:
-    return _for_pandas(column, _opened(column, None).values())
+    return _for_pandas(column, [x.values() for x in _opened(column, None)])
 
 
-def _for_pandas(column: Column, integers: Array) -> Any:
+def _for_pandas(column: Column, opened: Sequence[Array]) -> Any:
     import pandas as pd
 
-    cells: Any = _cells(column, integers)
+    cells: Any = _cells(column, opened)
+    if column.kind == "text":
+        return pd.array(cells, "str")
     if column.kind != "category":
         return cells
     return pd.Categorical.from_codes(cells, pd.Index(column.labels), column.ordered)
@@ -147,30 +153,33 @@ def _for_pandas(column: Column, integers: Array) -> Any:
 def _copied(columns: list[Column]) -> tuple[str, ...]:
     values = [column.value for column in columns]
     values += [Value(x, "bool") for column in columns for x in column.digits if x.shape[0] > 1]
+    values += [Value(x, "int") for y in columns if isinstance(y, texts.TextColumn) for x in y.limbs]
     return tuple(sorted({name for x in values for name in tabular.inputs_copied(current(), x)}))
 
 
-def _opened(column: Column, hidden: Ints | None) -> Ints:
+def _opened(column: Column, hidden: Ints | None) -> list[Ints]:
+    if isinstance(column, texts.TextColumn):
+        return texts.opened(column, hidden)
     if column.kind == "key":
         raise refuse(
             "a Key is never an output; drop that column, or write .reset_index(drop=True) if the "
             "rows are grouped by it"
         )
     shown = missing.revealed(column.value)
-    return shown if hidden is None else ring.multiply(shown, ring.subtract(1, hidden))
+    shown = shown if hidden is None else ring.multiply(shown, ring.subtract(1, hidden))
+    return [shown, *times.opened_clock(column)]
 
 
-def _cells(column: Column, integers: Array) -> Array:
+def _cells(column: Column, opened: Sequence[Array]) -> Any:
     """For a category, the positions of the labels, with -1 for a missing one."""
-    value = column.value
+    if isinstance(column, texts.TextColumn):
+        return texts.cells(column, opened)
+    value, (integers, *clock) = column.value, opened
     gaps = np.asarray(integers == missing.code(value), bool)
     if column.kind == "category":
         return np.where(gaps, -1, integers)
     if column.kind != "number":
-        ticks = integers.astype(object) * _MICROSECONDS_A_DAY // value.denominator
-        times = ticks.astype(np.int64).astype("M8[us]" if column.kind == "date" else "m8[us]")
-        times[gaps] = "NaT"
-        return np.asarray(times)
+        return times.cells(column, integers, gaps, clock)
     if value.kind == "real" or (gaps.any() and value.kind == "int"):
         return np.where(gaps, np.nan, quotients(integers, value))
     cells = integers.astype(bool) if value.kind == "bool" else integers
@@ -182,13 +191,18 @@ def _form(kind: str, shape: tuple[int, ...]) -> Reveal:
 
 
 def _reveal(column: Column) -> Reveal:
-    if column.kind == "category":
-        return _form("category", ())
+    if column.kind in ("category", "text"):
+        return _form(column.kind, ())
     reveal = replace(reveal_of(column.value), shape=())
+    if isinstance(column, clocks.TimeColumn) and not column.is_object:
+        return replace(reveal, kind="datetime" if column.kind == "date" else "days")
     return reveal if column.kind == "number" else replace(reveal, kind=column.kind)
 
 
 def _meaning(column: Column) -> object:
+    if isinstance(column, texts.TextColumn):
+        return [column.kind, column.max_bytes]
     value = column.value
     numbers = [value.kind, hex(value.denominator), hex(missing.code(value))]
+    numbers += [str(times.dtype_of(column))] if isinstance(column, clocks.TimeColumn) else []
     return [column.kind, *numbers, list(map(repr, column.labels))]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cotally.compiler import masked, missing, ring, runs
 from cotally.compiler.ints import Ints, concatenate, constant
 from cotally.compiler.values import Value
-from cotally.tables import categories, elementwise, hashes, matching
+from cotally.tables import categories, elementwise, hashes, matching, texts
 from cotally.tables.columns import Column
 from cotally.tables.frames import Table
 from cotally.tables.rows import Numbered, RowSet, Unordered
@@ -104,10 +104,11 @@ def paired(left: Operand, right: Operand) -> Pairs:
 
 
 def _outer_order(key: Column) -> Ints:
-    """pandas puts missing numbers last, and other missing keys first."""
+    """pandas puts missing numbers and text last, and other missing keys first."""
+    key = texts.ranked(key)
     bounds = key.value.ints.interval
     return missing.filled(
-        key.value, bounds.high + 1 if key.kind == "number" else bounds.low - 1
+        key.value, bounds.high + 1 if key.kind == "number" or key.is_object else bounds.low - 1
     ).ints
 
 

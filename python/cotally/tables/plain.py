@@ -4,23 +4,20 @@ import datetime
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from cotally.compiler import constants
-from cotally.compiler.graph import current, refuse
+from cotally.compiler.graph import current
 from cotally.compiler.ints import public
 from cotally.compiler.layout import Array
 from cotally.compiler.values import Value
 from cotally.inputs.keys import KeyCoder
-from cotally.tables import categories
+from cotally.tables import categories, texts, times
 from cotally.tables.columns import Column, Kind
 from cotally.types import Key
 
-_DAY = datetime.timedelta(days=1)
-_TICK = datetime.timedelta(microseconds=1)
 _DATES = (datetime.date, np.datetime64)
 _SPANS = (datetime.timedelta, np.timedelta64)
 
@@ -59,6 +56,9 @@ def column_of(x: object, like: Column | None = None) -> Column:
         return (like or Column(constants.from_plain(0.0))).blank(array.shape)
     if like and wanted == "key":
         return _hashed(items, like).moved(lambda ints: ints.reshape(array.shape))
+    gaps = np.reshape([is_missing(item) for item in items], array.shape)
+    if wanted == "text":
+        return texts.of_plain(items, gaps)
     kind: Kind
     if wanted in ("date", "days") and kinds <= {wanted, "category"}:
         kind = wanted
@@ -71,11 +71,12 @@ def column_of(x: object, like: Column | None = None) -> Column:
         places = {label: at for at, label in enumerate(labels)}
         positions = [-1 if is_missing(item) else places[item] for item in items]
         return replace(categories.listed(np.reshape(positions, array.shape), labels), is_text=True)
-    gaps = np.reshape([is_missing(item) for item in items], array.shape)
-    numbers = np.array([_number(item, kind) for item in items if not is_missing(item)], object)
+    if kind != "number":
+        return times.of_plain(items, gaps, kind, like)
+    numbers = np.array([item for item in items if not is_missing(item)], object)
     # Each gap repeats a number, so that it changes neither their kind nor their range.
     filled = numbers[np.maximum(np.cumsum(~gaps) - 1, 0)].reshape(array.shape)
-    return Column(replace(constants.from_plain(filled), missing=public(gaps)), kind)
+    return Column(replace(constants.from_plain(filled), missing=public(gaps)))
 
 
 def as_text(column: Column) -> Column:
@@ -104,15 +105,15 @@ def in_order(labels: Sequence[Any]) -> tuple[Hashable, ...]:
 def _hashed(items: Sequence[Any], like: Column) -> Column:
     gaps = np.array([is_missing(item) for item in items])
     coder = KeyCoder("key", Key(like.ignore_case), (None,))
-    texts = [0 if gap else item for item, gap in zip(items, gaps, strict=True)]
-    hashes = coder.code_cells(texts, lambda at: str(current().here()))
+    cells = [0 if gap else item for item, gap in zip(items, gaps, strict=True)]
+    hashes = coder.code_cells(cells, lambda at: str(current().here()))
     return like.having(Value(public(hashes), "int", 1, public(gaps)))
 
 
 def _as_array(x: object) -> Array:
     if isinstance(x, list | tuple):
         return np.array(x, object)
-    array = np.asarray(x)
+    array = np.asarray(x, object if isinstance(x, str) else None)  # NumPy would cut final NULs.
     return array.astype(object) if array.dtype.kind == "U" else array
 
 
@@ -122,31 +123,3 @@ def _kind_of(x: object) -> Kind:
     if isinstance(x, _SPANS):
         return "days"
     return "category" if isinstance(x, str) or type(x).__name__ == "Interval" else "number"
-
-
-def _number(x: Any, kind: Kind) -> object:
-    if kind == "number":
-        return x
-    if isinstance(x, str):
-        x = _parsed(x, kind)
-    if isinstance(x, np.datetime64 | np.timedelta64):
-        x = x.astype("M8[us]" if kind == "date" else "m8[us]").item()
-    if getattr(x, "tzinfo", None) is not None:
-        raise refuse(f"secret dates have no time zone, and {x} has one")
-    if isinstance(x, datetime.date):
-        x -= (datetime.datetime if isinstance(x, datetime.datetime) else datetime.date)(1970, 1, 1)
-    days = Fraction(x // _TICK, _DAY // _TICK)
-    return days.numerator if days.denominator == 1 else days
-
-
-def _parsed(text: str, kind: Kind) -> object:
-    try:
-        return datetime.date.fromisoformat(text) if kind == "date" else _by_pandas(text, kind)
-    except ValueError:
-        return _by_pandas(text, kind)
-
-
-def _by_pandas(text: str, kind: Kind) -> object:
-    import pandas as pd
-
-    return pd.Timestamp(text) if kind == "date" else pd.Timedelta(text)

@@ -119,7 +119,7 @@ def describe(table: Table, percentiles: Any = None) -> Table:
     measured = {
         name: column
         for name, column in table._columns.items()
-        if column.kind not in ("category", "key") and not column.is_bool
+        if column.kind not in ("category", "text", "key") and not column.is_bool
     }
     found = {
         name: described(_whole(table), column, percentiles)

@@ -10,7 +10,7 @@ from cotally.compiler import masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.values import require_ordered
-from cotally.tables import moving, optional, reshaping
+from cotally.tables import moving, optional, reshaping, texts
 from cotally.tables.columns import Column
 from cotally.tables.frames import DataFrame, Series, Table
 from cotally.tables.registry import method, only
@@ -21,6 +21,7 @@ from cotally.tables.sorted_groups import BY_FIRST_ROWS
 def sort_key(column: Column, ascending: bool = True, missing_last: bool = True) -> Ints:
     if column.kind == "key":
         raise refuse("keys have no order; sort by the other columns, as grouping needs no sort")
+    column = texts.ranked(column)
     require_ordered(column.value)
     x = column.value.ints if ascending else ring.subtract(0, column.value.ints)
     gap = x.interval.high + 1 if missing_last else x.interval.low - 1

@@ -14,9 +14,9 @@ from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.values import Value
-from cotally.tables import elementwise
+from cotally.tables import clocks, elementwise, texts, times
 from cotally.tables.columns import Column, counted, flags, whole
-from cotally.tables.grouping import Grouping
+from cotally.tables.grouping import Grouping, Groups
 from cotally.tables.ratios import cosine, ratio
 
 
@@ -40,6 +40,8 @@ def total(groups: Grouping, column: Column, min_count: int = 0) -> Column:
 def mean(groups: Grouping, column: Column) -> Column:
     value, bits = _measures(column, "mean"), counted(column, groups.present)
     sums, counts = groups.total(ring.multiply(value.ints, bits)), groups.total(bits)
+    if column.kind in clocks.KINDS:
+        return times.shared_out(column, sums, counts, value.ints.interval)
     return column.having(ratio(sums, counts, value.ints.interval, value.denominator))
 
 
@@ -49,12 +51,13 @@ def var(groups: Grouping, column: Column, ddof: int = 1) -> Column:
 
 
 def std(groups: Grouping, column: Column, ddof: int = 1) -> Column:
-    _measures(column, "std")
+    if column.kind in clocks.KINDS:
+        spread = std(groups, clocks.as_number(column), ddof)
+        return clocks.from_number(spread, clocks.made("days", column.value, column))
+    column.numbers("std")
     # Near zero, a root has half the decimals of its square.
     variance = _covariance(groups, column, column, ddof, scaling.grid_bits())
-    return Column(
-        elementwise.call("sqrt", variance), "number" if column.kind == "number" else "days"
-    )
+    return Column(elementwise.call("sqrt", variance))
 
 
 def sem(groups: Grouping, column: Column, ddof: int = 1) -> Column:
@@ -103,6 +106,8 @@ def quantiles(groups: Grouping, column: Column, levels: Sequence[float]) -> list
         raise ValueError(f"a quantile must be one number from 0 to 1, not {levels}")
     value, bits = _measures(column, "a median or quantile"), counted(column, groups.present)
     found = groups.quantiles(value.beneath, bits, list(map(constants.exact, levels)))
+    if column.kind in clocks.KINDS:
+        return [clocks.from_number(Column(ticks), column) for ticks in found]
     return list(map(column.having, found))
 
 
@@ -131,15 +136,31 @@ def contestants(column: Column, bits: Ints, largest: bool) -> Ints:
 
 
 def _measures(column: Column, use: str) -> Value:
-    return column.value if column.kind in ("date", "days") else column.numbers(use)
+    return (clocks.as_number(column) if column.kind in clocks.KINDS else column).numbers(use)
 
 
 def _extreme(groups: Grouping, column: Column, largest: bool) -> Column:
+    if isinstance(column, texts.TextColumn):
+        return _extreme_text(groups, column, largest)
     value, bits = column.in_order("max" if largest else "min"), counted(column, groups.present)
     bounds = value.ints.interval
     x = ring.select(bits, value.ints, constant(bounds.low if largest else bounds.high))
     empty = masked.is_zero(groups.total(bits))
     return column.having(replace(value, ints=groups.extreme(x, largest), missing=empty))
+
+
+def _extreme_text(groups: Grouping, column: texts.TextColumn, largest: bool) -> Column:
+    """Limb by limb, among the rows that have drawn so far."""
+    drawn = counted(column, groups.present)
+    empty, limbs = masked.is_zero(groups.total(drawn)), []
+    for limb in column.limbs:
+        loser = constant(limb.interval.low if largest else limb.interval.high)
+        limbs.append(best := groups.extreme(ring.select(drawn, limb, loser), largest))
+        by_row = (
+            groups.spread(best) if isinstance(groups, Groups) else best.reshape((*best.shape, 1))
+        )
+        drawn = ring.multiply(drawn, masked.equal(limb, by_row))
+    return texts.of_limbs(limbs, column.max_bytes, empty)
 
 
 def _none(groups: Grouping, column: Column, test: Callable[[Value], Value]) -> Ints:

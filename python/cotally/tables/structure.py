@@ -11,7 +11,7 @@ from cotally.compiler import creation, masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import public
 from cotally.compiler.lifting import Tabular
-from cotally.tables import alignment, arrays, assignment, optional, selection
+from cotally.tables import alignment, arrays, assignment, optional, selection, times
 from cotally.tables.columns import Column, whole
 from cotally.tables.frames import DataFrame, SecretIndex, Series, Table
 from cotally.tables.registry import attribute, is_across, method
@@ -79,7 +79,9 @@ def _dtype(column: Column) -> Any:
         return np.dtype(float if column.value.missing else creation.dtype_of(column.value))
     if column.kind == "category":
         return pd.CategoricalDtype(pd.Index(column.labels), column.ordered)
-    return np.dtype({"date": "M8[us]", "days": "m8[us]", "key": "O"}[column.kind])
+    if column.kind == "text":
+        return pd.api.types.pandas_dtype("str")
+    return np.dtype(object) if column.kind == "key" else times.dtype_of(column)
 
 
 def _outline(table: Table) -> pd.DataFrame:

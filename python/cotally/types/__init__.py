@@ -9,10 +9,12 @@ from cotally.types.scalars import (
     Coding,
     Column,
     Date,
+    DateTime,
     Element,
     Int,
     Key,
     Real,
+    Text,
     coding_of,
 )
 
@@ -26,6 +28,7 @@ __all__ = [
     "Coding",
     "Column",
     "Date",
+    "DateTime",
     "Declared",
     "Element",
     "Input",
@@ -34,6 +37,7 @@ __all__ = [
     "Real",
     "Sealed",
     "Table",
+    "Text",
     "Type",
     "coding_of",
     "owners_of",

@@ -4,8 +4,21 @@ import datetime
 from decimal import Decimal
 from typing import Any
 
+from cotally.types import instants
 from cotally.types.inputs import Table, Type
-from cotally.types.scalars import EPOCH, Bytes, Category, Date, Element, Int, Key, Real, coding_of
+from cotally.types.scalars import (
+    EPOCH,
+    Bytes,
+    Category,
+    Date,
+    DateTime,
+    Element,
+    Int,
+    Key,
+    Real,
+    Text,
+    coding_of,
+)
 
 _MOST_DECIMALS = 100
 
@@ -24,6 +37,11 @@ def described(kind: Type) -> dict[str, Any]:
         return form | {"labels": list(kind.labels)}
     if isinstance(kind, Key):
         return form | {"ignore_case": kind.ignore_case}
+    if isinstance(kind, Text):
+        return form | {"max_bytes": kind.max_bytes}
+    if isinstance(kind, DateTime):
+        ticks = kind.ticks
+        return form | {"low": ticks.low, "high": ticks.high, "unit": kind.unit, "zone": kind.zone}
     coding = coding_of(kind)
     return form | {"low": coding.low, "high": coding.high, "decimals": coding.decimals}
 
@@ -44,6 +62,12 @@ def type_of(form: Any) -> Any:
         case "Date":
             first, last = (EPOCH + datetime.timedelta(form[end]) for end in ("low", "high"))
             return Date(first, last, form["missing"])
+        case "DateTime":
+            clock = "UTC" if form["zone"] else None
+            since, until = (instants.spelt(form[x], form["unit"], clock) for x in ("low", "high"))
+            return DateTime(since, until, form["unit"], form["zone"], form["missing"])
+        case "Text":
+            return Text(form["max_bytes"], form["missing"])
         case "Int":
             return Int(int(form["low"]), int(form["high"]), form["missing"])
         case "Real" if form["decimals"] in range(_MOST_DECIMALS):
@@ -59,8 +83,9 @@ def spelt(kind: Type) -> str:
         return f"mpc.Table({{{columns}}})"
     form = described(kind)
     words = [str(kind.lo), str(kind.hi)] if isinstance(kind, Int | Real) else []
-    words += [f"'{kind.first}', '{kind.last}'"] if isinstance(kind, Date) else []
+    words += [f"'{kind.first}', '{kind.last}'"] if isinstance(kind, Date | DateTime) else []
     words += [f"decimals={kind.decimals}"] if isinstance(kind, Real) else []
-    words += [repr(form[part]) for part in ("labels", "n") if part in form]
+    words += [repr(form[part]) for part in ("labels", "n", "max_bytes") if part in form]
+    words += [f"{part}={form[part]!r}" for part in ("unit", "zone") if form.get(part)]
     words += [f"{flag}=True" for flag in ("ignore_case", "missing") if form.get(flag)]
     return f"mpc.{form['type']}({', '.join(words)})"

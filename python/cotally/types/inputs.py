@@ -45,8 +45,8 @@ class Table:
                 raise ProgramError(f"Table: a column's name must be text, not {name!r}")
             if not isinstance(kind, Column):
                 raise ProgramError(
-                    f"Table: the column {name!r} must be an mpc.Int, Real, Category, Date or Key, "
-                    f"not {kind!r}"
+                    f"Table: the column {name!r} must be an mpc.Int, Real, Category, Date, "
+                    f"DateTime, Text or Key, not {kind!r}"
                 )
         most = None if max_rows is None else count_of(max_rows, "Table: max_rows", least=1)
         if most and most > MOST_ROWS:

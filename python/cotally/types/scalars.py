@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import SupportsIndex, TypeAlias
 
 from cotally.errors import ProgramError
+from cotally.types import instants, limbs
 
 KEY_BITS = 80
 EPOCH = datetime.date(1970, 1, 1)
@@ -92,6 +93,68 @@ class Date:
             raise ProgramError(f"Date({self.first}, {self.last}): first is after last")
 
 
+@dataclass(frozen=True, init=False)
+class DateTime:
+    """Instants from `first` to `last`, both included and in ISO form: "2024-12-31 18:00".
+
+    `unit` is the finest part that is kept. Cells with an offset from UTC are converted to `zone`,
+    or to UTC. Cells without one are in `zone`, or naive if there is none.
+    """
+
+    first: str
+    last: str
+    unit: str
+    zone: str | None
+    missing: bool
+
+    def __init__(
+        self,
+        first: str | datetime.date,
+        last: str | datetime.date,
+        unit: str = "s",
+        zone: str | None = None,
+        missing: bool = False,
+    ) -> None:
+        _check_flag(missing, "DateTime: missing")
+        if not isinstance(unit, str) or unit not in instants.NANOSECONDS:
+            units = ", ".join(map(repr, instants.NANOSECONDS))
+            raise ProgramError(f"DateTime: unit must be one of {units}, not {unit!r}")
+        if zone is not None:
+            zone = getattr(zone, "key", zone)
+            instants.zone_named(zone)
+        low, high = instants.bound(first, unit, zone, False), instants.bound(last, unit, zone, True)
+        if low > high:
+            raise ProgramError(f"DateTime({first}, {last}): first is after last")
+        object.__setattr__(self, "first", instants.spelt(low, unit, zone))
+        object.__setattr__(self, "last", instants.spelt(high, unit, zone))
+        object.__setattr__(self, "unit", unit)
+        object.__setattr__(self, "zone", zone)
+        object.__setattr__(self, "missing", missing)
+
+    @property
+    def ticks(self) -> Coding:
+        """The range in units since 1970."""
+        low, high = (instants.bound(x, self.unit, None, False) for x in (self.first, self.last))
+        return Coding(low, high, 0)
+
+
+@dataclass(frozen=True)
+class Text:
+    """Text of up to `max_bytes` bytes in UTF-8, which sorts by code point and can be returned."""
+
+    max_bytes: int
+    missing: bool = False
+
+    def __post_init__(self) -> None:
+        _check_flag(self.missing, "Text: missing")
+        object.__setattr__(self, "max_bytes", count_of(self.max_bytes, "Text: max_bytes", least=1))
+        if self.max_bytes > limbs.MOST_BYTES:
+            raise ProgramError(
+                f"Text: max_bytes must be at most {limbs.MOST_BYTES}; an mpc.Key can match longer "
+                "text"
+            )
+
+
 @dataclass(frozen=True)
 class Key:
     """An identifier for equality and joins, compared as trimmed text: 7 is "7", but not "007"."""
@@ -114,11 +177,19 @@ class Bytes:
         object.__setattr__(self, "n", count_of(self.n, "Bytes: n", least=1))
 
 
-Column: TypeAlias = Int | Real | Category | Date | Key
+Column: TypeAlias = Int | Real | Category | Date | DateTime | Text | Key
 
 
 def coding_of(kind: Column | Bytes) -> Coding:
-    """A label's position, days since 1970, a key's hash, one byte, or a number's units."""
+    """A label's position, days since 1970, a key's hash, one byte, or a number's units.
+
+    `limbs` has a text's code. A time's is its ticks and two more bits: the upper is set if the
+    cell had an offset from UTC, and the lower if it had none.
+    """
+    if isinstance(kind, DateTime):
+        return Coding(4 * kind.ticks.low, 4 * kind.ticks.high + 3, 0)
+    if isinstance(kind, Text):
+        return Coding(0, 256**kind.max_bytes - 1, 0)
     if isinstance(kind, Category):
         return Coding(0, len(kind.labels) - 1, 0)
     if isinstance(kind, Date):

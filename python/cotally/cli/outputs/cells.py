@@ -35,16 +35,27 @@ def cell_of(value: Any) -> Cell:
     if isinstance(value, datetime.timedelta):
         days = value / datetime.timedelta(days=1)
         return int(days) if days.is_integer() else days
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+    if isinstance(value, datetime.datetime) and _is_a_day(value):
         return value.date()
     return value if isinstance(value, datetime.date) else str(value)
+
+
+def _is_a_day(moment: datetime.datetime) -> bool:
+    is_midnight = moment.time() == datetime.time() and not getattr(moment, "nanosecond", 0)
+    return is_midnight and moment.tzinfo is None
 
 
 def cells_of(values: Any) -> list[Cell]:
     """Of a flat array, a Series or an index."""
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biu":
         return [*values.tolist()]
-    return [*map(cell_of, values)]
+    cells = [*map(cell_of, values)]
+    if not any(isinstance(cell, datetime.datetime) for cell in cells):
+        return cells
+    midnight = datetime.time()  # Among times, it is written like the others.
+    return [
+        datetime.datetime.combine(x, midnight) if type(x) is datetime.date else x for x in cells
+    ]
 
 
 def as_json(cell: Cell) -> bool | int | float | str | None:

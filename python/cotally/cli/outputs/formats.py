@@ -87,6 +87,10 @@ def _storable(column: list[Cell]) -> list[Cell]:
 
 
 def _would_change(cell: Cell) -> bool:
+    if isinstance(cell, datetime.datetime) and (
+        cell.tzinfo or cell.microsecond % 1000 or getattr(cell, "nanosecond", 0)
+    ):
+        return True  # A spreadsheet has no zones, and keeps only milliseconds.
     if isinstance(cell, datetime.date):
         return (cell.year, cell.month) < (1900, 3)
     if isinstance(cell, float):
