@@ -63,7 +63,7 @@ def coder_for(name: str, kind: Column | Element | Bytes, shape: Shape, reading: 
     if isinstance(kind, Key):
         from cotally.inputs.keys import KeyCoder  # Late, as hashlib is slow to load.
 
-        return KeyCoder(name, kind, shape)
+        return KeyCoder(name, kind, shape, reading)
     if isinstance(kind, Bytes):
         return BytesCoder(name, kind, shape)
     return NumberCoder(name, kind, shape)
