@@ -40,7 +40,7 @@ OLD = "df[df.age > 40]"
         ("df.age.ewm(2)", "Series.ewm"),
         ('hasattr(df, "melt")', "DataFrame.melt"),
         ('df.groupby("level").ohlc()', "DataFrameGroupBy.ohlc"),
-        ("df.hired.dt.is_leap_year", ".dt.is_leap_year"),
+        ("df.hired.dt.is_year_start", ".dt.is_year_start"),
         ("pd.qcut(df.age, 4)", "pd.qcut"),
         ('df.age.corr(df.pay, method="spearman")', "method="),
         ('df.dropna(axis="columns")', "axis="),
