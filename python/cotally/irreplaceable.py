@@ -15,6 +15,7 @@ _BY_CONTENT = {
     "a submission": rb"cotally submission",
     "a record of used submissions": rb"cotally used submissions",
     "stock": rb"cotally stock",
+    "a mark of stock": rb"cotally mark \d",
     "a record of runs": rb'\{"version": \d+, "id": "\w+", "time": ',
     "a database": rb"SQLite format 3\x00",
 }
@@ -25,7 +26,11 @@ _BY_SUFFIX = {
     ".sub": "a submission",
     ".used": "a record of used submissions",
 }
-_PARTYS_FOLDERS = {"stock": "stock", "sealing": "sealing keys"}
+_PARTYS_FOLDERS = {
+    "stock": "stock",
+    "sealing": "sealing keys",
+    "used-submissions": "record of used submissions",
+}
 
 
 def by_place(path: Path) -> str | None:

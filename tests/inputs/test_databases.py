@@ -136,6 +136,7 @@ def test_nothing_is_changed(url, read, query):
     [
         ("", "give a .* database as"),
         ("::staff", "choose one"),
+        ("::stuff:pay", "no table named 'stuff:pay'"),
         ("::staff:wage", "no column is named 'wage'"),
         ("::staff:badge", "the table 'staff', row 2, column 'badge': the value is missing"),
         ("::select 10 * id as x from staff where id = 2 union select 99999999", "row 2.*outside"),
@@ -217,3 +218,16 @@ def test_from_the_command(shell, postgresql):
     for misplaced in (postgresql, f"--input={postgresql}?sslmode=disable::staff"):
         shown.append(shell.refusal(*words, misplaced))
     assert not [text for text in shown if "s3cr" in text]
+
+
+def test_instants_and_text_keep_their_values(postgresql):
+    instant = "2024-03-31 03:30:00.000001"
+    columns = {
+        "naive": mpc.DateTime("2024-01-01", "2025-01-01", unit="us"),
+        "zoned": mpc.DateTime("2024-01-01", "2025-01-01", unit="us", zone="Europe/Oslo"),
+        "town": mpc.Text(8),
+    }
+    query = f"select timestamp '{instant}' naive, timestamptz '{instant}+02' zoned, 'Tromsø' town"
+    plain = {"naive": [instant], "zoned": [f"{instant}+02:00"], "town": ["Tromsø"]}
+    url = f"{postgresql}?options=-cTimeZone%3DAsia/Tokyo"
+    assert table(f"{url}::{query}", columns) == table(plain, columns)

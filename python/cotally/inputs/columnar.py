@@ -1,4 +1,4 @@
-"""Files that name and type their own columns: Parquet, and those of statistics packages."""
+"""Sources that name and type their own columns: Parquet, statistics packages and databases."""
 
 from __future__ import annotations
 
@@ -23,6 +23,9 @@ class ColumnarFile(ABC):
 
     def locator(self, name: str) -> Locate:
         return lambda index: f"{self.source}, row {index + 1}, column {shown(name)}"
+
+    def how_to_choose(self) -> str:
+        return f"as in {self.source}:COLUMN"
 
     def read_table(self, coder: TableCoder) -> Rows:
         columns, count = self.read(self._spelt(coder.names), [*coder.coders.values()])
@@ -59,5 +62,5 @@ class ColumnarFile(ABC):
             return names
         if name_key(coder.name) not in map(name_key, names):
             problem = f"it has the columns {listed(names)}"
-            raise refusal(self.source, f"{problem}; choose one, as in {self.source}:COLUMN")
+            raise refusal(self.source, f"{problem}; choose one, {self.how_to_choose()}")
         return [coder.name]

@@ -1,26 +1,36 @@
 """What is needed of each kind of database."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
-# Given the columns that there are, the positions of those to read.
-Choose: TypeAlias = Callable[[Sequence[str]], list[int]]
-# The chosen columns' names, and their rows.
-Found: TypeAlias = tuple[list[str], Iterator[Sequence[Any]]]
+
+class Relation(NamedTuple):
+    columns: list[str]
+    rows: Callable[[Sequence[str]], Iterable[Sequence[Any]]]  # Of the columns with these names.
 
 
 class Connection(Protocol):
     """It can change nothing."""
 
-    tables: Sequence[str]  # Tables and views, as a message lists them.
-    names: Collection[str]  # Every name that `table` takes.
+    @property
+    def tables(self) -> Sequence[str]:
+        """Tables and views, as a message lists them."""
 
-    def table(self, name: str, choose: Choose) -> Found:
+    @property
+    def names(self) -> Collection[str]:
+        """Every name that `table` takes."""
+
+    def table(self, name: str) -> Relation:
         """The rows come in one order, whichever columns are chosen."""
 
-    def query(self, query: str, choose: Choose) -> Found: ...
+    def query(self, query: str) -> Relation: ...
 
 
-def chosen(present: Sequence[str], rows: Iterable[Sequence[Any]], choose: Choose) -> Found:
-    positions = choose(present)
-    return [present[i] for i in positions], ([row[i] for i in positions] for row in rows)
+def of_cursor(cursor: Any) -> Relation:
+    columns = [column[0] for column in cursor.description or ()]
+
+    def rows(names: Sequence[str]) -> Iterable[Sequence[Any]]:
+        positions = [*map(columns.index, names)]
+        return ([row[i] for i in positions] for row in cursor)
+
+    return Relation(columns, rows)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from typing import Any
 
@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.sql import SQL, Composable, Identifier
 
 from cotally.errors import InputError
-from cotally.inputs.databases.connection import Choose, Connection, Found, chosen
+from cotally.inputs.databases.connection import Connection, Relation, of_cursor
 
 _SECONDS_TO_CONNECT = 30
 _ROWS_AT_ONCE = 20_000
@@ -76,23 +76,24 @@ class _Postgresql:
             self.tables.append(name if is_visible else f"{schema}.{name}")
             self.names |= {f"{schema}.{name}": found, self.tables[-1]: found}
 
-    def table(self, name: str, choose: Choose) -> Found:
+    def table(self, name: str) -> Relation:
         table, order = self.names[name]
         listing = self._connection.execute(
             "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 "
             "AND NOT attisdropped ORDER BY attnum",
             [table.as_string(self._connection)],
         )
-        present = [column for (column,) in listing]
-        names = [present[i] for i in choose(present)]
-        query = SQL("SELECT {} FROM {}").format(_commas(names), table)
-        if order:
-            query += SQL(" ORDER BY {}").format(_commas(order))
-        return names, iter(self._cursor(query))
 
-    def query(self, query: str, choose: Choose) -> Found:
-        cursor = self._cursor(query.encode())
-        return chosen([column.name for column in cursor.description or ()], cursor, choose)
+        def rows(names: Sequence[str]) -> psycopg.ServerCursor:
+            query = SQL("SELECT {} FROM {}").format(_commas(names), table)
+            return self._cursor(
+                query + SQL(" ORDER BY {}").format(_commas(order)) if order else query
+            )
+
+        return Relation([column for (column,) in listing], rows)
+
+    def query(self, query: str) -> Relation:
+        return of_cursor(self._cursor(query.encode()))
 
     def _cursor(self, query: Any) -> psycopg.ServerCursor:
         """A cursor on the server takes one query, and no further statement that could commit."""
@@ -101,5 +102,5 @@ class _Postgresql:
         return cursor.execute(query)
 
 
-def _commas(names: list[str]) -> Composable:
+def _commas(names: Sequence[str]) -> Composable:
     return SQL(", ").join(map(Identifier, names))

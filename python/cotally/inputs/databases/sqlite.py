@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from cotally.errors import InputError
-from cotally.inputs.databases.connection import Choose, Connection, Found, chosen
+from cotally.inputs.databases.connection import Connection, Relation, of_cursor
 
 _FORM = "sqlite:///FILE::TABLE or sqlite:///FILE::QUERY"
 
@@ -44,11 +44,10 @@ class _Sqlite:
         found = connection.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
         self.names = self.tables = sorted(name for (name,) in found)
 
-    def table(self, name: str, choose: Choose) -> Found:
+    def table(self, name: str) -> Relation:
         # With fewer columns SQLite may read an index, and give the rows in that index's order.
         quoted = name.replace('"', '""')
-        return self.query(f'SELECT * FROM "{quoted}" NOT INDEXED', choose)
+        return self.query(f'SELECT * FROM "{quoted}" NOT INDEXED')
 
-    def query(self, query: str, choose: Choose) -> Found:
-        cursor = self._connection.execute(query)
-        return chosen([column[0] for column in cursor.description or ()], cursor, choose)
+    def query(self, query: str) -> Relation:
+        return of_cursor(self._connection.execute(query))
