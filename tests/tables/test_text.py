@@ -147,3 +147,11 @@ def test_bytes_that_are_not_text_pass_for_no_other_cell():
     with pytest.warns(UserWarning, match="cheated"):
         sizes = job.compiled.decode(job.compiled.code.simulate(inputs))["result"]
     assert sizes.to_dict() == {"a": 2, "\ufffd620063": 1, "\ufffd62c400": 1, "\ufffd62ff00": 1}
+
+
+@pytest.mark.parametrize("limb", [-1, 2**24])
+def test_an_owner_cannot_exceed_the_bytes(limb, monkeypatch):
+    job, inputs = forged([0x620000, limb])
+    monkeypatch.setattr(job, "_packed", lambda arrays: inputs)
+    with pytest.raises(mpc.Error, match="range"):
+        job.run_in_memory({})

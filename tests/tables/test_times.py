@@ -69,6 +69,8 @@ a, b = (x.assign(d=x.left.dt.date)[["d"]] for x in (df, other)); a.merge(b.drop_
 [df.left.fillna(df.came), df.rang.fillna(T("2024-06-01", tz="UTC")), df.came.where(df.cost > 4, df.day)]
 [df.rang.clip(T("2024-03-31", tz=ZONE)), np.maximum(df.came, df.day), df[["came", "left"]].max(axis=1)]
 pd.concat([df.sent, other.sent], ignore_index=True)
+[df.came.replace("2024-03-31", T("2024-01-05")), df.day.replace({{"2024-03-31": None, "x": "y"}})]
+[df.came + pd.offsets.Hour(2), df.came.max().weekday(), df.left.dt.date.fillna(datetime.date.min)]
 """  # noqa: E501
 
 
@@ -113,6 +115,11 @@ def test_other_units_and_times_before_1970(unit):
     assert_like_pandas(
         source, df, df, columns={"t": mpc.DateTime("1899-01-01", "2101-01-01", unit)}
     )
+
+
+def test_values_are_in_utc_as_numpy_has_no_zones():
+    got = program_of("df.rang.values").simulate({"df": visits(), "other": visits()})["result"]
+    assert_same(got, visits().rang.dt.tz_convert(None).tolist())
 
 
 def test_a_time_that_occurs_twice_stops_the_run_as_in_pandas():
@@ -168,6 +175,9 @@ def test_owners_of_one_column_must_agree_on_offsets():
         ("df.came.dt.to_period('M')", "to_period"),
         ("df.came.dt.tz", "zone="),
         ("df.came + pd.DateOffset(months=1)", "DateOffset"),
+        ("df.rang + pd.offsets.Day(1)", "calendar"),
+        ("df.select_dtypes('datetime')", "zone="),
+        ("df.came.dt.date.isin(df.day)", "normalize"),
         ("df.came + df.left", "add"),
         ("df.came + 1", "add"),
         ("df.came.sum()", "sum"),

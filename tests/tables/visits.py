@@ -17,7 +17,7 @@ WORDS = [
 ]
 COLUMNS = {
     "town": mpc.Text(19),
-    "home": mpc.Text(23, missing=True),
+    "home": mpc.Text(33, missing=True),
     "code": mpc.Text(3),
     "kind": mpc.Category(["a", "Leeds", "Newcastle upon Tyne and more"], missing=True),
     "cost": mpc.Int(0, 9),
@@ -65,7 +65,7 @@ def visits(rows=24, seed=1):
 def function_of(source):
     """Lines that are parted by `; `, of which the last gives the result."""
     *steps, last = source.split("; ")
-    body = "".join(f"    {step}\n" for step in [*steps, f'return {{"result": {last}}}'])
+    body = "".join(f"    {step}\n" for step in [*steps, f'return {{"result": ({last})}}'])
     names = {"np": np, "pd": pd, "mpc": mpc, "datetime": datetime, "WORDS": WORDS, "ZONE": ZONE}
     names |= {"T": pd.Timestamp, "D": pd.Timedelta}
     exec(compile(f"def job(df, other):\n{body}", "job.py", "exec"), names)

@@ -15,6 +15,7 @@ from cotally.inputs.notation import is_number
 from cotally.inputs.numbers import NumberCoder
 from cotally.inputs.octets import BytesCoder
 from cotally.inputs.table import Table
+from cotally.inputs.texts import TextCoder
 from cotally.inputs.unnamed import Layout, find_layout, is_value, table_of
 
 
@@ -69,7 +70,7 @@ def _names(layout: Layout) -> str:
 def _read_list(source: str, grid: Grid, coder: Coder) -> np.ndarray:
     """A header cannot be told from text by its look, so without one every row must be a value."""
     problem = f"no column is named {coder.name!r}; choose one, as in {source}:COLUMN"
-    if isinstance(coder, KeyCoder) or any(span(cells) > 1 for _, cells in grid.head):
+    if isinstance(coder, KeyCoder | TextCoder) or any(span(cells) > 1 for _, cells in grid.head):
         raise refusal(source, problem)
     table = Table(grid, 1, False, [0], [coder])
     try:

@@ -44,7 +44,7 @@ class TextCoder(Coder):
         return is_gap_in_words(cell, self.origin) if self._type.missing else is_empty(cell)
 
     def expects(self, word: str) -> bool:
-        return any(map(str.isdigit, word))  # Such as SUM-0042.
+        return " " not in word and any(map(str.isdigit, word))  # Such as SUM-0042.
 
     def _code(self, cell: Cell) -> int:
         try:
@@ -65,7 +65,7 @@ class TextCoder(Coder):
             return cell
         if isinstance(cell, float | np.floating):
             # Spreadsheets keep 15 digits, which is also all that every float64 can hold.
-            if not abs(cell) < 10 ** np.finfo(type(cell)).precision:
+            if not abs(cell) < 10 ** np.finfo(np.asarray(cell).dtype).precision:
                 raise BadCell(f"the text is stored as a number too long to be exact; {_AS_TEXT}")
         elif isinstance(cell, np.timedelta64) or not isinstance(
             cell, str | int | np.integer | UUID
@@ -84,5 +84,9 @@ class TextCoder(Coder):
         if not self._type.missing and (first := next(marks, None)) is not None:
             problem = f"{as_text(cells[first])!r} was read as text"
             self.note(locate(first), f"{problem}; if it marks a gap, declare missing=True")
+        numbers = [at for at, cell in enumerate(cells) if isinstance(cell, int | float)]
+        if self.origin.hides_formats and len({len(as_text(cells[at])) for at in numbers}) > 1:
+            problem = "the text is a number, and was read without any leading zeros that it shows"
+            self.note(locate(numbers[0]), f"{problem}; to keep those, save it as xlsx")
         if cells and all(isinstance(x, str) and _WHOLE_FLOAT.fullmatch(x) for x in cells):
             self.note(locate(0), "every text is written like 7.0, which does not match 7")

@@ -117,7 +117,7 @@ class Array(Operand):
 
         if name in time_parts.names_for(self._column):
             found = time_parts.member(self._column, name, None, wrapped)
-            return (lambda: found) if name == "date" else found  # A Timestamp's is a method.
+            return (lambda: found) if name in ("date", "weekday") else found  # As a Timestamp's.
         raise AttributeError(f".{name} is not supported on secret {self._column.noun}")
 
     def __repr__(self) -> str:

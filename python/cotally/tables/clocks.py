@@ -157,8 +157,11 @@ def aligned(columns: Sequence[Column], to_compare: bool) -> list[Column]:
                 f"times in the zones {' and '.join(sorted(zones))} cannot be put together or "
                 "matched; convert them to one first, with .dt.tz_convert(zone)"
             )
-        if len({x.is_object for x in times}) > 1:
-            raise refuse(".dt.date cannot be mixed with times; write .dt.normalize() instead")
+        secret = [x for x in given if x in times or not x.value.is_public]
+        if len({x.is_object for x in secret}) > 1:
+            raise refuse(
+                ".dt.date cannot be mixed with a Date or times; write .dt.normalize() instead"
+            )
     tick, is_object = math.gcd(*map(tick_of, columns)), any(x.is_object for x in times)
     values = (days_of(in_ticks(x, tick), tick, x.value.missing) for x in columns)
     results = (made(columns[0].kind, value, *columns, clock=clock) for value in values)

@@ -26,6 +26,7 @@ from cotally.tables import (
     plain,
     reshaping,
     time_parts,
+    times,
 )
 from cotally.tables.columns import Column
 from cotally.tables.frames import DataFrame, RowArray, Series, Table, as_series
@@ -149,7 +150,11 @@ def _replaced(column: Column, pairs: list[tuple[Any, Any]]) -> Column:
     result = column
     for old, x in pairs:
         kind = "number" if plain.is_numeric(old) else plain.column_of(old).kind
-        if plain.is_missing(old) and len(pairs) == 1:
+        if column.kind in clocks.KINDS and times.is_spelling(old, column):
+            result = elementwise.choose(
+                elementwise.compute("equal", column, old).value.ints, x, result
+            )
+        elif plain.is_missing(old) and len(pairs) == 1:
             result = elementwise.filled(column, x)
         elif (
             plain.is_missing(old)

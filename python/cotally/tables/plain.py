@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cotally.compiler import constants
-from cotally.compiler.graph import current
+from cotally.compiler.graph import current, refuse
 from cotally.compiler.ints import public
 from cotally.compiler.layout import Array
 from cotally.compiler.values import Value
@@ -120,6 +120,9 @@ def _as_array(x: object) -> Array:
 def _kind_of(x: object) -> Kind:
     if isinstance(x, _DATES):
         return "date"
-    if isinstance(x, _SPANS):
+    pandas = sys.modules.get("pandas")
+    if isinstance(x, _SPANS) or (pandas and isinstance(x, pandas.offsets.Tick)):
         return "days"
+    if pandas and isinstance(x, pandas.offsets.BaseOffset):
+        raise refuse(f"{x} follows the calendar, which is not supported; use a pd.Timedelta")
     return "category" if isinstance(x, str) or type(x).__name__ == "Interval" else "number"

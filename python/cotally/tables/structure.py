@@ -11,7 +11,7 @@ from cotally.compiler import creation, masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import public
 from cotally.compiler.lifting import Tabular
-from cotally.tables import alignment, arrays, assignment, optional, selection, times
+from cotally.tables import alignment, arrays, assignment, clocks, optional, selection, times
 from cotally.tables.columns import Column, whole
 from cotally.tables.frames import DataFrame, SecretIndex, Series, Table
 from cotally.tables.registry import attribute, is_across, method
@@ -61,16 +61,20 @@ def size(table: Table) -> Any:
 
 @attribute(Series, DataFrame)
 def values(table: Table) -> Any:
+    if isinstance(table, Series) and isinstance(column := table._column, clocks.TimeColumn):
+        table = table._having(replace(column, clock=clocks.NAIVE))  # NumPy's times are in UTC.
     return table.to_numpy()
 
 
 @attribute(Series)
 def dtype(series: Series) -> Any:
+    times.require_dtypes([series._column])
     return _dtype(series._column)
 
 
 @attribute(DataFrame)
 def dtypes(table: DataFrame) -> Any:
+    times.require_dtypes(table._columns.values())
     return _outline(table).dtypes
 
 
@@ -238,6 +242,7 @@ def select_dtypes(table: Table, include: Any = None, exclude: Any = None) -> Tab
     asked = {str(x) for each in (include, exclude) for x in np.ravel(each or [])}
     if not asked <= {"number", str(np.number), "bool", str(bool), "datetime", "timedelta"}:
         raise refuse("select_dtypes tells only 'number', 'bool', 'datetime' and 'timedelta' apart")
+    times.require_dtypes(table._columns.values() if "datetime" in asked else ())
     return _kept(table, _outline(table).select_dtypes(include, exclude).columns)
 
 

@@ -25,7 +25,7 @@ from cotally.tables import categories
 from cotally.tables.columns import Column, flags, pick
 from cotally.types.limbs import MOST_BYTES, code_of, limb_bits, limbs_of, text_of
 
-_MOST_SORTED_IN_TURN = 2  # With more limbs, ranking them first is cheaper.
+_MOST_SORTED_IN_TURN = 6  # With more limbs, ranking them first is cheaper.
 _PACKED_BITS = 45  # Ranks that are packed to this width need no wider field than a limb does.
 
 
@@ -174,28 +174,28 @@ def starts_with(column: TextColumn, prefix: str) -> Ints:
 
 def sort_keys(column: TextColumn) -> list[Ints]:
     """Numbers that order this one column's cells, the first counting most. Gaps get any."""
-    return list(column.limbs) if len(column.limbs) <= _MOST_SORTED_IN_TURN else [_rank(column)]
+    return _shortened(column, _MOST_SORTED_IN_TURN)
 
 
 def ranked(column: Column) -> Column:
     """For text, numbers that are in its cells' order. Any other column is that already."""
     if not isinstance(column, TextColumn):
         return column
-    return Column(Value(_rank(column), "int", 1, column.value.missing))
+    return Column(Value(_shortened(column, 1)[0], "int", 1, column.value.missing))
 
 
-def _rank(column: TextColumn) -> Ints:
-    """One narrow number that orders this one column's cells.
+def _shortened(column: TextColumn, most: int) -> list[Ints]:
+    """At most so many numbers that order this one column's cells.
 
     Sorting by each limb in turn would move every limb in every pass. Here all limbs are sorted at
     once, each alone, to replace it by its rank. Several ranks then fit in one new limb.
     """
     keys = [limb for limb in column.limbs if limb.constant is None]
     if not keys or column.value.size < 2:
-        return constant(0, column.shape)
+        return [constant(0, column.shape)]
     radix = column.value.size
     each = max(_PACKED_BITS // radix.bit_length(), 2)
-    while len(keys) > 1:
+    while len(keys) > most:
         ranks = _dense_ranks(concatenate([key.reshape((1, radix)) for key in keys], 0))
         rows = [ranks.along(0, at) for at in range(len(keys))]
         keys = [
@@ -204,7 +204,7 @@ def _rank(column: TextColumn) -> Ints:
             )
             for at in range(0, len(rows), each)
         ]
-    return keys[0].reshape(column.shape)
+    return [key.reshape(column.shape) for key in keys]
 
 
 def _dense_ranks(keys: Ints) -> Ints:

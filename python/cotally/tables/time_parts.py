@@ -15,6 +15,7 @@ from cotally.compiler.values import Value
 from cotally.tables import clocks, dates, zones
 from cotally.tables.clocks import NAIVE, TimeColumn
 from cotally.tables.columns import Column, counted, flags
+from cotally.tables.times import require_dtypes
 from cotally.tables.zones import Times
 from cotally.types.instants import DAY, NANOSECONDS
 
@@ -66,8 +67,7 @@ def names_for(column: Column) -> tuple[str, ...]:
 def member(column: Column, name: str, present: Ints | None, wrap: Callable[[Column], Any]) -> Any:
     """An attribute or a method, whose result `wrap` hands to the program."""
     if name == "tz":
-        if not clocks.clock_of(column).is_known:
-            raise refuse("only their owners know if these times have a zone; declare zone=")
+        require_dtypes([column])
         return clocks.clock_of(column).zone
     if name in ATTRIBUTES[column.kind]:
         return wrap(_attribute(column, name))

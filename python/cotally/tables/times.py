@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -94,6 +94,18 @@ def of_plain(items: Sequence[Any], gaps: Array, kind: Kind, like: Column | None)
     if clock is NAIVE and tick % MICROSECOND == 0:
         return Column(value, kind)
     return TimeColumn(value, kind, clock=clock, resolution=1 if tick % MICROSECOND else MICROSECOND)
+
+
+def is_spelling(x: object, like: Column) -> bool:
+    """Whether this is text that pandas would read as one of such cells."""
+    import pandas as pd
+
+    if not isinstance(x, str) or like.is_object:
+        return False
+    try:
+        return not pd.isna(pd.Timestamp(x) if like.kind == "date" else pd.Timedelta(x))
+    except ValueError:
+        return False
 
 
 def _check_beside(items: Sequence[Any], like: TimeColumn) -> None:
@@ -206,6 +218,11 @@ def dtype_of(column: Column) -> Any:
     if zone := clocks.clock_of(column).zone:
         return pd.DatetimeTZDtype(np.datetime_data(naive)[0], zone)  # type: ignore[arg-type]
     return np.dtype(object) if column.is_object else naive
+
+
+def require_dtypes(columns: Iterable[Column]) -> None:
+    if not all(clocks.clock_of(column).is_known for column in columns):
+        raise refuse("only their owners know if these times have a zone; declare zone=")
 
 
 def _numpy_dtype(column: Column) -> np.dtype[Any]:
