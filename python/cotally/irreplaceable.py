@@ -29,7 +29,6 @@ _BY_SUFFIX = {
 _PARTYS_FOLDERS = {
     "stock": "stock",
     "sealing": "sealing keys",
-    "used-submissions": "record of used submissions",
 }
 
 
