@@ -8,12 +8,12 @@ from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints, public
 from cotally.tables import checks, grouping, moving, reshaping
-from cotally.tables.columns import Column, whole
+from cotally.tables.columns import Column, pick, whole
 from cotally.tables.frames import DataFrame, Series, Table, by_name
 from cotally.tables.groupby import SeriesGroupBy
 from cotally.tables.ratios import ratio
 from cotally.tables.registry import method
-from cotally.tables.rows import Unordered
+from cotally.tables.rows import RowSet, Unordered
 
 _BY_LABEL = Unordered(
     "value_counts(sort=False) would reveal whose rows come first; write .sort_index() after it"
@@ -46,7 +46,7 @@ def value_counts(
         is_right = groups.rows.unordered and not table._rows.order  # Keys are in that order.
         unordered = table._rows.unordered if is_right else _BY_LABEL
         return counts._with(rows=replace(counts._rows, unordered=unordered))
-    ties = [] if by_label else [_first_rows(groups)]
+    ties = [] if by_label else _ties(groups, table._rows, keys if complete else {}, dropna)
     counts = _sorted(counts, [_directed(order, ascending), *ties])
     if by_label or not table._rows.unordered:
         return counts
@@ -60,9 +60,10 @@ def value_counts_by_group(
     grouped: SeriesGroupBy, normalize: bool = False, sort: bool = True, ascending: bool = False
 ) -> Table:
     ((name, column),) = grouped._table._columns.items()
-    rows = grouped._table._rows.filtered(masked.flip(column.value.gaps))
-    keys = by_name([*grouped._keys.items(), (name, column.without_gaps())])
-    complete = [] if grouped._observed else grouping.listed(keys)
+    rows, keys = grouped._table._rows, by_name([*grouped._keys.items(), (name, column)])
+    complete = [name] * column.is_categorical if grouped._observed else grouping.listed(keys)
+    if not grouped._dropna and column.value.missing is not None:
+        raise refuse("value_counts by group needs dropna=True; write groupby([keys, name]).size()")
     groups = grouping.groups_of(rows, keys, complete, grouped._dropna)
     labels = groups.rows.labels
     if labels is None:
@@ -74,16 +75,23 @@ def value_counts_by_group(
         same = masked.equal(places.reshape((places.size, 1)), places)
         counts = _proportions(counts, ring.total(ring.multiply(same, order), 1)).fillna(0)
     if sort:
-        counts = _sorted(counts, [places, _directed(order, ascending), _first_rows(groups)])
+        ties = _ties(groups, rows, keys if complete else {}, grouped._dropna)
+        counts = _sorted(counts, [places, _directed(order, ascending), *ties])
     if not sort or rows.order or rows.unordered:
         unordered = _BY_LABEL if not sort else _AFTER_MERGE
         counts = counts._with(rows=replace(counts._rows, unordered=unordered))
     return counts if grouped._as_index else reshaping.reset_index(counts)
 
 
-def _first_rows(groups: grouping.Groups) -> Ints:
-    """pandas lists equal counts in the order of their first rows."""
-    return checks.noted(groups.first_rows(), "which of two labels with equal counts occurs first")
+def _ties(groups: grouping.Groups, rows: RowSet, keys: grouping.Keys, dropna: bool) -> list[Ints]:
+    """pandas lists equal counts by their first rows, and zeros by those of each of `keys`."""
+    ties = [groups.first_rows()]
+    for name, key in keys.items():
+        level = grouping.groups_of(rows, {name: key}, [name] * key.is_categorical, dropna)
+        ours, theirs = level.rows.labels, groups.rows.labels
+        assert ours is not None and theirs is not None
+        ties.append(pick(level.first_rows(), ours.get_indexer(theirs.get_level_values(name))))
+    return [checks.noted(x, "which of two labels with equal counts occurs first") for x in ties]
 
 
 def _sorted(counts: Series, keys: list[Ints]) -> Series:

@@ -15,7 +15,7 @@ from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints, constant, public
 from cotally.compiler.values import Value
-from cotally.tables import categories, checks, firsts, medians, totals
+from cotally.tables import categories, checks, firsts, medians, plain, totals
 from cotally.tables.columns import Column, pick
 from cotally.tables.rows import RowSet, groups_labelled
 
@@ -155,7 +155,7 @@ def _by_labels(
         return None
     groups = OneHot(rows, found, dropna)
     labels: Any = groups.rows.labels
-    is_plain = [key.kind == "number" or key.is_text for key in keys.values()]
+    is_plain = [name not in complete and _needs_no_order(key) for name, key in keys.items()]
     for at in np.flatnonzero(is_plain).tolist():
         labels = _uncategorised(labels, at)
     if not complete:
@@ -170,6 +170,14 @@ def _by_labels(
         present = ring.multiply(present.reshape((present.size, 1)), occurs)
     groups.keep(labels, present.reshape((present.size,)))
     return groups
+
+
+def _needs_no_order(key: Column) -> bool:
+    """Whether a plain index of the labels sorts as they do, and is what pandas would have."""
+    if key.kind == "number" or key.is_text:
+        return True
+    is_text = not key.is_categorical and all(isinstance(label, str) for label in key.labels)
+    return is_text and key.labels == plain.in_order(key.labels)
 
 
 def _has_rows(groups: Groups, rows: RowSet) -> Ints:

@@ -83,4 +83,6 @@ def apply_to_columns(table: Table, func: Any, axis: Any = 0) -> Any:
             results[key] = func(series)
     is_frame = all(isinstance(result, Series) for result in results.values())
     made = construction.data_frame(results) if is_frame else construction.series(results)
+    names = list(optional.whole(table)._header.names)
+    made = made.rename_axis(names, axis=int(is_frame))
     return optional.restored(made, table)

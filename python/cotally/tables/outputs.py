@@ -39,11 +39,11 @@ def assembly(x: object) -> Assembly:
         return Assembly([value], next, reveal_of(value, tabular.inputs_copied(current(), value)), 0)
     from cotally.tables import interface
 
-    found = _table(table := interface.as_table(x))
-    if isinstance(x, interface.RowArray) and table._rows.is_unfiltered:
-        found = _table(table._with(rows=replace(table._rows, index=Numbered(table._rows.sources))))
-        return replace(found, build=lambda parts: np.asarray(found.build(parts)))
-    return found
+    table = interface.as_table(x)
+    if not isinstance(x, interface.RowArray):
+        return _table(table)
+    found = _table(table._with(rows=table._rows.renumbered()))
+    return replace(found, build=lambda parts: np.asarray(found.build(parts)))
 
 
 def _collection(x: Mapping[Any, object] | list[object] | tuple[object, ...]) -> Assembly:

@@ -105,10 +105,11 @@ def paired(left: Operand, right: Operand) -> Pairs:
 
 def _outer_order(key: Column) -> Ints:
     """pandas puts missing numbers and text last, and other missing keys first."""
+    is_last = key.kind not in ("date", "days") and not key.is_categorical
     key = texts.ranked(key)
     bounds = key.value.ints.interval
     return missing.filled(
-        key.value, bounds.high + 1 if key.kind == "number" or key.is_object else bounds.low - 1
+        key.value, bounds.high + 1 if is_last or key.is_object else bounds.low - 1
     ).ints
 
 

@@ -80,8 +80,15 @@ def pivot_table(
         raise refuse("on secret tables, pivot_table needs values=, index= and one aggfunc of them")
     frame, down = as_table(data), _listed(index)
     across = [] if columns is None else _listed(columns)
+    if any(isinstance(x, str) and x in _listed(values) for x in (*down, *across)):
+        raise ValueError("a key of pivot_table cannot also be among its values")
     if not dropna and observed and (len(down) > 1 or len(across) > 1 or isinstance(values, list)):
         raise refuse("with several keys or values on an axis, dropna=False needs observed=False")
+    if not dropna and any(x.value.missing for x in frame.groupby([*down, *across])._keys.values()):
+        raise refuse(
+            "with dropna=False, pandas keeps or drops a missing key depending on its type; call "
+            ".dropna(subset=keys) or .fillna on the keys first"
+        )
     values = sorted(values) if isinstance(values, list) else values if across else [values]
     grid = frame.groupby([*down, *across], observed=observed, dropna=dropna)[values].agg(aggfunc)
     if dropna:
@@ -134,10 +141,8 @@ def _with_margins(
     if not isinstance(aggfunc, str):
         raise refuse('margins need an aggfunc that is given by name, as in aggfunc="sum"')
     every = optional.whole(grid)
-    if every._rows.labels is None or (
-        not dropna and every._rows.labels.hasnans | every._header.hasnans
-    ):
-        raise refuse("margins need keys that are categories, without missing cells if dropna=False")
+    if every._rows.labels is None:
+        raise refuse("margins need keys that are categories")
     if dropna:
         frame = frame.dropna(subset=[key for key in (*keys, values) if not isinstance(key, Table)])
     right, bottom = (frame.groupby(key, observed=dropna)[values].agg(aggfunc) for key in keys)

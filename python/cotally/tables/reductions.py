@@ -146,6 +146,8 @@ def agg(table: Table, func: Any) -> Any:
 
     if not isinstance(func, list | tuple | dict):
         return one(table, func)
+    if isinstance(table, DataFrame) and all(isinstance(name, bool) for name in table._cells):
+        raise refuse("pandas' agg takes columns named False and True for a mask; rename them first")
     if optional.has_any(table) and not isinstance(func, dict):
         return optional.restored(agg(optional.whole(table), func), table)
     if isinstance(table, Series):
@@ -160,7 +162,7 @@ def agg(table: Table, func: Any) -> Any:
         for name, each in plan.items()
     }
     rows = labelled(pd.Index(dict.fromkeys(x for part in parts.values() for x in part.index)))
-    return DataFrame(rows, {name: alignment.onto(x, rows)._column for name, x in parts.items()})
+    return table._with({name: alignment.onto(x, rows)._column for name, x in parts.items()}, rows)
 
 
 def of_scalars(cells: Mapping[Any, object], name: Hashable) -> Series:

@@ -36,11 +36,9 @@ def level_of(rows: RowSet, level: Any) -> tuple[Hashable, Column]:
         return names[at], index.levels[names[at]]
     assert isinstance(index, Labelled)
     labels = index.labels.get_level_values(at)
-    column = plain.column_of(labels)
-    if index.positions is not None:
-        column = moving.labels_at(labels, index.positions)
-    # An index holds a declared Category as a categorical too, for its order.
-    return names[at], replace(column, is_categorical=column.ordered)
+    if index.positions is None:
+        return names[at], plain.column_of(labels)
+    return names[at], moving.labels_at(labels, index.positions)
 
 
 @method(Series, DataFrame)
