@@ -23,8 +23,10 @@ def flat(x):
     if isinstance(x, dict):
         return flat(sorted(x.items()))
     if isinstance(x, pd.Series | pd.DataFrame):
+        if len(x) == 0:
+            return [0]
         is_numbered = x.index.names == [None] and x.index.dtype.kind == "i"
-        labels = [] if is_numbered or x.empty else list(x.index)
+        labels = [] if is_numbered else list(x.index)
         columns = list(x.columns) if x.ndim == 2 else [x.name]
         return [len(x), *flat([labels, columns, x.astype(object).to_numpy()])]
     if isinstance(x, list | tuple | np.ndarray):

@@ -336,6 +336,11 @@ def _all_labels(a: Table, b: Table, sort: bool) -> RowSet:
         raise _unmatched()
     if ours.nlevels != theirs.nlevels:
         return given[ours.nlevels < theirs.nlevels]._rows
+    if sort and (_is_text_beside(a._rows, theirs) or _is_text_beside(b._rows, ours)):
+        raise refuse(
+            "pandas' order for these labels depends on their types and on whether any has rows; "
+            "make both keys categories of the same labels, or both text with .astype(str)"
+        )
     is_kept = ours.equals(theirs) and not (sort and ours.is_unique)
     if not is_kept:
         ours = _sorted_union(ours, theirs) if sort else ours.union(theirs, False)
@@ -352,6 +357,13 @@ def _all_labels(a: Table, b: Table, sort: bool) -> RowSet:
     differences = ring.total(masked.flip(masked.equal(first, second)), 0)
     key = ring.multiply(first, masked.is_zero(differences))
     return moving.sorted_by(Series(rows, {None: _BLANK}), [key])._rows
+
+
+def _is_text_beside(rows: RowSet, other: pd.Index) -> bool:
+    """Whether plain labels, which may all be absent, meet categories that have another order."""
+    if rows.present is None or isinstance(rows.labels, pd.CategoricalIndex):
+        return False
+    return isinstance(other, pd.CategoricalIndex) and not other.categories.is_monotonic_increasing
 
 
 def _follows(some: pd.Index, every: pd.Index) -> bool:

@@ -1,4 +1,4 @@
-"""The order of groups' first rows, for about one product in 32 rows for each group."""
+"""The order of groups' first rows, for about one product in 16 rows for each group."""
 
 import math
 
@@ -8,7 +8,7 @@ from cotally.compiler import masked, ring
 from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import Ints, concatenate, constant, public
 
-_WORD = 32
+_WORD = 16
 
 
 def order(members: Ints) -> Ints:
