@@ -14,8 +14,7 @@ _BY_CONTENT = {
     "sealed data": rb"cotally sealed|(?i:%s)" % _SEALED_IN_HEX,
     "a submission": rb"cotally submission",
     "a record of used submissions": rb"cotally used submissions",
-    "stock": rb"cotally stock",
-    "a mark of stock": rb"cotally mark \d",
+    "stock": rb"cotally (stock|stamp|mark) \d",
     "a record of runs": rb'\{"version": \d+, "id": "\w+", "time": ',
     "a database": rb"SQLite format 3\x00",
 }
@@ -26,10 +25,7 @@ _BY_SUFFIX = {
     ".sub": "a submission",
     ".used": "a record of used submissions",
 }
-_PARTYS_FOLDERS = {
-    "stock": "stock",
-    "sealing": "sealing keys",
-}
+_PARTYS_FOLDERS = {"stock": "stock", "sealing": "sealing keys"}
 
 
 def by_place(path: Path) -> str | None:
