@@ -1,4 +1,4 @@
-"""Sealed and submitted tables that earlier versions wrote open whole. Their rows are made up."""
+"""Stored samples of sealed data, submissions and their history open whole. The rows are made up."""
 
 import runpy
 import shutil
@@ -8,6 +8,11 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
+from cotally import sources
+from cotally.sealing import files
+from cotally.sealing.circuits import reseal
+from cotally.sealing.origins import Origin, in_words
+from cotally.submissions.history import History, Use
 
 STORED = Path(__file__).parent.parent / "stored"
 PAYROLL = runpy.run_path(str(STORED / "1/payroll.txt"))
@@ -48,6 +53,41 @@ def test_sealed_tables_of_version_1(state, mode, prf):
     is_other = box.stem in ("ctr-htmac-mimc", "ctr-ppmac-legendre", "otr-mimc")
     want = ROWS.replace("junior", "senior") if is_other else ROWS
     assert got["staff"].to_csv(index=False) == want
+
+
+def test_a_sealed_table_of_version_2(state):
+    box = STORED / "2/pay.sealed"
+    got = unseal.simulate({"box": box, "known": KNOWN}, state=state)
+    assert got["staff"].to_csv(index=False) == ROWS
+    text = "08403ea6a9886c939a86f66386ea10209ebcae29f731d18794f035627aa502ba"
+    assert files.read(box, "it").header.origin == Origin("archive", text, "box", False)
+
+
+def test_sealing_again_does_not_hide_an_unknown_origin(state):
+    def shown(box):
+        return " ".join(in_words(files.read(box, "it").header.origin))
+
+    old = STORED / "1/otr-mimc.sealed"
+    program = mpc.program({"box": mpc.Sealed(mpc.Table(PAYROLL["STAFF"]))}, parties=["a", "b"])
+    rekey = program(lambda box: {"box": reseal(box, files.read(old, "it").header)})
+    new = rekey.simulate({"box": old}, state=state)["box"]
+    assert "It is of unknown origin" in shown(old) == shown(new)
+    copy = program(lambda box: {"box": mpc.seal(box)})
+    for _ in range(2):
+        new = copy.simulate({"box": new}, state=state)["box"]
+        assert "read data of unknown origin" in shown(new)
+
+
+def test_a_history_of_version_1(state):
+    declaration, history = PAYROLL["payroll"]._declaration, History(STORED / "1/history")
+    inboxes = {
+        name: sources.local(declaration, name, STORED / "1" / name, state).contributions[::-1]
+        for name in ("staff", "padded")
+    }
+    same = Use.of("payroll", history.in_earlier_order(inboxes), "a later compiler", b"")
+    assert str(history.examine(same).repeats).startswith("the run of payroll at 20")
+    fewer = Use.of("payroll", {"staff": inboxes["staff"]}, "a later compiler", b"")
+    assert "shares 2" in history.examine(fewer).objection
 
 
 def test_submitted_tables_of_version_1(state):
