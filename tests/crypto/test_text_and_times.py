@@ -1,5 +1,8 @@
 """`Text` and `DateTime` in sealed files and submissions."""
 
+import shutil
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from crypto.test_sealing import opened, sealed
@@ -59,3 +62,15 @@ def test_submitted_values_arrive():
 def test_contributors_must_agree_on_offsets():
     with pytest.raises(mpc.InputError, match="zone="):
         echo(KINDS["sent"]).simulate({"x": ["2024-03-05 10:00", "2024-03-05 10:00Z"]})
+
+
+def test_a_stored_file_opens(tmp_path):
+    """Its made-up rows pin how limbs, ticks and offsets are laid out."""
+    stored = Path(__file__).parent.parent / "stored"
+    for party in "ab":
+        shutil.copytree(stored / "1" / party, tmp_path / party)
+    got = opened(tmp_path, stored / "2/text-and-times.sealed", mpc.Table(KINDS))
+    assert got.to_csv(index=False).splitlines()[1:] == [
+        "Zürich upon Tyne,é,2024-03-05 07:05:00.250,,2024-03-06 04:30:00+00:00",
+        ",abc,,2024-07-01 12:00:00+01:00,2024-01-01 00:00:00+00:00",
+    ]
