@@ -104,7 +104,7 @@ def to_timedelta(arg: Any, unit: str | None = None) -> Series:
         return series._with()
     count = series._column
     count.numbers("pd.to_timedelta")
-    length = plain.column_of(pd.Timedelta(1, unit or "ns"))  # type: ignore[arg-type]
+    length = plain.column_of(pd.Timedelta(1, unit or "ns"))  # type: ignore[call-overload]
     return series._having(elementwise.compute("multiply", length, count))
 
 

@@ -163,7 +163,7 @@ def _opened(column: Column, hidden: Ints | None) -> list[Ints]:
     if column.kind == "key":
         raise refuse(
             "a Key is never an output; drop that column, or write .reset_index(drop=True) if the "
-            "rows are grouped by it"
+            "rows are grouped by it. To return it, declare it as an mpc.Text"
         )
     shown = missing.revealed(column.value)
     shown = shown if hidden is None else ring.multiply(shown, ring.subtract(1, hidden))

@@ -30,7 +30,11 @@ _OF_THE_DAY = {
     "microseconds": (NANOSECONDS["us"], NANOSECONDS["s"]),
     "nanoseconds": (1, NANOSECONDS["us"]),
 }
-_ROUNDINGS = {"floor": rounding.floor, "ceil": rounding.ceil, "round": rounding.around}
+_ROUNDINGS: dict[str, Callable[[Value], Value]] = {
+    "floor": rounding.floor,
+    "ceil": rounding.ceil,
+    "round": rounding.around,
+}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTHS = (
     "January",

@@ -53,10 +53,9 @@ def as_fields(column: TimeColumn) -> tuple[DateTime, list[Ints]]:
     """Undoes `of_fields`, with the coarsest unit that serves."""
     value, clock = column.value, column.clock
     unit = next(x for x, tick in NANOSECONDS.items() if clocks.tick_of(column) % tick == 0)
-    ticks, zone = clocks.in_ticks(column, NANOSECONDS[unit]), clock.zone and str(clock.zone)
-    first, last = (
-        spelt(x, unit, zone and "UTC") for x in (ticks.interval.low, ticks.interval.high)
-    )
+    ticks = clocks.in_ticks(column, NANOSECONDS[unit])
+    zone, bounds = str(clock.zone) if clock.zone else None, ticks.interval
+    first, last = (spelt(x, unit, "UTC" if zone else None) for x in (bounds.low, bounds.high))
     marks = [] if zone else [bit.broadcast(column.shape) for bit in (clock.naive, clock.aware)]
     gaps = [] if value.missing is None else [value.missing]
     return DateTime(first, last, unit, zone, bool(gaps)), [ticks, *marks, *gaps]
@@ -216,7 +215,7 @@ def dtype_of(column: Column) -> Any:
 
     naive = _numpy_dtype(column)
     if zone := clocks.clock_of(column).zone:
-        return pd.DatetimeTZDtype(np.datetime_data(naive)[0], zone)  # type: ignore[arg-type]
+        return pd.DatetimeTZDtype(np.datetime_data(naive)[0], zone)  # type: ignore[call-overload]
     return np.dtype(object) if column.is_object else naive
 
 
