@@ -49,7 +49,8 @@ pub struct Options(pub runtime::Options);
 #[pymethods]
 impl Options {
     #[new]
-    #[pyo3(signature = (protocol="auto", threads=1, cores=1.0, timeout=None, network=None, nonlinear="auto"))]
+    #[pyo3(signature = (protocol="auto", threads=1, cores=1.0, timeout=None, network=None, nonlinear="auto", lpn=true, lattices=true))]
+    #[expect(clippy::too_many_arguments)]
     fn new(
         protocol: &str,
         threads: usize,
@@ -57,6 +58,8 @@ impl Options {
         timeout: Option<f64>,
         network: Option<(f64, f64)>,
         nonlinear: &str,
+        lpn: bool,
+        lattices: bool,
     ) -> PyResult<Self> {
         let duration = |seconds: f64| {
             let refusal = |_| Error::Program(format!("{seconds} is not a number of seconds"));
@@ -67,6 +70,7 @@ impl Options {
         };
         Ok(Self(runtime::Options {
             protocol: Protocol::parse(protocol).raise()?,
+            ruled_out: runtime::RuledOut { lpn: !lpn, lattices: !lattices },
             nonlinear: Nonlinear::parse(nonlinear).raise()?,
             threads: threads.max(1),
             cores,
@@ -127,10 +131,7 @@ pub fn estimate<'py>(py: Python<'py>, estimate: &Estimate) -> PyResult<Bound<'py
         .into_py_dict(py)
     };
     let dict = price(&estimate.chosen)?;
-    dict.set_item(
-        "assumptions",
-        estimate.chosen.protocol.assumptions(estimate.uses_boolean_world),
-    )?;
+    dict.set_item("assumptions", &estimate.assumptions)?;
     dict.set_item(
         "alternatives",
         estimate.alternatives.iter().map(price).collect::<PyResult<Vec<_>>>()?,

@@ -8,10 +8,9 @@
 
 use algebra::Gf128;
 use algebra::blocks::{add_one_where, spread};
-use algebra::kernels::Aes;
 use bytemuck::{cast_slice_mut, cast_vec};
 use net::{Abort, Check, Mesh, Step};
-use symmetric::Prg;
+use symmetric::{OtHash, Prg};
 
 use crate::tables::{Gates, ROWS, row};
 use crate::{Bits, Circuit, Plain, TinyOt};
@@ -155,10 +154,10 @@ impl Garbled {
     }
 }
 
-/// Hashes labels under a public key for each party. The tweak numbers the gate, the row, the side
+/// Hashes labels under public keys for each party. The tweak numbers the gate, the row, the side
 /// and the party whose label is hidden.
 struct RowCipher {
-    permutations: Vec<Aes>,
+    hashes: Vec<OtHash>,
     labels: Vec<u128>,
     pads: Vec<u128>,
 }
@@ -166,8 +165,8 @@ struct RowCipher {
 impl RowCipher {
     fn new(mesh: &mut Mesh) -> Result<Self, Abort> {
         let (mut coin, parties) = (mesh.toss_coin()?, mesh.parties());
-        let permutations = (0..parties).map(|_| Aes::new(coin.random())).collect();
-        Ok(Self { permutations, labels: vec![0; 2 * parties], pads: vec![0; 2 * parties] })
+        let hashes = (0..parties).map(|_| OtHash::new(coin.random())).collect();
+        Ok(Self { hashes, labels: vec![0; 2 * parties], pads: vec![0; 2 * parties] })
     }
 
     fn add_pads(&mut self, party: usize, index: usize, [u, v]: [u128; 2], row: &mut [u128]) {
@@ -175,7 +174,7 @@ impl RowCipher {
         self.labels[..parties].fill(u);
         self.labels[parties..].fill(v);
         let first_tweak = (2 * parties * index) as u64;
-        self.permutations[party].tweaked_hash(first_tweak, 0, &self.labels, &mut self.pads);
+        self.hashes[party].at(first_tweak).apply(&self.labels, [(0, &mut self.pads)]);
         let (of_u, of_v) = self.pads.split_at(parties);
         row.iter_mut().zip(of_u).zip(of_v).for_each(|((block, u), v)| *block ^= u ^ v);
     }

@@ -4,7 +4,7 @@ use algebra::PrimeField;
 use net::{Abort, Mesh, Step};
 use spdz::opening::{Exposure, Openings};
 use spdz::{Masks, Party, Share};
-use symmetric::Prg;
+use symmetric::{Prg, Seed};
 
 use crate::decrypt::Partials;
 use crate::engine::{Encrypted, Engine};
@@ -77,14 +77,14 @@ impl<F: PrimeField> Engine<F> {
 fn swap_seeds(mesh: &mut Mesh) -> Result<(Vec<Prg>, Vec<Prg>), Abort> {
     let (mut prg, mut given, mut received) = (Prg::from_entropy(), Vec::new(), Vec::new());
     for peer in mesh.peers() {
-        let seed: u128 = prg.random();
+        let seed: Seed = prg.random();
         mesh.send(peer, SEEDS, &[seed]);
-        given.push(Prg::from_seed(seed));
+        given.push(Prg::from_secret(seed));
     }
     for peer in mesh.peers() {
-        let mut seed = [0];
+        let mut seed = [Seed::default()];
         mesh.receive(peer, SEEDS, &mut seed)?;
-        received.push(Prg::from_seed(seed[0]));
+        received.push(Prg::from_secret(seed[0]));
     }
     Ok((given, received))
 }

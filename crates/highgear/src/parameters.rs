@@ -13,8 +13,9 @@ use spdz::Security;
 /// How many ciphertexts of one party a proof covers at most: TopGear's U.
 pub const MOST_PROVEN: usize = 16;
 /// How often a proof may begin.
-pub const MOST_ATTEMPTS: usize = 8;
-/// An honest attempt is given up with a probability of at most one in this.
+pub const MOST_ATTEMPTS: usize = 9;
+/// The chance that an honest attempt is given up is at most one in this for a lone prover's
+/// repetitions, and so one in 24 for all.
 const RESTART_ODDS: usize = 32;
 /// A key must last for this many triples.
 const LEAST_LIFE: f64 = (1 << 30) as f64;
@@ -117,8 +118,14 @@ impl Parameters {
         (self.degree * bits).div_ceil(64)
     }
 
-    /// TopGear's V. Each has 2N + 1 challenges, and a cheater has several attempts.
+    /// TopGear's V. A cheater has a try with each worker, since it can stall the unlucky ones. One
+    /// more repetition outweighs up to N workers.
     pub fn repetitions(&self) -> usize {
+        self.lone_repetitions() + 1
+    }
+
+    /// Each has 2N + 1 challenges, and a cheater has several attempts.
+    fn lone_repetitions(&self) -> usize {
         let bits = self.security.bits() + 2 + MOST_ATTEMPTS.ilog2() as usize;
         bits.div_ceil(self.degree.ilog2() as usize + 1)
     }
@@ -129,9 +136,10 @@ impl Parameters {
         [self.field_bits + error, 0, error]
     }
 
-    /// log₂ of bounds on the masks for x, v and e₁ in a proof.
+    /// log₂ of bounds on the masks for x, v and e₁ in a proof. They decide the primes, to which
+    /// stored keys are bound.
     pub fn mask_bits(&self) -> [usize; 3] {
-        let coefficients = self.parties * self.repetitions() * 3 * self.degree;
+        let coefficients = self.parties * self.lone_repetitions() * 3 * self.degree;
         let slack = (RESTART_ODDS * coefficients * MOST_PROVEN).next_power_of_two();
         self.witness_bits().map(|bits| bits + slack.ilog2() as usize)
     }

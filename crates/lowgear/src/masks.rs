@@ -7,7 +7,7 @@ use std::ops::Range;
 use algebra::PrimeField;
 use net::{Abort, Mesh, Step, Turn};
 use spdz::{Masks, Party, Share};
-use symmetric::Prg;
+use symmetric::{Prg, Seed};
 
 use crate::batch::{Sizes, divide};
 use crate::binding::bind;
@@ -72,9 +72,9 @@ pub fn authenticate<F: PrimeField>(
                 let mut values = column.multipliers.remove(0);
                 made.mine.extend_from_slice(&values);
                 for peer in mesh.peers() {
-                    let seed: u128 = prg.random();
+                    let seed: Seed = prg.random();
                     mesh.send(peer, SHARE_SEED, &[seed]);
-                    let theirs = Prg::from_seed(seed).elements::<F>(degree);
+                    let theirs = Prg::from_secret(seed).elements::<F>(degree);
                     values.iter_mut().zip(theirs).for_each(|(value, theirs)| *value -= theirs);
                 }
                 keep(me, values, column.macs.remove(0));
@@ -82,11 +82,11 @@ pub fn authenticate<F: PrimeField>(
             Turn::Send(_) => {}
             Turn::Receive(block) => {
                 for owner in mesh.peers().filter(|&owner| range.start + block < blocks[owner]) {
-                    let (mut seed, macs) = ([0], vec![vec![F::ZERO; degree]]);
+                    let (mut seed, macs) = ([Seed::default()], vec![vec![F::ZERO; degree]]);
                     let mut column = Column { macs, ..Column::new(vec![Vec::new()], &[]) };
                     worker.receive(mesh, &[owner], &mut column)?;
                     mesh.receive(owner, SHARE_SEED, &mut seed)?;
-                    keep(owner, Prg::from_seed(seed[0]).elements(degree), column.macs.remove(0));
+                    keep(owner, Prg::from_secret(seed[0]).elements(degree), column.macs.remove(0));
                 }
             }
         }

@@ -23,8 +23,8 @@ pub const PROOF_ENDS: Check = Check("a ciphertext's proof was restarted too ofte
 /// A row of W: for each ciphertext a power of X, or `None` for zero.
 type Challenge = Vec<Option<usize>>;
 
-/// What a zero challenge is answered with: the seed of the mask.
-type Seed = [u64; 2];
+/// What a zero challenge is answered with: the key and nonce of the mask's stream.
+type Seed = [u64; 4];
 
 pub struct Proof<'a> {
     pub scheme: &'a Scheme,
@@ -51,7 +51,7 @@ impl Relation {
     }
 
     fn mask(&self, seed: Seed) -> Witness {
-        let mut prg = Prg::from_seed(bytemuck::cast(seed));
+        let mut prg = Prg::from_secret(bytemuck::cast(seed));
         self.parts.iter().map(|part| sample::wide(&mut prg, part.count, part.exponent)).collect()
     }
 

@@ -4,6 +4,7 @@ use algebra::gadget::{GadgetField, GadgetSums};
 use algebra::kernels::Aes;
 use net::Step;
 use ot::RandomOts;
+use symmetric::Hash;
 
 use crate::MOST_PAD_BLOCKS;
 
@@ -23,23 +24,19 @@ pub struct Cope {
 
 impl Cope {
     /// The first `bits` choices of `ots` are the bits of our key share.
-    pub(crate) fn new(ots: &[RandomOts], bits: usize) -> Self {
-        let pairs = ots
-            .iter()
-            .flat_map(|ots| &ots.sent)
-            .take(bits)
-            .map(|pair| pair.map(Aes::new))
-            .collect();
-        let chosen = ots
-            .iter()
-            .flat_map(|ots| &ots.received)
-            .take(bits)
-            .map(|&seed| Aes::new(seed))
-            .collect();
+    /// `nonces` is particular to the run and the lane.
+    pub(crate) fn new(ots: &[RandomOts], bits: usize, me: usize, nonces: &Hash) -> Self {
+        let peer = ots[0].peer;
+        let stream = |seed: u128, sender: usize, receiver: usize, bit: usize| {
+            let nonce = nonces.clone().with_number(sender).with_number(receiver).with_number(bit);
+            Aes::new(seed).with_nonce(nonce.block())
+        };
+        let pairs = (0..bits).zip(ots.iter().flat_map(|ots| &ots.sent));
+        let chosen = (0..bits).zip(ots.iter().flat_map(|ots| &ots.received));
         Self {
-            peer: ots[0].peer,
-            pairs,
-            chosen,
+            peer,
+            pairs: pairs.map(|(bit, pair)| pair.map(|seed| stream(seed, me, peer, bit))).collect(),
+            chosen: chosen.map(|(bit, &seed)| stream(seed, peer, me, bit)).collect(),
             choices: ots.iter().map(|ots| ots.choices).collect(),
             sent: 0,
             received: 0,
@@ -94,9 +91,9 @@ mod tests {
 
     #[test]
     fn equal_values_never_give_equal_corrections() {
-        let sent = (0..128).map(|i| [2 * i, 2 * i + 1]).collect();
-        let mut cope =
-            Cope::new(&[RandomOts { peer: 1, sent, choices: 0, received: Vec::new() }], 128);
+        // With equal seeds, only the nonces tell the bits' streams apart.
+        let ots = RandomOts { peer: 1, sent: vec![[1, 2]; 128], choices: 0, received: Vec::new() };
+        let mut cope = Cope::new(&[ots], 128, 0, &Hash::new("test"));
         let mut words = vec![0; 2 * 3 * 256];
         for corrections in words.chunks_mut(3 * 256) {
             cope.send(&[P128::ONE; 3], corrections, &mut [P128::ZERO; 3]);

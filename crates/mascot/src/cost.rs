@@ -18,7 +18,7 @@ const SECONDS_A_BLOCK: f64 = 56e-9;
 /// The same for one VOLE, over the square of an element's blocks.
 const SECONDS_A_VOLE: f64 = 200e-9;
 
-pub fn cost<F: GadgetField>(demand: &Demand, threads: usize) -> Cost {
+pub fn cost<F: GadgetField>(demand: &Demand, threads: usize, allows_lpn: bool) -> Cost {
     let peers = demand.masks.len() - 1;
     let (triples, most_masks) =
         (demand.triples + demand.bits, demand.masks.iter().copied().max().unwrap_or(0));
@@ -32,7 +32,7 @@ pub fn cost<F: GadgetField>(demand: &Demand, threads: usize) -> Cost {
     let (mut set_up, mut each_value) =
         (SET_UP_BYTES + threads * THREAD_BYTES + 3 * product, product);
     let (mut voles, mut calls) = (0, 0);
-    if vole::pays::<F>(CODE, demand) {
+    if allows_lpn && vole::pays::<F>(CODE, demand) {
         let useful = (VALUES * triples + most_masks).div_ceil(CODE.leaves());
         let trees =
             (useful + triple_batches + mask_batches) * CODE.trees / vole::useful_trees(CODE);

@@ -91,7 +91,7 @@ impl<F: MascotField> Mascot<F> {
         lists: Vec<Vec<F>>,
         counts: &[usize],
     ) -> Result<Vec<Batch<F>>, Abort> {
-        if self.wants_voles && self.voles.is_none() {
+        if self.wants_voles && party.mesh.allows_lpn && self.voles.is_none() {
             self.voles = Some(Voles::set_up(party.mesh, &mut self.workers[0], self.code)?);
         }
         let batches = match &mut self.voles {

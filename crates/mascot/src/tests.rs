@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use algebra::{Field, Gf128, P128, P256};
-use net::Mesh;
 use net::testing::{Message, Run, World};
+use net::{COIN, COMMITMENT_OPENS, Mesh};
 use ot::code::Code;
 use ot::noise::{LEVEL_SUMS, ONE_POINT_A_TREE, TOTALS};
 use spdz::opening::{MACS_MATCH, Openings, REVEALED};
@@ -59,7 +59,7 @@ fn another_key_share_in_a_later_set_up_is_caught() {
 }
 
 /// Far too small to hide anything. 26 triples use up one secret.
-const TOY: Code = Code { trees: 12, depth: 4, secret: 32 };
+pub const TOY: Code = Code { trees: 12, depth: 4, secret: 32 };
 
 /// Makes triples and then masks from VOLEs on two lanes, and tells whether all are right.
 fn on_voles<F: MascotField>(world: World, triples: usize) -> Run<bool> {
@@ -118,6 +118,31 @@ fn a_false_total_or_another_value_towards_one_peer_is_caught() {
         .assert_caught(ONE_POINT_A_TREE);
     on_voles::<P128>(World::new(3).tamper_towards(2, 0, CHANGES, shift), 2)
         .assert_caught(MACS_MATCH);
+}
+
+#[test]
+fn no_party_picks_the_code() {
+    let world = World::new(2).tamper_towards(1, 0, COIN, |message| message.bytes[0] ^= 1);
+    let run = world.run(|mesh| {
+        let worker = &mut worker::set_up(mesh, |_, _| P128::ONE)?.remove(0);
+        Voles::set_up(mesh, worker, TOY)?.multiply(mesh, worker, &[P128::ONE], &[1; 2]).map(drop)
+    });
+    run.assert_caught(COMMITMENT_OPENS);
+    assert!(!run.sent_by(0).contains(&CHANGES));
+}
+
+#[test]
+fn a_party_that_rules_lpn_out_makes_no_vole_whatever_its_peer_does() {
+    for peer_allows in [false, true] {
+        let run = World::new(2).cheater(1).run(|mesh| {
+            mesh.allows_lpn = peer_allows && mesh.me() == 1;
+            let party = &mut Party { mesh, key: &mut MacKey::<P128>::generate(Security::DEFAULT) };
+            let mut mascot = Mascot { code: TOY, wants_voles: true, ..Mascot::set_up(party)? };
+            mascot.triples(party, 30).map(drop)
+        });
+        assert_eq!(run.results[0].is_err(), peer_allows);
+        assert!(!run.sent_by(0).contains(&BASE_CHALLENGE));
+    }
 }
 
 #[test]

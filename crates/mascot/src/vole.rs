@@ -68,10 +68,7 @@ impl<F: GadgetField> Voles<F> {
         let products = worker.by_cope(mesh, |i| &values[i], &vec![len; mesh.parties()])?;
 
         let challenges = Vec::from_iter(mesh.peers().map(|_| vec![prg.random::<u128>()]));
-        // The last value hides the others, so no challenge decides its weight.
-        let weights = |challenge: &[u128]| {
-            [Prg::from_seed(challenge[0]).elements::<F>(len - 1), vec![F::ONE]].concat()
-        };
+        let weights = |challenge: &[u128]| base_weights::<F>(challenge[0], len);
         let theirs = mesh.swap(BASE_CHALLENGE, &challenges, 1)?;
         for (i, peer) in mesh.peers().enumerate() {
             let weights = weights(&theirs[i]);
@@ -197,6 +194,11 @@ impl<F: GadgetField> Voles<F> {
     }
 }
 
+/// The last value hides the others, so no challenge decides its weight.
+fn base_weights<F: Field>(challenge: u128, len: usize) -> Vec<F> {
+    [Prg::from_seed(challenge).elements(len - 1), vec![F::ONE]].concat()
+}
+
 /// Of the OTs for so many trees.
 pub(crate) fn columns(code: Code, trees: usize) -> usize {
     (trees * code.depth).div_ceil(128).next_multiple_of(2)
@@ -213,4 +215,35 @@ fn with_code<F: Field>(noise: Vole<F>, terms: [&Vole<F>; TERMS], weights: &[F; T
     }
     let [value, mac, key] = [F::reduce(sums[0]), F::reduce(sums[1]), F::reduce(sums[2])];
     Vole { value: noise.value + value, mac: noise.mac + mac, key: noise.key + key }
+}
+
+#[cfg(test)]
+mod tests {
+    use algebra::P128;
+    use bytemuck::pod_read_unaligned;
+    use net::testing::World;
+
+    use super::*;
+    use crate::tests::TOY;
+    use crate::worker;
+
+    #[test]
+    fn a_chosen_challenge_cannot_take_the_dummy_out_of_the_response() {
+        for challenge in [0, 1, u128::MAX] {
+            let world = World::new(2).tamper_towards(1, 0, BASE_CHALLENGE, move |message| {
+                *message.bytes = challenge.to_le_bytes().into();
+            });
+            let heard = world.overhear(0, 1, BASE_RESPONSE);
+            let mut run = world.run(|mesh| {
+                let worker = &mut worker::set_up(mesh, |_, _| P128::ONE)?.remove(0);
+                let Base { secret, spare } = Voles::set_up(mesh, worker, TOY)?.bases.remove(0);
+                Ok(Vec::from_iter(secret.iter().chain(&spare).map(|vole| vole.value)))
+            });
+            let values = run.results.remove(0).unwrap();
+            let mut weights = base_weights::<P128>(challenge, values.len() + 1);
+            assert_eq!(weights.pop(), Some(P128::ONE));
+            let response: P128 = pod_read_unaligned(&heard.recv().unwrap()[..16]);
+            assert_ne!(response, P128::inner_product(&weights, &values));
+        }
+    }
 }

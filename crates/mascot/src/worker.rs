@@ -6,7 +6,7 @@ use net::{Abort, Mesh, Step};
 use ot::RandomOts;
 use ot::extension::{self, Extension};
 
-use symmetric::Prg;
+use symmetric::{Prg, Seed};
 
 use crate::cope::Cope;
 
@@ -53,13 +53,14 @@ pub fn set_up<F: GadgetField>(
     let tiles = extension::tiles(COLUMNS_A_LANE * mesh.lane_count());
     let mut jobs: Vec<(Vec<Cope>, Vec<RandomOts>)> =
         (0..mesh.lane_count()).map(|_| Default::default()).collect();
+    let (me, nonces) = (mesh.me(), mesh.fresh_hash("nonces of COPEe"));
     for (mut ots, choices) in
         extension::extend(mesh, &mut extensions, &tiles, |i| &choices[i])?.into_iter().zip(&choices)
     {
         let mut columns = tiles.iter().flat_map(|tile| ots.by_column(tile, &choices[tile.clone()]));
-        for (copes, base) in &mut jobs {
+        for (number, (copes, base)) in jobs.iter_mut().enumerate() {
             let mut lane: Vec<RandomOts> = columns.by_ref().take(COLUMNS_A_LANE).collect();
-            copes.push(Cope::new(&lane[..2], F::BITS));
+            copes.push(Cope::new(&lane[..2], F::BITS, me, &nonces.clone().with_number(number)));
             base.push(lane.swap_remove(2));
         }
     }
@@ -73,15 +74,15 @@ pub fn set_up<F: GadgetField>(
 
 fn swap_seeds(mesh: &mut Mesh) -> Result<Vec<ShareSeeds>, Abort> {
     let mut prg = Prg::from_entropy();
-    let mine: Vec<(usize, u128)> = mesh.peers().map(|peer| (peer, prg.random())).collect();
+    let mine: Vec<(usize, Seed)> = mesh.peers().map(|peer| (peer, prg.random())).collect();
     mine.iter().for_each(|&(peer, seed)| mesh.send(peer, SHARE_SEED, &[seed]));
     let finish = |(peer, seed)| {
-        let mut theirs = [0];
+        let mut theirs = [Seed::default()];
         mesh.receive(peer, SHARE_SEED, &mut theirs)?;
         Ok(ShareSeeds {
             peer,
-            of_my_masks: Prg::from_seed(seed),
-            of_its_masks: Prg::from_seed(theirs[0]),
+            of_my_masks: Prg::from_secret(seed),
+            of_its_masks: Prg::from_secret(theirs[0]),
         })
     };
     mine.into_iter().map(finish).collect()

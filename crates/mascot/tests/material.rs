@@ -55,7 +55,7 @@ fn material_is_right<F: MascotField>(parties: usize, threads: usize, count: usiz
 
     // The cost model takes bits for squares, which binary fields do without.
     if F::ONE + F::ONE != F::ZERO {
-        let predicted = cost::<F>(&demand, threads).bytes[parties - 1] * (parties as u64 - 1);
+        let predicted = cost::<F>(&demand, threads, true).bytes[parties - 1] * (parties as u64 - 1);
         assert!((0.97..1.03).contains(&(predicted as f64 / views[parties - 1].4 as f64)));
     }
 }

@@ -43,6 +43,8 @@ pub enum Fault {
     Unreachable(String),
     #[error("sent nothing for {} seconds", .0.as_secs_f64())]
     Silent(Duration),
+    #[error("kept this party waiting for {} seconds; if it is just slow, raise the timeout", .0.as_secs_f64())]
+    Stalls(Duration),
     #[error("disconnected: {0}")]
     Disconnected(String),
     #[error("{0}")]

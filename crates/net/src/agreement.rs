@@ -27,7 +27,7 @@ impl Mesh {
             self.send(peer, NOTE, note);
         }
         let mut notes = vec![note.to_vec(); self.parties()];
-        self.patient = true;
+        self.patient = self.awaits_people;
         for peer in self.peers() {
             self.roster.control.set_awaited(vec![self.roster.names[peer].clone()]);
             let length = self.read_header(peer, NOTE)?;

@@ -20,6 +20,7 @@ pub mod sweep;
 pub mod testing;
 pub mod tls;
 mod transport;
+mod wait;
 mod workers;
 
 pub use abort::{Abort, Check, Fault};

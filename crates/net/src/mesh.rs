@@ -12,12 +12,11 @@ use symmetric::{Digest, Hash};
 
 use crate::commit::Commitments;
 use crate::helpers::Helpers;
+use crate::wait::{DEFAULT_TIMEOUT, LONGEST_WAIT, Wait};
 use crate::{Abort, Check, Control, Effort, Fault, Transport};
 
 /// How often a wait looks at the clock and for an interruption.
 pub(crate) const TICK: Duration = Duration::from_millis(50);
-/// How long a peer may be silent during a run, if the user sets no time-out.
-pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 const STALLED: Duration = Duration::from_millis(200);
 const LINGER: Duration = Duration::from_secs(2);
 
@@ -75,12 +74,18 @@ pub struct Mesh {
     since: Instant,
     /// While a person may be reading the plan, there is no time-out but the user's own.
     pub(crate) patient: bool,
+    /// Whether a note may have to wait for a person.
+    pub awaits_people: bool,
+    /// For one message, from a peer that says that it is at work.
+    pub longest_wait: Duration,
     /// While a commitment is being opened, nobody has reason to be busy.
     pub(crate) strict: bool,
     /// Whether the first rounds of the run were quick.
     pub(crate) near: bool,
     /// Whether to spend computing on sending less. All parties must set it alike.
     pub is_link_slow: bool,
+    /// Whether a protocol may rest on learning parity with noise. All must set that alike too.
+    pub allows_lpn: bool,
     /// The meshes of the other threads.
     pub(crate) lanes: Vec<Mesh>,
     pub(crate) helpers: Helpers,
@@ -107,9 +112,12 @@ impl Mesh {
             fresh_hashes: 0,
             since: Instant::now(),
             patient: false,
+            awaits_people: true,
+            longest_wait: LONGEST_WAIT,
             strict: false,
             near: false,
             is_link_slow: false,
+            allows_lpn: true,
             lanes: Vec::new(),
             helpers: Helpers::default(),
             #[cfg(feature = "tamper")]
@@ -235,9 +243,9 @@ impl Mesh {
 
     /// Ends a run that went well, once the peers have all that was sent.
     pub fn finish(&mut self) -> Result<(), Abort> {
-        let mut silent_since = None;
+        let mut wait = Wait::default();
         while let Some(peer) = self.transport.drain(TICK) {
-            self.keep_waiting(peer, &mut silent_since)?;
+            self.keep_waiting(peer, &mut wait)?;
         }
         self.transport.close(LINGER);
         self.lanes.iter_mut().try_for_each(Self::finish)
@@ -317,30 +325,31 @@ impl Mesh {
 
     pub(crate) fn read_exactly(&mut self, from: usize, mut buffer: &mut [u8]) -> Result<(), Abort> {
         self.go_on()?;
-        let mut silent_since = None;
+        let mut wait = Wait::default();
         while !buffer.is_empty() {
             match self
                 .transport
                 .read(from, buffer, TICK)
                 .map_err(|fault| self.fault(from, fault))?
             {
-                0 => self.keep_waiting(from, &mut silent_since)?,
-                count => (buffer, silent_since) = (&mut buffer[count..], None),
+                0 => self.keep_waiting(from, &mut wait)?,
+                count => {
+                    buffer = &mut buffer[count..];
+                    wait.heard(count);
+                }
             }
         }
         Ok(())
     }
 
     /// A peer that is at work is not silent, unless the run has yet to begin.
-    fn keep_waiting(&mut self, peer: usize, since: &mut Option<Instant>) -> Result<(), Abort> {
+    fn keep_waiting(&mut self, peer: usize, wait: &mut Wait) -> Result<(), Abort> {
         self.go_on()?;
         if self.transport.is_busy(peer) && !self.patient && !self.strict {
-            *since = None;
+            wait.heard(0);
         }
-        let since = since.get_or_insert_with(Instant::now);
-        match self.roster.timeout.or((!self.patient).then_some(DEFAULT_TIMEOUT)) {
-            Some(limit) if since.elapsed() >= limit => Err(self.fault(peer, Fault::Silent(limit))),
-            _ => Ok(()),
-        }
+        let default = if self.patient { Duration::MAX } else { DEFAULT_TIMEOUT };
+        let timeout = self.roster.timeout.unwrap_or(default);
+        wait.go_on(timeout, self.longest_wait).map_err(|fault| self.fault(peer, fault))
     }
 }

@@ -10,7 +10,8 @@ impl Mesh {
     pub fn add_lane(&mut self, transport: Box<dyn Transport>) -> Result<(), Abort> {
         let mut lane = Self::new(transport, self.roster.clone());
         lane.helpers.failure.clone_from(&self.helpers.failure);
-        lane.is_link_slow = self.is_link_slow;
+        (lane.is_link_slow, lane.allows_lpn) = (self.is_link_slow, self.allows_lpn);
+        lane.longest_wait = self.longest_wait;
         #[cfg(feature = "tamper")]
         lane.tamperer.clone_from(&self.tamperer);
         let begun = lane.begin(self.hash("lane").with_number(self.lane_count()).digest());

@@ -3,11 +3,12 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::{self, sleep};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use algebra::{Field, P64};
 use cotally_net::tls::{Endpoint, KeyPair, Listener, TlsLanes};
 use cotally_net::*;
 
@@ -131,6 +132,48 @@ fn a_busy_peer_is_not_silent_but_one_that_waits_for_us_is() {
     );
     let is_silent = |result| matches!(result, Ok(Abort::Peer { fault: Fault::Silent(_), .. }));
     assert!(results.iter().all(Result::is_ok) && results.into_iter().any(is_silent));
+}
+
+/// The second party sends nothing but pulses, until the first gives up or a minute has passed.
+fn stalled(
+    victim: impl Fn(&mut Mesh) -> Result<(), Abort> + Sync,
+    before: impl Fn(&mut Mesh) -> Result<(), Abort> + Sync,
+) -> Option<Fault> {
+    let (has_given_up, start) = (AtomicBool::new(false), Instant::now());
+    let work = |mesh: &mut Mesh, _: &mut TlsLanes| {
+        mesh.agree(&[])?;
+        if mesh.me() == 0 {
+            mesh.longest_wait = Duration::from_secs(3);
+            return victim(mesh).inspect_err(|_| has_given_up.store(true, Relaxed));
+        }
+        before(mesh)?;
+        while !has_given_up.load(Relaxed) && start.elapsed() < LONG {
+            sleep(Duration::from_millis(20));
+        }
+        Err(Abort::Interrupted)
+    };
+    match through_relay(|_| usize::MAX, Duration::from_secs(2), work).0.remove(0) {
+        Err(Abort::Peer { fault, .. }) => Some(fault),
+        _ => None,
+    }
+}
+
+#[test]
+fn pulses_alone_do_not_hold_a_run_open() {
+    let fault = stalled(|mesh| mesh.toss_coin().map(drop), |_| Ok(()));
+    assert_eq!(fault, Some(Fault::Stalls(Duration::from_secs(3))));
+}
+
+#[test]
+fn pulses_win_no_time_for_a_peer_that_has_seen_the_openings() {
+    let commit_only = |mesh: &mut Mesh| {
+        let mut theirs = [[0_u8; 32]; 2];
+        mesh.receive(0, COMMITMENT, &mut theirs)?;
+        mesh.send(0, COMMITMENT, &theirs);
+        mesh.flush()
+    };
+    let fault = stalled(|mesh| mesh.commit_and_open(P64::ONE).map(drop), commit_only);
+    assert_eq!(fault, Some(Fault::Silent(Duration::from_secs(2))));
 }
 
 #[test]

@@ -15,9 +15,10 @@ pub struct Code {
 }
 
 impl Code {
-    /// These are emp-ot's sizes of July 2026, which it estimates at 128 bits with ten terms.
-    pub const SMALL: Self = Self { trees: 850, depth: 10, secret: 1 << 16 };
-    pub const LARGE: Self = Self { trees: 1170, depth: 11, secret: 1 << 17 };
+    /// Rows of so few terms need twice the noise that estimates for dense codes ask for. See
+    /// `docs/silent.md`.
+    pub const SMALL: Self = Self { trees: 1700, depth: 9, secret: 1 << 16 };
+    pub const LARGE: Self = Self { trees: 2340, depth: 10, secret: 1 << 17 };
 
     pub const fn leaves(self) -> usize {
         1 << self.depth

@@ -63,7 +63,7 @@ impl Correlator {
         let retired = || Abort::Local("the offset was retired by a check that did not pass".into());
         let mut extensions = self.extensions.take().ok_or_else(retired)?;
         let count = 128 * choices(0).len();
-        if !mesh.is_link_slow || count < silent::FEWEST {
+        if !(mesh.is_link_slow && mesh.allows_lpn) || count < silent::FEWEST {
             directly(mesh, &mut extensions, choices, ots)?;
         } else {
             let (base, mut prg) = (Base::new(count), Prg::from_entropy());

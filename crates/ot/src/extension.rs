@@ -227,12 +227,13 @@ impl Extension {
 impl Side {
     fn new(mesh: &Mesh, sender: usize, receiver: usize, seeds: &[u128]) -> Self {
         let hash = OtHash::new(pair_hash(mesh, "OT hash key", sender, receiver).block());
-        Self {
-            leaves: seeds.iter().map(|&seed| Aes::new(seed)).collect(),
-            counter: 0,
-            hash,
-            matrix: Vec::new(),
-        }
+        // The sender lacks one leaf of each tree, so a tree's streams can share their nonce.
+        let nonces = pair_hash(mesh, "nonces of leaves", sender, receiver);
+        let leaves = seeds.chunks(LEAVES).enumerate().flat_map(|(tree, seeds)| {
+            let nonce = nonces.clone().with_number(tree).block();
+            seeds.iter().map(move |&seed| Aes::new(seed).with_nonce(nonce))
+        });
+        Self { leaves: leaves.collect(), counter: 0, hash, matrix: Vec::new() }
     }
 
     /// `each` gets a tree's number and the streams of its leaves, and fills its rows of the tile.

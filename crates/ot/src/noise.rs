@@ -169,6 +169,9 @@ impl Tree {
 
     /// Gives the sums of the left and of the right children.
     fn descend(&mut self, level: usize) -> [u128; 2] {
+        if level == 0 {
+            self.hash.rekey();
+        }
         std::mem::swap(&mut self.nodes, &mut self.parents);
         let (left, right) = self.nodes[..2 << level].split_at_mut(1 << level);
         [left, right].map(|children| {

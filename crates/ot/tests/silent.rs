@@ -7,7 +7,7 @@ use cotally_ot::correlated::{Correlated, Correlator};
 use cotally_ot::noise::*;
 use cotally_ot::silent::{CHANGES, FEWEST};
 use net::testing::{Message, World};
-use net::{Abort, Mesh};
+use net::{Abort, COIN, COMMITMENT_OPENS, Mesh};
 use symmetric::Prg;
 
 const COLUMNS: usize = FEWEST / 128 + 2;
@@ -57,7 +57,7 @@ fn large_calls_are_right_and_cost_what_is_predicted() {
         assert!(pairs(parties).all(|(a, b)| changed(&views, a, b) == Some(0)));
         let sent = views[0].bytes as f64 / (parties - 1) as f64;
         assert!((0.99..1.01).contains(&(sent / Correlator::cost(calls[1], true).0 as f64)));
-        assert!(8.0 * sent < 12.0 * 128.0 * calls[1] as f64);
+        assert!(8.0 * sent < 12.5 * 128.0 * calls[1] as f64);
         let macs = &views[0].ots[0].macs;
         assert_eq!(macs.iter().step_by(7).collect::<HashSet<_>>().len(), macs.len().div_ceil(7));
     }
@@ -81,7 +81,7 @@ fn equal_choices_look_unrelated_between_calls_and_between_peers() {
 fn a_false_tree_is_caught() {
     // Both sides of a level, or the cheater would win its bet on a bit of the position half of the time.
     for (step, bytes) in
-        [(LEVEL_SUMS, [0, 16]), (LEVEL_SUMS, [320, 336]), (TOTALS, [0, 16]), (RESPONSE, [0, 31])]
+        [(LEVEL_SUMS, [0, 16]), (LEVEL_SUMS, [288, 304]), (TOTALS, [0, 16]), (RESPONSE, [0, 31])]
     {
         let flip = move |message: Message| bytes.iter().for_each(|&at| message.bytes[at] ^= 1);
         let run = World::new(2)
@@ -89,6 +89,26 @@ fn a_false_tree_is_caught() {
             .run(|mesh| extended(mesh, &[COLUMNS], true));
         run.assert_caught(ONE_POINT_A_TREE);
         assert!(!run.sent_by(0).contains(&CHANGES));
+    }
+}
+
+#[test]
+fn no_party_picks_the_code() {
+    let world = World::new(2).tamper_towards(1, 0, COIN, |message| message.bytes[0] ^= 1);
+    let run = world.run(|mesh| extended(mesh, &[COLUMNS], true));
+    run.assert_caught(COMMITMENT_OPENS);
+    assert!(!run.sent_by(0).contains(&CHANGES));
+}
+
+#[test]
+fn a_party_that_rules_lpn_out_grows_no_tree_whatever_its_peer_does() {
+    for peer_allows in [false, true] {
+        let run = World::new(2).cheater(1).run(|mesh| {
+            mesh.allows_lpn = peer_allows && mesh.me() == 1;
+            extended(mesh, &[COLUMNS], true)
+        });
+        assert_eq!(run.results[0].is_err(), peer_allows);
+        assert!(!run.sent_by(0).contains(&LEVEL_SUMS));
     }
 }
 

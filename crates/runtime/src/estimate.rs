@@ -30,7 +30,7 @@ pub struct Estimate {
     pub online_rounds: u64,
     /// The most that a party's arrays take at once.
     pub array_bytes: u64,
-    pub uses_boolean_world: bool,
+    pub assumptions: Vec<&'static str>,
     /// By instruction of the listing.
     pub instructions: Vec<InstructionCost>,
 }
@@ -103,8 +103,10 @@ impl Code {
         &self,
         options: &Options,
     ) -> Result<Vec<Protocol>, Error> {
-        let supports =
-            |protocol: Protocol| protocol.supports::<F>(self.security, self.parties.len());
+        let supports = |protocol: Protocol| {
+            options.ruled_out.allows(protocol)?;
+            protocol.supports::<F>(self.security, self.parties.len())
+        };
         options.protocol.map(supports).transpose()?;
         Ok(Protocol::ALL.into_iter().filter(|&protocol| supports(protocol).is_ok()).collect())
     }
@@ -121,7 +123,13 @@ impl Code {
             Some(0) if part.to_make.tiles.is_empty() => {
                 Cost { bytes: vec![0; parties], rounds: 0, seconds: 0.0 }
             }
-            _ => protocol.cost::<F>(&part.to_make, self.security, threads, part.with_keys),
+            _ => protocol.cost::<F>(
+                &part.to_make,
+                self.security,
+                threads,
+                part.with_keys,
+                options.ruled_out,
+            ),
         };
         let kit = workload.boolean.as_ref().filter(|_| part.kits > 0);
         let kit = kit.map(|work| (work, &work.making[usize::from(options.is_link_slow())]));
@@ -183,7 +191,8 @@ impl Code {
         Price { protocol, nonlinear, tiled, bytes_sent, seconds, threads, helpers, rank: seconds }
     }
 
-    /// Takes the fastest with the protocol asked for, or else of all. Gives its workload too.
+    /// Takes the fastest with the protocol asked for. Gives its workload too. HighGear assumes the
+    /// most, so it must be asked for: a peer's prices could otherwise force it on this party.
     pub(crate) fn choose<'w, F: ProgramField>(
         &self,
         workloads: &'w [Workload],
@@ -198,9 +207,13 @@ impl Code {
                 true
             }
         });
-        let chosen = prices.remove(
-            prices.iter().position(|price| Some(price.protocol) == options.protocol).unwrap_or(0),
-        );
+        let is_wanted = |price: &Price| {
+            options.protocol.map_or(price.protocol != Protocol::HighGear, |it| it == price.protocol)
+        };
+        let chosen = prices.iter().position(is_wanted).ok_or_else(|| {
+            Error::Program("the protocol that was asked for cannot run this program".into())
+        })?;
+        let chosen = prices.remove(chosen);
         let workload = workloads
             .iter()
             .find(|each| {
@@ -212,8 +225,8 @@ impl Code {
             alternatives: prices,
             online_rounds: workload.online_rounds,
             array_bytes: workload.array_bytes,
-            uses_boolean_world: workload.boolean.is_some(),
-            instructions: self.itemise::<F>(chosen.protocol, workload, options.is_link_slow())?,
+            assumptions: options.ruled_out.assumptions(chosen.protocol, workload.boolean.is_some()),
+            instructions: self.itemise::<F>(chosen.protocol, workload, options)?,
         };
         Ok((estimate, workload))
     }

@@ -7,7 +7,7 @@ use crate::protocol::ProgramField;
 use crate::rounds::Rounds;
 use crate::usage::Usage;
 use crate::workload::Workload;
-use crate::{Code, Error, Protocol};
+use crate::{Code, Error, Options, Protocol};
 
 const MANY: usize = 1 << 24;
 
@@ -28,11 +28,13 @@ impl Code {
         &self,
         protocol: Protocol,
         workload: &Workload,
-        is_link_slow: bool,
+        options: &Options,
     ) -> Result<Vec<InstructionCost>, Error> {
         let (parties, placement) = (self.parties.len(), self.placement(workload.strategy)?);
+        let is_link_slow = options.is_link_slow();
         let price = |demand: Demand| {
-            protocol.cost::<F>(&demand, self.security, 1, false).bytes[0] as f64 / MANY as f64
+            let cost = protocol.cost::<F>(&demand, self.security, 1, false, options.ruled_out);
+            cost.bytes[0] as f64 / MANY as f64
         };
         let triple = price(Demand { triples: MANY, ..Demand::none(parties) });
         let bit = price(Demand { bits: MANY, ..Demand::none(parties) });

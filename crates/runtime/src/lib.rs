@@ -1,5 +1,6 @@
 //! The vector IR, its costs and its executor. `docs/ir.md` describes the instructions.
 
+mod assumptions;
 mod bench;
 mod calibrate;
 mod circuit;
@@ -22,6 +23,7 @@ mod tests;
 mod usage;
 mod workload;
 
+pub use assumptions::RuledOut;
 pub use bench::{BENCHMARKS, Benchmark};
 pub use circuit::{CircuitJob, CircuitOutcome, parse_engine_for};
 pub use code::{Code, curve_order, modulus, security_level, widest_masked};

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use net::shaped::Network;
 
-use crate::{Nonlinear, Protocol};
+use crate::{Nonlinear, Protocol, RuledOut};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// `None` picks the cheapest.
+    /// `None` picks the cheaper of MASCOT and LowGear.
     pub protocol: Option<Protocol>,
+    pub ruled_out: RuledOut,
     /// `None` puts each comparison where it is cheapest.
     pub nonlinear: Option<Nonlinear>,
     /// The parties use the least that any of them allows.
@@ -21,9 +22,10 @@ pub struct Options {
 }
 
 impl Options {
-    /// Whether silent OT pays.
+    /// Whether silent OT is allowed, and pays.
     pub(crate) fn is_link_slow(&self) -> bool {
-        self.network.is_some_and(|it| it.bits_per_second < ot::silent::FASTEST_BITS_A_SECOND)
+        !self.ruled_out.lpn
+            && self.network.is_some_and(|it| it.bits_per_second < ot::silent::FASTEST_BITS_A_SECOND)
     }
 }
 
@@ -31,6 +33,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             protocol: None,
+            ruled_out: RuledOut::default(),
             nonlinear: None,
             threads: 1,
             cores: 1.0,

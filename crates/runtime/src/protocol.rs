@@ -8,8 +8,8 @@ use net::Abort;
 use spdz::cost::Cost;
 use spdz::{Demand, Party, Preprocessing, Security};
 
-use crate::Error;
 use crate::crew::Crew;
+use crate::{Error, RuledOut};
 
 /// A field in which programs run.
 pub(crate) trait ProgramField: PrimeField + MascotField {
@@ -47,29 +47,6 @@ impl Protocol {
         }
     }
 
-    /// What its security rests on, besides TLS.
-    pub fn assumptions(self, with_boolean_world: bool) -> Vec<&'static str> {
-        const HASHES: &str = "AES and BLAKE3 behave like random functions";
-        const LATTICES: &str = "ring learning with errors is hard";
-        const CIRCULAR: &str = "it stays hard beside encryptions of the key's square";
-        const REPLIES: &str =
-            "a peer can only compute linear functions of a LowGear ciphertext (a conjecture)";
-        const UNREVIEWED: &str =
-            "cotally's own changes to the published protocol are sound (unreviewed)";
-        const TRANSFERS: &[&str] = &[
-            "Diffie-Hellman on ristretto255 is hard",
-            "in a large job, learning parity with noise is hard",
-        ];
-        let own: &[&str] = match self {
-            Self::Mascot => &[],
-            Self::LowGear => &[LATTICES, REPLIES],
-            // Its keys are made with LowGear.
-            Self::HighGear => &[LATTICES, CIRCULAR, REPLIES],
-        };
-        let transfers = (with_boolean_world || self == Self::Mascot).then_some(TRANSFERS);
-        [&[HASHES], transfers.unwrap_or_default(), own, &[UNREVIEWED]].concat()
-    }
-
     pub(crate) fn supports<F: ProgramField>(
         self,
         security: Security,
@@ -93,9 +70,10 @@ impl Protocol {
         security: Security,
         threads: usize,
         with_keys: bool,
+        ruled_out: RuledOut,
     ) -> Cost {
         match self {
-            Self::Mascot => mascot::cost::<F>(demand, threads),
+            Self::Mascot => mascot::cost::<F>(demand, threads, !ruled_out.lpn),
             _ if !F::SUITS_LATTICES => unreachable!("it is not supported"),
             Self::LowGear => lowgear::cost::<F>(demand, security, threads, with_keys),
             Self::HighGear => highgear::cost::<F>(demand, security, threads, with_keys),

@@ -5,5 +5,5 @@ mod ot_hash;
 mod prg;
 
 pub use hash::{Digest, Hash};
-pub use ot_hash::OtHash;
-pub use prg::Prg;
+pub use ot_hash::{HASHES_A_KEY, OtHash};
+pub use prg::{Prg, Seed};

@@ -6,6 +6,9 @@ use bytemuck::{Pod, bytes_of_mut, cast_slice, cast_slice_mut, try_cast_slice_mut
 
 const BUFFER_BLOCKS: usize = 64;
 
+/// A secret stream's key and nonce.
+pub type Seed = [u128; 2];
+
 /// A stream of pseudorandom bytes. It is not `Clone`, so that no part is used twice.
 pub struct Prg {
     cipher: Aes,
@@ -16,14 +19,24 @@ pub struct Prg {
 
 impl Prg {
     pub fn from_entropy() -> Self {
-        let mut seed = [0; 16];
-        getrandom::fill(&mut seed).expect("the operating system gives no randomness");
-        Self::from_seed(u128::from_le_bytes(seed))
+        let mut seed = Seed::default();
+        getrandom::fill(bytes_of_mut(&mut seed)).expect("the operating system gives no randomness");
+        Self::from_secret(seed)
     }
 
+    /// For coins and challenges, which hide nothing. Stored LowGear keys depend on this stream.
     pub fn from_seed(seed: u128) -> Self {
+        Self::from_secret([seed, 0])
+    }
+
+    pub fn from_secret([key, nonce]: Seed) -> Self {
         let buffer = Box::new([0; BUFFER_BLOCKS]);
-        Self { cipher: Aes::new(seed), counter: 0, buffer, used: 16 * BUFFER_BLOCKS }
+        Self {
+            cipher: Aes::new(key).with_nonce(nonce),
+            counter: 0,
+            buffer,
+            used: 16 * BUFFER_BLOCKS,
+        }
     }
 
     #[inline]
@@ -82,6 +95,9 @@ impl Prg {
 
 #[cfg(test)]
 mod tests {
+    use aes::cipher::{BlockCipherEncrypt, KeyInit};
+    use algebra::kernels::Cpu;
+
     use super::*;
 
     #[test]
@@ -94,6 +110,23 @@ mod tests {
             prg.fill_bytes(rest.split_off_mut(..length).unwrap());
         }
         assert_eq!(got, cast_slice::<u128, u8>(&want));
+    }
+
+    #[test]
+    fn a_nonce_is_added_to_the_counter_on_every_processor() {
+        const NONCE: u128 = 0x0123_4567_89ab_cdef << 64 | 0x40;
+        let stream: [u128; 32] = Prg::from_secret([9, NONCE]).random();
+        let reference = aes::Aes128::new(&9_u128.to_le_bytes().into());
+        for (counter, block) in (0..).zip(stream) {
+            let mut want = (counter ^ NONCE).to_le_bytes().into();
+            reference.encrypt_block(&mut want);
+            assert_eq!(block.to_le_bytes(), want[..]);
+        }
+        for cpu in Cpu::all() {
+            let mut blocks = [0; 32];
+            Aes::on(cpu, 9).with_nonce(NONCE).counter(0, &mut blocks);
+            assert_eq!(blocks, stream);
+        }
     }
 
     #[test]

@@ -13,7 +13,8 @@ pub struct Aes(Schedule);
 #[derive(Clone)]
 enum Schedule {
     /// The `aes` crate, which also covers ARM's instructions.
-    Portable(Box<aes::Aes128>),
+    /// The number is the nonce.
+    Portable(Box<aes::Aes128>, u128),
     #[cfg(target_arch = "x86_64")]
     X86(Level, x86::RoundKeys),
 }
@@ -35,12 +36,26 @@ impl Aes {
     pub fn on(cpu: Cpu, key: u128) -> Self {
         Self(match cpu.0 {
             Level::Portable => {
-                Schedule::Portable(aes::Aes128::new(&key.to_le_bytes().into()).into())
+                Schedule::Portable(aes::Aes128::new(&key.to_le_bytes().into()).into(), 0)
             }
             // SAFETY: every level above the portable one has AES-NI.
             #[cfg(target_arch = "x86_64")]
             level => Schedule::X86(level, unsafe { x86::expand_key(key) }),
         })
+    }
+
+    /// Turns π into x ↦ π(x ⊕ `nonce`). Every secret stream takes a nonce of its own, so that one
+    /// guess of a key cannot be tried against many streams at once.
+    #[must_use]
+    pub fn with_nonce(mut self, nonce: u128) -> Self {
+        let whitening = match &mut self.0 {
+            Schedule::Portable(_, whitening) => whitening,
+            // The first round key is added to the block before all else.
+            #[cfg(target_arch = "x86_64")]
+            Schedule::X86(_, keys) => bytemuck::cast_mut(&mut keys[0]),
+        };
+        *whitening ^= nonce;
+        self
     }
 
     /// Fills `blocks` with the encryptions of `first`, `first` + 1, and so on.
@@ -59,7 +74,7 @@ impl Aes {
 
     fn run(&self, mode: Mode, input: &[u128], output: &mut [u128]) {
         match &self.0 {
-            Schedule::Portable(cipher) => portable(cipher, mode, input, output),
+            Schedule::Portable(cipher, nonce) => portable(cipher, *nonce, mode, input, output),
             // SAFETY: the level was detected.
             #[cfg(target_arch = "x86_64")]
             Schedule::X86(level, keys) => unsafe { x86::aes(*level, keys, mode, input, output) },
@@ -67,8 +82,9 @@ impl Aes {
     }
 }
 
-fn portable(cipher: &aes::Aes128, mode: Mode, input: &[u128], output: &mut [u128]) {
+fn portable(cipher: &aes::Aes128, nonce: u128, mode: Mode, input: &[u128], output: &mut [u128]) {
     let encrypt = |blocks: &mut [u128]| {
+        blocks.iter_mut().for_each(|block| *block ^= nonce);
         cipher.encrypt_blocks(Array::cast_slice_from_core_mut(bytemuck::cast_slice_mut(blocks)));
     };
     let position = |first: u64, i: usize| u128::from(first.wrapping_add(i as u64));

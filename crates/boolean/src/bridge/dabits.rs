@@ -23,6 +23,11 @@ pub fn batch(parties: usize, wanted: usize) -> usize {
     wanted.min(BATCH / parties)
 }
 
+/// Each misses an error with chance 1/2. Half of the level's chance is left to the edaBits' deals.
+pub fn tests(security: Security) -> usize {
+    security.bits() + 1
+}
+
 /// One batch, of the bits that this party gives.
 pub fn make<F: ShareField + PrimeField>(
     party: &mut Party<F>,
@@ -38,7 +43,7 @@ pub fn make<F: ShareField + PrimeField>(
 /// Each hides one sum but for its parity, and is itself hidden by its lowest bit. Gives those too.
 pub fn spares<F: PrimeField>(security: Security) -> (Vec<F>, Plain) {
     let mut prg = Prg::from_entropy();
-    let spares = Vec::from_iter((0..security.bits()).map(|_| prg.random::<F>().shift_right(2)));
+    let spares = Vec::from_iter((0..tests(security)).map(|_| prg.random::<F>().shift_right(2)));
     let parities = Plain::of(&spares, |spare| spare.bit(0));
     (spares, parities)
 }
@@ -55,13 +60,14 @@ pub fn match_in_field<F: ShareField + PrimeField>(
     inputs: &[Vec<F>; 2],
     mut binary: Bits,
 ) -> Result<Numbers<F>, Abort> {
-    let (parties, tests) = (party.mesh.parties(), party.security().bits());
+    let (parties, tests) = (party.mesh.parties(), tests(party.security()));
     let requests = requests(parties, inputs[0].len(), party.security());
     let mut field = input::share(party, stock, &requests, inputs)?;
     let (spares, mut parities) = (field.split_off(parties), binary.take(tests));
 
     let mut coin = party.mesh.toss_coin()?;
-    let subsets = Vec::from_iter((0..binary.len()).map(|_| coin.random::<[u8; 8]>()));
+    let mut subsets = vec![0; binary.len() * tests.div_ceil(8)];
+    coin.fill_bytes(&mut subsets);
     parities.plain ^=
         &subset_sums(&subsets, tests, binary.plain.iter(), false, |a, b| a ^ b).collect();
     for (sums, column) in parities.columns.iter_mut().zip(&binary.columns) {
@@ -87,26 +93,26 @@ pub fn match_in_field<F: ShareField + PrimeField>(
 pub fn tally<F: PrimeField>(tally: &mut Tally, security: Security, count: usize) {
     let parties = tally.bytes.len();
     tally.input(&requests::<F>(parties, count, security));
-    tally.open(Round::revealing(parties * security.bits()));
+    tally.open(Round::revealing(parties * tests(security)));
 }
 
 /// Every owner's bits, and then every owner's spares.
 fn requests<F: PrimeField>(parties: usize, count: usize, security: Security) -> Vec<Request<F>> {
     let of_all = |(count, span)| (0..parties).map(move |owner| Request { owner, count, span });
-    [(count, Some(F::ONE)), (security.bits(), None)].into_iter().flat_map(of_all).collect()
+    [(count, Some(F::ONE)), (tests(security), None)].into_iter().flat_map(of_all).collect()
 }
 
 /// For each test, the sum of the terms whose subset has that bit. Terms are first added up by each
 /// byte of their subset, which takes an eighth of the additions.
 fn subset_sums<T: Copy>(
-    subsets: &[[u8; 8]],
+    subsets: &[u8],
     tests: usize,
     terms: impl Iterator<Item = T>,
     zero: T,
     add: impl Fn(T, T) -> T,
 ) -> impl Iterator<Item = T> {
     let mut by_byte = vec![[zero; 256]; tests.div_ceil(8)];
-    for (subset, term) in subsets.iter().zip(terms) {
+    for (subset, term) in subsets.chunks_exact(by_byte.len()).zip(terms) {
         for (sums, &byte) in by_byte.iter_mut().zip(subset) {
             sums[usize::from(byte)] = add(sums[usize::from(byte)], term);
         }

@@ -31,9 +31,9 @@ pub fn batch(parties: usize, wanted: usize) -> Option<usize> {
     Some(wanted.div_ceil(batches.max(1))).filter(|&count| count >= FEWEST)
 }
 
-/// Each deal misses an error with chance 1/256.
-fn deals(security: Security) -> usize {
-    security.bits().div_ceil(8)
+/// Each deal misses an error with chance 1/256. Half of the level's chance is left to the daBits.
+pub fn deals(security: Security) -> usize {
+    (security.bits() + 1).div_ceil(8)
 }
 
 pub fn make<F: ShareField + PrimeField>(

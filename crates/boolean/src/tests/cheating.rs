@@ -155,6 +155,20 @@ fn a_leader_that_alters_an_honest_share() {
 }
 
 #[test]
+fn bits_beyond_the_end_of_an_opening_are_refused_and_name_no_honest_party() {
+    let own = World::new(2).tamper(1, SHARES, |message| message.bytes[0] ^= 0x80);
+    let by_a_leader = World::new(5).tamper_towards(0, 2, SHARES, |it| it.bytes[1] ^= 0x80);
+    for world in [own, by_a_leader] {
+        let run = world.run(|mesh| {
+            let bit = Plain::filled(true, 1);
+            crate::exchange::pool(mesh, SHARES, &bit)?;
+            mesh.toss_coin().map(drop)
+        });
+        run.assert_caught(MACS_MATCH);
+    }
+}
+
+#[test]
 fn a_wrong_opening_stops_the_run_before_a_private_output() {
     let run = World::new(2).tamper(1, SHARES, flip(FIRST_PRODUCTS, 1)).run(|mesh| {
         let mut party = set_up(mesh)?;

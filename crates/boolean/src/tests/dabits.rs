@@ -83,7 +83,7 @@ fn the_tally_is_exact_and_the_opened_sums_are_masked() {
     let [a, b] =
         heard.map(|heard| pod_collect_to_vec::<u8, P64>(&heard.try_iter().last().unwrap()));
     let widths = Vec::from_iter(a.into_iter().zip(b).map(|(a, b)| (a + b).bit_length()));
-    assert_eq!(widths.len(), 2 * SECURITY.bits());
+    assert_eq!(widths.len(), 2 * dabits::tests(SECURITY));
     assert!(widths.contains(&62) && widths.iter().all(|&width| width > 20));
 }
 
@@ -92,13 +92,13 @@ fn the_tally_is_exact_and_the_opened_sums_are_masked() {
 fn cheat(world: World, switch: &Switch, field: &[u64], spare: P64) -> Run<()> {
     world.cheater(1).run(|mesh| {
         let made = in_both_worlds(mesh, SECURITY, |party, stock, tinyot| {
-            let mut inputs = [vec![P64::ZERO; 20], vec![P64::ZERO; SECURITY.bits()]];
+            let mut inputs = [vec![P64::ZERO; 20], vec![P64::ZERO; dabits::tests(SECURITY)]];
             if party.mesh.me() == 1 {
                 inputs[0].iter_mut().zip(field).for_each(|(bit, &x)| *bit = P64::from_u64(x));
                 inputs[1].fill(spare);
             }
             switch.turn_on(party.mesh);
-            let shares = Plain::filled(false, 20 + SECURITY.bits());
+            let shares = Plain::filled(false, 20 + dabits::tests(SECURITY));
             let binary = tinyot.commit(party.mesh, &shares)?;
             dabits::match_in_field(party, stock, tinyot, &inputs, binary)?;
             tinyot.random(party.mesh, 1)

@@ -27,7 +27,9 @@ fn every_field_and_level_has_parameters_within_the_lattice_limits() {
             assert!(bits <= most_modulus_bits(parameters.degree).unwrap());
             assert!(parameters.life_in_triples() >= 2_f64.powi(30));
             let challenges = (2.0 * parameters.degree as f64 + 1.0).log2();
-            assert!(parameters.repetitions() as f64 * challenges >= security as f64 + 5.0);
+            // A cheater has each attempt of each of 1,024 workers.
+            let tries = (1024.0 * crate::parameters::MOST_ATTEMPTS as f64).log2();
+            assert!(parameters.repetitions() as f64 * challenges >= security as f64 + 2.0 + tries);
             let sampling = if security > 64 { 256 } else { 128 };
             assert!(crate::keygen::mabits::Widths::new(&parameters, sampling).repetitions <= 16);
         }

@@ -1,7 +1,9 @@
 //! Parties who cheat in a batch. The second party does, and the first is its victim.
 
+use std::collections::HashSet;
+
 use algebra::{Field, P128};
-use bgv::{BigInt, Coefficients, Integers, Poly, characteristic};
+use bgv::{BigInt, Coefficients, Integers, Poly, Ring, characteristic};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use net::Step;
 use net::testing::Message;
@@ -13,7 +15,7 @@ use crate::encrypted::CIPHERTEXT;
 use crate::masks::SHARE_SEED;
 use crate::proof::{MASK_DIGESTS, PROOF_HOLDS, RESPONSE};
 use crate::reply::Context;
-use crate::worker::{HEAD, MAC_BODY, PRODUCT_BODY};
+use crate::worker::{Column, HEAD, MAC_BODY, PRODUCT_BODY};
 
 type Batch = fn(&mut LowGear<P128>, &mut Party<P128>) -> Result<(), Abort>;
 
@@ -93,6 +95,45 @@ fn what_two_cheaters_add_to_their_replies_is_rounded_as_one() {
     assert_eq!(run.values().len(), 3);
 }
 
+/// What adds −q times `values` to the share that a reply decrypts to.
+fn as_in_a_body(small: &Ring, values: &[P128]) -> Poly<Coefficients> {
+    let (q, p) = (BigInt::from(small.modulus()), BigInt::from(characteristic::<P128>()));
+    let scaled = Vec::from_iter(Integers::centred(values).to_public().iter().map(|x| x * &q / &p));
+    small.lift(&Integers::from_public(&scaled))
+}
+
+/// With a key share of 0, the cheater reads the victim's F in its reply, and sends the same F back.
+/// The victim's share of the MAC is a multiplier later on, so it must stay random without F.
+#[test]
+fn a_peer_that_replies_last_cancels_the_drowning_but_not_the_victims_own_term() {
+    let run = World::new(2).cheater(1).run(|mesh| {
+        let (cheats, mut prg) = (mesh.me() == 1, symmetric::Prg::from_entropy());
+        let key = if cheats { P128::ZERO } else { prg.element() };
+        let source = small(&mut Party { mesh, key: &mut MacKey::from_share(key, level(40)) })?;
+        let (worker, context) = (&source.worker, &source.worker.context);
+        let b = if cheats { vec![P128::ZERO; 64] } else { prg.elements(64) };
+        let mut columns = [Column::new(vec![b.clone()], &[]).with_macs(key)];
+        if cheats {
+            worker.receive(mesh, &[0], &mut columns[0])?;
+            let (small, mac) = (&context.scheme.small, &mut columns[0].macs[0]);
+            let (multiplier, head) = context.multiplier(&b);
+            let mut body = context.body(&[(&multiplier, &worker.encrypted_keys.theirs[0])], mac);
+            let primes = context.scheme.ring.moduli().map(|prime| P128::from_u64(prime.value()));
+            let over_minus_q = primes.fold(-P128::ONE, |q, prime| q * prime).inverse();
+            let difference = Vec::from_iter(mac.iter().map(|&share| share * over_minus_q));
+            small.add(&mut body, &as_in_a_body(small, &difference));
+            mesh.compose(0, HEAD, small.packed_words(), |words| small.pack_into(&head, words));
+            mesh.compose(0, MAC_BODY, small.packed_words(), |words| small.pack_into(&body, words));
+        } else {
+            worker.exchange(mesh, &mut columns)?;
+        }
+        Ok((Vec::from_iter(b.iter().map(|&b| b * key)), columns[0].macs.remove(0)))
+    });
+    let (own_term, mac) = &run.values()[0];
+    assert_eq!(mac, own_term);
+    assert_eq!(mac.iter().map(P128::words).collect::<HashSet<_>>().len(), 64);
+}
+
 /// Adds one multiple of `errors` to the MACs that the victim gets from the first reply.
 fn shifting_macs(errors: &[(usize, P128)], in_slots: bool) -> World {
     let context = Context::<P128>::new(Parameters::insecure::<P128>(level(40), 3), 1);
@@ -102,14 +143,12 @@ fn shifting_macs(errors: &[(usize, P128)], in_slots: bool) -> World {
         context.slots.encode(&mut values);
     }
     let small = context.scheme.small;
-    let (q, p) = (BigInt::from(small.modulus()), BigInt::from(characteristic::<P128>()));
-    let scaled: Vec<_> =
-        Integers::centred(&values).to_public().iter().map(|x| x * &q / &p).collect();
+    let shift = as_in_a_body(&small, &values);
     World::new(3).tamper_towards(1, 0, MAC_BODY, move |message| {
         if message.number == 0 {
             let mut body: Poly<Coefficients> =
                 small.unpack(&pod_collect_to_vec(message.bytes)).unwrap();
-            small.add(&mut body, &small.lift(&Integers::from_public(&scaled)));
+            small.add(&mut body, &shift);
             let mut words = Vec::new();
             small.pack(&body, &mut words);
             *message.bytes = cast_slice(&words).to_vec();
@@ -166,7 +205,7 @@ fn residues_out_of_range_and_wrong_lengths_are_refused() {
         assert_malformed(&attack(altering(step, 0, |bytes| bytes.extend([0; 8])), TRIPLES), 1);
     }
     let padded = World::new(3).tamper_towards(1, 0, RESPONSE, |message| {
-        if message.bytes.len() > 16 {
+        if message.bytes.len() > 32 {
             *message.bytes.last_mut().unwrap() |= 0x80;
         }
     });

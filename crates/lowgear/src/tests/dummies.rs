@@ -37,7 +37,7 @@ fn no_dummy_is_given_out_as_a_mask() {
     let made = run::<P128, _>(world, 40, 1, |party| small(party)?.masks(party, &[3 * DUMMY, 0]));
     let shares: Vec<P128> = made.values()[1].shares[0].iter().map(|share| share.value).collect();
     let useful = seeds.try_iter().flat_map(|seed| {
-        Prg::from_seed(pod_read_unaligned(&seed)).elements::<P128>(64).into_iter().take(DUMMY)
+        Prg::from_secret(pod_read_unaligned(&seed)).elements::<P128>(64).into_iter().take(DUMMY)
     });
     assert_eq!(shares, useful.collect::<Vec<_>>());
 }

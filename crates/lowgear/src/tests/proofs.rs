@@ -131,7 +131,7 @@ fn another_mac_key_for_each_peer_is_caught_although_both_proofs_hold() {
     let words = Integers::packed_words(1, scheme().parameters.key_proof.parts[3].exponent + 1);
     let world =
         shifting_plaintexts(World::new(3), 0).tamper_towards(1, 0, RESPONSE, move |mut message| {
-            if message.bytes.len() > 16 {
+            if message.bytes.len() > 32 {
                 let last_part = message.bytes.len() / 8 - words;
                 message.shift(last_part, algebra::P64::ONE);
             }

@@ -11,7 +11,7 @@ use super::lane::Lane;
 use super::switchboard::Switchboard;
 use super::transport::TlsTransport;
 use super::{KeyPair, Listener, PublicKey};
-use crate::mesh::DEFAULT_TIMEOUT;
+use crate::wait::DEFAULT_TIMEOUT;
 use crate::{Abort, Fault, Lanes, Roster, Transport};
 
 /// Where a party listens, as HOST:PORT, and the key that it must prove. One with no address only dials.

@@ -34,6 +34,7 @@ pub struct Briefing {
     pub security: usize,
     pub protocol: String,
     pub is_link_slow: bool,
+    pub allows_lpn: bool,
 }
 
 /// The first encloses the keys, the last an offset, and the others their counts.

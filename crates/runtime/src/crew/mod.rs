@@ -63,6 +63,7 @@ impl Hands {
                 security: code.security.bits(),
                 protocol: protocol.name().into(),
                 is_link_slow: mesh.is_link_slow,
+                allows_lpn: mesh.allows_lpn,
             };
             Ok(Hand::new(link, lanes.open()?, &briefing))
         };

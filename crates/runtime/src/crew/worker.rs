@@ -22,6 +22,8 @@ const LONGEST_READ: usize = 1 << 18;
 
 /// Works until it fails or the driver leaves.
 pub fn serve(mut link: Mesh) -> Result<(), Error> {
+    // The driver is this party's own, and may have no order for a long time.
+    link.longest_wait = Duration::MAX;
     let (briefing, _): (Briefing, _) = fetch(&mut link)?;
     let roster = Roster {
         names: briefing.names.clone(),
@@ -31,7 +33,8 @@ pub fn serve(mut link: Mesh) -> Result<(), Error> {
     };
     let driver = Driver { link: Arc::new(link.into()), is_peer_busy: false };
     let mesh = &mut Mesh::new(Box::new(driver.clone()), roster);
-    mesh.is_link_slow = briefing.is_link_slow;
+    (mesh.is_link_slow, mesh.allows_lpn) = (briefing.is_link_slow, briefing.allows_lpn);
+    mesh.awaits_people = false;
     let cause = match in_field!(of briefing, F => work::<F>(mesh, &driver, &briefing)) {
         Err(Error::Abort(cause)) => cause,
         other => return other,

@@ -16,7 +16,8 @@ use crate::workload::{Workload, amounts, demand_of, repeated};
 use crate::{Code, Error, Estimate, Nonlinear, Protocol};
 
 const HAS_WORKERS: Step = Step::new("whether a party has workers");
-const PRICES: Step = Step::new("prices");
+const RULED_OUT: Step = Step::new("assumptions that a party rules out");
+pub const PRICES: Step = Step::new("prices");
 
 const MOST_PREPARED: usize = 1 << 40;
 
@@ -53,8 +54,9 @@ impl Session {
         code: &Code,
         job: Job,
     ) -> Result<Settled, Error> {
-        let (workloads, protocols) =
-            (code.workloads::<F>(&self.options)?, code.protocols::<F>(&self.options)?);
+        let workloads = code.workloads::<F>(&self.options)?;
+        // This party's own settings fail before its peers are asked anything.
+        code.protocols::<F>(&self.options)?;
         let runs = if let Job::Prepare { runs } = job { runs } else { 1 };
         let is_absurd = |each: &Workload| {
             amounts(&repeated(&each.field_demand(false), runs)).any(|amount| amount > MOST_PREPARED)
@@ -63,6 +65,8 @@ impl Session {
             return Err(Error::Program("that is more than 2**40 items of material".into()));
         }
         self.agree(code, job)?;
+        self.compare_assumptions()?;
+        let protocols = code.protocols::<F>(&self.options)?;
 
         let workers = if job == Job::Run { None } else { self.compare_workers()? };
         let stocks = self.compare_stock(code, &protocols, &workloads)?;
@@ -135,6 +139,7 @@ impl Session {
             .with(nonlinear.name().as_bytes())
             .with_number(tiled.into())
             .with_number(self.mesh.is_link_slow.into())
+            .with(&[self.options.ruled_out.to_byte()])
             .with_number(threads)
             .with_number(helpers)
             .with_number(workers.unwrap_or(0));
@@ -182,6 +187,14 @@ impl Session {
         ])
     }
 
+    /// What any party rules out, all do without.
+    fn compare_assumptions(&mut self) -> Result<(), Abort> {
+        let own = self.options.ruled_out;
+        self.options.ruled_out = own.with_peers(&self.mesh.broadcast(RULED_OUT, own.to_byte())?);
+        self.mesh.allows_lpn = !self.options.ruled_out.lpn;
+        Ok(())
+    }
+
     /// If any party has workers, all work that way. Threads stand in for those that have none.
     fn compare_workers(&mut self) -> Result<Option<usize>, Abort> {
         let offers = self.mesh.broadcast(HAS_WORKERS, u8::from(!self.workers.is_empty()))?;
@@ -190,6 +203,9 @@ impl Session {
     }
 
     pub(super) fn label(&self, code: &Code, protocol: Protocol) -> Label {
+        let curve = if code.curve { " on P-256" } else { "" };
+        // Other stock may rest on LPN.
+        let lpn = if self.options.ruled_out.lpn { " without LPN" } else { "" };
         Label {
             parties: code.parties.clone(),
             fingerprints: self
@@ -197,7 +213,7 @@ impl Session {
                 .as_ref()
                 .map_or_else(Vec::new, |keeping| keeping.fingerprints.clone()),
             me: self.mesh.me(),
-            protocol: [protocol.name(), if code.curve { " on P-256" } else { "" }].concat(),
+            protocol: [protocol.name(), curve, lpn].concat(),
             field_bits: code.field_bits,
             security: code.security.bits(),
         }

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 use spdz::input::MASKED_INPUT;
 use spdz::opening::{MACS_MATCH, REVEALED, STATISTICAL};
 
-use crate::{Code, Error, Integers, Nonlinear, Options, Protocol, Session};
+use crate::{Code, Error, Integers, Nonlinear, Options, Protocol, RuledOut, Session};
 
 mod ahead;
+mod assumptions;
 mod crew;
 mod keeping;
 mod ordering;
@@ -23,6 +24,7 @@ mod wrapping;
 
 const MASCOT: Options = Options {
     protocol: Some(Protocol::Mascot),
+    ruled_out: RuledOut { lpn: false, lattices: false },
     nonlinear: Some(Nonlinear::Field),
     threads: 1,
     cores: 1.0,
