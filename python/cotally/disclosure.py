@@ -25,10 +25,14 @@ def disclosure(job: Job) -> str:
     sections = [
         f"{legible(declaration.name)}, computed by {listed(declaration.parties)}",
         columns([("Output", "Learnt by", "Type", "Range"), *outputs]),
-        "\n  ".join(["Everyone also learns:", *map(legible, extras)])
-        if (extras := list(_also_revealed(job)))
-        else "Nothing else is revealed.",
     ]
+    further = {
+        "Everyone also learns:": list(_also_revealed(job)),
+        "An output can also show, to those who learn it:": list(_shown_by_outputs(job)),
+    }
+    sections += [
+        "\n  ".join([title, *map(legible, lines)]) for title, lines in further.items() if lines
+    ] or ["Nothing else is revealed."]
     sections += [f"Warning: {legible(warning)}." for warning in warnings(job)]
     if names := unenforced(job):
         sections.append(
@@ -89,6 +93,12 @@ def _also_revealed(job: Job) -> Iterator[str]:
         yield f"{what}, at {place(location)}"
 
 
+def _shown_by_outputs(job: Job) -> Iterator[str]:
+    for reveal in job.compiled.reveals:
+        for location, what in reveal.shows:
+            yield f"{reveal.name}: {what}, at {place(location)}"
+
+
 def _form(reveal: Reveal) -> str:
     if reveal.at_most:
         return f"{reveal.kind}[up to {', '.join(map(str, reveal.shape))}]"
@@ -102,6 +112,10 @@ def _range(reveal: Reveal) -> str:
     if reveal.kind == "date" and low is not None and high is not None:
         ends = (np.datetime64(math.floor(end), "D") for end in (low, high))
         return " to ".join(map(str, ends))
-    if reveal.parts or reveal.kind in ("category", "bytes", "sealed"):
+    if reveal.kind == "datetime" and reveal.low is not None and reveal.high is not None:
+        seconds = math.floor(reveal.low * 86_400), math.ceil(reveal.high * 86_400)
+        return " to ".join(str(np.datetime64(end, "s")) for end in seconds)
+    if reveal.parts or reveal.kind in ("category", "text", "bytes", "sealed"):
         return ""
-    return "any" if low is None or high is None else f"{low:,} to {high:,}"
+    ends = "".join(f", or {end}" for end in reveal.infinities)
+    return "any" if low is None or high is None else f"{low:,} to {high:,}{ends}"

@@ -93,7 +93,8 @@ def run(function, **arguments):
         if reveal.kind != "element":
             convert = float if reveal.kind == "real" else int
             for value in np.ravel(np.asarray(outputs[reveal.name], object)):
-                assert value != value or convert(reveal.low) <= value <= convert(reveal.high)
+                is_inside = convert(reveal.low) <= value <= convert(reveal.high)
+                assert is_inside or value != value or value in reveal.infinities
     return outputs
 
 

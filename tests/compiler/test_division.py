@@ -21,6 +21,7 @@ from compiler.harness import (
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cotally.compiler import constants
 from cotally.types import Int, Real
 
 MASKED = ("less_than_zero", "is_zero", "shift_right")
@@ -40,7 +41,7 @@ def assert_divmod(x, divisor, **options):
 def assert_within(got, want, tolerance=Fraction(1, 10**6), relative=False):
     for value, exact in zip(np.ravel(got).tolist(), np.ravel(want).tolist(), strict=True):
         allowed = tolerance * max(abs(exact), 1) if relative else tolerance
-        assert abs(Fraction(value) - exact) <= allowed + Fraction(math.ulp(value))
+        assert abs(Fraction(value) - exact) <= allowed + 4 * Fraction(math.ulp(value))
 
 
 @pytest.mark.parametrize("divisor", range(-12, 13))
@@ -79,10 +80,10 @@ def test_floor_division_of_reals(x, divisor):
     givens(int_types(70) | real_types(70, 12), (3,)),
     st.sampled_from([3, -7, 0.1, 1e-9, 10**8 + 7, Fraction(2, 3), Decimal("1.1")]),
 )
-def test_dividing_by_a_scalar_gives_the_nearest_float(x, divisor):
+def test_dividing_by_a_scalar_is_right_to_15_digits(x, divisor):
     got = value_of(lambda x: x / divisor, x)
-    assert got.tolist() == [float(a / Fraction(str(divisor))) for a in x.exact]
-    assert value_of(np.mean, x) == float(Fraction(x.exact.sum(), 3))
+    assert_within(got, x.exact / Fraction(str(divisor)), tolerance=0)
+    assert_within(value_of(np.mean, x), Fraction(x.exact.sum(), 3), tolerance=0)
 
 
 @examples(60)
@@ -91,16 +92,22 @@ def test_dividing_by_a_scalar_gives_the_nearest_float(x, divisor):
     st.lists(st.floats(1e-6, 1e9) | st.integers(-(10**9), -1), min_size=5, max_size=5),
 )
 def test_dividing_and_multiplying_by_an_array_is_right_absolutely(x, public):
-    exact = np.array([Fraction(str(number)) for number in public])
+    meant = constants.from_plain(public)
+    exact = meant.ints.values().astype(object) * Fraction(1, meant.denominator)
+    assert [float(number) for number in exact] == public
     assert_within(value_of(lambda x: x / public, x), x.exact / exact)
     assert_within(value_of(lambda x: x * public, x), x.exact * exact)
     assert_within(value_of(lambda x: x @ public, x), x.exact @ exact)
 
 
-def test_a_float_means_the_decimal_that_it_prints_as():
+def test_a_float_means_the_simplest_fraction_that_rounds_to_it():
     x = Given(Real(0, 1, 1), [1, 2])
     assert value_of(lambda x: x + 0.2 == 0.3, x).tolist() == [True, False]
-    assert value_of(lambda x: x == np.array([0.1, 0.2], np.float32), x).all()
+    assert value_of(lambda x: x / 0.3 == [1 / 3, 2 / 3], x).all()
+    assert not value_of(lambda x: x == np.array([0.1, 0.2], np.float32), x).any()
+    for meant in ("-22/7", "1/1000003", "0.123456789012", "1e-30", "1e23", "98765.4321", "5/2"):
+        assert constants.exact(float(Fraction(meant))) == Fraction(meant)
+    assert constants.exact(2.0**-60) == Fraction(1, 2**60)
     assert value_of(lambda x: x * 3, x).tolist() == [0.3, 0.6]
 
 

@@ -69,7 +69,7 @@ def test_like_numpy(expression):
 
 def test_division_by_a_public_zero():
     got = value_of(lambda x: [x / [2, 0], x // [2.0, 0], x % 0.0], Given(Int(0, 9), [5, 5]))
-    np.testing.assert_array_equal(got, [[2.5, np.nan], [2, np.nan], [np.nan, np.nan]])
+    np.testing.assert_array_equal(got, [[2.5, np.inf], [2, np.inf], [np.nan, np.nan]])
 
 
 def test_what_is_opened_does_not_depend_on_the_number_beneath():

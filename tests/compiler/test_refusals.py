@@ -2,7 +2,6 @@
 
 import math
 import threading
-from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -50,9 +49,6 @@ REFUSED = [
     (lambda x: x + 1j, "complex"),
     (lambda x: (x + np.nan).astype(int), "np.nan_to_num"),
     (lambda x: assign(x, 0, np.nan), "astype"),
-    (lambda x: x + Decimal("inf"), "infinite"),
-    (lambda x: np.where(x > 0, x, np.inf), "infinite"),
-    (lambda x: np.maximum(x, np.inf), "infinite"),
     (lambda x: x + np.ma.masked_equal([1, 2, 3], 2), "MaskedArray"),
     (lambda x: imported_array([x[0], x[1]]), "np.stack"),
     (lambda x: imported_array(x), "np.stack"),
@@ -73,11 +69,15 @@ REFUSED = [
     (lambda x: np.pad(x, 1, "mean"), "np.concatenate"),
     (lambda x: np.digitize(x, [1, 5, 2]), "rising or falling"),
     (lambda x: np.searchsorted([5, 2], x), "rising order"),
-    (lambda x: np.minimum(x, [0, 1, -np.inf]), "infinite"),
     (lambda x: np.add(x, 1, out=x), "out="),
     (lambda x: x.ravel("K"), "'C' or 'F'"),
     (lambda x: x.astype(np.float32), "float32"),
-    (lambda x: (x - 1).astype(np.uint8), "may not fit"),
+    (lambda x: (x * 200).astype(np.int8), "may not fit"),
+    (lambda x: x.astype(np.uint8), "wraps round"),
+    (lambda x: np.where(x > 0, x, np.inf).astype(int), "may be infinite"),
+    (lambda x: np.nan_to_num(1 / x), "posinf="),
+    (lambda x: np.bincount(abs(x)), "minlength="),
+    (lambda x: x.var(ddof=3), "divide by 0"),
     (lambda x: 1 << (x - 1), "can be negative"),
     (lambda x: (x > 1) - (x > 2), "astype"),
     (lambda x: -(x > 1), "~x"),

@@ -1,6 +1,8 @@
 """The reductions with NumPy's further keywords, and the ufuncs' methods that mean the same."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -10,9 +12,11 @@ from numpy.typing import DTypeLike
 from cotally.compiler import (
     arithmetic,
     creation,
+    infinite,
     joining,
     logic,
     missing,
+    ratios,
     reductions,
     ring,
     scaling,
@@ -67,9 +71,10 @@ def mean(
     where: Value | None = None,
 ) -> Value:
     weights = None if where is None else shapes.broadcast_to(logic.truth(where), a.shape)
-    return creation.array(
-        average(creation.array(a, dtype), axis, weights, keepdims=keepdims), dtype
-    )
+    a = creation.array(a, dtype)
+    if a.missing is not None or a.infinities or a.ratio:  # A weight of 0 would not hide these.
+        a = _kept(a, where, number(math.ceil(a.low) if a.low <= a.high - 1 else a.low, "real"))
+    return creation.array(average(a, axis, weights, keepdims=keepdims), dtype)
 
 
 def average(
@@ -84,6 +89,8 @@ def average(
         spread = shapes.reshape(weights, weights.shape + (1,) * (a.ndim - len(axes)))
         weights = shapes.broadcast_to(shapes.moveaxis(spread, range(len(axes)), axes), a.shape)
     weight = reductions.total(weights, axis, keepdims=keepdims)
+    if weights.infinities or (a.infinities and weight.is_public):
+        return _by_definition(a, weights, axis, keepdims)
     if not weight.is_public:
         return _secretly_weighted(a, weights, axis, keepdims)
     # The weights' denominator cancels, so tiny weights magnify no rounding error.
@@ -94,6 +101,16 @@ def average(
 
 def _secretly_weighted(a: Value, weights: Value, axis: Axes, keepdims: bool) -> Value:
     require_ordered(a, weights)
+    if a.infinities or a.ratio or weights.ratio:
+        exact = _by_definition(a, weights, axis, keepdims)
+        if weights.low < 0 < weights.high:
+            return exact
+        # The rounded numbers give the narrow range, and the definition all else.
+        rounded = (infinite.parts(x).finite.exactly(None) for x in (a, _with_its_digits(weights)))
+        numbers = _secretly_weighted(next(rounded), next(rounded), axis, keepdims)
+        return infinite.mapped(
+            exact, lambda x: replace(numbers, missing=x.missing).exactly(x.ratio)
+        )
     gaps = missing.either(a.missing, weights.missing)
     # Weights of one sign keep the mean in the range of the values, and magnify no error in them.
     one_sign = weights.low >= 0 or weights.high <= 0
@@ -105,8 +122,31 @@ def _secretly_weighted(a: Value, weights: Value, axis: Axes, keepdims: bool) -> 
     return quotients.divide(weighted, weight, within=(a.low, a.high) if one_sign else None)
 
 
+def _by_definition(a: Value, weights: Value, axis: Axes, keepdims: bool) -> Value:
+    weighted = reductions.total(arithmetic.multiply(a, weights), axis, keepdims=keepdims)
+    weight = reductions.total(weights, axis, keepdims=keepdims)
+    # NumPy raises an error where the weights add up to 0.
+    none = logic.equal(weight, number(0)).ints
+    if weights.low >= 0 and not (a.infinities or weights.infinities):
+        return missing.marked(infinite.parts(arithmetic.divide(weighted, weight)).finite, none)
+    return missing.marked(arithmetic.divide(weighted, weight), none)
+
+
+def _with_its_digits(weights: Value) -> Value:
+    """Only the weights' proportions count, so a small one needs as many digits as a large one."""
+    if not weights.ratio:
+        return weights
+    return quotients.refined(weights, ratios.smallest(weights.ratio) * scaling.tolerance() / 100)
+
+
 def cumsum(a: Value, axis: int | None = None, dtype: DTypeLike | None = None) -> Value:
-    return creation.array(reductions.cumsum(creation.array(a, dtype), axis), dtype)
+    a = creation.array(a, dtype)
+    totals = reductions.cumsum(a, axis)
+    if a.ratio and not totals.ratio:
+        terms, at = shapes.flat_unless(a, axis)
+        if terms.shape[at] * a.ratio.bottom.interval.bits <= ratios.room():
+            totals = totals.exactly(_scan(terms, at, arithmetic.add).ratio)
+    return creation.array(totals, dtype)
 
 
 def cumprod(a: Value, axis: int | None = None) -> Value:
@@ -153,7 +193,7 @@ def _scan(x: Value, axis: int, combine: _Handler) -> Value:
         evens, odds = _rows(x, slice(0, None, 2)), _rows(x, slice(1, None, 2))
         odds = _scan(combine(_rows(evens, slice(count // 2)), odds), 0, combine)
         later = combine(_rows(odds, slice((count - 1) // 2)), _rows(evens, slice(1, None)))
-        joined = joining.joined(scaling.rescale([_rows(x, slice(1)), later, odds]), 0)
+        joined = joining.joined([_rows(x, slice(1)), later, odds], 0)
         x = shapes.take(joined, np.argsort(np.r_[0:count:2, 1:count:2]), 0)
     return shapes.moveaxis(x, 0, axis)
 

@@ -1,48 +1,83 @@
 """NumPy's element-wise arithmetic."""
 
 import operator
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
-from cotally.compiler import division, masked, missing, relations, ring, scaling
+from cotally.compiler import (
+    cases,
+    counts,
+    deviations,
+    division,
+    infinite,
+    masked,
+    missing,
+    mixing,
+    ratios,
+    relations,
+    ring,
+    scaling,
+)
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, common_shape, constant, fold
 from cotally.compiler.numerics import logistic, quotients
-from cotally.compiler.values import Value, common_kind, number, promote, require_ordered
+from cotally.compiler.values import Ratio, Value, common_kind, number, promote, require_ordered
 
 _RECIPROCAL_GUARD_BITS = 16
 _ABSURD_BITS = 1024
 
 
-@missing.propagates
+@cases.arithmetic(np.add)
 def add(a: Value, b: Value) -> Value:
-    a, b = scaling.align([a, b])
-    if a.kind == "bool":
-        neither = ring.multiply(masked.flip(a.ints), masked.flip(b.ints))
-        return a.having(masked.flip(neither))
-    return a.having(ring.add(a.ints, b.ints))
+    x, y = scaling.align([a, b])
+    if x.kind == "bool":
+        neither = ring.multiply(masked.flip(x.ints), masked.flip(y.ints))
+        return x.having(masked.flip(neither))
+    return ratios.followed(x.having(ring.add(x.ints, y.ints)), ratios.add, a, b)
 
 
 @missing.propagates
 def subtract(a: Value, b: Value) -> Value:
-    a, b = scaling.align([a, b])
-    if a.kind == "bool":
+    result = _subtract(a, b)
+    if not (a.infinities and b.infinities):
+        return result
+    sign = relations.is_at_most(b.ints, a.ints) - relations.is_at_most(a.ints, b.ints)
+    if not sign or a.denominator != b.denominator:
+        return result
+    # As for finite numbers, `x - x.max()` has one sign, once what is beneath infinities is 0.
+    finite, below, above = infinite.parts(result)
+    beneath = missing.either(infinite.parts(a).either, infinite.parts(b).either)
+    ints = ring.multiply(finite.ints, masked.flip(beneath))
+    half = Interval(0, ints.interval.high) if sign > 0 else Interval(ints.interval.low, 0)
+    below, above = (constant(0), above) if sign > 0 else (below, constant(0))
+    return infinite.joined(
+        replace(finite, ints=ints.narrow(half)).exactly(finite.ratio), below, above
+    )
+
+
+@cases.extends(np.subtract)
+def _subtract(a: Value, b: Value) -> Value:
+    x, y = scaling.align([a, b])
+    if x.kind == "bool":
         raise refuse("NumPy does not subtract booleans; write a ^ b, or a.astype(int) - b")
-    difference = ring.subtract(a.ints, b.ints)
-    if a.kind != "element" and relations.is_at_most(a.ints, b.ints):
+    difference = ring.subtract(x.ints, y.ints)
+    if x.kind != "element" and relations.is_at_most(x.ints, y.ints):
         difference = difference.narrow(Interval(difference.interval.low, 0))
-    elif a.kind != "element" and relations.is_at_most(b.ints, a.ints):
+    elif x.kind != "element" and relations.is_at_most(y.ints, x.ints):
         difference = difference.narrow(difference.interval.positive_part())
-    return a.having(difference)
+    deviations.record_difference(a, b, difference)
+    return ratios.followed(x.having(difference), ratios.subtract, a, b)
 
 
-@missing.propagates
+@cases.arithmetic(np.negative)
 def negative(x: Value) -> Value:
     if x.kind == "bool":
         raise refuse("NumPy does not negate booleans; write ~x, or -x.astype(int)")
-    return x.having(ring.subtract(0, promote(x, x.kind).ints))
+    result = x.having(ring.subtract(0, promote(x, x.kind).ints))
+    return ratios.followed(result, ratios.negative, x)
 
 
 @missing.propagates
@@ -50,31 +85,42 @@ def positive(x: Value) -> Value:
     return x
 
 
-@missing.propagates
+@cases.arithmetic(np.absolute)
 def absolute(x: Value) -> Value:
     require_ordered(x)
-    flipped = constant(1) if x.high <= 0 else masked.is_negative(x.ints)
-    sign = ring.subtract(1, ring.multiply(flipped, 2))
-    return x.having(ring.multiply(sign, x.ints).narrow(x.ints.interval.absolute()))
+    return ratios.followed(x.having(ratios.sign_and_size(x.ints)[1]), ratios.absolute, x)
 
 
 def multiply(a: Value, b: Value) -> Value:
     return product(a, b, 0)
 
 
-@missing.propagates
+@cases.arithmetic(np.multiply)
 def product(a: Value, b: Value, extra_bits: int) -> Value:
-    a, b = scaling.factors(a, b, extra_bits)
-    return Value(ring.multiply(a.ints, b.ints), a.kind, a.denominator * b.denominator)
+    a, b = fit_to_multiply(a, b)
+    x, y = scaling.factors(a, b, extra_bits)
+    result = Value(ring.multiply(x.ints, y.ints), x.kind, x.denominator * y.denominator)
+    return ratios.followed(result, ratios.multiply, a, b)
 
 
+def fit_to_multiply(a: Value, b: Value) -> tuple[Value, Value]:
+    """A quotient gets the digits that the other factor would otherwise bring into view."""
+    x = _fit_to_scale(a, max(-b.low, b.high))
+    return x, x if a is b else _fit_to_scale(b, max(-a.low, a.high))
+
+
+def _fit_to_scale(x: Value, factor: Fraction) -> Value:
+    return quotients.refined(x, scaling.tolerance() / factor) if factor > 1 else x
+
+
+@cases.arithmetic(np.square)
 def square(x: Value) -> Value:
     return power(x, number(2))
 
 
 @missing.propagates
 def power(base: Value, exponent: Value) -> Value:
-    """For whole exponents from 0 up. `numerics.powers` has NumPy's function."""
+    """For finite bases and whole exponents from 0 up. `numerics.powers` has NumPy's function."""
     assert exponent.denominator == 1
     assert exponent.low >= 0
     if exponent.kind == "real" and base.kind == "element":
@@ -94,15 +140,18 @@ def power(base: Value, exponent: Value) -> Value:
             squared = product(squared, squared, steps + 1)
         wanted = division.remainder(masked.shift_right(exponents, step), constant(2))
         if wanted.constant != 0:
-            chosen, other = scaling.rescale([squared, one])
-            factor = chosen.having(ring.select(wanted, chosen.ints, other.ints))
+            factor = squared if wanted.constant else _either(wanted, squared, one)
             result = factor if result is one else product(result, factor, steps + 1)
             if largest:
                 result = result.having(result.ints.narrow(Interval(-largest, largest)))
-    ints = result.ints.broadcast(common_shape(base.ints, exponents))
+    result = result.broadcast(common_shape(base.ints, exponents))
     if kind == "int" and exponents.constant:
-        ints = ints.narrow(base.ints.interval.power(exponents.constant))
-    return result.having(ints)
+        return result.having(result.ints.narrow(base.ints.interval.power(exponents.constant)))
+    return result
+
+
+def _either(condition: Ints, a: Value, b: Value) -> Value:
+    return mixing.mixed([a, b], lambda pair: ring.select(condition, *pair), exact=True)
 
 
 def _largest_power(base: Value, exponents: Ints) -> int | None:
@@ -117,44 +166,45 @@ def _largest_power(base: Value, exponents: Ints) -> int | None:
     return int(size**times)
 
 
-@missing.propagates
+@cases.arithmetic(np.divide)
 def divide(a: Value, b: Value) -> Value:
     require_ordered(a, b)
-    if not b.is_public:
-        return _divide_by_secret(a, b)
     shape = common_shape(a.ints, b.ints)
     if 0 in shape:
         return number(0, "real", shape)
-    if (zero := masked.is_zero(b.ints)).constant != 0:
-        harmless = b.having(ring.select(zero, constant(max(b.ints.interval.high, 1)), b.ints))
-        return missing.marked(divide(a, harmless), zero)
-    if b.ints.constant is not None:
-        return multiply(a, number(1 / b.low, "real", b.shape))
-    divisors = np.unique(b.ints.distinct().values()).tolist()
-    exact = scaling.bounded_lcm(divisors, scaling.largest_denominator())
-    common = exact or 1 << (scaling.grid_bits() + a.whole_bits + _RECIPROCAL_GUARD_BITS)
-    numerators = fold(operator.floordiv, constant(b.denominator * common), b.ints)
-    return multiply(a, Value(numerators, "real", common))
+    if b.is_public and not b.ratio:
+        return _with_poles(_divide_by_public(a, b), a, b)
+    if factors := logistic.as_sigmoid(a, b):
+        return multiply(*factors)
+    quotient = _divide_by_secret(a, b)
+    if quotient.ratio:
+        quotient = quotient.exactly(replace(quotient.ratio, is_rate=True))
+    return _with_poles(quotient, a, b)
 
 
-@missing.propagates
+@cases.arithmetic(np.floor_divide)
 def floor_divide(a: Value, b: Value) -> Value:
-    a, b = _over_one_denominator(a, b)
-    if b.is_public:
-        quotient, zero = division.floor_divide(a.ints, b.ints), masked.is_zero(b.ints)
+    if exact := _exact_quotient(a, b):
+        return _with_poles(Value(quotients.floor(exact)[0], "real"), a, b)
+    x, y = _over_one_denominator(a, b)
+    if y.is_public:
+        whole = Value(division.floor_divide(x.ints, y.ints), x.kind)
     else:
-        quotient, _, zero = quotients.divide_with_remainder(a.ints, b.ints)
-    return _unless_by_zero(Value(quotient, a.kind), zero)
+        whole = Value(quotients.divide_with_remainder(x.ints, y.ints)[0], x.kind)
+    return _with_poles(whole, a, b) if whole.kind == "real" else whole
 
 
-@missing.propagates
+@cases.arithmetic(np.remainder)
 def remainder(a: Value, b: Value) -> Value:
+    if exact := _exact_quotient(a, b):
+        return missing.marked(_exact_remainder(b, exact), masked.is_zero(ratios.signed(b)))
     a, b = _over_one_denominator(a, b)
     if b.is_public:
         rest, zero = division.remainder(a.ints, b.ints), masked.is_zero(b.ints)
     else:
         _, rest, zero = quotients.divide_with_remainder(a.ints, b.ints)
-    return _unless_by_zero(a.having(rest), zero)
+    # As in NumPy, integers give 0 and reals NaN.
+    return missing.marked(a.having(rest), zero if a.kind == "real" else None)
 
 
 def divide_with_remainder(a: Value, b: Value) -> tuple[Value, Value]:
@@ -162,29 +212,88 @@ def divide_with_remainder(a: Value, b: Value) -> tuple[Value, Value]:
 
 
 def truncate(x: Value) -> Ints:
-    """The whole part, rounded towards zero."""
+    """The whole part of finite numbers, rounded towards zero."""
+    if x.ratio:
+        sign = ratios.sign_and_size(x.ratio.top)[0]
+        whole = ring.multiply(quotients.floor(ratios.absolute(x.ratio))[0], sign)
+        return quotients.inside(whole, x.ratio, Interval(int(x.ratio.low), int(x.ratio.high)))
     if x.denominator == 1:
         return x.ints
     lifted = ring.add(x.ints, ring.multiply(masked.is_negative(x.ints), x.denominator - 1))
     return division.floor_divide(lifted, constant(x.denominator))
 
 
+def _divide_by_public(a: Value, b: Value) -> Value:
+    """Any number where `b` is 0."""
+    b = b.having(
+        ring.select(masked.is_zero(b.ints), constant(max(b.ints.interval.high, 1)), b.ints)
+    )
+    if b.ints.constant is not None:
+        return multiply(a, number(1 / b.low, "real", b.shape))
+    divisors = np.unique(b.ints.distinct().values()).tolist()
+    exact = scaling.bounded_lcm(divisors, scaling.largest_denominator())
+    common = exact or 1 << (scaling.grid_bits() + a.whole_bits + _RECIPROCAL_GUARD_BITS)
+    numerators = fold(operator.floordiv, constant(b.denominator * common), b.ints)
+    result = multiply(a, Value(numerators, "real", common))
+    if a.ratio or result.denominator <= scaling.exact_denominator():
+        return result
+    # The product may have been rounded, or will be when it is next used.
+    return ratios.kept(result, ratios.divide(ratios.of(a), ratios.of(b)))
+
+
 def _divide_by_secret(a: Value, b: Value) -> Value:
-    if factors := logistic.as_sigmoid(a, b):
-        return multiply(*factors)
-    if a.size == 1 and a.is_public and a.ndim <= b.ndim:
-        return quotients.divide_into(b, a.low)
-    if a.low >= 0 and relations.is_at_most(a.ints, b.ints):
-        return quotients.divide(a, b, within=(0, Fraction(b.denominator, a.denominator)))
-    return quotients.divide(a, b)
+    """Any number where `b` is 0."""
+    exact = _exact_quotient(a, b)
+    if _is_share(a, b):
+        result = quotients.divide(a, b, within=(0, Fraction(b.denominator, a.denominator)))
+    elif exact and (
+        ratios.is_narrow(exact) or (b.ratio and exact.is_exact and _magnifies(b.ratio))
+    ):
+        return quotients.divided_out(exact)
+    elif a.size == 1 and a.is_public and a.ndim <= b.ndim:
+        result = quotients.divide_into(b, a.low)
+    else:
+        result = quotients.divide(_fit_to_scale(a, 1 / ratios.smallest(ratios.of(b))), b)
+    if exact and result.ratio:
+        widest = max(exact.widest_division, result.ratio.widest_division)
+        exact = replace(exact, error=result.ratio.error, widest_division=widest)
+    return replace(result, missing=None).exactly(exact or result.ratio)
+
+
+def _is_share(a: Value, b: Value) -> bool:
+    return a.low >= 0 and relations.is_at_most(a.ints, b.ints)
+
+
+def _magnifies(divisor: Ratio) -> bool:
+    return divisor.error > scaling.tolerance() * ratios.smallest(divisor) ** 2
+
+
+def _exact_quotient(a: Value, b: Value) -> Ratio | None:
+    """`a / b`, if either is a quotient already and the result is not too wide."""
+    if not (a.ratio or b.ratio) or 0 in common_shape(a.ints, b.ints) or b.ints.constant == 0:
+        return None
+    require_ordered(a, b)
+    exact = ratios.divide(ratios.of(a), ratios.of(b))
+    exact = replace(exact, of_count=exact.of_count or counts.is_count(b.ints))
+    return exact if ratios.fits(exact) else None
+
+
+def _exact_remainder(b: Value, quotient: Ratio) -> Value:
+    rest, scale = quotients.floor(quotient)[1], Fraction(1, quotient.scale.denominator)
+    fraction = replace(quotient, top=rest, scale=scale, low=Fraction(0), high=Fraction(1))
+    return multiply(quotients.divided_out(fraction), b)
+
+
+def _with_poles(quotient: Value, a: Value, b: Value) -> Value:
+    """Where `b` is 0: an infinity with the sign of `a`, or NaN if that is 0 too."""
+    zero = masked.is_zero(ratios.signed(b))
+    if zero.constant == 0 or _is_share(a, b) or deviations.vanishes_with(a.ints, b.ints):
+        return missing.marked(quotient, zero)
+    below, gaps, above = (ring.multiply(zero, bits) for bits in cases.by_sign(a).values())
+    return infinite.joined(missing.marked(quotient, gaps), below, above)
 
 
 def _over_one_denominator(a: Value, b: Value) -> list[Value]:
     require_ordered(a, b)
     kind = common_kind(a, b, at_least="int")
     return scaling.rescale([promote(a, kind), promote(b, kind)])
-
-
-def _unless_by_zero(result: Value, zero: Ints) -> Value:
-    """As in NumPy, integers give 0 and reals NaN."""
-    return missing.marked(result, zero) if result.kind == "real" else result

@@ -34,7 +34,7 @@ def digitize(x: Value, bins: Any, right: bool = False) -> Value:
         raise ValueError("the bins must be one row of edges, rising or falling")
     # A missing value is before no edge, so it comes last, as in NumPy.
     before = logic.less_equal if right else logic.less
-    beyond = logic.logical_not(before(shapes.expand_dims(x, -1), constants.from_bounds(edges)))
+    beyond = logic.logical_not(before(shapes.expand_dims(x, -1), constants.from_plain(edges)))
     count = reductions.total(beyond, -1)
     return count if rising else arithmetic.subtract(number(len(edges)), count)
 

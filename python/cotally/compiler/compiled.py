@@ -1,5 +1,6 @@
 """A compiled program: the engine's code, and what its inputs and outputs mean."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cotally import _engine
-from cotally.compiler import missing
+from cotally.compiler import missing, opening
 from cotally.compiler.graph import Failure
 from cotally.compiler.layout import Array, Shape
 from cotally.compiler.locations import Location
@@ -18,8 +19,6 @@ from cotally.integers import pack, unpack
 
 if TYPE_CHECKING:
     from cotally._engine import Integers
-
-_EXACT_FLOATS = 2**53
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class Reveal:
     parts: tuple["Reveal", ...] = ()  # A table's columns, or a list's items.
     at_most: bool = False  # Whether it may have fewer rows, and so tells how many.
     records_of: tuple[str, ...] = ()  # The inputs whose single rows it shows.
+    infinities: tuple[float, ...] = ()  # Those that it may hold, beside its range.
     shows: tuple[tuple[Location, str], ...] = ()  # What else it can tell, and from which line.
 
 
@@ -110,30 +110,22 @@ class Compiled:
         return self._failures[instruction](np.ravel(positions).tolist())
 
     def _numbers(self, integers: Array, value: Value) -> Array:
-        if value.missing is not None:
-            gaps = integers == missing.code(value)
-            return np.where(gaps, np.nan, self._numbers(integers, value.beneath).astype(float))
+        if value.kind == "real":
+            return opening.floats(integers, value)
         if value.kind == "bool":
             return integers.astype(bool)
         if value.kind == "element":
             return unpack(pack(integers.astype(object) % self.modulus))
-        if value.kind == "int":
-            return integers
-        return quotients(integers, value)
-
-
-def quotients(integers: Array, value: Value) -> Array:
-    """The floats nearest to these open numerators of `value`."""
-    if max(value.ints.interval.magnitude, value.denominator) <= _EXACT_FLOATS:
-        return np.asarray(integers.astype(float) / value.denominator)
-    # Python rounds a quotient of integers correctly, whatever their size.
-    return np.array([n / value.denominator for n in integers.tolist()], float)
+        return integers
 
 
 def reveal_of(value: Value, records_of: tuple[str, ...] = ()) -> Reveal:
     """Without its name and learners."""
-    interval = value.ints.interval
-    low, high = (value.low, value.high) if value.kind == "real" else (interval.low, interval.high)
+    finite, ends = opening.finite_interval(value), value.infinities
+    low, high = (
+        Fraction(end, value.denominator) if value.kind == "real" else end
+        for end in (finite.low, finite.high)
+    )
     return Reveal(
         name="",
         to=(),
@@ -143,4 +135,10 @@ def reveal_of(value: Value, records_of: tuple[str, ...] = ()) -> Reveal:
         low=None if value.kind == "element" else low,
         high=None if value.kind == "element" else high,
         records_of=records_of,
+        infinities=tuple(math.copysign(math.inf, x) for x in (ends.below, ends.above) if x)
+        if ends
+        else (),
     )
+
+
+quotients = opening.floats

@@ -1,4 +1,7 @@
-"""Reads a program's plain numbers exactly. A float means the decimal that it prints as."""
+"""Reads a program's plain numbers exactly.
+
+A float means the simplest fraction that rounds to it.
+"""
 
 import math
 from dataclasses import replace
@@ -7,13 +10,19 @@ from fractions import Fraction
 
 import numpy as np
 
+from cotally.compiler import infinite
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import public
 from cotally.compiler.layout import Array
-from cotally.compiler.values import Extended, Kind, Unbounded, Value, number, promote
+from cotally.compiler.values import Kind, Value, number, promote
 
 # No two decimals with this many digits or fewer are the same float64.
 _FLOAT_DIGITS = 15
+_SHORT_DIGITS = 7  # No simpler fraction rounds to the float of so short a decimal.
+_SIMPLE = 10**11  # With a smaller product of its terms, a fraction is hardly a coincidence.
+_SHORT_NUMERATOR = 2**24  # Such a float, like 2**-40, was never rounded.
+_LARGEST_COMMON = 2**64
+_FEW = 1024  # Among more floats that are all decimals, none is taken for a fraction.
 
 
 def from_plain(x: object) -> Value:
@@ -24,35 +33,26 @@ def from_plain(x: object) -> Value:
         return Value(public(array), "bool" if array.dtype == bool else "int")
     if array.dtype.kind not in "fO":
         raise _not_a_number(x if array.ndim == 0 else array.dtype.type)
-    if (gaps := np.asarray(array != array, bool)).any():
-        # A number that is there already stands beneath the gaps, so the range grows no wider.
-        present = array[~gaps]
+    gaps, below, above = (
+        np.asarray(x, bool) for x in (array != array, array == -math.inf, array == math.inf)
+    )
+    if (special := gaps | below | above).any():
+        # A number that is there already stands beneath these, so the range grows no wider.
+        present = array[~special]
         numbers = from_plain(
-            np.where(gaps, present[:1] if present.size else 0, array).reshape(array.shape)
+            np.where(special, present[:1] if present.size else 0, array).reshape(array.shape)
         )
-        return replace(promote(numbers, "real"), missing=public(gaps))
+        finite = replace(promote(numbers, "real"), missing=public(gaps))
+        return infinite.joined(finite, public(below), public(above))
     if array.dtype == np.float64 and (short := _short_decimals(array)):
         return short
 
     items = [item[()] if isinstance(item, np.ndarray) else item for item in array.flat]
     kinds = {_kind_of(item) for item in items} or {"real"}
     kind: Kind = "real" if "real" in kinds else "int" if "int" in kinds else "bool"
-    fractions = [exact(item) for item in items]
-    denominator = math.lcm(*{fraction.denominator for fraction in fractions})
+    fractions, denominator = _over_one_denominator(items)
     numerators = [f.numerator * (denominator // f.denominator) for f in fractions]
     return Value(public(np.array(numerators, object).reshape(array.shape)), kind, denominator)
-
-
-def from_bounds(x: object) -> Extended:
-    """As `from_plain`, but infinities are allowed."""
-    array = _as_array(x)
-    if array.dtype.kind not in "fO":
-        return from_plain(x)
-    above, below = np.asarray(array == math.inf), np.asarray(array == -math.inf)
-    if not (above | below).any():
-        return from_plain(x)
-    finite = from_plain(np.where(above | below, 0, array))
-    return Unbounded(promote(finite, "real"), public(np.asarray(above.astype(int) - below)))
 
 
 def exact(x: object) -> Fraction:
@@ -61,14 +61,58 @@ def exact(x: object) -> Fraction:
     if isinstance(x, int | np.integer | np.bool_):
         return Fraction(int(x))
     if isinstance(x, float | np.floating):
-        x = Decimal(np.format_float_scientific(x))
+        if math.isfinite(x):
+            return _meaning(float(x))
+        x = Decimal(float(x))
     if not isinstance(x, Decimal):
         raise _not_a_number(x)
     if x.is_nan():
         raise refuse("expected a number here, not NaN")
     if x.is_infinite():
-        raise refuse("a secret cannot be infinite; write a finite number beyond its range instead")
+        raise refuse("expected a finite number here")
     return Fraction(x)
+
+
+def _meaning(x: float) -> Fraction:
+    """2/3 for 0.6666666666666666. A short decimal means itself, though from about nine digits on
+    some fraction with a smaller denominator rounds to the same float by chance."""
+    written, stored = Decimal(repr(x)), Fraction(x)
+    digits = len(written.normalize().as_tuple().digits)
+    if digits > _FLOAT_DIGITS and (x.is_integer() or abs(stored.numerator) < _SHORT_NUMERATOR):
+        return stored
+    if x.is_integer() or digits <= _SHORT_DIGITS:
+        return Fraction(written)
+    size = abs(x)
+    ends = [(Fraction(size) + Fraction(math.nextafter(size, to))) / 2 for to in (0, math.inf)]
+    simple = _simplest_between(*ends)
+    if digits <= _FLOAT_DIGITS and simple.numerator * simple.denominator >= _SIMPLE:
+        return Fraction(written)
+    return simple if x > 0 else -simple
+
+
+def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
+    """By continued fractions, for 0 <= low < high. Neither end counts."""
+    whole = math.floor(low)
+    if whole + 1 < high:
+        return Fraction(whole + 1)
+    if whole == low:
+        return whole + Fraction(1, math.floor(1 / (high - whole)) + 1)
+    return whole + 1 / _simplest_between(1 / (high - whole), 1 / (low - whole))
+
+
+def _over_one_denominator(items: list[object]) -> tuple[list[Fraction], int]:
+    """Arbitrary floats have no small common denominator. They then mean what they print as."""
+    fractions, common = [], 1
+    for item in items:
+        fractions.append(exact(item))
+        common = math.lcm(common, fractions[-1].denominator)
+        if common > _LARGEST_COMMON and len(items) > 1:
+            fractions = [
+                Fraction(repr(float(x))) if isinstance(x, float | np.floating) else exact(x)
+                for x in items
+            ]
+            return fractions, math.lcm(*{fraction.denominator for fraction in fractions})
+    return fractions, common
 
 
 def _as_array(x: object) -> Array:
@@ -87,6 +131,8 @@ def _short_decimals(array: Array) -> Value | None:
             break
         units = np.asarray(np.rint(array * scale))
         if (units / scale == array).all():
+            if largest * scale >= 10**_SHORT_DIGITS and array.size <= _FEW:
+                return None
             whole = units.astype(np.int64)
             common = math.gcd(int(np.gcd.reduce(whole, axis=None, initial=0)), scale)
             return Value(public(np.asarray(whole // common)), "real", scale // common)

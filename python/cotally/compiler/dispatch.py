@@ -11,6 +11,7 @@ from cotally.compiler import (
     bitwise,
     choices,
     creation,
+    deviations,
     histograms,
     joining,
     logic,
@@ -26,10 +27,10 @@ from cotally.compiler import (
     spread,
 )
 from cotally.compiler.graph import Node, current, refuse
-from cotally.compiler.lifting import holds_secret, lift, lift_extended
+from cotally.compiler.lifting import holds_secret, lift
 from cotally.compiler.linalg import norms, solvers
-from cotally.compiler.numerics import functions, powers, roots
-from cotally.compiler.values import Extended, Value
+from cotally.compiler.numerics import functions, powers
+from cotally.compiler.values import MAKE_FINITE, Value
 
 Handler: TypeAlias = Callable[..., Any]
 
@@ -96,18 +97,18 @@ FUNCTIONS |= {
     f"{name}.outer": aggregates.all_pairs(FUNCTIONS[name])
     for name in ("add", "subtract", "multiply", "minimum", "maximum", "equal", "less", "greater")
 }
-FUNCTIONS |= _named(nans, "isnan isfinite isinf nan_to_num fmin fmax")
+FUNCTIONS |= _named(nans, "isnan isfinite isinf isposinf isneginf nan_to_num fmin fmax")
 FUNCTIONS |= _named(nans, "nansum nanprod nancumsum nanmean nanmin nanmax")
-FUNCTIONS |= _named(roots, "sqrt") | _named(powers, "power float_power")
+FUNCTIONS |= _named(powers, "power float_power")
 FUNCTIONS |= _named(functions, "exp exp2 expm1 log log2 log10 log1p logaddexp")
-FUNCTIONS |= _named(functions, "tanh hypot reciprocal")
+FUNCTIONS |= _named(functions, "sqrt tanh hypot reciprocal")
 FUNCTIONS |= _named(spread, "var std nanvar nanstd cov corrcoef")
 FUNCTIONS |= _named(histograms, "histogram bincount") | {"linalg.norm": norms.norm}
 FUNCTIONS |= {f"linalg.{name}": f for name, f in _named(solvers, "solve inv lstsq").items()}
 FUNCTIONS |= _named(solvers, "polyfit")
 
-# These carry missing values because all that they call does. Others are marked where they are
-# defined, and a handler with no mark is refused them.
+# These carry missing values and infinities because all that they call does. Others are marked
+# where they are defined, and a handler with no mark is refused them.
 _CARRY_MISSING = {
     shapes: """reshape ravel squeeze expand_dims atleast_1d atleast_2d atleast_3d broadcast_to tile
         transpose swapaxes matrix_transpose moveaxis flip flipud fliplr diagonal repeat
@@ -119,7 +120,7 @@ _CARRY_MISSING = {
     reductions: "ptp argmin argmax count_nonzero array_equal",
     aggregates: "mean average cumsum cumprod",
     products: "matmul dot inner vdot vecdot outer tensordot",
-    arithmetic: "multiply square divide_with_remainder",
+    arithmetic: "multiply divide_with_remainder",
     rounding: "rint fabs",
     logic: """greater not_equal logical_and logical_or logical_xor logical_not where minimum maximum
         clip astype""",
@@ -148,13 +149,12 @@ _INSTEAD_OF_KEYWORD = {
     "where": "write np.where(condition, x, other) first",
 }
 _NUMPY_DEFAULTS = {"out": None, "dtype": None, "order": "C"}
+_PLAIN_REDUCTION = {"a", "axis", "keepdims", "ddof"}
 
 # A handler's annotations say which of its arguments may be secret.
 _LIFTERS: dict[object, Callable[[Any], object]] = {
     Value: lift,
     Value | None: lambda x: None if x is None else lift(x),
-    Extended: lift_extended,
-    Extended | None: lambda x: None if x is None else lift_extended(x),
     Sequence[Value]: lambda arrays: [lift(array) for array in arrays],
 }
 
@@ -173,7 +173,7 @@ def call(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any
     if len(args) > len(positional):
         raise refuse(f"on secrets, {name} takes only ({', '.join(positional)}) by position")
 
-    def prepared(key: str, argument: object) -> object:
+    def prepared(key: str, argument: object) -> Any:
         if key not in parameters:
             instead = _INSTEAD_OF_KEYWORD.get(key, f"it takes only ({', '.join(parameters)})")
             raise refuse(f"{key}= is not supported in {name} on secrets; {instead}")
@@ -184,15 +184,21 @@ def call(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any
                     f"np.{name} is not supported on values that may be missing; "
                     "replace them first, with np.nan_to_num(x) or np.where(np.isnan(x), 0, x)"
                 )
+            if not missing.is_aware(handler) and isinstance(lifted, Value) and lifted.infinities:
+                raise refuse(
+                    f"np.{name} is not supported on values that may be infinite; {MAKE_FINITE}"
+                )
             return lifted
         if holds_secret(argument):
             raise refuse(f"the argument {key!r} of {name} must be public, not secret")
         return argument
 
-    result = handler(
-        *map(prepared, positional, args),
-        **{key: prepared(key, x) for key, x in kwargs.items() if not _changes_nothing(key, x)},
-    )
+    given = {key: prepared(key, x) for key, x in zip(positional, args, strict=False)}
+    keywords = {key: prepared(key, x) for key, x in kwargs.items() if not _changes_nothing(key, x)}
+    result = handler(*given.values(), **keywords)
+    given |= keywords
+    if name in deviations.CENTRES | deviations.SPREADS and given.keys() <= _PLAIN_REDUCTION:
+        deviations.record_statistic(name, given["a"], given.get("axis"), result)
     if isinstance(result, Value) and isinstance(result.ints.source, Node):
         current().results.setdefault(result.ints.source, (f"np.{name}", result.denominator))
     return result

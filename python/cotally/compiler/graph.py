@@ -13,6 +13,7 @@ from cotally.compiler.locations import Location, running_line
 from cotally.errors import Error, ProgramError
 
 if TYPE_CHECKING:
+    from cotally.compiler.deviations import Origin
     from cotally.compiler.numerics.exponentials import Exponential
     from cotally.declaration import Declaration
 
@@ -78,6 +79,9 @@ class Graph:
     results: dict[Node, tuple[str, int]] = field(default_factory=dict)  # Made by, and denominator.
     ordered: set[tuple[object, ...]] = field(default_factory=set)  # See `relations`.
     product_bounds: dict[tuple[object, ...], int] = field(default_factory=dict)  # The same.
+    statistics: dict[tuple[object, ...], Origin] = field(default_factory=dict)  # See `deviations`.
+    over_counts: dict[Node, Location] = field(default_factory=dict)  # See `counts`.
+    underflows: dict[Node, bool] = field(default_factory=dict)  # See `numerics.underflow`.
     exponentials: dict[Node, Exponential] = field(default_factory=dict)
     program: Declaration | None = None  # For sealed files, which name it.
     reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.

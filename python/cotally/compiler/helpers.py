@@ -1,23 +1,26 @@
 """`to`, `lookup` and `check_range`, for secrets and for plain values."""
 
 import math
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from cotally.compiler import constants, logic, masked, missing, ring
+from cotally.compiler import constants, infinite, logic, masked, ratios
 from cotally.compiler.graph import current, is_tracing, refuse
-from cotally.compiler.intervals import BIT, Interval
+from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant, result_of
 from cotally.compiler.layout import Array
-from cotally.compiler.lifting import Private, Symbol, Tabular, holds_secret, lift, lift_extended
+from cotally.compiler.lifting import Private, Symbol, Tabular, holds_secret, lift
+from cotally.compiler.numerics import quotients
 from cotally.compiler.secret import Secret, apply
 from cotally.compiler.values import Value, require_ordered
 from cotally.compiler.variables import Variable
 from cotally.errors import InputError
 
 _T = TypeVar("_T")
+_NONE = constant(0)
 
 
 def to(party: str, x: _T) -> _T:
@@ -65,10 +68,7 @@ def check_range(x: _T, lo: Any, hi: Any) -> _T:
         return cast(_T, x._checked(lambda cells: check_range(cells, lo, hi), low, high))
     value = lift(x)
     require_ordered(value)
-    floor, ceiling = _bounds_in_units(value, lo, hi)
-    # A missing value is within no range.
-    numbers = missing.filled(value, floor.interval.low - 1)
-    checked = numbers.having(_require_within(numbers.ints, floor, ceiling, failure))
+    checked = _checked(value, lift(lo), lift(hi), failure)
     return cast(_T, Secret(Variable(checked, x._variable if isinstance(x, Symbol) else None)))
 
 
@@ -83,25 +83,39 @@ def _is_special(x: object) -> bool:
     return isinstance(x, float | np.floating | Decimal) and not math.isfinite(x)
 
 
-def _bounds_in_units(x: Value, lo: object, hi: object) -> tuple[Ints, Ints]:
-    low, high = (logic.finite_beside(x, lift_extended(bound)) for bound in (lo, hi))
-    floor, ceiling = logic.ceiling_in(low, x.denominator), logic.floor_in(high, x.denominator)
-    return floor.broadcast(x.shape), ceiling.broadcast(x.shape)
-
-
-def _require_within(x: Ints, floor: Ints, ceiling: Ints, failure: str) -> Ints:
+def _checked(x: Value, lo: Value, hi: Value, failure: str) -> Value:
     graph = current()
     graph.checks.append(graph.here())
+    # A missing value is within no range.
+    inside = logic.logical_and(logic.greater_equal(x, lo), logic.less_equal(x, hi))
     if x.size == 0:
-        return x
-    outside = ring.add(masked.less(x, floor), masked.less(ceiling, x))
-    no_room = masked.less(ceiling, floor).interval.high
-    flag = constant(0) if no_room else masked.none_set(outside.narrow(BIT).reshape((x.size,)), 0)
-    if flag.constant == 1:
-        return x
+        return x.beneath
+    flag = masked.none_set(masked.flip(inside.ints.broadcast(x.shape)).reshape((x.size,)), 0)
     if flag.constant == 0:
         raise refuse(f"{failure}, whatever the inputs are", InputError)
-    interval = x.interval & Interval(floor.interval.low, ceiling.interval.high)
-    node = graph.add("require", [flag.node(), x.node()], x.size, interval)
-    graph.fail_with(node, InputError(f"{graph.here()}: {failure}"))
-    return result_of(node, x.shape)
+    if flag.constant == 1:
+        return x
+
+    def passed(ints: Ints, interval: Interval) -> Ints:
+        """Only what comes out of the check may have the narrower range."""
+        interval &= ints.interval
+        if interval.low > interval.high:
+            raise refuse(f"{failure}, whatever the inputs are", InputError)
+        node = graph.add("require", [flag.node(), ints.secret_node()], ints.size, interval)
+        graph.fail_with(node, InputError(f"{graph.here()}: {failure}"))
+        return result_of(node, ints.shape)
+
+    (finite, below, above), floor, ceiling = map(infinite.parts, (x, lo, hi))
+    has_floor, has_ceiling = floor.either.constant == 0, ceiling.either.constant == 0
+    below, above = (_NONE if has_floor else below), (_NONE if has_ceiling else above)
+    low, high = ratios.of(finite).low, ratios.of(finite).high
+    if below.constant == above.constant == 0:  # Beneath an infinity there may be any number.
+        low = max(low, floor.finite.low) if has_floor else low
+        high = min(high, ceiling.finite.high) if has_ceiling else high
+    if (exact := finite.ratio) and low <= high:
+        # Its rounded form may be just outside the range, so it is divided out afresh.
+        top = passed(exact.top, exact.top.interval)
+        exact = replace(exact, top=top, low=low, high=high)
+        return infinite.joined(quotients.divided_out(exact), below, above)
+    units = Interval(math.ceil(low * x.denominator), math.floor(high * x.denominator))
+    return infinite.joined(Value(passed(finite.ints, units), x.kind, x.denominator), below, above)

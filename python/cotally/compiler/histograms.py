@@ -1,5 +1,6 @@
 """`np.histogram` and `np.bincount`. Parameters have NumPy's names."""
 
+import builtins
 import itertools
 import math
 import operator
@@ -11,6 +12,7 @@ from cotally.compiler import (
     arithmetic,
     constants,
     gram,
+    logic,
     lookups,
     masked,
     missing,
@@ -23,7 +25,7 @@ from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import Ints, concatenate, constant, public
 from cotally.compiler.layout import Array
 from cotally.compiler.numerics import quotients
-from cotally.compiler.values import Value, promote, require_ordered
+from cotally.compiler.values import MAKE_FINITE, Value, promote, require_ordered
 
 _MOST_COUNTS = 2**16
 
@@ -50,14 +52,18 @@ def histogram(
     # Python's numbers keep the digits that an array of floats would lose.
     exact = list(bins) if isinstance(bins, list | tuple) else list(edges)
     a = shapes.ravel(a)
-    members = _members(a.ints, masked.flip(a.gaps), _starts(a, exact))
+    if a.ratio:
+        a, starts = _placed(a, exact), [*builtins.range(1, len(exact) + 1)]
+        starts = [min(max(at, a.ints.interval.low), a.ints.interval.high + 1) for at in starts]
+    else:
+        starts = _starts(a, exact)
+    members = _members(a.ints, masked.flip(a.gaps), starts)
     counts = _totals(members, weights)
     return (_density(counts, exact) if density else counts), edges
 
 
 @missing.aware
 def bincount(x: Value, weights: Value | None = None, minlength: int = 0) -> Value:
-    """There is a count for every number up to the top of the range, since the maximum is secret."""
     if x.ndim != 1 or (weights is not None and weights.shape != x.shape):
         raise ValueError("bincount takes one row of numbers, and weights of the same length")
     if operator.index(minlength) < 0:
@@ -71,6 +77,11 @@ def bincount(x: Value, weights: Value | None = None, minlength: int = 0) -> Valu
             "mpc.check_range(x, 0, hi)"
         )
     low, end = x.ints.interval.low, x.ints.interval.high + (x.size > 0)
+    if minlength < end and not x.is_public:
+        raise refuse(
+            "how many counts np.bincount gives depends on the largest number, which is secret; "
+            f"write minlength={end}, for a count of every number in the range"
+        )
     members = lookups.one_hot(ring.subtract(x.ints, low), end - low).transpose((1, 0))
     counts = _totals(members, weights)
     before, after = constant(0, (low,)), constant(0, (max(minlength - end, 0),))
@@ -78,17 +89,29 @@ def bincount(x: Value, weights: Value | None = None, minlength: int = 0) -> Valu
     return counts if weights is None else promote(counts, "real")
 
 
+def _placed(x: Value, edges: list[Any]) -> Value:
+    """How many edges each quotient has reached, by exact comparisons. The last must be passed."""
+    column = shapes.expand_dims(x, -1)
+    reached = logic.greater_equal(column, constants.from_plain(edges[:-1]))
+    passed = logic.greater(x, constants.from_plain(edges[-1]))
+    return Value(ring.add(ring.total(reached.ints, 1), passed.ints), "int")
+
+
 def _starts(x: Value, edges: list[Any]) -> list[int]:
     """The least numerator in each bin, and the least beyond the last bin, which is closed."""
     low, high = x.ints.interval.low, x.ints.interval.high + 1
+    ends = x.infinities
+    least, most = low + bool(ends and ends.below), high - bool(ends and ends.above)
     starts = []
     for at, edge in enumerate(edges, 1):
         if abs(edge) == math.inf:
-            starts.append(low if edge < 0 else high)
+            is_end = edge > 0 and at == len(edges)
+            starts.append(low if edge < 0 else high if is_end else most)
         else:
             scaled = constants.exact(edge) * x.denominator
-            starts.append(math.floor(scaled) + 1 if at == len(edges) else math.ceil(scaled))
-    return [min(max(start, low), high) for start in starts]
+            start = math.floor(scaled) + 1 if at == len(edges) else math.ceil(scaled)
+            starts.append(min(max(start, least), most))
+    return starts
 
 
 def _members(x: Ints, present: Ints, starts: list[int]) -> Ints:
@@ -127,6 +150,8 @@ def _totals(members: Ints, weights: Value | None) -> Value:
     if weights is None:
         return Value(ring.total(members, 1), "int")
     require_ordered(weights)
+    if weights.infinities:
+        raise refuse(f"these weights may be infinite; {MAKE_FINITE}")
     column = reductions.counting(shapes.reshape(weights, (weights.size, 1)))
     sums, gaps = (gram.product(members, x).along(1, 0) for x in (column.ints, column.gaps))
     return Value(sums, column.kind, column.denominator, masked.flip(masked.is_zero(gaps)))

@@ -3,13 +3,12 @@
 import itertools
 import operator
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from cotally.compiler import arithmetic, ints, logic, reductions, scaling, shapes
+from cotally.compiler import arithmetic, ints, logic, mixing, reductions, shapes
 from cotally.compiler.values import Value
 
 
@@ -18,16 +17,13 @@ def concatenate(arrays: Sequence[Value], axis: int | None = 0) -> Value:
         arrays, axis = [shapes.ravel(array) for array in arrays], 0
     if not arrays or any(array.ndim == 0 for array in arrays):
         raise ValueError("only arrays can be concatenated; for scalars write np.stack")
-    parts = scaling.align(arrays)
-    return joined(parts, normalize_axis_index(axis, parts[0].ndim))
+    at = normalize_axis_index(axis, arrays[0].ndim)
+    return mixing.mixed(arrays, lambda parts: ints.concatenate(parts, at))
 
 
 def joined(parts: Sequence[Value], axis: int) -> Value:
-    """For parts of one kind and denominator."""
-    numbers, gaps = ints.concatenate([part.ints for part in parts], axis), None
-    if any(part.missing is not None for part in parts):
-        gaps = ints.concatenate([part.gaps for part in parts], axis)
-    return replace(parts[0], ints=numbers, missing=gaps)
+    """For parts of one kind. None is rounded."""
+    return mixing.mixed(parts, lambda each: ints.concatenate(each, axis), exact=True)
 
 
 def stack(arrays: Sequence[Value], axis: int = 0) -> Value:

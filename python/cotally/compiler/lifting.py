@@ -9,7 +9,7 @@ import numpy as np
 from cotally.compiler import constants, joining
 from cotally.compiler.graph import refuse
 from cotally.compiler.layout import Array
-from cotally.compiler.values import Extended, Value
+from cotally.compiler.values import Value
 from cotally.compiler.variables import Variable
 
 
@@ -78,10 +78,6 @@ def lift(x: object) -> Value:
     if isinstance(x, np.ndarray) and holds_secret(x):
         return lift(x.tolist())
     return constants.from_plain(x)
-
-
-def lift_extended(x: object) -> Extended:
-    return lift(x) if holds_secret(x) else constants.from_bounds(x)
 
 
 def _misplaced() -> Exception:

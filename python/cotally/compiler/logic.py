@@ -1,19 +1,29 @@
 """NumPy's comparisons, Boolean operators and choices."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cotally.compiler import arithmetic, division, masked, missing, ring, scaling
+from cotally.compiler import (
+    arithmetic,
+    cases,
+    division,
+    infinite,
+    masked,
+    missing,
+    mixing,
+    ratios,
+    ring,
+    scaling,
+)
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.values import (
-    Extended,
-    Unbounded,
+    MAKE_FINITE,
     Value,
     common_kind,
     number,
@@ -21,11 +31,14 @@ from cotally.compiler.values import (
     require_ordered,
 )
 
+_NEVER = constant(0)
 
-@missing.falsifies
-def less(a: Extended, b: Extended) -> Value:
-    a, b = _finite(a, b)
+
+@cases.comparison(np.less)
+def less(a: Value, b: Value) -> Value:
     require_ordered(a, b)
+    if (difference := ratios.difference(a, b)) is not None:
+        return Value(masked.is_negative(difference), "bool")
     # A public side moves to the secret's scale, so the comparison is exact and no wider.
     if b.is_public:
         return Value(masked.less(a.ints, ceiling_in(b, a.denominator)), "bool")
@@ -35,28 +48,29 @@ def less(a: Extended, b: Extended) -> Value:
     return Value(masked.less(a.ints, b.ints), "bool")
 
 
-def greater(a: Extended, b: Extended) -> Value:
+def greater(a: Value, b: Value) -> Value:
     return less(b, a)
 
 
 @missing.falsifies
-def less_equal(a: Extended, b: Extended) -> Value:
+def less_equal(a: Value, b: Value) -> Value:
     return logical_not(less(b, a))
 
 
 @missing.falsifies
-def greater_equal(a: Extended, b: Extended) -> Value:
+def greater_equal(a: Value, b: Value) -> Value:
     return logical_not(less(a, b))
 
 
-@missing.falsifies
-def equal(a: Extended, b: Extended) -> Value:
-    a, b = _finite(a, b)
+@cases.comparison(np.equal)
+def equal(a: Value, b: Value) -> Value:
     if common_kind(a, b) == "element":
         # Fermat: x**(p - 1) is 1 unless x is 0.
         difference = arithmetic.subtract(a, b)
         unequal = arithmetic.power(difference, number(current().settings.modulus - 1))
         return Value(masked.flip(promote(unequal, "element").ints.narrow(BIT)), "bool")
+    if (difference := ratios.difference(a, b)) is not None:
+        return Value(masked.is_zero(difference), "bool")
     if a.is_public:
         a, b = b, a
     if not b.is_public:
@@ -67,7 +81,7 @@ def equal(a: Extended, b: Extended) -> Value:
     return Value(ring.multiply(masked.equal(a.ints, floor), reachable), "bool")
 
 
-def not_equal(a: Extended, b: Extended) -> Value:
+def not_equal(a: Value, b: Value) -> Value:
     return logical_not(equal(a, b))
 
 
@@ -82,17 +96,6 @@ def ceiling_in(x: Value, denominator: int) -> Ints:
     if denominator == x.denominator:
         return x.ints
     return ring.subtract(0, floor_in(x.having(ring.subtract(0, x.ints)), denominator))
-
-
-def finite_beside(x: Value, bound: Extended) -> Value:
-    """Puts a number just beyond the range of `x` in place of an infinity."""
-    if isinstance(bound, Value):
-        return bound
-    require_ordered(x)
-    above, below = number(math.floor(x.high) + 1), number(math.ceil(x.low) - 1)
-    beyond = where(Value(masked.is_negative(bound.signs), "bool"), below, above)
-    beyond, finite = scaling.rescale([promote(beyond, "real"), bound.finite])
-    return finite.having(ring.select(masked.is_zero(bound.signs), finite.ints, beyond.ints))
 
 
 def truth(x: Value) -> Value:
@@ -122,32 +125,24 @@ def where(condition: Value, x: Value | None = None, y: Value | None = None) -> V
         raise refuse(
             "np.where(condition) would reveal which elements hold; write np.where(condition, a, b)"
         )
-    x, y = scaling.align([x, y])
-    holds = truth(condition).ints
-    # Beneath a side that is all missing, the other side's numbers will do, and widen no range.
-    if_true = y.ints if x.gaps.constant == 1 else x.ints
-    if_false = if_true if y.gaps.constant == 1 else y.ints
-    gaps = missing.chosen(holds, x, y)
-    return replace(
-        x, ints=ring.select(holds, if_true, if_false).broadcast(gaps.shape), missing=gaps
-    )
+    return mixing.chosen(truth(condition).ints, x, y)
 
 
-def minimum(a: Extended, b: Extended) -> Value:
+def minimum(a: Value, b: Value) -> Value:
     return _extreme(a, b, min)
 
 
-def maximum(a: Extended, b: Extended) -> Value:
+def maximum(a: Value, b: Value) -> Value:
     return _extreme(a, b, max)
 
 
 def clip(
     a: Value,
-    a_min: Extended | None = None,
-    a_max: Extended | None = None,
+    a_min: Value | None = None,
+    a_max: Value | None = None,
     *,
-    min: Extended | None = None,
-    max: Extended | None = None,
+    min: Value | None = None,
+    max: Value | None = None,
 ) -> Value:
     if (a_min is not None and min is not None) or (a_max is not None and max is not None):
         raise TypeError("clip was given the same bound twice")
@@ -166,8 +161,14 @@ def astype(x: Value, dtype: DTypeLike) -> Value:
     require_ordered(x)
     if target == np.float64:
         return promote(x, "real")
-    if target.kind not in "iu":
+    if target.kind == "u":
+        raise refuse(
+            f"NumPy's {target} wraps round below 0, and a secret never does; write astype(int)"
+        )
+    if target.kind != "i":
         raise refuse(f"a secret cannot become {target}; use bool, int or float")
+    if x.infinities:
+        raise refuse(f"a value that may be infinite cannot be an integer; {MAKE_FINITE}")
     if x.missing is not None:
         raise refuse(
             "a value that may be missing cannot be an integer; write np.nan_to_num(x) first"
@@ -180,24 +181,55 @@ def astype(x: Value, dtype: DTypeLike) -> Value:
 
 
 @missing.propagates
-def _extreme(a: Extended, b: Extended, best: Callable[..., int]) -> Value:
-    for signs in (x.signs.interval for x in (a, b) if isinstance(x, Unbounded)):
-        if best(signs.low, signs.high, 0):
-            raise refuse("the result would be infinite, which a secret cannot be")
-    a, b = scaling.reconcile(_finite(a, b))
+def _extreme(a: Value, b: Value, best: Callable[..., int]) -> Value:
     require_ordered(a, b)
-    if a.high <= b.low or b.high <= a.low:
-        a_is_less = constant(int(a.high <= b.low))
+    x, y = infinite.parts(a), infinite.parts(b)
+    if not (a.infinities or b.infinities):
+        return _finite_extreme(a, b, best)
+    # One infinity always wins, and the other only against itself.
+    (x_wins, x_loses), (y_wins, y_loses) = (z[1:] if best is min else z[:0:-1] for z in (x, y))
+    wins, loses = missing.either(x_wins, y_wins), ring.multiply(x_loses, y_loses)
+    if 1 in (x.either.constant, y.either.constant):
+        finite = y.finite if x.either.constant else x.finite
     else:
-        a_is_less = less(a, b).ints
-    a, b = scaling.rescale([a, b])
-    x, y = a.ints.interval, b.ints.interval
-    chosen = ring.select(a_is_less, *((a.ints, b.ints) if best is min else (b.ints, a.ints)))
-    return a.having(chosen.narrow(Interval(best(x.low, y.low), best(x.high, y.high))))
+        finite = _finite_extreme(x.finite, y.finite, best, x_loses, y_loses)
+    finite = promote(finite, "real")
+    return infinite.joined(finite, *((wins, loses) if best is min else (loses, wins)))
 
 
-def _finite(a: Extended, b: Extended) -> tuple[Value, Value]:
-    if isinstance(a, Value):
-        return a, finite_beside(a, b)
-    assert isinstance(b, Value)
-    return finite_beside(b, a), b
+def _finite_extreme(
+    a: Value, b: Value, best: Callable[..., int], a_loses: Ints = _NEVER, b_loses: Ints = _NEVER
+) -> Value:
+    def a_wins(is_less: Ints) -> Ints:
+        by_size = is_less if best is min else masked.flip(is_less)
+        return ring.select(b_loses, constant(1), ring.multiply(by_size, masked.flip(a_loses)))
+
+    a, b = scaling.reconcile([a, b])
+    # The rounded numbers are compared apart from the ratios, which may then never be needed.
+    if a.high <= b.low or b.high <= a.low:
+        is_less = constant(int(a.high <= b.low))
+    else:
+        is_less = less(a.exactly(None), b.exactly(None)).ints
+    x, y = scaling.rescale([a, b])
+    low, high = _bounds(x.ints.interval, y.ints.interval, best, a_loses, b_loses)
+    result = x.having(ring.select(a_wins(is_less), x.ints, y.ints).narrow(Interval(low, high)))
+    if (difference := ratios.difference(a, b)) is None:
+        return result
+    first, second, wins = ratios.of(a), ratios.of(b), a_wins(masked.is_negative(difference))
+    exact = ratios.mixed([first, second], lambda pair: ring.select(wins, *pair))
+    low, high = _bounds(first, second, best, a_loses, b_loses)
+    # Beside an element that means nothing, a valid one may be chosen from outside those bounds.
+    for side, loses in ((first, a_loses), (second, b_loses)):
+        if side.bottom.interval.low == 0:
+            void = ring.multiply(masked.is_zero(side.bottom), masked.flip(loses))
+            exact = replace(exact, bottom=ring.multiply(exact.bottom, masked.flip(void)))
+    return ratios.kept(result, replace(exact, low=low, high=high))
+
+
+def _bounds(a: Any, b: Any, best: Callable[..., int], a_loses: Ints, b_loses: Ints) -> list[Any]:
+    """Of the better of two, each of which has a `low` and a `high`."""
+    ends = [best(a.low, b.low), best(a.high, b.high)]
+    for loses, other in ((a_loses, b), (b_loses, a)):
+        if loses.constant != 0:
+            ends += [other.low, other.high]
+    return [min(ends), max(ends)]

@@ -9,9 +9,8 @@ from dataclasses import replace
 from typing import Any, ParamSpec, TypeVar
 
 from cotally.compiler import masked, ring
-from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints, constant
-from cotally.compiler.values import Unbounded, Value
+from cotally.compiler.values import Value
 
 _P = ParamSpec("_P")
 _Handler = TypeVar("_Handler", bound=Callable[..., Any])
@@ -19,7 +18,7 @@ _aware: set[Callable[..., Any]] = set()
 
 
 def aware(handler: _Handler) -> _Handler:
-    """Marks a handler that gives missing values NumPy's meaning."""
+    """Marks a handler that gives missing values and infinities NumPy's meaning."""
     _aware.add(handler)
     return handler
 
@@ -46,8 +45,6 @@ def masks_in(*arguments: object) -> list[Ints]:
     for x in arguments:
         if isinstance(x, list | tuple):
             masks += masks_in(*x)
-        elif isinstance(x, Unbounded):
-            masks += masks_in(x.finite)
         elif isinstance(x, Value) and x.missing is not None:
             masks.append(x.missing)
     return masks
@@ -68,13 +65,8 @@ def marked(x: Value, *masks: Ints | None) -> Value:
 
 
 def filled(x: Value, units: int) -> Value:
-    """`x` with `units / x.denominator` in place of each missing element."""
-    return x.beneath.having(ring.select(x.gaps, constant(units), x.ints))
-
-
-def chosen(condition: Ints, if_one: Value, if_zero: Value) -> Ints:
-    """The mask of a choice between two values."""
-    return ring.select(condition, if_one.gaps, if_zero.gaps).narrow(BIT)
+    """`x` with this numerator in place of each missing element. A quotient is left rounded."""
+    return replace(x.beneath, ints=ring.select(x.gaps, constant(units), x.ints))
 
 
 def code(x: Value) -> int:
@@ -103,6 +95,5 @@ def _element_wise(
 
 
 def _beneath(x: object) -> object:
-    if isinstance(x, Unbounded):
-        return Unbounded(x.finite.beneath, x.signs)
-    return x.beneath if isinstance(x, Value) else x
+    """The ratio stays, since the result is masked wherever that means nothing."""
+    return replace(x, missing=None) if isinstance(x, Value) and x.missing is not None else x

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -10,15 +11,18 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from cotally.compiler import (
     arithmetic,
     gram,
+    infinite,
     logic,
     masked,
     missing,
+    ratios,
     relations,
     ring,
+    rounding,
     scaling,
     shapes,
 )
-from cotally.compiler.ints import Ints
+from cotally.compiler.ints import Ints, constant
 from cotally.compiler.layout import Shape
 from cotally.compiler.numerics import fixed
 from cotally.compiler.values import Value
@@ -87,7 +91,12 @@ def _contract(a: Value, b: Value, shape: Shape) -> Value:
         rows = masked.any_set(a.gaps, 2).reshape((a.shape[0], a.shape[1], 1))
         columns = masked.any_set(b.gaps, 1).reshape((b.shape[0], 1, b.shape[2]))
         gaps = missing.either(rows, columns).reshape(shape)
-        return missing.marked(_contract(a.beneath, b.beneath, shape), gaps)
+        a, b = replace(a, missing=None), replace(b, missing=None)
+        return missing.marked(_contract(a, b, shape), gaps)
+    if a.infinities or b.infinities:
+        return _with_infinities(a, b, shape)
+    if a.ratio or b.ratio:
+        return _of_quotients(a, b, shape)
     bound, unit = relations.product_bound(a.ints, b.ints), a.denominator * b.denominator
     a, b = scaling.factors(a, b, extra_bits=a.shape[2].bit_length())
     ints = _matmul(a.ints, b.ints).reshape(shape)
@@ -96,6 +105,29 @@ def _contract(a: Value, b: Value, shape: Shape) -> Value:
     if a.kind == "bool":
         return logic.truth(Value(ints, "int"))
     return Value(ints, a.kind, a.denominator * b.denominator)
+
+
+def _with_infinities(a: Value, b: Value, shape: Shape) -> Value:
+    """A sum is infinite if all its infinite terms have one sign, and none is 0 times infinity."""
+    x, y = infinite.parts(a), infinite.parts(b)
+    rows = ring.total(x.either, 2).reshape((a.shape[0], a.shape[1], 1))
+    columns = ring.total(y.either, 1).reshape((b.shape[0], 1, b.shape[2]))
+    count = ring.add(rows, columns).reshape(shape)
+    of_a, of_b = (rounding.sign(z).ints for z in (a, b))
+    signs = ring.add(ring.matmul(x.signs, of_b), ring.matmul(of_a, y.signs)).reshape(shape)
+    some = masked.flip(masked.is_zero(count))
+    below, above = (
+        ring.multiply(some, masked.equal(count, z)) if z.interval.high > 0 else constant(0)
+        for z in (ring.subtract(0, signs), signs)
+    )
+    finite = missing.marked(_contract(x.finite, y.finite, shape), some)
+    return infinite.at_poles(finite, below, above)
+
+
+def _of_quotients(a: Value, b: Value, shape: Shape) -> Value:
+    a, b = arithmetic.fit_to_multiply(a, b)
+    result = _contract(a.exactly(None), b.exactly(None), shape)
+    return ratios.kept(result, ratios.matmul(ratios.of(a), ratios.of(b), shape))
 
 
 def _matmul(a: Ints, b: Ints) -> Ints:

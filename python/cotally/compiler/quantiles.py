@@ -10,24 +10,31 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from cotally.compiler import (
+    arithmetic,
     constants,
     gathering,
+    infinite,
+    logic,
     lookups,
     masked,
     missing,
+    mixing,
     ordering,
     reductions,
     ring,
     shapes,
+    sorting,
 )
+from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, concatenate, constant, public
-from cotally.compiler.layout import Array
+from cotally.compiler.layout import Array, Shape
 from cotally.compiler.reductions import Axes
-from cotally.compiler.values import Value, number, require_ordered
+from cotally.compiler.values import Value, number, promote, require_ordered
 
 # Hyndman and Fan's alpha and beta.
 _CONTINUOUS = {
     "linear": (Fraction(1), Fraction(1)),
+    "median": (Fraction(1), Fraction(1)),
     "interpolated_inverted_cdf": (Fraction(0), Fraction(1)),
     "hazen": (Fraction(1, 2), Fraction(1, 2)),
     "weibull": (Fraction(0), Fraction(0)),
@@ -52,16 +59,17 @@ def quantile_of_present(x: Value, present: Ints, q: Any, method: str = "linear")
     """Quantiles along the last axis, of the elements that are present and not missing.
 
     `present` holds bits. The axes of `q` come first. With no such element the result is missing.
+    The method "median" is "linear", but for what NumPy's interpolation makes of infinities.
     """
     require_ordered(x)
-    if method not in (*_CONTINUOUS, *_STEPPED):
-        raise ValueError(f"the method must be one of {[*_CONTINUOUS, *_STEPPED]}, not {method!r}")
     present = ring.multiply(present, masked.flip(x.gaps))
     levels, (*outer, rows) = _levels(q), present.shape
     shape, batch = (*np.shape(q), *outer), math.prod(outer)
     if 0 in (rows, *shape):
         return missing.marked(number(0, "real", shape), constant(1))
 
+    if x.infinities or x.ratio:
+        return _of_any_values(x, present, levels, method, shape)
     key = ring.select(present, x.ints, constant(x.ints.interval.high))
     ordered = ordering.sort_by([key], [key])[0].reshape((batch, rows, 1))
     count = ring.total(present, len(outer)).reshape((batch,))
@@ -81,11 +89,53 @@ def quantile_of_present(x: Value, present: Ints, q: Any, method: str = "linear")
     return Value(result.transpose((1, 0)).reshape(shape), kind, x.denominator * denominator, empty)
 
 
+def _of_any_values(x: Value, present: Ints, levels: list[Any], method: str, shape: Shape) -> Value:
+    """Interpolates between the two neighbours step by step as NumPy does, so that an infinite one
+    gives the same, which is often NaN."""
+    rows = x.shape[-1]
+    absent = replace(x.broadcast(present.shape), missing=masked.flip(present))
+    ordered = replace(sorting.sort(absent), missing=None)
+    count = ring.total(present, len(present.shape) - 1).reshape((present.size // rows,))
+    place, share, denominator = places_for(count, levels, method)
+    is_followed = masked.less(ring.add(place, 1), count.reshape((count.size, 1)))
+    following = ring.add(place, is_followed).narrow(Interval(0, rows - 1))
+
+    def at(places: Ints) -> Value:
+        return ordered.moved(
+            lambda ints: gathering.gather(ints.reshape((count.size, rows, 1)), places).along(2, 0)
+        )
+
+    result, upper, part = at(place), at(following), Value(share, "real", denominator)
+    if method == "median":
+        middle = arithmetic.divide(arithmetic.add(result, upper), number(2))
+        result = mixing.chosen(masked.is_zero(share), result, middle)
+    elif method in _AVERAGING:
+        result = _interpolated(result, upper, part)
+    result = missing.marked(result, masked.is_zero(count).reshape((count.size, 1)))
+    return result.moved(lambda ints: ints.transpose((1, 0)).reshape(shape))
+
+
+def _interpolated(lower: Value, upper: Value, share: Value) -> Value:
+    step = arithmetic.subtract(upper, lower)
+    result = arithmetic.add(lower, arithmetic.multiply(step, share))
+    if step.infinities:
+        back = arithmetic.multiply(step, arithmetic.subtract(number(1), share))
+        is_near = logic.less(share, number(Fraction(1, 2), "real")).ints
+        result = mixing.chosen(is_near, result, arithmetic.subtract(upper, back))
+    bounds = infinite.parts(lower).finite
+    low, high = number(math.floor(bounds.low)), number(math.ceil(bounds.high))
+    return infinite.mapped(result, lambda finite: logic.clip(finite, low, high))
+
+
 @missing.aware
 def quantile(
     a: Value, q: Any, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
 ) -> Value:
-    result = nanquantile(a.beneath, q, axis, method=method, keepdims=keepdims)
+    result = nanquantile(replace(a, missing=None), q, axis, method=method, keepdims=keepdims)
+    return _spoilt(result, a, axis, keepdims)
+
+
+def _spoilt(result: Value, a: Value, axis: Axes, keepdims: bool) -> Value:
     if a.missing is None:
         return result
     spoilt = reductions.any_true(Value(a.missing, "bool"), axis, keepdims=keepdims)
@@ -96,13 +146,20 @@ def quantile(
 def nanquantile(
     a: Value, q: Any, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
 ) -> Value:
+    methods = [name for name in (*_CONTINUOUS, *_STEPPED) if name != "median"]
+    if method not in methods:
+        raise ValueError(f"the method must be one of {methods}, not {method!r}")
+    is_end = method == "linear" and np.asarray(q).dtype.kind in "iu"
+    result = _quantiles(a, q, axis, "lower" if is_end else method, keepdims)
+    return result if result.missing is None else promote(result, "real")
+
+
+def _quantiles(a: Value, q: Any, axis: Axes, method: str, keepdims: bool) -> Value:
     axes = normalize_axis_tuple(range(a.ndim) if axis is None else axis, a.ndim)
     kept = [at for at in range(a.ndim) if at not in axes]
     grouped = (*(a.shape[at] for at in kept), math.prod(a.shape[at] for at in axes))
     rows = shapes.reshape(shapes.transpose(a, [*kept, *axes]), grouped)
     result = quantile_of_present(rows, constant(1), q, method)
-    if method == "linear" and np.asarray(q).dtype.kind in "iu" and result.missing is None:
-        result = replace(result, kind=a.kind)  # As in NumPy, for q = 0 or 1.
     ones = (1 if at in axes else n for at, n in enumerate(a.shape))
     return shapes.reshape(result, (*np.shape(q), *ones)) if keepdims else result
 
@@ -123,12 +180,12 @@ def nanpercentile(
 
 @missing.aware
 def median(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
-    return quantile(a, 0.5, axis, keepdims=keepdims)
+    return _spoilt(nanmedian(replace(a, missing=None), axis, keepdims=keepdims), a, axis, keepdims)
 
 
 @missing.aware
 def nanmedian(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
-    return nanquantile(a, 0.5, axis, keepdims=keepdims)
+    return _quantiles(a, 0.5, axis, "median", keepdims)
 
 
 def _levels(q: Any) -> list[Any]:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cotally.compiler import creation, indexing, ints, joining, scaling, shapes
+from cotally.compiler import creation, indexing, joining, shapes
 from cotally.compiler.graph import refuse
 from cotally.compiler.layout import Array
-from cotally.compiler.values import Value
+from cotally.compiler.values import Value, number
 
 
 def diag(v: Value, k: int = 0) -> Value:
@@ -41,15 +41,13 @@ def pad(
 
 def _moved(move: Callable[..., Array], *arrays: Value) -> Value:
     """Positions count from 1, so that a 0 with which NumPy fills a gap stands for zero."""
-    parts = scaling.align(arrays)
-    starts = np.cumsum([1, *(part.size for part in parts)])
+    starts = np.cumsum([1, *(part.size for part in arrays)])
     numbered = (
         np.arange(start, start + part.size).reshape(part.shape)
-        for start, part in zip(starts[:-1], parts, strict=True)
+        for start, part in zip(starts[:-1], arrays, strict=True)
     )
     positions = move(*numbered)
-    pool = joining.concatenate(parts, None)
-    if not positions.all():
-        pool = pool.moved(lambda x: ints.concatenate([x, ints.constant(0, (1,))], 0))
+    zero = [] if positions.all() else [number(0, "bool")]
+    pool = joining.concatenate([*arrays, *zero], None)
     key = indexing.parse(positions - 1, pool.shape)
     return pool.moved(lambda x: indexing.pick(x, key))

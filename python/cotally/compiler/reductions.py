@@ -4,26 +4,51 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 from typing import TypeAlias
 
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from cotally.compiler import arithmetic, logic, masked, missing, relations, ring, scaling
+from cotally.compiler import (
+    arithmetic,
+    infinite,
+    logic,
+    masked,
+    missing,
+    mixing,
+    ratios,
+    relations,
+    ring,
+)
 from cotally.compiler.graph import refuse
-from cotally.compiler.intervals import Interval
+from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import Ints, concatenate, constant
+from cotally.compiler.layout import Shape
 from cotally.compiler.values import Value, common_kind, number, promote, require_ordered
 
 Axes: TypeAlias = int | Sequence[int] | None
 
 
 def total(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
-    return _reduce(counting(a), axis, keepdims, _total)
+    finite = infinite.parts(counting(a)).finite
+    sums = _reduce(finite.exactly(None), axis, keepdims, _total)
+    if finite.ratio and (exact := ratios.total(finite.ratio, _axes(a, axis))):
+        sums = sums.exactly(exact.moved(lambda ints: ints.reshape(sums.shape)))
+    return infinite.summed(a, sums, lambda x: total(Value(x, "int"), axis, keepdims=keepdims).ints)
 
 
 def mean(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
     require_ordered(a)
-    return _reduce(a, axis, keepdims, _mean)
+    count = math.prod(a.shape[at] for at in _axes(a, axis))
+    share = number(Fraction(1, max(count, 1)), "real")
+
+    def divided(sums: Value) -> Value:
+        gaps = sums.missing if count else constant(1)
+        means = Value(sums.ints, "real", sums.denominator * share.denominator, gaps)
+        return ratios.followed(means, ratios.multiply, sums, share)
+
+    return infinite.mapped(total(a, axis, keepdims=keepdims), divided)
 
 
 def prod(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
@@ -42,7 +67,11 @@ def ptp(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
     spread = arithmetic.subtract(
         greatest(a, axis, keepdims=keepdims), least(a, axis, keepdims=keepdims)
     )
-    return replace(spread, ints=spread.ints.narrow(spread.ints.interval.absolute()))
+
+    def narrowed(x: Value) -> Value:
+        return replace(x, ints=x.ints.narrow(x.ints.interval.absolute())).exactly(x.ratio)
+
+    return infinite.mapped(spread, narrowed)
 
 
 def argmin(a: Value, axis: int | None = None, *, keepdims: bool = False) -> Value:
@@ -54,7 +83,8 @@ def argmax(a: Value, axis: int | None = None, *, keepdims: bool = False) -> Valu
 
 
 def any_true(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
-    if a.kind != "element" and a.missing is None and a.low >= 0 and a.ints.interval.high > 1:
+    is_plain = a.missing is None and not (a.infinities or a.ratio)
+    if a.kind != "element" and is_plain and a.low >= 0 and a.ints.interval.high > 1:
         # Without negative terms the sum is zero only if every term is: one test, not one each.
         return logic.truth(total(a, axis, keepdims=keepdims))
     return _reduce(logic.truth(a), axis, keepdims, lambda x: x.having(masked.any_set(x.ints, 1)))
@@ -77,7 +107,11 @@ def cumsum(a: Value, axis: int | None = None) -> Value:
     if axis is None or a.ndim == 0:
         a = a.moved(lambda ints: ints.reshape((ints.size,)))
     axis = normalize_axis_index(axis or 0, a.ndim)
-    totals = a.beneath.having(ring.running_total(a.ints, axis))
+    finite = infinite.parts(a).finite
+    totals = finite.beneath.having(ring.running_total(finite.ints, axis))
+    if finite.ratio:
+        totals = ratios.kept(totals, ratios.running_total(finite.ratio, axis))
+    totals = infinite.summed(a, totals, lambda bits: ring.running_total(bits, axis))
     if a.missing is None:
         return totals
     return missing.marked(totals, masked.flip(masked.is_zero(ring.running_total(a.missing, axis))))
@@ -93,17 +127,24 @@ def growth_bits(x: Value, factors: int, errors: int) -> int:
     return min(math.ceil(growth * factors) + errors.bit_length(), 256)
 
 
-def _reduce(x: Value, axis: Axes, keepdims: bool, reduce: Callable[[Value], Value]) -> Value:
-    """Hands `reduce` three axes, of which it removes the middle one. Missing values spread."""
+def _axes(x: Value, axis: Axes) -> list[int]:
     if axis is None or (x.ndim == 0 and axis in (0, -1)):
         axis = tuple(range(x.ndim))
-    axes = sorted(normalize_axis_tuple(axis, x.ndim))
+    return sorted(normalize_axis_tuple(axis, x.ndim))
+
+
+def _reduce(
+    x: Value, axis: Axes, keepdims: bool, reduce: Callable[[Value], Value], spreads: bool = True
+) -> Value:
+    """Hands `reduce` three axes, of which it removes the middle one. It meets no missing values if
+    those are to spread."""
+    axes = _axes(x, axis)
     before = list(range(axes[0] if axes else 0))
     after = [at for at in range(len(before), x.ndim) if at not in axes]
     grouped = tuple(math.prod(x.shape[at] for at in group) for group in (before, axes, after))
     rows = x.moved(lambda ints: ints.transpose([*before, *axes, *after]).reshape(grouped))
-    result = reduce(rows.beneath)
-    if rows.missing is not None:
+    result = reduce(replace(rows, missing=None) if spreads else rows)
+    if spreads and rows.missing is not None:
         result = missing.marked(result, masked.any_set(rows.missing, 1))
     shape = [1 if at in axes else n for at, n in enumerate(x.shape) if keepdims or at not in axes]
     return result.moved(lambda ints: ints.reshape(tuple(shape)))
@@ -116,12 +157,6 @@ def _total(x: Value) -> Value:
     return x.having(summed)
 
 
-def _mean(x: Value) -> Value:
-    count = x.shape[1]
-    gaps = constant(int(count == 0))
-    return Value(ring.total(x.ints, 1), "real", x.denominator * max(count, 1), gaps)
-
-
 def _pairs(x: Ints) -> tuple[Ints, Ints, Ints]:
     """Neighbours along the middle axis, and the odd one out, if any, at the end."""
     count = x.shape[1]
@@ -130,19 +165,28 @@ def _pairs(x: Ints) -> tuple[Ints, Ints, Ints]:
     return x.along(1, spans[0]), x.along(1, spans[1]), x.along(1, spans[2])
 
 
+def _pairs_of_values(x: Value) -> list[Value]:
+    return [x.moved(partial(_of_pairs, at)) for at in range(3)]
+
+
+def _of_pairs(at: int, x: Ints) -> Ints:
+    return _pairs(x)[at]
+
+
+def _rejoined(x: Value, odd: Value) -> Value:
+    return mixing.mixed([x, odd], lambda both: concatenate(both, 1), exact=True) if odd.size else x
+
+
 def _product(x: Value) -> Value:
     outer, count, inner = x.shape
     if count == 0:
         return number(1, x.kind, (outer, inner))
-    if x.denominator == 1 and x.ints.interval.low >= 0 and x.ints.interval.high <= 1:
+    if x.denominator == 1 and x.low >= 0 and x.high <= 1 and not (x.infinities or x.ratio):
         return x.having(masked.none_set(masked.flip(x.ints), 1))
     while x.shape[1] > 1:
-        left, right, odd = map(x.having, _pairs(x.ints))
-        x = arithmetic.product(left, right, growth_bits(x, x.shape[1] - 2, count))
-        if odd.size:
-            x, odd = scaling.rescale([x, promote(odd, x.kind)])
-            x = x.having(concatenate([x.ints, odd.ints], 1))
-    return x.having(x.ints.along(1, 0))
+        left, right, odd = _pairs_of_values(x)
+        x = _rejoined(arithmetic.product(left, right, growth_bits(x, x.shape[1] - 2, count)), odd)
+    return x.moved(lambda ints: ints.along(1, 0))
 
 
 def _extreme(x: Value, largest: bool) -> Value:
@@ -151,20 +195,24 @@ def _extreme(x: Value, largest: bool) -> Value:
     if high - low != 1:
         winner = _tournament(x.ints, largest)[0]
         relations.record_bound(x.ints, winner, upper=largest)
-        return x.having(winner)
-    if largest:
-        return x.having(ring.add(low, masked.any_set(ring.subtract(x.ints, low), 1)))
-    return x.having(ring.subtract(high, masked.any_set(ring.subtract(high, x.ints), 1)))
+    elif largest:
+        winner = ring.add(low, masked.any_set(ring.subtract(x.ints, low), 1))
+    else:
+        winner = ring.subtract(high, masked.any_set(ring.subtract(high, x.ints), 1))
+    result = replace(x, ints=winner)
+    return result.exactly(_exact_tournament(x, largest)[0].ratio) if x.ratio else result
 
 
 def _position(a: Value, axis: int | None, keepdims: bool, largest: bool) -> Value:
     def position(x: Value) -> Value:
         _check_contestants(x)
-        return Value(_tournament(x.ints, largest)[1], "int")
+        if x.ratio:
+            return Value(_exact_tournament(x, largest)[1], "int")
+        # The first missing element wins, as in NumPy.
+        beyond = x.ints.interval.high + 1 if largest else x.ints.interval.low - 1
+        return Value(_tournament(missing.filled(x, beyond).ints, largest)[1], "int")
 
-    if a.missing is not None:  # The first missing element wins, as in NumPy.
-        a = missing.filled(a, a.ints.interval.high + 1 if largest else a.ints.interval.low - 1)
-    return _reduce(a, None if axis is None else operator.index(axis), keepdims, position)
+    return _reduce(a, None if axis is None else operator.index(axis), keepdims, position, False)
 
 
 def _check_contestants(x: Value) -> None:
@@ -174,19 +222,32 @@ def _check_contestants(x: Value) -> None:
 
 
 def _tournament(x: Ints, largest: bool) -> tuple[Ints, Ints]:
-    """The winner along the middle axis, and its position. Whichever is unused is dropped later.
-
-    Only neighbours meet and the left one wins a tie, so the first of equals wins. After k rounds
-    each survivor stands for a block of 2**k, and `places` holds where in its block it started.
-    """
-    count, block = x.shape[1], 1
-    places = constant(0, x.shape)
+    """The winner along the middle axis, and its position. Whichever is unused is dropped later."""
+    shape, rounds = x.shape, []
     while x.shape[1] > 1:
         left, right, odd = _pairs(x)
-        left_place, right_place, odd_place = _pairs(places)
-        right_wins = masked.less(left, right) if largest else masked.less(right, left)
-        x = concatenate([ring.select(right_wins, right, left), odd], 1)
-        winners = ring.select(right_wins, ring.add(right_place, block), left_place)
-        places = concatenate([winners, odd_place], 1)
-        block *= 2
-    return x.along(1, 0), places.narrow(Interval(0, count - 1)).along(1, 0)
+        rounds.append(masked.less(left, right) if largest else masked.less(right, left))
+        x = concatenate([ring.select(rounds[-1], right, left), odd], 1)
+    return x.along(1, 0), _winning_place(shape, rounds)
+
+
+def _exact_tournament(x: Value, largest: bool) -> tuple[Value, Ints]:
+    """The same for quotients, which are compared with no division. A missing one wins."""
+    shape, rounds = x.shape, []
+    while x.shape[1] > 1:
+        left, right, odd = _pairs_of_values(x)
+        is_better = logic.less(left, right) if largest else logic.less(right, left)
+        only_gap = ring.multiply(right.gaps, masked.flip(left.gaps))
+        rounds.append(ring.add(is_better.ints, only_gap).narrow(BIT))
+        x = _rejoined(mixing.chosen(rounds[-1], right, left), odd)
+    return x.moved(lambda ints: ints.along(1, 0)), _winning_place(shape, rounds)
+
+
+def _winning_place(shape: Shape, rounds: list[Ints]) -> Ints:
+    """From where the right one of two neighbours won. The left wins a tie, so the first of equals
+    does. After k rounds each survivor stands for a block of 2**k, and has its place in that."""
+    places = constant(0, shape)
+    for at, right_wins in enumerate(rounds):
+        left, right, odd = _pairs(places)
+        places = concatenate([ring.select(right_wins, ring.add(right, 1 << at), left), odd], 1)
+    return places.narrow(Interval(0, shape[1] - 1)).along(1, 0)

@@ -3,24 +3,31 @@
 import operator
 from fractions import Fraction
 
-from cotally.compiler import arithmetic, division, masked, missing, ring
+import numpy as np
+
+from cotally.compiler import arithmetic, cases, counts, division, masked, ratios, ring
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant
-from cotally.compiler.values import Value, common_kind, promote, require_ordered
+from cotally.compiler.numerics import quotients
+from cotally.compiler.values import Ratio, Value, common_kind, number, promote, require_ordered
 
 
-@missing.propagates
+@cases.arithmetic(np.floor)
 def floor(x: Value) -> Value:
     require_ordered(x)
+    if x.ratio:
+        return Value(quotients.floor(x.ratio)[0], x.kind)
     return Value(division.floor_divide(x.ints, constant(x.denominator)), x.kind)
 
 
-@missing.propagates
+@cases.arithmetic(np.ceil)
 def ceil(x: Value) -> Value:
+    if x.ratio:
+        return Value(ring.subtract(0, quotients.floor(ratios.negative(x.ratio))[0]), x.kind)
     return floor(x.having(ring.add(x.ints, x.denominator - 1)))
 
 
-@missing.propagates
+@cases.arithmetic(np.trunc)
 def trunc(x: Value) -> Value:
     require_ordered(x)
     return Value(arithmetic.truncate(x), x.kind)
@@ -30,11 +37,13 @@ def rint(x: Value) -> Value:
     return promote(around(x), "real")
 
 
-@missing.propagates
+@cases.arithmetic(np.rint)
 def around(a: Value, decimals: int = 0) -> Value:
     require_ordered(a)
     step = Fraction(10) ** -operator.index(decimals)
     kind = "real" if a.kind == "bool" else a.kind
+    if a.ratio and ratios.fits(scaled := ratios.multiply(a.ratio, ratios.of(number(1 / step)))):
+        return Value(ring.multiply(_nearest(scaled), step.numerator), kind, step.denominator)
     steps_in_unit = 1 / (step * a.denominator)
     if steps_in_unit.denominator == 1:
         return promote(a, kind)
@@ -42,16 +51,27 @@ def around(a: Value, decimals: int = 0) -> Value:
     return Value(ring.multiply(steps, step.numerator), kind, step.denominator)
 
 
-@missing.propagates
+@cases.arithmetic(np.sign)
 def sign(x: Value) -> Value:
     require_ordered(x)
-    zero = constant(0)
-    signs = ring.subtract(masked.less(zero, x.ints), masked.less(x.ints, zero))
+    zero, ints = constant(0), ratios.signed(x)
+    signs = ring.subtract(masked.less(zero, ints), masked.less(ints, zero))
     return Value(signs, common_kind(x, at_least="int"))
 
 
 def fabs(x: Value) -> Value:
     return promote(arithmetic.absolute(x), "real")
+
+
+def _nearest(x: Ratio) -> Ints:
+    """A half is rounded up, and then down again if that gave an odd number."""
+    up, rest = quotients.floor(ratios.add(x, ratios.of(number(Fraction(1, 2)))))
+    odd = division.remainder(up, constant(2))
+    nearest = ring.subtract(up, ring.multiply(masked.is_zero(rest), odd))
+    nearest = quotients.inside(nearest, x, Interval(round(x.low), round(x.high)))
+    if x.of_count and x.scale > 1:  # It has digits beyond those of what was divided.
+        counts.record_quotient(nearest)
+    return nearest
 
 
 def _half_to_even(x: Ints, divisor: int) -> Ints:

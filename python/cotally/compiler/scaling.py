@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from cotally.compiler import division, masked, ring
+from cotally.compiler import division, infinite, masked, ring
 from cotally.compiler.graph import current
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.values import Value, common_kind, promote
@@ -26,6 +26,11 @@ _SHORTEST_LIMB = 10
 
 def grid_bits() -> int:
     return math.ceil(current().settings.precision * math.log2(10)) + _GUARD_BITS
+
+
+def tolerance() -> Fraction:
+    """How far out one operation may be."""
+    return Fraction(1, 10 ** current().settings.precision)
 
 
 def exact_denominator() -> int:
@@ -57,11 +62,15 @@ def reconcile(values: Sequence[Value]) -> list[Value]:
         or all(x.ints.interval.magnitude * common <= largest * x.denominator for x in values)
     ):
         return promoted
-    exact, bits = exact_denominator(), grid_bits()
-    return [
-        x if exact % x.denominator == 0 else replace(onto_grid(x.beneath, bits), missing=x.missing)
-        for x in promoted
-    ]
+    return [x if exact_denominator() % x.denominator == 0 else _on_grid(x) for x in promoted]
+
+
+def _on_grid(x: Value) -> Value:
+    def rounded(finite: Value) -> Value:
+        near = onto_grid(finite.beneath, grid_bits())
+        return replace(near, missing=finite.missing).exactly(finite.ratio)
+
+    return infinite.mapped(x, rounded)
 
 
 def align(values: Sequence[Value]) -> list[Value]:
@@ -70,14 +79,14 @@ def align(values: Sequence[Value]) -> list[Value]:
 
 
 def rescale(values: Sequence[Value]) -> list[Value]:
-    """The values over one denominator, exactly."""
+    """The values over one denominator, exactly. Each has its own numerators for infinities."""
     common = math.lcm(*(value.denominator for value in values))
-    return [
-        x
-        if x.denominator == common
-        else Value(ring.multiply(x.ints, common // x.denominator), x.kind, common, x.missing)
-        for x in values
-    ]
+
+    def scaled(x: Value) -> Value:
+        ints = ring.multiply(x.ints, common // x.denominator)
+        return Value(ints, x.kind, common, x.missing).exactly(x.ratio)
+
+    return [x if x.denominator == common else infinite.mapped(x, scaled) for x in values]
 
 
 def bounded_lcm(numbers: Sequence[int], largest: int) -> int | None:

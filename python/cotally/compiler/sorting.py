@@ -1,21 +1,41 @@
 """NumPy's sorts, and its functions that take indices. Parameters have NumPy's names."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from cotally.compiler import missing, ordering, shapes, subscripts
+from cotally.compiler import infinite, missing, ordering, ratios, ring, shapes, subscripts
 from cotally.compiler.graph import refuse
-from cotally.compiler.ints import Ints, public
-from cotally.compiler.values import Value, promote, require_ordered
+from cotally.compiler.ints import Ints, constant, public
+from cotally.compiler.numerics import quotients
+from cotally.compiler.values import Value, number, promote, require_ordered
 
 
 def sort_key(x: Value) -> Ints:
-    """Integers in the order of `x`, with missing values last."""
+    """Integers in the order of `x` along its last axis, with missing values last."""
     require_ordered(x)
-    return missing.filled(x, x.ints.interval.high + 1).ints if x.missing is not None else x.ints
+    key = exact_key(x)
+    return ring.select(x.gaps, constant(key.interval.high + 1), key)
+
+
+def exact_key(x: Value) -> Ints:
+    """Integers in the order of `x` along its last axis, even where two quotients round alike."""
+    if not x.ratio:
+        return x.ints
+    exact, (_, below, above) = x.ratio, infinite.parts(x)
+    key = exact.top
+    if exact.bottom.distinct().shape[-1:] != (1,):
+        # Two fractions that differ do so by at least 1 over the product of their denominators.
+        factor = 10 ** len(str(exact.bottom.interval.high**2)) / exact.scale
+        fine = ratios.multiply(exact, ratios.of(number(factor)))
+        if math.ceil(fine.largest).bit_length() > ratios.room_for(exact) or not ratios.fits(fine):
+            return x.ints
+        key = quotients.floor(fine)[0]
+    return infinite.joined(Value(key, "real"), below, above).ints
 
 
 @missing.aware
@@ -23,11 +43,13 @@ def sort(a: Value, axis: int | None = -1, kind: Any = None, *, stable: Any = Non
     np.sort([], kind=kind, stable=stable)  # Only to check them: every sort is stable.
     a, axis = _flat_unless(a, axis)
     rows = shapes.moveaxis(a, axis, -1)
-    if rows.missing is None:
-        rows = rows.having(ordering.sort_by([sort_key(rows)], [rows.ints])[0])
-    else:
-        numbers, gaps = ordering.sort_by([sort_key(rows)], [rows.ints, rows.missing])
-        rows = Value(numbers, rows.kind, rows.denominator, gaps)
+    exact, key = rows.ratio, sort_key(rows.exactly(None))
+    if exact:
+        top, bottom = ordering.sort_by([sort_key(rows)], [exact.top, exact.bottom])
+        # That is a second sort, which only a comparison or a rounding is worth.
+        exact = replace(exact, top=top, bottom=bottom, divisions=0)
+    numbers, gaps = ordering.sort_by([key], [rows.ints, rows.gaps])
+    rows = replace(rows, ints=numbers, missing=gaps).exactly(exact)
     return shapes.moveaxis(rows, -1, axis)
 
 

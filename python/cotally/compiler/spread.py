@@ -15,6 +15,7 @@ from cotally.compiler import (
     constants,
     creation,
     gram,
+    infinite,
     joining,
     logic,
     masked,
@@ -25,7 +26,7 @@ from cotally.compiler import (
     scaling,
     shapes,
 )
-from cotally.compiler.graph import current
+from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant, public
 from cotally.compiler.layout import Array
@@ -49,8 +50,10 @@ def _spread(*, root: bool, skips: bool) -> Callable[..., Value]:
         require_ordered(a)
         kept = number(1, "bool") if where is None else logic.truth(where)
         if skips:
-            a, kept = a.beneath, logic.logical_and(kept, nans.isfinite(a))
-        bits = kept.ints.broadcast(a.shape)
+            a, kept = a.beneath, logic.logical_and(kept, logic.logical_not(nans.isnan(a)))
+        a, bits = infinite.as_missing(a).exactly(None), kept.ints.broadcast(a.shape)
+        if not skips:
+            _check_freedom(reductions.total(Value(bits, "int"), axis).ints.interval, ddof)
         result = _variance(a, bits, axis, keepdims, constants.exact(ddof), root)
         return creation.array(roots.sqrt(result) if root else result, dtype)
 
@@ -74,6 +77,7 @@ def cov(
     x = _variables(m, y, rowvar)
     count = x.shape[1]
     freedom = count - (int(not bias) if ddof is None else int(ddof))
+    _check_freedom(Interval(count, count), count - freedom)
     if freedom <= 0 or count == 0:
         return shapes.squeeze(Value(constant(0, x.shape[:1] * 2), "real", 1, constant(1)))
     numbers = _rounded(x, Fraction(count, freedom), root=False)
@@ -104,6 +108,11 @@ def corrcoef(x: Value, y: Value | None = None, rowvar: bool = True) -> Value:
     result = fixed.nearest_shift(ring.multiply(half, balancing.as_row(inverse)), places + 5)
     undefined = missing.either(normal.zero, masked.any_set(x.gaps, 1))
     return _unless_either(Value(fixed.within(result, unit), "real", unit), undefined)
+
+
+def _check_freedom(counts: Interval, ddof: float) -> None:
+    if max(counts.low, 2) <= min(counts.high, ddof):
+        raise refuse(f"with ddof={ddof} these may be too few elements, and NumPy would divide by 0")
 
 
 def _variance(
@@ -177,8 +186,8 @@ def _variables(x: Value, y: Value | None, rowvar: bool) -> Value:
         # NumPy leaves a second array of one row as it is.
         turns = not rowvar and part.ndim == 2 and (not parts or part.shape[0] != 1)
         parts.append(shapes.transpose(part) if turns else shapes.atleast_2d(part))
-    parts = [replace(part, kind="real") for part in parts]
-    return joining.joined(scaling.rescale(parts), 0)
+    parts = [replace(infinite.as_missing(part), kind="real", ratio=None) for part in parts]
+    return joining.joined(parts, 0)
 
 
 def _unless_either(matrix: Value, gaps: Ints) -> Value:

@@ -9,7 +9,17 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from cotally import _engine
-from cotally.compiler import deferred, fields, fusing, joining, missing, tabular, unproven
+from cotally.compiler import (
+    counts,
+    deferred,
+    fields,
+    fusing,
+    joining,
+    missing,
+    opening,
+    tabular,
+    unproven,
+)
 from cotally.compiler.compiled import Assembly, Compiled, NamedAssembly, Reveal, reveal_of
 from cotally.compiler.graph import Blob, Graph, Node, Settings, building, refuse
 from cotally.compiler.intervals import WHOLE_FIELD, Interval
@@ -22,7 +32,7 @@ from cotally.compiler.patches import numpy_patched
 from cotally.compiler.primes import OtherPrime
 from cotally.compiler.randomness import randomness_refused
 from cotally.compiler.secret import Secret
-from cotally.compiler.values import Kind, Value
+from cotally.compiler.values import Kind, Value, promote
 from cotally.compiler.variables import Variable
 from cotally.declaration import Declaration
 from cotally.errors import Error, ProgramError
@@ -235,10 +245,12 @@ def _outputs(
         try:
             if assembly := _assembly(name, content):
                 assemblies[name], reveal = assembly, assembly.reveal
-                values = dict(zip(assembly.names(name), assembly.parts, strict=True))
+                parts = map(_prepared, assembly.parts)
+                values = dict(zip(assembly.names(name), parts, strict=True))
             else:
-                values = {name: lift(content)}
-                reveal = reveal_of(values[name], tabular.inputs_copied(graph, values[name]))
+                given = lift(content)
+                values = {name: _prepared(given)}
+                reveal = reveal_of(values[name], tabular.inputs_copied(graph, given))
             for part, value in values.items():
                 node = None if value.is_public else missing.revealed(value).node()
                 outputs.append(_Output(part, value, node, party))
@@ -246,9 +258,16 @@ def _outputs(
             reason = str(error).removeprefix(f"{graph.definition}: ")
             raise refuse(f"in the output {name!r}: {reason}") from None
         to = graph.settings.parties if party is None else (party,)
-        shows = graph.notes_behind([x.node for x in outputs if x.node and x.name in values])
+        opened = [x.node for x in outputs if x.node and x.name in values]
+        shows = graph.notes_behind(opened)
+        shows += () if reveal.kind == "sealed" else counts.shown_by(graph, opened)
         reveals.append(replace(reveal, name=name, to=to, private=party is not None, shows=shows))
     return outputs, reveals, assemblies
+
+
+def _prepared(x: Value) -> Value:
+    """Numbers that may be missing are given as floats."""
+    return opening.prepared(x if x.missing is None else promote(x, "real"))
 
 
 def _assembly(name: str, output: object) -> Assembly | None:
@@ -261,7 +280,8 @@ def _assembly(name: str, output: object) -> Assembly | None:
 
 def _meaning(name: str, value: Value) -> list[object]:
     gaps = [] if value.missing is None else [hex(missing.code(value))]
-    return [name, value.kind, value.shape, hex(value.denominator), *gaps]
+    ends = [value.infinities.below, value.infinities.above] if value.infinities else []
+    return [name, value.kind, value.shape, hex(value.denominator), *gaps, *map(str, ends)]
 
 
 def _constant(output: _Output, listing: Listing) -> object:

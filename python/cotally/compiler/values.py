@@ -14,27 +14,81 @@ from cotally.compiler.layout import Shape
 
 Kind: TypeAlias = Literal["bool", "int", "real", "element"]
 
+MAKE_FINITE = "write np.nan_to_num(x, posinf=0, neginf=0) or np.clip(x, lo, hi) first"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Infinities:
+    """The numerators that stand for -inf and +inf, where a value may hold them. See `infinite`."""
+
+    below: int | None
+    above: int | None
+    parts: tuple[Ints, Ints, Ints] | None = None  # Finite numerators, and the bits of each sign,
+    of: Ints | None = None  # for just these numerators.
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Ratio:
+    """The exact numbers `scale * top / bottom`, of which a value's numerators are the rounded form.
+
+    `bottom` is never negative, and is 0 only at elements that are missing or infinite. Wherever it
+    is not 0, the ratio is from `low` to `high`. See `ratios`.
+    """
+
+    top: Ints
+    bottom: Ints
+    scale: Fraction  # Positive.
+    low: Fraction
+    high: Fraction
+    error: Fraction = Fraction(0)  # About how far the rounded form may be out.
+    divisions: int = 0  # How many the rounded form takes, to weigh against dividing this out.
+    widest_division: int = 0
+    is_exact: bool = True  # Unless it is made of numbers that were rounded, such as roots.
+    of_count: bool = False  # Whether a divisor behind it is a secret number of rows.
+    is_rate: bool = False  # Whether it comes from `/`, so that small results need their digits.
+    of: Ints | None = None  # The numerators that it belongs to.
+
+    @property
+    def largest(self) -> Fraction:
+        return max(-self.low, self.high)
+
+    def moved(self, move: Callable[[Ints], Ints]) -> Ratio:
+        return replace(self, top=move(self.top), bottom=move(self.bottom))
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Value:
     """The numbers `ints / denominator`. Only reals have a denominator other than 1.
 
     `missing` is 1 at each missing element, or None if there can be none. The number beneath a
-    missing element is inside the interval of `ints`, but means nothing.
+    missing element is inside the interval of `ints`, but means nothing. Other `ints` put in place
+    of these keep the meaning of the infinities, and lose the ratio.
     """
 
     ints: Ints
     kind: Kind
     denominator: int = 1
     missing: Ints | None = None
+    infinities: Infinities | None = None
+    ratio: Ratio | None = None
 
     def __post_init__(self) -> None:
-        if self.missing is None:
-            return
-        gaps = self.missing.broadcast(self.shape)
-        object.__setattr__(self, "missing", None if gaps.constant == 0 else gaps)
-        if gaps.constant == 1:
-            object.__setattr__(self, "ints", constant(self.ints.interval.low, self.shape))
+        if self.missing is not None:
+            gaps = self.missing.broadcast(self.shape)
+            object.__setattr__(self, "missing", None if gaps.constant == 0 else gaps)
+            if gaps.constant == 1:
+                object.__setattr__(self, "ints", constant(self.ints.interval.low, self.shape))
+                object.__setattr__(self, "infinities", None)
+        if self.ratio and self.ratio.of is not self.ints:
+            object.__setattr__(self, "ratio", None)
+        if ends := self.infinities:
+            bounds = self.ints.interval
+            below, above = (
+                code if code is not None and bounds.low <= code <= bounds.high else None
+                for code in (ends.below, ends.above)
+            )
+            ends = Infinities(below, above, ends.parts if ends.of is self.ints else None, self.ints)
+            object.__setattr__(self, "infinities", None if below is above is None else ends)
 
     @property
     def gaps(self) -> Ints:
@@ -43,8 +97,8 @@ class Value:
 
     @property
     def beneath(self) -> Value:
-        """The numbers alone. The caller answers for the missing ones."""
-        return self if self.missing is None else Value(self.ints, self.kind, self.denominator)
+        """The numbers alone, as they are rounded. The caller answers for the missing ones."""
+        return self if self.missing is None else replace(self, missing=None, ratio=None)
 
     @property
     def shape(self) -> Shape:
@@ -79,23 +133,30 @@ class Value:
         """Other numerators of the same kind and scale. It will not lose a mask: see `moved`."""
         if self.missing is not None:
             raise refuse("missing values are not supported here; write np.nan_to_num(x) first")
+        if self.infinities:
+            raise refuse(f"values that may be infinite are not supported here; {MAKE_FINITE}")
         return Value(ints, self.kind, self.denominator)
 
+    def exactly(self, ratio: Ratio | None) -> Value:
+        """The same numerators, known to be the rounded form of this ratio."""
+        if ratio is None or self.size == 0:
+            return replace(self, ratio=None) if self.ratio else self
+        ratio = ratio.moved(lambda ints: ints.broadcast(self.shape))
+        divisions = min(ratio.divisions, self.size)
+        return replace(self, ratio=replace(ratio, divisions=divisions, of=self.ints))
+
     def moved(self, move: Callable[[Ints], Ints]) -> Value:
-        """Rearranges the numbers and the mask alike."""
+        """Rearranges the numbers and all that goes with them. What nothing reads costs nothing."""
+        ints, ends = move(self.ints), self.infinities
+        if ends and ends.parts:
+            finite, below, above = map(move, ends.parts)
+            ends = replace(ends, parts=(finite, below, above), of=ints)
         gaps = None if self.missing is None else move(self.missing)
-        return Value(move(self.ints), self.kind, self.denominator, gaps)
+        result = Value(ints, self.kind, self.denominator, gaps, ends)
+        return result.exactly(self.ratio.moved(move)) if self.ratio else result
 
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Unbounded:
-    """Public bounds of which some are infinite."""
-
-    finite: Value  # 0 in place of each infinity.
-    signs: Ints  # 1 or -1 at each infinity, and 0 elsewhere.
-
-
-Extended: TypeAlias = Value | Unbounded
+    def broadcast(self, shape: Shape) -> Value:
+        return self if shape == self.shape else self.moved(lambda ints: ints.broadcast(shape))
 
 
 def number(x: int | Fraction, kind: Kind = "int", shape: Shape = ()) -> Value:

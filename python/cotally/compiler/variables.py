@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from cotally.compiler import scaling, subscripts
+from cotally.compiler import mixing, subscripts
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import BIT
+from cotally.compiler.ints import Ints
 from cotally.compiler.locations import Location
 from cotally.compiler.values import Value, common_kind
 
@@ -61,7 +62,13 @@ class Variable:
     def write(self, key: subscripts.Key, new: Value) -> None:
         kind = self.read().kind
         fits = kind == "int" or (kind == "bool" and new.ints.interval | BIT == BIT)
-        if new.kind != "element" and new.denominator == 1 and new.missing is None and fits:
+        if (
+            new.kind != "element"
+            and new.denominator == 1
+            and new.missing is None
+            and fits
+            and not new.infinities
+        ):
             new = Value(new.ints, kind)  # Nothing is lost, as in `mask[0] = 1`.
         if common_kind(new, at_least=kind) != kind:
             raise refuse(
@@ -72,16 +79,16 @@ class Variable:
         self._memory.last_write = current().here()
         variable = self
         while True:
-            old, new = scaling.align([variable._value, new])
-            gaps = None
-            if old.missing is not None or new.missing is not None:
-                gaps = subscripts.assign(old.gaps, key, new.gaps)
-            new = replace(old, ints=subscripts.assign(old.ints, key, new.ints), missing=gaps)
+            new = mixing.mixed([variable._value, new], partial(_assigned, key))
             variable._value, variable._seen = new, self._memory.writes
             if variable._parent is None or variable._key is None:
                 return
             key = variable._key
             variable = variable._parent
+
+
+def _assigned(key: subscripts.Key, pair: list[Ints]) -> Ints:
+    return subscripts.assign(pair[0], key, pair[1])
 
 
 class Withheld(Variable):

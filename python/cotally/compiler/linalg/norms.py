@@ -4,7 +4,7 @@ import math
 
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from cotally.compiler import arithmetic, logic, missing, reductions, ring, scaling, shapes
+from cotally.compiler import arithmetic, infinite, logic, missing, reductions, ring, scaling, shapes
 from cotally.compiler.graph import refuse
 from cotally.compiler.numerics import roots
 from cotally.compiler.reductions import Axes
@@ -21,7 +21,12 @@ def norm(
         raise ValueError("a norm is of one axis or of two")
     x = promote(x, "real")
     if ord is None or ord in ((2,) if len(axes) == 1 else ("fro", "f")):
-        result = _length(x, axes)
+        sizes = arithmetic.absolute(x) if x.infinities else x
+        result = infinite.summed(
+            sizes,
+            _length(infinite.parts(x).finite, axes),
+            lambda bits: reductions.total(Value(bits, "int"), axes, keepdims=True).ints,
+        )
     elif len(axes) == 1 and ord in (0, 1):
         terms = arithmetic.absolute(x) if ord else promote(logic.truth(x), "real")
         result = reductions.total(terms, axes, keepdims=True)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from cotally.compiler import gram, masked, missing, relations, ring, shapes
+from cotally.compiler import gram, infinite, masked, missing, relations, ring, shapes
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant, public
@@ -24,7 +24,7 @@ _NEGLIGIBLE_RCOND = 1e-12
 
 @missing.aware
 def solve(a: Value, b: Value) -> Value:
-    require_ordered(a, b)
+    a, b = _numbers(a, b)
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
         raise ValueError(f"the last two axes of the matrix must be square, not {a.shape}")
     if b.ndim == 1:
@@ -54,7 +54,7 @@ def inv(a: Value) -> Value:
 
 @missing.aware
 def lstsq(a: Value, b: Value, rcond: float | None = None) -> tuple[Value, Value, Value, Withheld]:
-    require_ordered(a, b)
+    a, b = _numbers(a, b)
     if a.ndim != 2:
         raise ValueError(f"the matrix must have two axes, not the shape {a.shape}")
     if rcond is not None and rcond > _NEGLIGIBLE_RCOND:
@@ -82,7 +82,7 @@ def lstsq(a: Value, b: Value, rcond: float | None = None) -> tuple[Value, Value,
 
 @missing.aware
 def polyfit(x: Value, y: Value, deg: int) -> Value:
-    require_ordered(x, y)
+    x, y = _numbers(x, y)
     if x.ndim != 1 or operator.index(deg) < 0:
         raise ValueError("polyfit takes one row of x, and a degree from 0 up")
     _check_fit((x.size, deg + 1), y)
@@ -91,6 +91,11 @@ def polyfit(x: Value, y: Value, deg: int) -> Value:
         powers.insert(0, ring.multiply(powers[0], x.ints))
     scales = np.array([Fraction(1, x.denominator**n) for n in range(deg, -1, -1)])
     return _fit(powers, scales, max(_size(x) ** deg, Fraction(1)), _any_gap(x), y)[0]
+
+
+def _numbers(*operands: Value) -> list[Value]:
+    require_ordered(*operands)
+    return [infinite.as_missing(x).exactly(None) for x in operands]
 
 
 def _check_fit(shape: tuple[int, ...], y: Value) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cotally.compiler import masked, missing, ring, scaling
+from cotally.compiler import infinite, masked, missing, ring, scaling
 from cotally.compiler.graph import Node, current
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant, emit, public
@@ -48,14 +48,17 @@ def two_to_the(x: Value, rate: Fraction, *, extra_bits: int = 0, short: bool = F
     require_ordered(x)
     if x.size == 0 or rate == 0:
         return missing.marked(number(1, "real", x.shape), x.missing)
-    rising = x.beneath.having(x.ints if rate > 0 else ring.subtract(0, x.ints))
+    finite, below, above = infinite.parts(x.beneath)
+    vanishes, grows = (below, above) if rate > 0 else (above, below)
+    rising = finite.having(finite.ints if rate > 0 else ring.subtract(0, finite.ints))
     if (bits := math.ceil(rising.high * abs(rate))) > current().settings.field_bits:
         result = _too_large(rising.ints, abs(rate) / x.denominator, bits)
     else:
         result = _rising(rising, abs(rate), scaling.grid_bits() + extra_bits, short)
+    result = result.having(ring.multiply(result.ints, masked.flip(vanishes)))
     if isinstance(result.ints.source, Node):
         current().exponentials[result.ints.source] = Exponential(result, x.beneath, rate)
-    return missing.marked(result, x.missing)
+    return infinite.joined(missing.marked(result, x.missing), constant(0), grows)
 
 
 @tabulated

@@ -2,11 +2,35 @@
 
 from fractions import Fraction
 
-from cotally.compiler import arithmetic, logic, missing, ring, scaling
+import numpy as np
+
+from cotally.compiler import (
+    arithmetic,
+    cases,
+    infinite,
+    logic,
+    masked,
+    missing,
+    mixing,
+    nans,
+    ratios,
+    ring,
+    scaling,
+)
 from cotally.compiler.graph import refuse
-from cotally.compiler.numerics import exponentials, fixed, logarithms, logistic, roots
+from cotally.compiler.ints import constant
+from cotally.compiler.numerics import exponentials, fixed, logarithms, logistic, quotients, roots
 from cotally.compiler.numerics.exponentials import LOG2_E
 from cotally.compiler.values import Value, number, promote, require_ordered
+
+
+@cases.arithmetic(np.sqrt)
+def sqrt(x: Value) -> Value:
+    if x.ratio:  # A root magnifies an error most near 0, and then to that error's own root.
+        tolerance = scaling.tolerance() / 10
+        root = Fraction(2) ** (fixed.bits_for(ratios.smallest(x.ratio)) // 2)
+        x = quotients.settled(x, tolerance * max(min(root, Fraction(1)), tolerance))
+    return roots.sqrt(x)
 
 
 @missing.aware
@@ -25,31 +49,31 @@ def expm1(x: Value) -> Value:
     return arithmetic.subtract(grown, number(1))
 
 
-@missing.propagates
+@cases.arithmetic(np.log)
 def log(x: Value) -> Value:
     found = logistic.one_plus_exponential(x)
     if found and found[0] == 1 and abs(found[1].rate) == LOG2_E:
         exponent = arithmetic.multiply(found[1].exponent, number(found[1].rate // LOG2_E))
         return logistic.softplus(promote(exponent, "real"))
-    return logarithms.logarithm(x)
+    return _logarithm(x, None)
 
 
-@missing.aware
+@cases.arithmetic(np.log2)
 def log2(x: Value) -> Value:
-    return logarithms.logarithm(x, 2)
+    return _logarithm(x, 2)
 
 
-@missing.aware
+@cases.arithmetic(np.log10)
 def log10(x: Value) -> Value:
-    return logarithms.logarithm(x, 10)
+    return _logarithm(x, 10)
 
 
 @missing.propagates
 def log1p(x: Value) -> Value:
-    return log(Value(ring.add(_real(x).ints, x.denominator), "real", x.denominator))
+    return log(arithmetic.add(_real(x), number(1)))
 
 
-@missing.propagates
+@cases.arithmetic(np.logaddexp)
 def logaddexp(a: Value, b: Value) -> Value:
     a, b = scaling.align([_real(a), _real(b)])
     larger = logic.maximum(a, b)
@@ -70,12 +94,27 @@ def reciprocal(x: Value) -> Value:
     return arithmetic.divide(number(1), x)
 
 
-@missing.propagates
+@missing.aware
 def hypot(a: Value, b: Value) -> Value:
+    """An infinity beats even a missing value."""
+    endless = logic.logical_or(nans.isinf(a), nans.isinf(b)).ints
+    finite = _hypot(infinite.parts(a).finite, infinite.parts(b).finite)
+    return finite if endless.constant == 0 else mixing.chosen(endless, infinite.infinity(1), finite)
+
+
+@missing.propagates
+def _hypot(a: Value, b: Value) -> Value:
     # The squares are exact: an error in a small one would be far larger in its root.
     a, b = scaling.align([scaling.coarsen(_real(x), scaling.grid_bits()) for x in (a, b)])
     squares = ring.add(ring.multiply(a.ints, a.ints), ring.multiply(b.ints, b.ints))
     return roots.sqrt(Value(squares, "real", a.denominator**2))
+
+
+def _logarithm(x: Value, base: int | None) -> Value:
+    x = logarithms.with_its_digits(x)
+    result = logarithms.logarithm(x, base)
+    zero = result.gaps if x.low >= 0 else masked.is_zero(x.ints)
+    return infinite.at_poles(result, zero, constant(0))
 
 
 def _real(x: Value) -> Value:
@@ -85,5 +124,6 @@ def _real(x: Value) -> Value:
 
 def _smallness(x: Value) -> int:
     """The bits to add, for a result about as small as `x` to keep its digits."""
-    largest = max(-x.low, x.high)
+    finite = infinite.parts(x).finite
+    largest = max(-finite.low, finite.high)
     return min(max(-fixed.bits_for(largest), 0), scaling.grid_bits()) if largest else 0

@@ -7,11 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from cotally.compiler import masked, missing, ring
+from cotally.compiler import masked, missing, ratios, ring, scaling
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant, public
 from cotally.compiler.lookups import lookup
-from cotally.compiler.numerics import fixed, mantissas, polynomials
+from cotally.compiler.numerics import fixed, mantissas, polynomials, quotients
 from cotally.compiler.numerics.tabulation import tabulated
 from cotally.compiler.values import Value, number, require_ordered
 
@@ -60,6 +60,13 @@ def logarithm(x: Value, base: int | None = None, *, extra_bits: int = 0) -> Valu
     ends = (Fraction(round(end * unit * 2**_FINE_BITS), 2**_FINE_BITS) for end in (least, most))
     result = fixed.nearest_shift(total, common).narrow(fixed.around(*ends))
     return Value(result, "real", unit, missing.either(x.missing, normal.zero))
+
+
+def with_its_digits(x: Value) -> Value:
+    """A logarithm turns a relative error into an absolute one, so a small quotient needs more."""
+    if not x.ratio:
+        return x
+    return quotients.settled(x, ratios.smallest(x.ratio) * scaling.tolerance() / 10)
 
 
 def _levelled(mantissa: Ints, bits: int, per_ln: Fraction) -> tuple[Ints, Ints]:

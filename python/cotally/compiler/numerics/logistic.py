@@ -5,9 +5,9 @@ A program's own spelling of them is recognised, so they compile however large ex
 
 from fractions import Fraction
 
-from cotally.compiler import masked, ring, scaling
+from cotally.compiler import infinite, masked, ring, scaling
 from cotally.compiler.graph import Node, current
-from cotally.compiler.ints import Ints
+from cotally.compiler.ints import Ints, constant
 from cotally.compiler.layout import Layout
 from cotally.compiler.numerics import exponentials, fixed, logarithms, quotients
 from cotally.compiler.numerics.exponentials import LOG2_E, Exponential
@@ -18,9 +18,25 @@ _SMALL_NUMERATOR_BITS = 8
 _LARGE_DIVISOR_BITS = 40
 
 
-@tabulated
 def sigmoid(x: Value, rate: Fraction, extra_bits: int = 0) -> Value:
     """1 / (1 + 2 ** (-rate * x)), from 0 to 1, for an `x` with no gaps."""
+    finite, below, above = infinite.parts(x)
+    zero, one = (below, above) if rate > 0 else (above, below)
+    share = _sigmoid(finite, rate, extra_bits)
+    ints = ring.multiply(share.ints, masked.flip(zero))
+    return share.having(ring.select(one, constant(share.denominator), ints))
+
+
+def softplus(x: Value) -> Value:
+    """log(1 + exp(x)), for an `x` with no gaps."""
+    finite, below, above = infinite.parts(x)
+    result = _softplus(finite)
+    result = result.having(ring.multiply(result.ints, masked.flip(below)))
+    return infinite.joined(result, constant(0), above)
+
+
+@tabulated
+def _sigmoid(x: Value, rate: Fraction, extra_bits: int) -> Value:
     negative, bottom = _folded(x, rate, extra_bits)
     upper = quotients.divide(number(1), bottom, extra_bits=extra_bits)
     lower = ring.subtract(upper.denominator, upper.ints)
@@ -28,8 +44,7 @@ def sigmoid(x: Value, rate: Fraction, extra_bits: int = 0) -> Value:
 
 
 @tabulated
-def softplus(x: Value) -> Value:
-    """log(1 + exp(x)), for an `x` with no gaps."""
+def _softplus(x: Value) -> Value:
     negative, bottom = _folded(x, LOG2_E, 0)
     above = ring.multiply(x.ints, masked.flip(negative)).narrow(x.ints.interval.positive_part())
     whole, rest = scaling.align([x.having(above), logarithms.logarithm(bottom)])

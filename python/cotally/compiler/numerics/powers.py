@@ -1,12 +1,15 @@
 """NumPy's `power`, for every exponent. Whole ones from 0 up are left to `arithmetic`."""
 
+from dataclasses import replace
 from fractions import Fraction
 
-from cotally.compiler import arithmetic, division, logic, masked, missing, ring
+import numpy as np
+
+from cotally.compiler import arithmetic, cases, division, infinite, logic, masked, missing, ring
 from cotally.compiler.graph import current, refuse
-from cotally.compiler.intervals import Interval
+from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import common_shape, constant
-from cotally.compiler.numerics import exponentials, logarithms, roots
+from cotally.compiler.numerics import exponentials, functions, logarithms
 from cotally.compiler.values import Value, common_kind, number, promote
 
 
@@ -14,6 +17,8 @@ from cotally.compiler.values import Value, common_kind, number, promote
 def power(base: Value, exponent: Value) -> Value:
     if base.missing is None and exponent.missing is None:
         return _power(base, exponent)
+    if exponent.missing is None and exponent.ints.constant:
+        return missing.marked(_power(replace(base, missing=None), exponent), base.missing)
     # NaN ** 0 and 1 ** NaN are 1, which is what the numbers beneath them give.
     return missing.marked(
         _power(base.beneath, exponent.beneath),
@@ -28,6 +33,35 @@ def float_power(base: Value, exponent: Value) -> Value:
 
 
 def _power(base: Value, exponent: Value) -> Value:
+    if exponent.low == exponent.high == Fraction(1, 2):  # As in NumPy, so that -inf gives NaN.
+        return functions.sqrt(base).broadcast(common_shape(base.ints, exponent.ints))
+    return _any_power(base, exponent)
+
+
+def _by_size(base: Value) -> cases.Cases:
+    """Where it is below, at and above each of -1, 0 and 1."""
+    found, passed = {}, constant(0)
+    for edge in (-1, 0, 1):
+        for sample, test in ((edge - 0.5, logic.less), (float(edge), logic.less_equal)):
+            reached = test(base, number(edge)).ints
+            found[sample], passed = ring.subtract(reached, passed).narrow(BIT), reached
+    return found | {1.5: masked.flip(passed)}
+
+
+def _by_parity(exponent: Value) -> cases.Cases:
+    odd = logic.equal(arithmetic.remainder(exponent, number(2)), number(1)).ints
+    negative, zero, positive = cases.by_sign(exponent).values()
+    found = {0.0: zero}
+    for sign, bits in ((-1, negative), (1, positive)):
+        found |= {
+            sign * 3.0: ring.multiply(bits, odd),
+            sign * 2.0: ring.multiply(bits, masked.flip(odd)),
+        }
+    return found
+
+
+@cases.extends(np.power, (_by_size, _by_parity))
+def _any_power(base: Value, exponent: Value) -> Value:
     whole = exponent.denominator == 1
     if common_kind(base, exponent) == "element":
         if not exponent.is_public or exponent.low < 0:
@@ -39,18 +73,18 @@ def _power(base: Value, exponent: Value) -> Value:
         spread = exponent.having(exponent.ints.broadcast(common_shape(base.ints, exponent.ints)))
         return exponentials.two_to_the(spread, exponentials.log2_of(base.low))
     if exponent.ints.constant is not None:
-        base = base.having(base.ints.broadcast(common_shape(base.ints, exponent.ints)))
-        if exponent.low == Fraction(1, 2):
-            return roots.sqrt(base)
+        base = base.broadcast(common_shape(base.ints, exponent.ints))
         times = -exponent.ints.constant
+        if whole and base.ratio:
+            return power(arithmetic.divide(number(1), base), number(times))
         if whole and times * base.ints.interval.bits <= current().settings.widest_masked // 3:
             numerator = arithmetic.power(Value(base.ints, "int"), number(times))
             return arithmetic.divide(number(base.denominator**times), numerator)
-    return _by_logarithm(base, exponent)
+    return _by_logarithm(logarithms.with_its_digits(base).exactly(None), exponent.exactly(None))
 
 
 def _by_logarithm(base: Value, exponent: Value) -> Value:
-    """2 ** (exponent * log2 |base|), with the sign, the zeros and the gaps put right."""
+    """2 ** (exponent * log2 |base|), with the sign, the zeros, poles and gaps put right."""
     zero = masked.is_zero(base.ints)
     size = arithmetic.absolute(promote(base, "real"))
     positive = ring.add(size.ints, zero).narrow(Interval(1, max(size.ints.interval.high, 1)))
@@ -62,8 +96,8 @@ def _by_logarithm(base: Value, exponent: Value) -> Value:
     odd = division.remainder(division.floor_divide(exponent.ints, scale), constant(2))
     sign = ring.subtract(1, ring.multiply(ring.multiply(negative, odd), 2))
     vanishes = ring.multiply(zero, masked.flip(masked.is_zero(exponent.ints)))
-    return missing.marked(
-        result.having(ring.multiply(result.ints, ring.multiply(sign, masked.flip(vanishes)))),
-        ring.multiply(negative, fractional),
-        ring.multiply(zero, masked.is_negative(exponent.ints)),
+    result = result.having(ring.multiply(result.ints, ring.multiply(sign, masked.flip(vanishes))))
+    pole = ring.multiply(zero, masked.is_negative(exponent.ints))
+    return infinite.joined(
+        missing.marked(result, ring.multiply(negative, fractional)), constant(0), pole
     )

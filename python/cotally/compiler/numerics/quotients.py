@@ -1,26 +1,30 @@
 """Division by secrets: long division, with each digit estimated from the divisor's reciprocal."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from typing import TypeAlias
 
-from cotally.compiler import masked, missing, ring, scaling
+from cotally.compiler import counts, masked, missing, ratios, ring, scaling
+from cotally.compiler.graph import current
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, common_shape, constant
 from cotally.compiler.numerics import fixed, mantissas
 from cotally.compiler.numerics.tabulation import tabulated
-from cotally.compiler.values import Value, number, require_ordered
+from cotally.compiler.values import Ratio, Value, number, require_ordered
 
 Range: TypeAlias = tuple[Fraction | int, Fraction | int]
 
 _SPARE_DIGITS = 2  # A quotient below 1 is often multiplied by something large afterwards.
 _SHORTEST_DIGIT = 4
 _USUAL_DIGIT = 16
+_FEW = 64  # So many divisions are cheap in any program.
 
 
 def divide(a: Value, b: Value, *, extra_bits: int = 0, within: Range | None = None) -> Value:
     """`a / b`, missing where `b` is 0, with an absolute error below 2**-extra_bits times
-    10**-(precision + 2). A quotient with no more decimals than that is exact.
+    10**-(precision + 2). A quotient with no more decimals than that is exact. Neither
+    operand may be infinite, and both are taken as they are rounded.
 
     `within` is a range that the caller has proved for the exact quotient, wherever that is not
     missing. It makes the division cheaper, and its result's range narrower.
@@ -29,27 +33,83 @@ def divide(a: Value, b: Value, *, extra_bits: int = 0, within: Range | None = No
     shape = common_shape(a.ints, b.ints)
     if 0 in shape or b.ints.constant == 0:
         return missing.marked(number(0, "real", shape), constant(1))
-    scale = Fraction(b.denominator, a.denominator)
-    low, high = (end * scale for end in _range(a.ints.interval, b.ints.interval))
-    gaps, numerator = missing.either(a.missing, b.missing), a.ints
+    gaps = missing.either(a.missing, b.missing)
+    exact = ratios.divide(*(ratios.of(x.exactly(None)) for x in (a, b)))
     if within is not None:
-        low, high = (min(max(Fraction(end), low), high) for end in within)
-        numerator = ring.multiply(numerator, masked.flip(gaps))
-    largest = max(-low, high)
-    unit = 10 ** fixed.decimals_for(largest, extra_bits, _SPARE_DIGITS)
+        low, high = (min(max(Fraction(end), exact.low), exact.high) for end in within)
+        bottom = ring.multiply(exact.bottom, masked.flip(gaps))
+        exact = replace(exact, bottom=bottom, low=low, high=high)
+    exact = replace(exact, of_count=counts.is_count(b.ints))
+    return missing.marked(divided_out(exact, extra_bits), masked.is_zero(b.ints), gaps)
 
-    sign, size = _sign_and_size(b.ints)
-    numerator = ring.multiply(numerator, sign)
-    quotient, zero = _rounded_quotient(numerator, size, scale * unit, largest * unit)
-    interval = fixed.around(low * unit, high * unit)
+
+def divided_out(x: Ratio, extra_bits: int = 0, *, downwards: bool = False) -> Value:
+    """The ratio to the accuracy of `divide`. Whether an element is rounded up or down depends on
+    its top and bottom, unless it is to be rounded `downwards`, which takes a comparison more."""
+    unit = 10 ** fixed.decimals_for(x.largest, extra_bits, _SPARE_DIGITS)
+    scale, interval = x.scale * unit, fixed.around(x.low * unit, x.high * unit)
+    quotient, zero = _rounded_quotient(x.top, x.bottom, scale, x.largest * unit)
+    if downwards and _remainder_fits(x, scale):
+        quotient = _with_remainder(x.top, x.bottom, scale, quotient, zero)[0]
     if not interval.low <= 0 <= interval.high:
-        unset = zero if within is None else missing.either(zero, gaps)
-        quotient = ring.add(quotient, ring.multiply(unset, interval.low))
-    return Value(quotient.narrow(interval), "real", unit, missing.either(zero, gaps))
+        quotient = ring.add(quotient, ring.multiply(zero, interval.low))
+    result = Value(quotient.narrow(interval), "real", unit)
+    if x.of_count:
+        counts.record_quotient(result.ints)
+    widest = max(x.widest_division, ratios.division_bits(x))
+    exact = replace(x, error=Fraction(1, unit), divisions=result.size, widest_division=widest)
+    return ratios.kept(result, exact)
+
+
+def refined(x: Value, tolerance: Fraction) -> Value:
+    """A quotient, divided out again if it may be further out than this and that is not too dear."""
+    if not x.ratio or x.ratio.error <= tolerance or x.size > max(2 * x.ratio.divisions, _FEW):
+        return x
+    return replace(divided_out(x.ratio, bits_to_reach(x.ratio, tolerance)), missing=x.missing)
+
+
+def settled(x: Value, tolerance: Fraction) -> Value:
+    """As `refined`, for a function that costs as much as a division, and needs exact zeros."""
+    if not x.ratio or (x.ratio.error <= tolerance and not ratios.is_narrow(x.ratio)):
+        return x
+    if x.ratio.error <= tolerance and x.ratio.error * x.denominator == 1:
+        return x
+    return replace(divided_out(x.ratio, bits_to_reach(x.ratio, tolerance)), missing=x.missing)
+
+
+def bits_to_reach(x: Ratio, tolerance: Fraction) -> int:
+    """The `extra_bits` with which a ratio is divided out to within this."""
+    usual = Fraction(1, 10 ** fixed.decimals_for(x.largest, 0, _SPARE_DIGITS))
+    decimals = max(math.ceil(fixed.log2(usual / tolerance) / math.log2(10) - 1e-9), 0)
+    return math.floor(decimals * math.log2(10))
+
+
+def floor(x: Ratio) -> tuple[Ints, Ints]:
+    """Its whole part, and integers that are 0 just where it is whole."""
+    near, zero = _rounded_quotient(x.top, x.bottom, x.scale, x.largest)
+    whole, rest = _with_remainder(x.top, x.bottom, x.scale, near, zero)
+    interval = Interval(math.floor(x.low), math.floor(x.high))
+    if not interval.low <= 0 <= interval.high:
+        whole = ring.add(whole, ring.multiply(zero, interval.low))
+    return whole.narrow(interval), rest
+
+
+def inside(ints: Ints, x: Ratio, interval: Interval) -> Ints:
+    """Records a range that holds where the ratio means something, and makes it hold elsewhere."""
+    return ring.select(masked.is_zero(x.bottom), constant(interval.low), ints).narrow(interval)
+
+
+def divide_into(b: Value, a: Fraction) -> Value:
+    """`divide` for a public scalar, from a table if `b` has few values."""
+    result = _reciprocals(b, a)
+    exact = divide(number(a, "real"), b).ratio
+    if exact and exact.of_count:
+        counts.record_quotient(result.ints)
+    return result.exactly(exact)
 
 
 @tabulated
-def divide_into(b: Value, a: Fraction) -> Value:
+def _reciprocals(b: Value, a: Fraction) -> Value:
     return divide(number(a, "real"), b)
 
 
@@ -59,12 +119,10 @@ def divide_with_remainder(x: Ints, divisor: Ints) -> tuple[Ints, Ints, Ints]:
     if 0 in shape or divisor.constant == 0:
         return constant(0, shape), constant(0, shape), constant(1, shape)
     low, high = _range(x.interval, divisor.interval)
-    sign, size = _sign_and_size(divisor)
+    sign, size = ratios.sign_and_size(divisor)
     signed = ring.multiply(x, sign)
     near, zero = _rounded_quotient(signed, size, Fraction(1), max(-low, high))
-    rest = ring.subtract(ring.multiply(signed, masked.flip(zero)), ring.multiply(near, size))
-    rest = fixed.within(rest, size.interval.high - 1)
-    too_large = masked.is_negative(rest)
+    whole, rest = _with_remainder(signed, size, Fraction(1), near, zero)
 
     quotients = Interval(math.floor(low), math.floor(high))
     if zero.constant != 0:
@@ -72,20 +130,32 @@ def divide_with_remainder(x: Ints, divisor: Ints) -> tuple[Ints, Ints, Ints]:
     rests = Interval(min(divisor.interval.low + 1, 0), max(divisor.interval.high - 1, 0))
     if x.interval.low >= 0 and divisor.interval.low >= 0:
         rests &= Interval(0, x.interval.high)
-    rest = ring.multiply(ring.add(rest, ring.multiply(too_large, size)), sign)
-    return ring.subtract(near, too_large).narrow(quotients), rest.narrow(rests), zero
+    return whole.narrow(quotients), ring.multiply(rest, sign).narrow(rests), zero
+
+
+def _with_remainder(
+    x: Ints, divisor: Ints, scale: Fraction, near: Ints, zero: Ints
+) -> tuple[Ints, Ints]:
+    """Corrects what `_rounded_quotient` gave to the floor, and gives the remainder."""
+    x = ring.multiply(ring.multiply(x, masked.flip(zero)), scale.numerator)
+    divisor = ring.multiply(divisor, scale.denominator)
+    most = max(divisor.interval.high - 1, 0)
+    multiple = fixed.within(ring.multiply(near, divisor), x.interval.magnitude + most)
+    rest = fixed.within(ring.subtract(x, multiple), most)
+    too_large = masked.is_negative(rest)
+    rest = ring.add(rest, ring.multiply(too_large, divisor)).narrow(Interval(0, most))
+    return ring.subtract(near, too_large), rest
+
+
+def _remainder_fits(x: Ratio, scale: Fraction) -> bool:
+    top = x.top.interval.magnitude * scale.numerator
+    return top.bit_length() < current().settings.field_bits - 4 and ratios.fits(x)
 
 
 def _range(x: Interval, divisor: Interval) -> tuple[Fraction, Fraction]:
     ends = [d for d in (divisor.low, -1, 1, divisor.high) if d and divisor.low <= d <= divisor.high]
     corners = [Fraction(end, d) for end in (x.low, x.high) for d in ends]
     return min(corners), max(corners)
-
-
-def _sign_and_size(x: Ints) -> tuple[Ints, Ints]:
-    negative = constant(1) if x.interval.high <= 0 else masked.is_negative(x)
-    sign = ring.subtract(1, ring.multiply(negative, 2))
-    return sign, ring.multiply(x, sign).narrow(x.interval.absolute())
 
 
 def _rounded_quotient(
