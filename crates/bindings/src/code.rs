@@ -24,6 +24,11 @@ impl Code {
     }
 
     #[getter]
+    fn digest(&self) -> &[u8] {
+        &self.0.digest
+    }
+
+    #[getter]
     fn largest_bytes(&self) -> usize {
         self.0.largest_bytes()
     }

@@ -30,7 +30,7 @@ pub struct Code {
     pub(crate) blobs: Vec<Vec<u8>>,
     /// By the blob that holds their text.
     pub(crate) circuits: HashMap<usize, Arc<Circuit>>,
-    pub(crate) digest: Digest,
+    pub digest: Digest,
     /// By strategy, each made when it is first needed.
     pub(crate) placements: [[OnceLock<Result<Placement, Error>>; 2]; Strategy::ALL.len()],
 }

@@ -7,9 +7,9 @@ pub enum Error {
     Program(String),
     #[error("{0}")]
     Input(String),
-    /// The instruction, and the first of its flags that was not 1.
-    #[error("the requirement of instruction {0} did not hold at {1}")]
-    Requirement(usize, usize),
+    /// The instruction, and the positions of its flags that were not 1.
+    #[error("the requirement of instruction {0} did not hold")]
+    Requirement(usize, Vec<usize>),
     #[error(transparent)]
     Abort(#[from] net::Abort),
 }

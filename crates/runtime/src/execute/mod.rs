@@ -196,9 +196,12 @@ impl Code {
                     Ok(backend.times_blinded(shape, &a[left], &b[right]).await)
                 }
                 (Op::Require { .. }, _) => {
-                    match backend.reveal(a).await.iter().position(|&flag| flag != F::ONE) {
-                        Some(position) => Err(Error::Requirement(instruction.origin, position)),
-                        None => Ok(b.to_vec()),
+                    let flags = backend.reveal(a).await;
+                    let failed = Vec::from_iter((0..a.len()).filter(|&at| flags[at] != F::ONE));
+                    if failed.is_empty() {
+                        Ok(b.to_vec())
+                    } else {
+                        Err(Error::Requirement(instruction.origin, failed))
                     }
                 }
                 (&Op::Disclose { width, function, context, .. }, _) => {

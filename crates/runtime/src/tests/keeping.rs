@@ -270,7 +270,7 @@ fn a_failed_preparation_retires_the_key_and_a_failed_requirement_does_not() {
                 .map(drop),
         )
     });
-    assert_eq!(run.values()[1], Err(Error::Requirement(3, 0)));
+    assert_eq!(run.values()[1], Err(Error::Requirement(3, vec![0])));
     assert!(!consortium.entries(1)[0].in_use);
 
     let world = World::new(3).tamper(0, UNIFORM, |mut message| message.shift(0, P64::ONE));

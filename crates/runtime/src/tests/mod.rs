@@ -240,7 +240,7 @@ fn failing_requirement(_party: usize) -> Code {
 fn nothing_is_opened_after_a_requirement_fails() {
     let run = run(World::new(3), failing_requirement);
     assert_eq!(run.sent_by(0).iter().filter(|&&step| step == STATISTICAL).count(), 2);
-    assert_eq!(run.values(), vec![Err(Error::Requirement(3, 0)); 3]);
+    assert_eq!(run.values(), vec![Err(Error::Requirement(3, vec![0])); 3]);
 }
 
 #[test]
@@ -298,5 +298,6 @@ fn a_false_row_is_never_hashed_and_a_requirement_names_its_first_failure() {
 
     let code = code(3, false, json!([{"op": "require", "flag": 0, "a": 1}]), json!([])).unwrap();
     let flags = integers(&[1, 0, 2]);
-    assert_eq!(code.simulate(&[flags.clone(), flags], &MASCOT), Err(Error::Requirement(2, 1)));
+    let failed = Error::Requirement(2, vec![1, 2]);
+    assert_eq!(code.simulate(&[flags.clone(), flags], &MASCOT), Err(failed));
 }
