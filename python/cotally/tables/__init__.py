@@ -11,7 +11,11 @@ filter only clears bits. Hidden rows and missing cells hold numbers that are ins
 range but mean nothing, so every reduction masks them, and `outputs` blanks them. The index is
 `Numbered` (records, whose numbers are never output), `Labelled` (public labels, perhaps in a secret
 order) or `Keyed` (secret labels). After a merge, `RowSet.order` may hold a sort that is put off
-until something depends on it.
+until something depends on it. Rows that are not in pandas' order are `unordered`, and refuse
+whatever depends on that.
+
+**Groups without rows** are hidden rows too, in a set marked `of_groups`. Where that set must have a
+public length, `require_all` adds a check in place of a refusal. `optional` does so for columns.
 
 **Tables.** A `DataFrame` is a `RowSet` and columns by name, and a `Series` is the same with one
 column. Their own attributes start with `_`, since any other name may be a column's. An `Array`
@@ -24,10 +28,11 @@ a `Grouping` that suits the keys, and `statistics` works on any such.
 
 Each layer uses only those above it. The first two do not import pandas.
 
-- `columns`, `categories`, `texts`, `hashes`, `clocks`, `times`, `plain`, `elementwise`, `rows`,
-  `arrays`
+- `checks`, `columns`, `categories`, `texts`, `hashes`, `clocks`, `times`, `plain`, `elementwise`,
+  `rows`, `arrays`
 - `dates`, `zones`, `time_parts`, `feeds`, `inputs`, `outputs`
-- `registry`, `frames`, `alignment`, `moving`, `totals`, `medians`, `grouping`, `statistics`
+- `registry`, `frames`, `optional`, `moving`, `alignment`
+- `totals`, `medians`, `firsts`, `grouping`, `statistics`
 - `sorted_groups`, `tags`, `matching`, `pairing`
 - the methods and functions, which `interface` lists
 """
