@@ -35,10 +35,12 @@ class Survey:
     def __init__(self, shell):
         self.shell, self.inbox = shell, shell.folder / "inbox"
         shell.init("a", "b")
-        self.program = runpy.run_path(str(shell.folder / shell.write("survey.py", SURVEY)))[
-            "survey"
-        ]
         self.inbox.mkdir()
+        self.load(SURVEY)
+
+    def load(self, source):
+        path = self.shell.folder / self.shell.write("survey.py", source)
+        self.program = runpy.run_path(str(path))["survey"]
         for at, pay in enumerate([1, 10, 100, 200]):
             self.submit(f"{at}.sub", [pay])
 
@@ -124,3 +126,13 @@ def test_files_without_rows_do_not_make_up_the_number(survey):
     for name in ("0.sub", "1.sub"):
         survey.submit(name, [])
     assert "has 2 submissions with rows, and needs 3" in survey.run(2)
+
+
+def test_the_same_files_do_not_serve_a_program_whose_import_has_changed(survey):
+    shell = survey.shell
+    source = SURVEY.replace("pay[0]", 'pay[__import__("helper").ROW]')
+    survey.load(source)
+    shell.write("helper.py", "ROW = 0")
+    assert survey.run()["first"] == 1
+    shell.write("helper.py", "ROW = -1")
+    assert "computed something else" in survey.run(2)
