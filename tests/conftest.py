@@ -7,9 +7,11 @@ import pty
 import select
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+import uuid
 from pathlib import Path
 
 import pytest
@@ -54,6 +56,14 @@ def pool(visits):
     return {"total": visits.sum(), "most": mpc.to("auditor", visits.max())}
 """,
 }
+
+
+def unstamp(folder):
+    """Makes a copy of a party's stock pass for one that has never been opened."""
+    with contextlib.closing(sqlite3.connect(folder / "stock/ledger.sqlite")) as ledger, ledger:
+        ledger.execute("DELETE FROM stamp")
+    for stamp in folder.glob("stock/*.stamp"):
+        stamp.unlink()
 
 
 class Terminal:
@@ -145,6 +155,23 @@ def interruptible():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def state_homes(tmp_path_factory):
+    """Keeps the marks of stock out of the real home, also for fixtures that outlive a test."""
+    folder = tmp_path_factory.mktemp("state")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(folder))
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def state_home(state_homes, monkeypatch):
+    """Each test has marks of its own, so that several can spend one stored sample."""
+    folder = state_homes / uuid.uuid4().hex
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+    return folder
 
 
 @pytest.fixture

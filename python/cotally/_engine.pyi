@@ -48,6 +48,7 @@ class StoredKey(TypedDict):
     field_bits: int
     security: int
     in_use: bool
+    copied: bool  # Or restored, so that the next run retires it.
     life: float  # The fraction that is left.
     material: dict[str, int]
     bytes: int
@@ -73,6 +74,9 @@ def widest_masked(field_bits: int, security: int, parties: int) -> int:
 def widest_wrapping(field_bits: int, parties: int) -> int:
     """The same for all but `shift_right`, under masks that wrap round the prime."""
 
+def cores() -> int:
+    """That this process may use, within its affinity and its container's quota."""
+
 def survey(folder: Path) -> list[StoredKey]:
     """What a party's folder has in stock. It needs no lock."""
 
@@ -85,6 +89,8 @@ class Options:
         timeout: float | None = None,
         network: tuple[float, float] | None = None,  # Bits a second; round trip in seconds.
         nonlinear: str = "auto",
+        lpn: bool = True,  # Whether the party accepts that assumption.
+        lattices: bool = True,
     ) -> None: ...
 
 class Code:

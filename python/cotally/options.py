@@ -18,6 +18,7 @@ Choice = TypeVar("Choice", str, int)
 
 _PROTOCOLS = ("auto", "mascot", "lowgear", "highgear")
 _WORLDS = ("auto", "field", "tinyot", "garbled")
+_ASSUMPTIONS = ("lpn", "lattices")
 _MOST_THREADS = 1024
 _LONGEST_TIMEOUT = 10**9
 
@@ -46,6 +47,7 @@ class Options:
     state: Path | None
     encoding: str | None = None
     date_order: str | None = None
+    rule_out: frozenset[str] = frozenset()
 
     @staticmethod
     def parse(given: Mapping[str, object]) -> Options:
@@ -65,14 +67,22 @@ class Options:
             state=_folder(chosen["state"]) if "state" in chosen else None,
             encoding=_encoding(chosen["encoding"]) if "encoding" in chosen else None,
             date_order=_date_order(chosen["date_order"]) if "date_order" in chosen else None,
+            rule_out=_assumptions(chosen.get("rule_out", ())),
         )
 
     def for_engine(self, local_parties: int) -> _engine.Options:
         """The options of each of that many parties, which share this machine's cores."""
-        cores = _cores() / local_parties
+        cores = _engine.cores() / local_parties
         threads = self.threads or max(1, int(cores))
         return _engine.Options(
-            self.protocol, threads, cores, self.timeout, self.network, self.nonlinear
+            self.protocol,
+            threads,
+            cores,
+            self.timeout,
+            self.network,
+            self.nonlinear,
+            lpn="lpn" not in self.rule_out,
+            lattices="lattices" not in self.rule_out,
         )
 
 
@@ -89,6 +99,12 @@ def whole_number(value: object, least: int, most: int) -> int | None:
     if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
         return int(value)
     return None
+
+
+def _assumptions(value: object) -> frozenset[str]:
+    given = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    names = (name.strip() for each in given for name in str(each).split(","))
+    return frozenset(one_of("rule_out", name, _ASSUMPTIONS) for name in names)
 
 
 def _threads(value: object) -> int:
@@ -141,9 +157,3 @@ def _network(value: object) -> Network:
             "and the round trip at most 60s"
         )
     return network
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

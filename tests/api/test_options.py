@@ -1,5 +1,6 @@
 import pytest
 
+import cotally as mpc
 from cotally import ProgramError
 from cotally.options import Options
 
@@ -47,3 +48,24 @@ def test_none_means_the_default():
 def test_a_faulty_option_is_refused(options, message):
     with pytest.raises(ProgramError, match=message):
         Options.parse(options)
+
+
+def product_of(rows):
+    column = {name: mpc.Input(name, mpc.Int(0, 9), shape=(rows,)) for name in "ab"}
+    return mpc.program(inputs=column)(lambda a, b: {"products": a * b})
+
+
+@pytest.mark.parametrize("spelling", ["lpn,lattices", "LPN, Lattices", ["lattices", "lpn"]])
+def test_what_is_ruled_out_is_neither_chosen_nor_assumed(spelling):
+    program = product_of(200_000)
+    assert program.plan().to_dict()["protocol"] == "lowgear"
+    plan = program.plan(rule_out=spelling).to_dict()
+    assert (plan["protocol"], plan["alternatives"]) == ("mascot", [])
+    assert not any("learning" in assumption for assumption in plan["assumptions"])
+
+
+def test_a_protocol_that_is_ruled_out_is_refused():
+    with pytest.raises(ProgramError, match="lowgear rests on lattices, which are ruled out"):
+        product_of(2).plan(protocol="lowgear", rule_out="lattices")
+    with pytest.raises(ProgramError, match="rule_out must be lpn or lattices, not 'rsa'"):
+        product_of(2).plan(rule_out="rsa")

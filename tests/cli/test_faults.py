@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import pytest
 from cli.relay import Relay
-from conftest import PATIENCE, Shell
+from conftest import PATIENCE, Shell, unstamp
 
 import cotally as mpc
 from cotally import _engine
@@ -219,6 +219,8 @@ def test_a_fault_costs_the_run_and_at_most_the_key(shell, baselines, case, recor
         pytest.skip("only Linux can limit a running process")
     baseline, parties = baselines(case.way), Consortium(shell, case.way)
     shutil.copytree(baseline.folder, shell.folder, dirs_exist_ok=True)
+    for name in PARTIES:
+        unstamp(shell.folder / name)
     lasting, earlier = parties.lasting_files(), len(parties.records("alice"))
 
     point, processes = case.fraction * baseline.traffic[case.command], {}

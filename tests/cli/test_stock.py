@@ -131,3 +131,17 @@ def test_a_plan_says_when_the_field_leaves_masks_too_narrow(shell):
     size.append("--nonlinear=field")
     assert shell.json("plan", "narrow.py", *size)["masking_bits"] < 40
     assert "no room for wider masks" in shell.text("plan", "narrow.py", *size)[0]
+
+
+@pytest.mark.parametrize(("protocol", "ruled_out"), [("lowgear", "lattices"), ("mascot", "lpn")])
+def test_stock_that_may_rest_on_what_one_party_rules_out_is_left_alone(shell, protocol, ruled_out):
+    shell.init("alice", "bob")
+    (key,) = prepare(shell, "--protocol", protocol)[0]["keys"]
+    words = {"alice": [*INPUTS["alice"], "--rule-out", ruled_out], "bob": INPUTS["bob"]}
+    processes = [
+        shell.start(*shell.party(name, "dot.py", *own, "--yes", "--json"))
+        for name, own in words.items()
+    ]
+    for answer in map(shell.answer, processes):
+        assert (answer["outputs"], answer["stats"]["protocol"]) == ({"dot": -4}, "mascot")
+    assert key["material"] in [each["material"] for each in keys(shell, "alice")]

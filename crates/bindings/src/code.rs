@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::convert::{self, Options, Packed, Raise};
+use crate::stock;
 use crate::watch::watch;
 
 #[pyclass(frozen, module = "cotally._engine")]
@@ -60,6 +61,12 @@ impl Code {
         on_progress: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Vec<Bound<'py, PyDict>>> {
         let (inputs, control) = (convert::unpack(&inputs)?, Default::default());
+        // Opening a stock is what retires a copy, and only this thread can warn of that.
+        for folder in
+            state.iter().flat_map(|state| self.0.parties().iter().map(|it| state.join(it)))
+        {
+            stock::open(py, &folder, Vec::new())?.raise()?;
+        }
         let outcomes = watch(py, &control, on_progress, None, || {
             self.0.run_in_memory(&inputs, options.0, state.as_deref(), &control)
         })?;

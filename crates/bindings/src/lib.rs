@@ -31,6 +31,11 @@ fn modulus(py: Python<'_>, field_bits: usize, curve: bool) -> PyResult<Bound<'_,
 }
 
 #[pyfunction]
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[pyfunction]
 fn smallest_field(security: usize) -> PyResult<usize> {
     Ok(runtime::security_level(security).raise()?.smallest_field())
 }
@@ -90,6 +95,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("RequirementFailed", module.py().get_type::<RequirementFailed>())?;
     module.add_function(wrap_pyfunction!(modulus, module)?)?;
+    module.add_function(wrap_pyfunction!(cores, module)?)?;
     module.add_function(wrap_pyfunction!(smallest_field, module)?)?;
     module.add_function(wrap_pyfunction!(widest_masked, module)?)?;
     module.add_function(wrap_pyfunction!(widest_wrapping, module)?)?;

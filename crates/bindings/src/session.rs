@@ -9,12 +9,12 @@ use net::{Control, Roster};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use runtime::Keeping;
 
 use crate::code::Code;
 use crate::convert::{self, Options, Packed, Raise};
 use crate::crew::Workers;
 use crate::identity::{Card, Identity};
+use crate::stock;
 use crate::watch::watch;
 
 /// Something that Python holds until its one use.
@@ -107,13 +107,27 @@ impl Session {
         // Parties on one machine get new identities for each run.
         let fingerprints =
             cards.iter().filter(|_| !local).map(|card| card.0.fingerprint()).collect();
-        let keeping =
-            folder.map(|folder| Keeping::open(&folder, fingerprints)).transpose().raise()?;
+        let opened = folder.map(|folder| stock::open(py, &folder, fingerprints)).transpose()?;
+        let (keeping, trouble) = match opened.transpose() {
+            Ok(keeping) => (keeping, None),
+            // The run that holds the folder may be the very one that the peers are to meet.
+            Err(error) if local || matches!(error, store::Error::Busy(_)) => {
+                return Err(error).raise();
+            }
+            Err(error) => {
+                stock::warn(py, format!("{error}. This run stops once its peers have been told"))?;
+                (None, Some(runtime::Error::from(error)))
+            }
+        };
         let endpoints = cards.iter().map(|card| card.0.endpoint()).collect();
         let session = watch(py, &control, None, on_waiting, || {
-            let lanes = Box::new(TlsLanes::new(listener, key_pair, endpoints, roster.clone())?);
+            let lanes = TlsLanes::new(listener, key_pair, endpoints, roster.clone());
             let open = if local { runtime::Session::open_shaped } else { runtime::Session::open };
-            open(lanes, roster, options.0, keeping)
+            let lanes = lanes.map_err(runtime::Error::from);
+            let session = lanes.and_then(|lanes| open(Box::new(lanes), roster, options.0, keeping));
+            let Some(cause) = trouble else { return session };
+            session.into_iter().for_each(|session| session.withdraw(&cause));
+            Err(cause)
         })?;
         Ok(Self { session: Once::new(session), control })
     }

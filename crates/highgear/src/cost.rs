@@ -4,7 +4,7 @@ use algebra::PrimeField;
 use spdz::cost::Cost;
 use spdz::{Demand, Security};
 
-use crate::parameters::Parameters;
+use crate::parameters::{Decryptions, Parameters};
 use crate::products::Kind;
 use crate::proof::{Source, response_words};
 use crate::{batch, keygen};
@@ -43,6 +43,21 @@ pub fn cost<F: PrimeField>(
         cost.seconds += set_up.seconds;
     }
     cost
+}
+
+/// The fraction of a new key's life that it takes, on any number of lanes.
+pub fn life_needed<F: PrimeField>(demand: &Demand, security: Security) -> f64 {
+    let parameters = Parameters::derive(F::BITS, security, demand.masks.len());
+    parameters.map_or(f64::INFINITY, |parameters| life_under(&parameters, demand))
+}
+
+pub fn life_under(parameters: &Parameters, demand: &Demand) -> f64 {
+    let products = [(Kind::Triples, demand.triples), (Kind::Squares, demand.bits)]
+        .map(|(kind, count)| kind.decryptions(count.div_ceil(parameters.degree)));
+    // At worst each block loses a mask to a check.
+    let blocks = demand.masks.iter().map(|count| count.div_ceil(parameters.degree - 1) as u64);
+    let masks = Decryptions { products: 0, macs: blocks.sum() };
+    products.into_iter().chain([masks]).map(|decryptions| parameters.wear(decryptions)).sum()
 }
 
 pub fn of_material(parameters: &Parameters, demand: &Demand, threads: usize) -> Cost {

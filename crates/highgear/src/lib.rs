@@ -28,7 +28,7 @@ use net::Abort;
 use spdz::{Masks, Party, Preprocessing, Security, Square, Triple, sacrifice};
 use symmetric::Digest;
 
-pub use self::cost::cost;
+pub use self::cost::{cost, life_needed};
 use self::engine::Engine;
 pub use self::keygen::SecretKey;
 use self::keys::Keys;
@@ -67,6 +67,20 @@ impl<F: PrimeField> HighGear<F> {
     /// no generator's state. Save again after every run.
     pub fn save(&self) -> Vec<u8> {
         stored::write(&self.engine.scheme, self.binding, &self.engine.keys, self.done)
+    }
+
+    /// Whether saved keys are of this version and its ring, and belong to that party and share of
+    /// the MAC key. It takes no part of the peers.
+    pub fn can_restore(
+        security: Security,
+        parties: usize,
+        me: usize,
+        key: F,
+        bytes: &[u8],
+    ) -> bool {
+        Parameters::derive(F::BITS, security, parties).is_ok_and(|parameters| {
+            stored::check(&parameters, stored::binding(&parameters, me, key.words()), bytes).is_ok()
+        })
     }
 
     /// Takes up what [`HighGear::save`] gave under the same MAC key. All parties call it together.

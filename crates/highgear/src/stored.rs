@@ -3,7 +3,7 @@
 //! The format is little-endian 64-bit words: a mark, the version, a digest of all that the keys
 //! depend on, two counts of decryptions, and the packed samples and share of the secret key.
 
-use bytemuck::{cast, cast_slice, cast_slice_mut};
+use bytemuck::{cast, cast_slice, pod_collect_to_vec, pod_read_unaligned};
 use net::{Abort, Fault, Mesh, Step};
 use spdz::Security;
 use symmetric::{Digest, Hash};
@@ -15,6 +15,9 @@ use crate::scheme::Scheme;
 
 const MARK: u64 = u64::from_le_bytes(*b"highgear");
 const VERSION: u64 = 1;
+const DAMAGED: &str = "are damaged";
+
+type Header = [u64; 8];
 
 pub const KEYS_HELD: Step = Step::new("fingerprint and wear of the joint key");
 
@@ -36,15 +39,11 @@ pub fn write(scheme: &Scheme, binding: Digest, keys: &Keys, done: Decryptions) -
     cast_slice(&words).to_vec()
 }
 
-pub fn read(scheme: &Scheme, binding: Digest, bytes: &[u8]) -> Result<(Keys, Decryptions), Abort> {
-    let refusal = |reason: &str| Abort::Local(format!("the stored HighGear keys {reason}"));
-    let damaged = || refusal("are damaged");
-    let mut words = vec![0_u64; bytes.len().div_ceil(8)];
-    cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-    let Some((&[MARK, version, bound_to @ .., products, macs], body)) =
-        words.split_first_chunk::<8>()
-    else {
-        return Err(damaged());
+/// Checks the header and the length, and gives the counts.
+pub fn check(parameters: &Parameters, binding: Digest, bytes: &[u8]) -> Result<Decryptions, Abort> {
+    let header = bytes.get(..size_of::<Header>()).map(pod_read_unaligned::<Header>);
+    let Some([MARK, version, bound_to @ .., products, macs]) = header else {
+        return Err(refusal(DAMAGED));
     };
     if version != VERSION {
         return Err(refusal(&format!("have format {version}, and this release reads {VERSION}")));
@@ -52,14 +51,25 @@ pub fn read(scheme: &Scheme, binding: Digest, bytes: &[u8]) -> Result<(Keys, Dec
     if cast::<[u64; 4], Digest>(bound_to) != binding {
         return Err(refusal("are for another MAC key, field, security level or set of parties"));
     }
-    let poly = scheme.ring.packed_words();
-    if bytes.len() != 8 * (8 + (2 * sample_count(&scheme.parameters) + 1) * poly) {
-        return Err(damaged());
+    let words = (2 * sample_count(parameters) + 1) * parameters.packed_words();
+    if bytes.len() != size_of::<Header>() + 8 * words {
+        return Err(refusal(DAMAGED));
     }
+    Ok(Decryptions { products, macs })
+}
+
+pub fn read(scheme: &Scheme, binding: Digest, bytes: &[u8]) -> Result<(Keys, Decryptions), Abort> {
+    let done = check(&scheme.parameters, binding, bytes)?;
+    let body: Vec<u64> = pod_collect_to_vec(&bytes[size_of::<Header>()..]);
+    let poly = scheme.ring.packed_words();
     let (samples, secret) = body.split_at(body.len() - poly);
     let samples: Option<_> = samples.chunks(2 * poly).map(|words| scheme.unpack(words)).collect();
-    let (samples, secret) = samples.zip(scheme.ring.unpack(secret)).ok_or_else(damaged)?;
-    Ok((Keys { samples, secret }, Decryptions { products, macs }))
+    let keys = samples.zip(scheme.ring.unpack(secret));
+    keys.map(|(samples, secret)| (Keys { samples, secret }, done)).ok_or_else(|| refusal(DAMAGED))
+}
+
+fn refusal(reason: &str) -> Abort {
+    Abort::Local(format!("the stored HighGear keys {reason}"))
 }
 
 /// Makes sure that all parties hold one key. Gives the highest counts that any remembers, so that

@@ -6,6 +6,7 @@ use spdz::{Demand, Security, Tile};
 
 use crate::batch::Sizes;
 use crate::parameters::Parameters;
+use crate::replies_for;
 use crate::tiling::effort;
 
 /// The coins, commitments and frames of one batch, with one peer.
@@ -40,6 +41,26 @@ pub fn cost<F: PrimeField>(
     )
 }
 
+/// The fraction of new keys' life that it takes, on any number of lanes.
+pub fn life_needed<F: PrimeField>(demand: &Demand, security: Security) -> f64 {
+    let parameters = Parameters::new::<F>(security, demand.masks.len());
+    life_under(&parameters, demand, F::BYTES)
+}
+
+pub(crate) fn life_under(parameters: &Parameters, demand: &Demand, element: usize) -> f64 {
+    let sizes = Sizes::new(parameters, element, demand.masks.len(), 1);
+    let blocks = |count: usize| sizes.blocks(count) as f64;
+    let products = products(demand).map(|(tile, count)| blocks(count) * replies_for(tile) as f64);
+    let masks = demand.masks.iter().copied().map(blocks);
+    products.chain(masks).sum::<f64>() / parameters.life as f64
+}
+
+/// A random bit takes a triple.
+fn products(demand: &Demand) -> impl Iterator<Item = (Tile, usize)> {
+    let plain = [demand.triples, demand.bits].map(|count| (Tile::TRIPLE, count));
+    demand.tiles.iter().map(|(&tile, &count)| (tile, count)).chain(plain)
+}
+
 fn estimate(
     demand: &Demand,
     parameters: &Parameters,
@@ -65,8 +86,7 @@ fn estimate(
     }
     // The rates are those of the 128-bit field, and material also takes arithmetic modulo p.
     let time = |count, rate| time(count, rate) * (element as f64 / 16.0).powf(0.4);
-    let plain = [demand.triples, demand.bits].map(|count| (Tile::TRIPLE, count));
-    for (tile, count) in demand.tiles.iter().map(|(&tile, &count)| (tile, count)).chain(plain) {
+    for (tile, count) in products(demand) {
         let (batches, sets) = (count.div_ceil(sizes.most_tiles(tile)), sizes.blocks(count));
         let (lanes, [in_a, in_b, in_c]) =
             (sizes.lanes.min(sizes.most_sets(tile).max(1)), tile.sizes());

@@ -4,7 +4,7 @@ use algebra::PrimeField;
 use bgv::Integers;
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_collect_to_vec, pod_read_unaligned};
 use net::{Abort, Fault, SAME_BROADCASTS, Step};
-use spdz::Party;
+use spdz::{Party, Security};
 use symmetric::{Digest, Hash};
 
 use crate::LowGear;
@@ -17,7 +17,8 @@ use crate::worker::Worker;
 pub const KEY_DIGEST: Step = Step::new("digest of the LowGear keys");
 pub const REPLIES_SO_FAR: Step = Step::new("replies under the LowGear keys");
 
-/// Changes with the layout below, the parameters or the ring's order of evaluations.
+/// Changes with the layout below, the parameters, the expansion of the seed or the ring's order of
+/// evaluations.
 const VERSION: u64 = 2;
 const SECRET_BITS: usize = 2;
 
@@ -46,6 +47,12 @@ fn owner<F: PrimeField>(party: &Party<F>) -> Digest {
     let numbers = [party.mesh.me(), party.mesh.parties(), party.security().bits()];
     let hash = numbers.into_iter().fold(Hash::new("owner of LowGear keys"), Hash::with_number);
     hash.with(bytes_of(&party.key.share())).digest()
+}
+
+fn saved_length(parameters: &Parameters, parties: usize) -> usize {
+    let secret = Integers::packed_words(parameters.degree, SECRET_BITS);
+    let ciphertext = 2 * parameters.packed_words(parameters.primes.len());
+    size_of::<Header>() + 8 * (secret + (parties - 1) * ciphertext)
 }
 
 impl<F: PrimeField> LowGear<F> {
@@ -93,6 +100,12 @@ impl<F: PrimeField> LowGear<F> {
         bytes
     }
 
+    /// Whether saved keys are of this version and its ring. It takes no part of the peers.
+    pub fn can_restore(security: Security, parties: usize, bytes: &[u8]) -> bool {
+        let length = saved_length(&Parameters::new::<F>(security, parties), parties);
+        bytes.starts_with(&VERSION.to_le_bytes()) && bytes.len() == length
+    }
+
     /// Takes up saved keys under the same MAC key, and checks that the peers have the same ones.
     /// It does not notice all damage, nor that another copy of the keys has seen a failure.
     pub fn restore(party: &mut Party<F>, bytes: &[u8]) -> Result<Self, Abort> {
@@ -137,16 +150,14 @@ impl<F: PrimeField> LowGear<F> {
         if replies == Self::RETIRED {
             return Err("were retired by a batch that did not end well");
         }
-        if replies > parameters.life {
+        if replies > parameters.life
+            || bytes.len() != saved_length(&parameters, party.mesh.parties())
+        {
             return Err(DAMAGED);
         }
         let context = Context::new(parameters, seed);
         let (scheme, degree) = (&context.scheme, context.scheme.ring.degree());
         let secret_words = Integers::packed_words(degree, SECRET_BITS);
-        if rest.len() != 8 * (secret_words + (party.mesh.parties() - 1) * scheme.ciphertext_words())
-        {
-            return Err(DAMAGED);
-        }
         let (secret, theirs) = rest.split_at(8 * secret_words);
         let secret =
             Integers::unpack(&pod_collect_to_vec(secret), degree, SECRET_BITS).ok_or(DAMAGED)?;

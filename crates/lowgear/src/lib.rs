@@ -25,7 +25,7 @@ use net::Abort;
 use spdz::{Masks, Party, Preprocessing, Share, Tile, Triple};
 
 use self::batch::Sizes;
-pub use self::cost::cost;
+pub use self::cost::{cost, life_needed};
 use self::parameters::{MOST_CIPHERTEXTS, MOST_TERMS, PRODUCT_WEIGHT, Parameters};
 use self::products::{Set, useful};
 pub use self::tiling::tile_for;
@@ -92,16 +92,21 @@ impl<F: PrimeField> LowGear<F> {
         wanted: usize,
     ) -> Result<Vec<Set<F>>, Abort> {
         let sizes = self.sizes(party);
-        let (count, [in_a, in_b, _]) = (wanted.min(sizes.most_tiles(tile)), tile.sizes());
+        let (count, [in_a, ..]) = (wanted.min(sizes.most_tiles(tile)), tile.sizes());
         assert!(in_a <= MOST_CIPHERTEXTS && tile.inner <= MOST_TERMS, "the tile is too large");
         if count == 0 {
             return Ok(Vec::new());
         }
-        let each = (in_a + 2 * tile.products()) as u64 * PRODUCT_WEIGHT + in_b as u64;
-        self.spend(party, sizes.blocks(count) as u64 * each, |party, worker| {
+        self.spend(party, sizes.blocks(count) as u64 * replies_for(tile), |party, worker| {
             products::make(party, worker, &sizes, tile, count)
         })
     }
+}
+
+/// For one block of those tiles, by weight.
+fn replies_for(tile: Tile) -> u64 {
+    let [in_a, in_b, _] = tile.sizes();
+    (in_a + 2 * tile.products()) as u64 * PRODUCT_WEIGHT + in_b as u64
 }
 
 impl<F: PrimeField> Preprocessing<F> for LowGear<F> {

@@ -97,6 +97,10 @@ pub(crate) fn product(factors: &[usize]) -> usize {
 }
 
 impl Code {
+    pub fn parties(&self) -> &[String] {
+        &self.parties
+    }
+
     /// Of its longest array, in the clear.
     pub fn largest_bytes(&self) -> usize {
         self.nodes.iter().map(|node| node.len).max().unwrap_or(0) * self.field_bits / 8

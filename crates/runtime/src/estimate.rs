@@ -8,6 +8,7 @@ use crate::calibrate::slowness;
 use crate::itemise::InstructionCost;
 use crate::placement::Strategy;
 use crate::protocol::ProgramField;
+use crate::session::settle::Job;
 use crate::workload::{Workload, amounts};
 use crate::{Code, Error, Nonlinear, Options, Protocol, in_field};
 
@@ -69,7 +70,8 @@ impl Code {
             let (workloads, mut prices) = (self.workloads::<F>(options)?, Vec::new());
             for protocol in self.protocols::<F>(options)? {
                 let all = |workload: &Workload| Part { to_make: workload.field_demand(false), with_keys: true, kits: 1, online: true, by_workers: false };
-                prices.extend(workloads.iter().filter(|each| each.suits(protocol)).map(|each| self.price::<F>(each, protocol, &all(each), options)));
+                let lasts = |each: &Workload| self.life_needed::<F>(protocol, each, &each.field_demand(false), Job::Run, None) <= 1.0;
+                prices.extend(workloads.iter().filter(|each| each.suits(protocol) && lasts(each)).map(|each| self.price::<F>(each, protocol, &all(each), options)));
             }
             Ok(self.choose::<F>(&workloads, prices, options)?.0)
         })
@@ -211,7 +213,11 @@ impl Code {
             options.protocol.map_or(price.protocol != Protocol::HighGear, |it| it == price.protocol)
         };
         let chosen = prices.iter().position(is_wanted).ok_or_else(|| {
-            Error::Program("the protocol that was asked for cannot run this program".into())
+            Error::Program(format!(
+                "at these sizes the job would outlast one set of {} keys; split it into smaller \
+                 ones, or use the protocol auto or mascot",
+                options.protocol.map_or("lattice", Protocol::name)
+            ))
         })?;
         let chosen = prices.remove(chosen);
         let workload = workloads

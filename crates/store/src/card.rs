@@ -7,6 +7,7 @@ use net::tls::{Endpoint, PublicKey};
 use serde::{Deserialize, Serialize};
 use symmetric::Hash;
 
+use crate::fields::Fields;
 use crate::file::Format;
 use crate::{Error, envelope};
 
@@ -54,11 +55,21 @@ impl Card {
     }
 
     pub fn load(path: &Path) -> Result<Self, Error> {
-        Self::restore(Format::Card.read(path)?).map_err(|error| Format::Card.damaged(path, error))
+        Self::read(&Format::Card.open(path)?).map_err(|problem| Format::Card.damaged(path, problem))
     }
 
     pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::restore(Format::Card.parse(Path::new("a card"), text.as_bytes())?)
+        let path = Path::new("the text");
+        let fields = Format::Card.parse(path, text.as_bytes())?;
+        Self::read(&fields).map_err(|problem| Format::Card.damaged(path, problem))
+    }
+
+    fn read(fields: &Fields) -> Result<Self, String> {
+        let (name, address) = (fields.text("name")?, fields.text("address")?);
+        let (key, envelope_key) = (fields.hex::<32>("key")?, fields.hex("envelope_key")?);
+        Self::new(name, address, key.into(), envelope_key).map_err(|error| {
+            fields.at(if matches!(error, Error::Name(_)) { "name" } else { "address" }, error)
+        })
     }
 
     /// As in its file.

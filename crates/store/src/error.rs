@@ -30,8 +30,15 @@ pub enum Error {
          its owner's hands, its owner should make a new one with `cotally init`"
     )]
     KeyAsCard(PathBuf),
-    #[error("{path} is not a valid card: {problem}; ask its owner to send NAME.card again")]
+    #[error(
+        "{path} is not a valid card: {problem}. Correct it, or ask its owner to send NAME.card again"
+    )]
     DamagedCard { path: PathBuf, problem: String },
+    #[error(
+        "{path} is not a valid card: {problem}. Correct it, or delete it to have it written \
+         again with the address that `cotally init` was given"
+    )]
+    DamagedOwnCard { path: PathBuf, problem: String },
     #[error(
         "{path} is not a valid private key: {problem}; restore it from a backup, \
          or run `cotally init` with another folder and send out the new card"
@@ -49,9 +56,11 @@ pub enum Error {
     #[error("another run is using {0}; wait for it to end")]
     Busy(PathBuf),
     #[error(
-        "{0} is damaged; delete the folder that holds it, and prepare again. \
-         Never restore it from a backup: material would be used twice"
+        "{0} was restored during this run, or a copy of it is in use. Nothing was spent twice; \
+         run again"
     )]
+    Copied(PathBuf),
+    #[error("{0} is damaged; delete the folder that holds it, and run or prepare again")]
     DamagedLedger(PathBuf),
     #[error("{0} is damaged or missing. It was not used, and has been given up; run again")]
     DamagedParcel(PathBuf),

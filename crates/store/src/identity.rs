@@ -11,7 +11,8 @@ use net::tls::KeyPair;
 use serde::{Deserialize, Serialize};
 
 use crate::card::StoredCard;
-use crate::file::{Draft, Format, make_folder};
+use crate::draft::{Draft, Readers, make_folder};
+use crate::file::Format;
 use crate::{Card, Error, envelope};
 
 const KEY_FILE: &str = "private.key";
@@ -56,7 +57,7 @@ impl Identity {
                 return Err(Error::Exists(path));
             }
         }
-        make_folder(folder)?;
+        make_folder(folder, Readers::All)?;
         let private_key = identity.key_pair.pkcs8().to_vec();
         let stored = StoredIdentity {
             card: identity.card.stored(),
@@ -82,13 +83,22 @@ impl Identity {
     /// The address is taken from the card in `folder`, where a party that moves may edit it.
     pub fn load(folder: &Path) -> Result<Self, Error> {
         let mut identity = Self::read(&folder.join(KEY_FILE))?;
-        match Card::load(&identity.card_path(folder)) {
+        let path = identity.card_path(folder);
+        match Card::load(&path) {
             Ok(card) if identity.owns(&card) => identity.card = card,
+            // To pass over a bad edit would be to listen on the old port without a word.
+            Ok(_) => {
+                let problem = format!("its name or its keys are not those in {KEY_FILE}");
+                return Err(Error::DamagedOwnCard { path, problem });
+            }
+            Err(Error::DamagedCard { path, problem }) => {
+                return Err(Error::DamagedOwnCard { path, problem });
+            }
             Err(Error::Read { source, .. }) if source.kind() == ErrorKind::NotFound => {
                 // The folder may be read-only, and a run does not need the file.
                 let _ = identity.draft_card(folder).and_then(Draft::publish);
             }
-            _ => {}
+            Err(error) => return Err(error),
         }
         Ok(identity)
     }

@@ -2,8 +2,10 @@
 //! stock of keys and material.
 
 mod card;
+mod draft;
 mod envelope;
 mod error;
+mod fields;
 mod file;
 mod identity;
 mod sealing;
@@ -13,4 +15,4 @@ pub use card::Card;
 pub use error::Error;
 pub use identity::Identity;
 pub use sealing::SealingKey;
-pub use stock::{Entry, Label, Parcel, Shelf, Stockroom};
+pub use stock::{Entry, Kit, Label, Marks, Parcel, Shelf, Stockroom, Warning};

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use symmetric::{Hash, Prg};
 
 use crate::Error;
-use crate::file::{Format, make_folder};
+use crate::draft::{Readers, make_folder};
+use crate::file::Format;
 
 const FOLDER: &str = "sealing";
 const SUFFIX: &str = "key";
@@ -31,7 +32,7 @@ impl SealingKey {
         let generation =
             Self::current(party_folder)?.map_or(1, |key| key.generation.saturating_add(1));
         let key = Self { generation, ..Self::ephemeral() };
-        make_folder(&party_folder.join(FOLDER))?;
+        make_folder(&party_folder.join(FOLDER), Readers::Owner)?;
         Format::SealingKey.draft(Self::path(party_folder, &key.id()), &key)?.publish()?;
         Ok(key)
     }

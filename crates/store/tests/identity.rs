@@ -102,31 +102,89 @@ fn bad_names_and_addresses_leave_nothing_behind() {
 #[test]
 fn a_mailed_card_loads() {
     let (folder, identity) = north();
-    let path = folder.path().join("north.card");
-    edit(&path, |text| format!("\u{feff}{} \r\n", text.replace('\n', " \r\n")));
-    assert_eq!(&Card::load(&path).unwrap(), identity.card());
+    let card = identity.card().text();
+    for text in [
+        format!("\u{feff}{} \r\n", card.replace('\n', " \r\n")),
+        format!("\n\n{}", card.replace('\n', "\t\n\n")),
+        card.replace('\n', "\r"),
+        card.replace('\n', ""),
+        card.replace("  ", "\u{a0}\u{a0}"),
+        card.replace(ADDRESS, &format!(" {ADDRESS} ")),
+        card.replace(r#""name""#, r#""note": "moved in May", "name""#),
+    ] {
+        fs::write(folder.path().join("north.card"), &text).unwrap();
+        assert_eq!(Identity::load(folder.path()).unwrap().card(), identity.card(), "{text}");
+    }
 }
 
 #[test]
-fn a_faulty_card_is_named_with_its_fault() {
+fn a_faulty_card_is_named_with_its_line_and_its_fault() {
     let (folder, _) = north();
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
     let (card, path) = (read("north.card"), folder.path().join("given.card"));
     assert!(Card::load(&path).unwrap_err().to_string().contains("given.card"));
+    let (quoted, address) = (format!("\"{ADDRESS}\""), format!("\"address\": \"{ADDRESS}\","));
+    let refusal = |bytes: &[u8]| {
+        fs::write(&path, bytes).unwrap();
+        Card::load(&path).unwrap_err().to_string()
+    };
     for (text, fault) in [
         (read("private.key"), "is a private key"),
         (r#"{"format": "cotally card", "version": 2}"#.into(), "newer version"),
         (card.clone() + &" ".repeat(1 << 20), "too large"),
-        (card[..card.len() / 2].into(), "damaged"),
-        (String::new(), "damaged"),
-        (card.replace(r#""key": ""#, r#""key": "00"#), "damaged"),
-        (card.replace(r#""north""#, r#""\u001b[2J""#), "cannot name a party"),
-        (card.replace(":7000", ""), "HOST:PORT"),
+        (card[..card.len() / 2].into(), "cut short on line 6"),
+        (String::new(), "is empty"),
+        (format!("Here it is:\n{card}"), "line 1 has text before"),
+        (format!("{card}\nRegards"), "line 10 has text after"),
+        (card.replace("cotally card", "card"), "line 2, \"format\""),
+        (card.replace(": 1,", ": \"1\","), "line 3, \"version\" must be 1"),
+        (card.replace(r#""north""#, r#""\u001b[2J""#), r#"line 4, "\u{1b}[2J" cannot name"#),
+        (card.replace(":7000", ""), "line 5, \"north.example.org\" is not an address"),
+        (card.replace(":7000\",", ":7000\""), "line 5 lacks a comma"),
+        (card.replace(":7000\",", ":7000,"), "line 5 lacks a closing quote"),
+        (card.replace(&quoted, ADDRESS), "line 5 has wrong quotes"),
+        (card.replace(&quoted, "7000"), "line 5, \"address\" must be text"),
+        (card.replace(&quoted, "“north:1”"), "line 5 has “"),
+        (card.replace(&quoted, "'north:1'"), "line 5 has '"),
+        (card.replace(&quoted, "\u{200b}\"n:1\""), "line 5 has a stray character, U+200B"),
+        (card.replace(&address, &format!("{address}\n{address}")), "line 6 gives \"address\""),
+        (card.replace("address", "adress"), "no line for \"address\""),
+        (card.replace(r#""key": ""#, r#""key": "00"#), "line 6, \"key\" must have 64"),
+        (card.replace(r#"_key": ""#, r#"_key": "0O"#), "its character 2 is none"),
+        (card.replace("\"\n}", "\",\n}"), "line 7 has a comma too many"),
     ] {
-        fs::write(&path, text).unwrap();
-        let message = Card::load(&path).unwrap_err().to_string();
-        assert!(message.contains("given.card") && message.contains(fault), "{message}");
+        let message = refusal(text.as_bytes());
+        assert!(message.contains("given.card") && message.contains(fault), "{fault}: {message}");
         assert!(!message.contains('\x1b'));
+    }
+    assert!(refusal(b"{\n\"name\": \"\xc5sa\"}").contains("line 2 is not UTF-8"));
+}
+
+#[test]
+fn no_slip_in_a_card_goes_unnoticed_and_none_in_a_key_is_quoted() {
+    let (folder, identity) = north();
+    let key = fs::read_to_string(folder.path().join("private.key")).unwrap();
+    let secret = hex::encode(identity.key_pair().pkcs8());
+    for (at, slip) in (0..key.len()).flat_map(|at| ["", "\"", "\n", "é"].map(|slip| (at, slip))) {
+        let message = Card::parse(&[&key[..at], slip, &key[at + 1..]].concat()).unwrap_err();
+        assert!(!message.to_string().contains(&secret[40..48]), "{message}");
+    }
+    let card = identity.card().text();
+    for at in 0..card.len() {
+        match Card::parse(&[&card[..at], &card[at + 1..]].concat()) {
+            Ok(card) => assert_eq!(card.fingerprint(), identity.card().fingerprint()),
+            Err(error) => assert!(error.to_string().contains("line"), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn a_bad_edit_of_ones_own_card_is_refused() {
+    for (old, new, fault) in [(":7000\"", ":7001", "line 5"), ("\"north\"", "\"n\"", "its name")] {
+        let (folder, _) = north();
+        edit(&folder.path().join("north.card"), |text| text.replace(old, new));
+        let message = Identity::load(folder.path()).err().unwrap().to_string();
+        assert!(message.contains("north.card") && message.contains(fault), "{message}");
     }
 }
 

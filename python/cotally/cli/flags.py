@@ -121,12 +121,18 @@ admission = together(
 protocol = click.option(
     "--protocol",
     metavar="auto|mascot|lowgear|highgear",
-    help="The preprocessing protocol.  [default: auto, the fastest for this job]",
+    help="The preprocessing protocol.  [default: auto, the faster of mascot and lowgear]",
 )
 nonlinear = click.option(
     "--nonlinear",
     metavar="auto|field|tinyot|garbled",
     help="Where comparisons and bit work run.  [default: auto, each where it is cheapest]",
+)
+rule_out = click.option(
+    "--rule-out",
+    multiple=True,
+    metavar="lpn,lattices",
+    help="Assumptions that this party's security must not rest on, whatever its peers prefer.",
 )
 security = click.option(
     "--security",
@@ -157,4 +163,4 @@ state = click.option(
     help="A folder in which `run` keeps the parties' keys and material between runs.",
 )
 
-options = together(protocol, nonlinear, security, threads, timeout, network)
+options = together(protocol, nonlinear, rule_out, security, threads, timeout, network)

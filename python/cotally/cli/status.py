@@ -28,7 +28,9 @@ def _describe(key: _engine.StoredKey) -> str:
         f"{key['party']} with {listed(others)}: {key['protocol']}, "
         f"{key['field_bits']}-bit field, security {key['security']}"
     ]
-    if key["in_use"]:
+    if key["copied"]:
+        lines.append("  Copied or restored. The next run retires this key and its material.")
+    elif key["in_use"]:
         lines.append("  In use. Unless a run is under way, the next one retires this key.")
     rows = [(f"  {kind}", f"{count:,}") for kind, count in key["material"].items() if count]
     rows += [("  key's life left", f"{key['life']:.0%}"), ("  on disk", byte_size(key["bytes"]))]

@@ -1,13 +1,14 @@
 //! Keys between runs, and the end of their life.
 
-use algebra::{Field, P128};
+use algebra::{Field, P64, P128, PrimeField};
 use net::testing::World;
 use net::{Abort, Fault};
-use spdz::{MacKey, Party, Preprocessing, Security};
+use spdz::{Demand, MacKey, Party, Preprocessing, Security};
 
 use super::material::check_material;
 use super::{DEGREE, run, run_on, set_up, small_scheme};
 use crate::HighGear;
+use crate::cost::life_under;
 use crate::stored::KEYS_HELD;
 
 fn restore(party: &mut Party<P128>, bytes: &[u8]) -> Result<HighGear<P128>, Abort> {
@@ -106,4 +107,54 @@ fn a_peer_whose_count_alone_ends_the_key_is_named() {
         let aborts = run(world, &|_, _| Ok(())).honest_aborts();
         assert_eq!(aborts, [Abort::Malformed { peer: "party1".into() }]);
     }
+}
+
+/// A share of the MAC key, and then the keys, as the first release saved them.
+fn sample<F: Field>(name: &str) -> (F, Vec<u8>) {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/stored/1/highgear");
+    let mut share = std::fs::read(format!("{folder}/{name}")).unwrap();
+    let keys = share.split_off(F::BYTES);
+    (bytemuck::pod_read_unaligned(&share), keys)
+}
+
+#[test]
+fn the_first_releases_keys_make_material() {
+    let run = World::new(2).run(|mesh| {
+        mesh.agree(&[])?;
+        let (share, bytes) = sample(&format!("small-{}.keys", mesh.me()));
+        let party = &mut Party { mesh, key: &mut MacKey::from_share(share, Security::DEFAULT) };
+        let gear = restore(party, &bytes)?;
+        assert_eq!(gear.done.products, 2);
+        check_material(party, gear)
+    });
+    run.values();
+}
+
+/// Keys in a secure ring take 8 MB or more, so only their headers are stored. These bind the ring.
+#[test]
+fn the_first_releases_rings_are_still_those_of_today() {
+    fn check<F: PrimeField>(length: usize) {
+        let (share, mut bytes) = sample::<F>(&format!("{}.head", F::BITS));
+        bytes.resize(length, 0);
+        assert!(HighGear::can_restore(Security::DEFAULT, 2, 0, share, &bytes));
+        assert!(!HighGear::can_restore(Security::DEFAULT, 3, 0, share, &bytes));
+        bytes[8] += 1;
+        assert!(!HighGear::can_restore(Security::DEFAULT, 2, 0, share, &bytes));
+    }
+    check::<P64>(8_253_504);
+    check::<P128>(9687104);
+}
+
+#[test]
+fn the_life_that_a_demand_takes_is_known_ahead() {
+    let run = run_on(World::new(2), 40, 2, &|party, mut gear: HighGear<P128>| {
+        let demand = Demand { triples: 1000, bits: 130, masks: vec![0; 2], ..Demand::default() };
+        let mut left = demand.triples;
+        while left > 0 {
+            left = left.saturating_sub(gear.triples(party, left)?.len());
+        }
+        assert!(gear.squares(party, demand.bits)?.len() >= demand.bits);
+        Ok(gear.parameters().wear(gear.done) / life_under(gear.parameters(), &demand))
+    });
+    assert!((run.values()[0] - 1.0).abs() < 1e-9);
 }

@@ -2,9 +2,10 @@
 
 use algebra::{Field, P128};
 use net::Fault;
-use spdz::Preprocessing;
+use spdz::{Demand, Preprocessing, Tile};
 
 use super::*;
+use crate::cost::life_under;
 use crate::keys::REPLIES_SO_FAR;
 use crate::parameters::PRODUCT_WEIGHT;
 
@@ -133,4 +134,25 @@ fn keys_in_use_refuse_another_mac_key() {
     for refusal in refusals.values().concat() {
         assert!(matches!(refusal, Err(Abort::Local(why)) if why.contains("another MAC key")));
     }
+}
+
+#[test]
+fn the_life_that_a_demand_takes_is_known_ahead() {
+    let tile = Tile { rows: 2, inner: 3, columns: 2 };
+    let tiles = [(tile, 70)].into();
+    let demand = Demand { triples: 1100, bits: 64, tiles, masks: vec![0, 70], ..Demand::default() };
+    let run = run::<P128, _>(World::new(2), 40, 2, |party| {
+        let (mut source, mut left) = (small(party)?, demand.triples);
+        while left > 0 {
+            left -= source.triples(party, left)?.len();
+        }
+        assert_eq!(source.squares(party, demand.bits)?.len(), demand.bits);
+        assert_eq!(source.tiles(party, tile, 70)?.len(), 70 * tile.shares());
+        source.masks(party, &demand.masks)?;
+        let parameters = source.parameters();
+        let used = source.replies as f64 / parameters.life as f64;
+        Ok((used, life_under(parameters, &demand, P128::BYTES)))
+    });
+    let (used, foreseen) = run.values()[0];
+    assert_eq!(used, foreseen);
 }

@@ -44,8 +44,7 @@ pub enum Order {
     Triples,
     Squares,
     Masks,
-    /// By the name of its kind.
-    Kit(String),
+    Kit(store::Kit),
 }
 
 /// What a worker asks or reports while it carries out an order.

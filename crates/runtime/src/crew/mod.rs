@@ -31,11 +31,16 @@ use crate::session::supply::{masks_from, share, triples_from};
 use crate::{Code, Protocol};
 
 /// Items times the bytes of an element. It bounds the driver's memory.
-const MOST_IN_AN_ORDER: usize = 1 << 24;
+pub const MOST_IN_AN_ORDER: usize = 1 << 24;
 /// A smaller part of a kit would have short batches, which waste more.
 const BITS_FOR_A_WORKER: usize = 1 << 20;
 /// Threads that stand in for workers. Each takes a whole batch's memory.
 pub const MOST_STAND_INS: usize = 3;
+
+/// How many workers share the making of one such kit.
+pub fn kit_parts(material: &Material, field_bits: usize, workers: usize) -> usize {
+    (material.bits(field_bits) / BITS_FOR_A_WORKER).clamp(1, workers)
+}
 
 /// Workers that have been told all but the keys.
 pub struct Hands(Vec<Hand>, Roster);
@@ -118,12 +123,12 @@ impl<F: ProgramField> Crew<F> {
         wanted: usize,
     ) -> Result<Vec<Vec<u8>>, Abort> {
         let (workers, mut prg) = (self.hands.0.len(), Prg::from_entropy());
-        let parts = (material.bits(F::BITS) / BITS_FOR_A_WORKER).clamp(1, workers);
+        let parts = kit_parts(material, F::BITS, workers);
         let offsets =
             Vec::from_iter((0..wanted.min(workers / parts)).map(|_| prg.random::<u128>()));
         let details = Vec::from_iter(offsets.iter().flat_map(|it| vec![bytes_of(it); parts]));
         party.mesh.flush()?;
-        let order = Order::Kit(kits::kind(&material.part(parts)));
+        let order = Order::Kit(kits::describe(&material.part(parts)));
         let (mut made, security) = (self.order(&order, &details)?.into_iter(), party.security());
         let join = |_| {
             Bridge::<F>::join_kits(

@@ -72,8 +72,8 @@ fn work<F: ProgramField>(mesh: &mut Mesh, driver: &Driver, job: &Briefing) -> Re
     loop {
         let Ok((order, details)) = fetch(&mut driver.link()) else { return Ok(()) };
         let before = life(party)?;
-        let made = if let Order::Kit(kind) = order {
-            make_kit(source, party, &kind, pod_read_unaligned(&details))?
+        let made = if let Order::Kit(kit) = order {
+            make_kit(source, party, &kit, pod_read_unaligned(&details))?
         } else {
             let counts = pod_collect_to_vec(&details);
             cast_slice(&make(source.borrow_mut().maker(party)?, party, order, &counts)?).to_vec()
@@ -85,10 +85,10 @@ fn work<F: ProgramField>(mesh: &mut Mesh, driver: &Driver, job: &Briefing) -> Re
 fn make_kit<F: ProgramField>(
     source: &SharedSource<F>,
     party: &mut Party<F>,
-    kind: &str,
+    kit: &store::Kit,
     offset: u128,
 ) -> Result<Vec<u8>, Abort> {
-    let material = kits::material(kind).expect("the driver has named it");
+    let material = kits::material(kit);
     let (demand, _) = material.making::<F>(party.security(), party.mesh.parties(), false);
     let mut stock = Stock::new(Box::new(Supply::new(source, Vec::new())), demand);
     Bridge::make_kit(party, &mut stock, &material, offset)

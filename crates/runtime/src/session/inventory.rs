@@ -4,17 +4,16 @@ use std::ops::Range;
 
 use bytemuck::cast;
 use net::Step;
-use store::Entry;
+use store::{Entry, Kit};
 use symmetric::Hash;
 
 use super::{Session, kits};
+use crate::protocol::ProgramField;
 use crate::workload::{Workload, amounts, kinds};
 use crate::{Code, Error, Protocol};
 
 pub const INVENTORY: Step = Step::new("inventory");
 
-/// Keys with less of their life left make no more material, so that they do not expire in a run.
-const LEAST_LIFE: f64 = 0.5;
 /// No honest position comes near. A key beyond it is replaced, so that sums cannot overflow.
 const LAST_POSITION: u64 = 1 << 60;
 
@@ -27,7 +26,8 @@ pub struct Common {
     field: Vec<Items>,
     /// By workload.
     kits: Vec<Option<Items>>,
-    pub can_make_more: bool,
+    /// The least fraction of the keys' life that any party has left.
+    pub life: f64,
 }
 
 /// A key, and the items that a job takes: of each kind in the field, and then perhaps a kit.
@@ -37,8 +37,12 @@ pub struct Held {
 }
 
 impl Held {
+    pub fn kit(&self) -> Option<&Kit> {
+        self.entry.shelves.get(&self.taken.last()?.0)?.kit.as_ref()
+    }
+
     pub fn has_kit(&self) -> bool {
-        self.taken.last().is_some_and(|(kind, _)| kits::material(kind).is_some())
+        self.kit().is_some()
     }
 }
 
@@ -60,7 +64,7 @@ impl Common {
 
 impl Session {
     /// By protocol.
-    pub(super) fn compare_stock(
+    pub(super) fn compare_stock<F: ProgramField>(
         &mut self,
         code: &Code,
         protocols: &[Protocol],
@@ -80,14 +84,16 @@ impl Session {
                 .chain(workloads.iter().map(|each| kit(each).unwrap_or_default()))
                 .collect()
         };
-        // Pairs: the key's identifier; whether there is one, and with life left; then for each shelf
+        // Pairs: the key's identifier; whether there is one, and its life; then for each shelf
         // its items, and after all those its name's hash.
         let (field_kinds, count) =
             (kinds(&code.parties).count(), kinds(&code.parties).count() + workloads.len());
-        let inventory = |entry: &Option<Entry>| {
-            let Some(entry) = entry else { return vec![[0, 0]; 2 + 2 * count] };
-            let (shelves, head) =
-                (shelves(entry), [entry.id, [1, (entry.life >= LEAST_LIFE).into()]]);
+        let inventory = |(entry, &protocol): (&Option<Entry>, &Protocol)| {
+            let Some((entry, keeping)) = entry.as_ref().zip(self.keeping.as_ref()) else {
+                return vec![[0, 0]; 2 + 2 * count];
+            };
+            let life = code.life_left::<F>(protocol, &keeping.room, entry);
+            let (shelves, head) = (shelves(entry), [entry.id, [1, life.to_bits()]]);
             let unspent = shelves
                 .iter()
                 .map(|kind| entry.shelves.get(kind).map_or(0..0, |shelf| shelf.unspent()));
@@ -98,8 +104,8 @@ impl Session {
                 .chain(names)
                 .collect()
         };
-        let all =
-            self.mesh.broadcast_many(INVENTORY, entries.iter().flat_map(inventory).collect())?;
+        let own = entries.iter().zip(protocols).flat_map(inventory).collect();
+        let all = self.mesh.broadcast_many(INVENTORY, own)?;
 
         let common = |(number, entry): (usize, Option<Entry>)| {
             let views = Vec::from_iter(
@@ -129,12 +135,9 @@ impl Session {
                 .zip(2 + count + field_kinds..)
                 .map(agreed)
                 .collect();
-            Some(Common {
-                entry,
-                field,
-                kits,
-                can_make_more: views.iter().all(|view| view[1][1] == 1),
-            })
+            // Numbers from 0 to 1 are in the order of their bits, and any other's bits are above.
+            let life = f64::from_bits(views.iter().map(|view| view[1][1]).min().unwrap_or(0));
+            Some(Common { entry, field, kits, life })
         };
         Ok(entries.into_iter().enumerate().map(common).collect())
     }

@@ -9,7 +9,7 @@ use boolean::Material;
 use bytemuck::{bytes_of, cast, pod_read_unaligned};
 use net::{Abort, Effort, Mesh, SAME_BROADCASTS, Step};
 use spdz::{MacKey, Party, Stock};
-use store::{Entry, Label, Parcel, Stockroom};
+use store::{Entry, Label, Parcel, Shelf, Stockroom};
 
 use super::inventory::Held;
 use super::settle::{Job, Settled};
@@ -22,8 +22,14 @@ use crate::{Code, Error, Integers, Protocol};
 pub const MARKED_SPENT: Step = Step::new("material is marked spent");
 const STORED: Step = Step::new("material is stored");
 
-/// A new parcel of material: its kind, how many items it holds, and its file.
-pub type Made = (String, u64, Parcel);
+/// A new parcel of material.
+pub struct Made {
+    pub kind: String,
+    pub count: u64,
+    pub parcel: Parcel,
+    pub kit: Option<store::Kit>,
+}
+
 /// A kit of Boolean material that has been marked spent.
 pub type Kit = (Material, Vec<u8>);
 /// The outputs, and what the online phase took.
@@ -52,7 +58,7 @@ impl Session {
         let hands = self.add_help(code, job, estimate.chosen, workers)?;
 
         let room = self.keeping.as_ref().map(|keeping| &keeping.room);
-        let kit = held.as_ref().and_then(|held| kits::material(&held.taken.last()?.0));
+        let kit = held.as_ref().and_then(Held::kit).map(kits::material);
         let (mut lease, mut readers) = match room.zip(held) {
             Some((room, held)) => Lease::take(room, &mut self.mesh, code, held)?,
             None => (Lease::<F>::fresh(code), Vec::new()),
@@ -161,7 +167,7 @@ impl<F: ProgramField> Lease<F> {
         };
         let (saved, life) = keys.unwrap_or((self.saved, life));
         let keys = Parcel::write(room.folder(), &[bytes_of(&self.key.share()), &saved].concat())?;
-        Ok(Entry { label, id, in_use: false, life, keys, shelves })
+        Ok(Entry { label, id, in_use: false, life, keys, shelves, changes: 0, is_copy: false })
     }
 }
 
@@ -203,10 +209,10 @@ fn claim(room: &Stockroom, held: Held) -> Result<(Entry, Vec<u8>, Vec<Reader>), 
 
 /// Puts new parcels on the shelves, and clears spent ones off.
 fn shelve(mut entry: Entry, made: Vec<Made>) -> Entry {
-    for (kind, count, parcel) in made {
-        entry.shelves.entry(kind).or_default().add(count, parcel);
+    for Made { kind, count, parcel, kit } in made {
+        entry.shelves.entry(kind).or_insert(Shelf { kit, ..Shelf::default() }).add(count, parcel);
     }
-    entry.shelves.values_mut().for_each(store::Shelf::clear_spent);
+    entry.shelves.values_mut().for_each(Shelf::clear_spent);
     entry
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod ahead;
 pub(crate) mod inventory;
 pub(crate) mod kits;
 pub(crate) mod lease;
+mod lifetime;
 pub(crate) mod local;
 pub(crate) mod settle;
 pub(crate) mod source;
@@ -15,9 +16,10 @@ use boolean::Bridge;
 use net::shaped::ShapedLanes;
 use net::{Abort, Effort, Lanes, Mesh, Roster};
 use spdz::Online;
-use store::{Parcel, Stockroom};
+use store::{Parcel, Stockroom, Warning};
 use symmetric::Prg;
 
+use self::lease::Made;
 use self::settle::{Job, Settled};
 use crate::crew::Hands;
 use crate::execute::secure::Secure;
@@ -43,8 +45,12 @@ pub struct Keeping {
 
 impl Keeping {
     /// Locks the folder.
-    pub fn open(folder: &Path, fingerprints: Vec<String>) -> Result<Self, Error> {
+    pub fn open(folder: &Path, fingerprints: Vec<String>) -> Result<Self, store::Error> {
         Ok(Self { room: Stockroom::open(folder)?, fingerprints })
+    }
+
+    pub fn warnings(&self) -> &[Warning] {
+        self.room.warnings()
     }
 }
 
@@ -117,6 +123,11 @@ impl Session {
         self.mesh.decline();
     }
 
+    /// Tells the peers that this party's own files or machine keep it from going on.
+    pub fn withdraw(mut self, cause: &Error) {
+        self.abandon(cause);
+    }
+
     /// `inputs` holds one array for each of this party's `input` instructions.
     pub fn run(self, code: &Code, inputs: &[Integers]) -> Result<Outcome, Error> {
         self.conclude(|session| in_field!(of code, F => session.run_in::<F>(code, inputs)))
@@ -181,7 +192,13 @@ impl Session {
                     vec![Bridge::make_kit(party, stock, material, Prg::from_entropy().random())?]
                 };
                 for bytes in kits {
-                    made.push((kits::kind(material), 1, Parcel::write(&folder, &bytes)?));
+                    let (kit, parcel) = (kits::describe(material), Parcel::write(&folder, &bytes)?);
+                    made.push(Made {
+                        kind: kits::shelf_name(&kit),
+                        count: 1,
+                        parcel,
+                        kit: Some(kit),
+                    });
                 }
             }
             supply::make_parcels(party, stock, &demand, &folder, made)?;

@@ -15,7 +15,7 @@ use crate::protocol::ProgramField;
 use crate::workload::{Workload, amounts, demand_of, repeated};
 use crate::{Code, Error, Estimate, Nonlinear, Protocol};
 
-const HAS_WORKERS: Step = Step::new("whether a party has workers");
+const WORKERS: Step = Step::new("how many workers a party has");
 const RULED_OUT: Step = Step::new("assumptions that a party rules out");
 pub const PRICES: Step = Step::new("prices");
 
@@ -49,7 +49,7 @@ pub struct Settled {
 }
 
 impl Session {
-    pub(super) fn negotiate<F: ProgramField>(
+    pub(crate) fn negotiate<F: ProgramField>(
         &mut self,
         code: &Code,
         job: Job,
@@ -69,7 +69,7 @@ impl Session {
         let protocols = code.protocols::<F>(&self.options)?;
 
         let workers = if job == Job::Run { None } else { self.compare_workers()? };
-        let stocks = self.compare_stock(code, &protocols, &workloads)?;
+        let stocks = self.compare_stock::<F>(code, &protocols, &workloads)?;
         let mut offers = Vec::new();
         for (&protocol, stock) in protocols.iter().zip(&stocks) {
             let is_offered = |(_, each): &(_, &Workload)| {
@@ -93,11 +93,14 @@ impl Session {
                     let rest = demand_of(pairs.map(|(amount, taken)| amount - taken));
                     Demand { tiles: all.tiles, ..rest }
                 };
-                if stock.as_ref().is_some_and(|stock| !stock.can_make_more)
-                    && (workload.strategy.tiled
-                        || amounts(&shortfall(&held)).any(|amount| amount > 0))
-                {
+                let life_needed = |held: &Option<Held>| {
+                    code.life_needed::<F>(protocol, workload, &shortfall(held), job, workers)
+                };
+                if stock.as_ref().is_some_and(|stock| life_needed(&held) > stock.life) {
                     held = None;
+                }
+                if life_needed(&held) > 1.0 {
+                    continue;
                 }
                 let kits = if held.as_ref().is_some_and(Held::has_kit) { 0 } else { runs };
                 let part = Part {
@@ -197,9 +200,10 @@ impl Session {
 
     /// If any party has workers, all work that way. Threads stand in for those that have none.
     fn compare_workers(&mut self) -> Result<Option<usize>, Abort> {
-        let offers = self.mesh.broadcast(HAS_WORKERS, u8::from(!self.workers.is_empty()))?;
-        let most = if offers.contains(&0) { MOST_STAND_INS } else { usize::MAX };
-        Ok(offers.iter().any(|&has_some| has_some != 0).then_some(most))
+        let counts = self.mesh.broadcast(WORKERS, self.workers.len() as u64)?;
+        let each = counts.iter().map(|&count| count as usize);
+        let fewest = each.map(|count| if count == 0 { MOST_STAND_INS } else { count }).min();
+        Ok(fewest.filter(|_| counts.iter().any(|&count| count != 0)))
     }
 
     pub(super) fn label(&self, code: &Code, protocol: Protocol) -> Label {

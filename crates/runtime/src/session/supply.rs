@@ -163,11 +163,8 @@ pub fn make_parcels<F: ProgramField>(
 ) -> Result<(), Error> {
     let kinds = Vec::from_iter(kinds(&party.mesh.roster().names));
     let mut write = |kind: usize, count: usize, contents: Vec<F>| -> Result<(), Error> {
-        made.push((
-            kinds[kind].clone(),
-            count as u64,
-            Parcel::write(folder, cast_slice(&contents))?,
-        ));
+        let (kind, parcel) = (kinds[kind].clone(), Parcel::write(folder, cast_slice(&contents))?);
+        made.push(Made { kind, count: count as u64, parcel, kit: None });
         Ok(())
     };
     let part = |total: usize, done: usize| total.saturating_sub(done).min(PARCEL_ITEMS);

@@ -76,11 +76,10 @@ impl Consortium {
             .collect()
     }
 
-    /// Gives a function that puts a party's files back as they are now.
-    fn snapshot(&self, party: usize) -> impl Fn() + use<> {
-        let files: Vec<_> =
-            self.files(party).into_iter().map(|path| (fs::read(&path).unwrap(), path)).collect();
-        move || files.iter().for_each(|(bytes, path)| fs::write(path, bytes).unwrap())
+    /// Gives a function that takes a party's entry back to what it is now, as a crash might.
+    fn remember(&self, party: usize) -> impl Fn() + use<> {
+        let (folder, entry) = (self.folder(party), self.entries(party).remove(0));
+        move || Stockroom::open(&folder).unwrap().record(&entry).unwrap()
     }
 }
 
@@ -108,14 +107,14 @@ fn material_is_private_and_used_once_and_then_made_afresh_under_the_same_key() {
         );
     }
     assert_eq!(consortium.entries(1)[0].id, id);
-    // The lock, the ledger and the key.
-    assert_eq!(consortium.files(1).len(), 3);
+    // The lock, the ledger, the stamp and the key.
+    assert_eq!(consortium.files(1).len(), 4);
 }
 
 #[test]
 fn a_party_that_is_behind_catches_up() {
     let consortium = Consortium::prepared(3);
-    let restore = consortium.snapshot(1);
+    let restore = consortium.remember(1);
     assert!(consortium.run_uses_only_the_stock());
     restore();
     assert_eq!([(); 3].map(|()| consortium.run_uses_only_the_stock()), [true, true, false]);
@@ -124,7 +123,7 @@ fn a_party_that_is_behind_catches_up() {
 #[test]
 fn material_that_a_party_lacks_is_given_up() {
     let consortium = Consortium::prepared(1);
-    let restore = consortium.snapshot(2);
+    let restore = consortium.remember(2);
     consortium.prepare(1);
     restore();
     consortium.prepare(1);
@@ -136,18 +135,18 @@ fn a_failed_check_retires_the_key_with_its_material() {
     let consortium = Consortium::prepared(3);
     let world = World::new(3).tamper(0, STATISTICAL, |mut message| message.shift(0, P64::ONE));
     consortium.run(world).assert_caught(MACS_MATCH);
-    assert!(consortium.entries(1).is_empty() && consortium.files(1).len() == 2);
+    assert!(consortium.entries(1).is_empty() && consortium.files(1).len() == 3);
     assert!(!consortium.run_uses_only_the_stock());
 }
 
 #[test]
-fn a_crash_retires_the_key_and_its_material_was_marked_spent_before_any_was_sent() {
+fn the_key_is_marked_in_use_and_its_material_spent_before_any_is_sent() {
     let consortium = Arc::new(Consortium::prepared(3));
     let (sender, snapshots) = std::sync::mpsc::channel();
     let (watched, before) = (Arc::clone(&consortium), consortium.entries(0).remove(0));
     // As the first masked input leaves, take what a crash would leave on disk.
     let crash = move |mut message: Message| {
-        sender.send((watched.entries(0).remove(0), watched.snapshot(0))).unwrap();
+        sender.send(watched.entries(0).remove(0)).unwrap();
         message.shift(0, P64::ONE);
     };
     let first_only = {
@@ -156,7 +155,7 @@ fn a_crash_retires_the_key_and_its_material_was_marked_spent_before_any_was_sent
     };
     let run = consortium.run(World::new(3).tamper(0, MASKED_INPUT, first_only));
     assert!(run.results[1].is_ok());
-    let (entry, restore) = snapshots.recv().unwrap();
+    let entry = snapshots.recv().unwrap();
     assert!(entry.in_use && !before.in_use);
     assert!(
         entry
@@ -164,10 +163,6 @@ fn a_crash_retires_the_key_and_its_material_was_marked_spent_before_any_was_sent
             .iter()
             .all(|(kind, shelf)| 3 * shelf.spent == before.shelves[kind].unspent().end)
     );
-
-    restore();
-    assert!(!consortium.run_uses_only_the_stock());
-    assert!(consortium.entries(0).is_empty());
 }
 
 #[test]
@@ -233,7 +228,7 @@ fn a_position_in_the_past_is_ignored_and_an_absurd_one_costs_only_the_key() {
 }
 
 #[test]
-fn a_key_is_not_used_if_a_peer_has_another_or_it_is_old_or_the_cards_have_changed() {
+fn a_key_is_not_used_if_a_peer_has_another_or_the_cards_have_changed() {
     let edit = |change: fn(&mut Entry)| {
         let consortium = Consortium::prepared(1);
         let (room, mut entry) =
@@ -244,12 +239,7 @@ fn a_key_is_not_used_if_a_peer_has_another_or_it_is_old_or_the_cards_have_change
     };
     assert!(!edit(|entry| entry.id[0] ^= 1).run_uses_only_the_stock());
 
-    let old = edit(|entry| entry.life = 0.4);
-    let id = old.entries(0)[0].id;
-    assert!(old.run_uses_only_the_stock());
-    old.prepare(1);
-    assert_ne!(old.entries(0)[0].id, id);
-
+    let old = edit(|_| {});
     let run = World::new(3).run_owning(|mesh, lanes| {
         let keeping = Keeping::open(&old.folder(mesh.me()), vec!["another card".into()]).unwrap();
         split(Session::on(mesh, lanes, MASCOT, Some(keeping)).settle(&old.code))
@@ -329,6 +319,6 @@ fn a_damaged_ledger_is_named_and_a_folder_serves_one_run_at_a_time() {
         assert!(open().err().unwrap().to_string().contains("ledger.sqlite is damaged"));
     }
     // SQLite's header keeps `user_version` in bytes 60 to 63.
-    fs::write(&ledger, [&whole[..63], &[2], &whole[64..]].concat()).unwrap();
+    fs::write(&ledger, [&whole[..63], &[3], &whole[64..]].concat()).unwrap();
     assert!(open().err().unwrap().to_string().contains("newer version"));
 }

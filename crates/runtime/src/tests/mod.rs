@@ -15,6 +15,7 @@ mod ahead;
 mod assumptions;
 mod crew;
 mod keeping;
+mod lifetime;
 mod ordering;
 mod privacy;
 mod reuse;

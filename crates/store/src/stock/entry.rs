@@ -33,6 +33,12 @@ pub struct Entry {
     pub keys: Parcel,
     /// By kind of material.
     pub shelves: BTreeMap<String, Shelf>,
+    /// How often it has been recorded. The stockroom counts this, and keeps it as the key's mark.
+    #[serde(default)]
+    pub changes: u64,
+    /// Whether a survey found it to be copied or restored.
+    #[serde(skip)]
+    pub is_copy: bool,
 }
 
 /// One kind of material, numbered from the key's first item on.
@@ -42,6 +48,24 @@ pub struct Shelf {
     pub spent: u64,
     /// Consecutive runs of items.
     pub parcels: Vec<(Range<u64>, Parcel)>,
+    /// What each item holds, if the items are kits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kit: Option<Kit>,
+}
+
+/// The amounts of Boolean material in one kit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kit {
+    /// Random bits.
+    pub random: usize,
+    /// daBits, with the parties' terms kept apart and with them combined.
+    pub private: usize,
+    pub complete: usize,
+    /// edaBits, of a byte and of a field element.
+    pub bytes: usize,
+    pub elements: usize,
+    /// By the widths of their two factors.
+    pub triples: Vec<([usize; 2], usize)>,
 }
 
 impl Entry {

@@ -1,16 +1,18 @@
-//! The SQLite ledger: one row for each MAC key.
+//! The SQLite ledger: one row for each MAC key, and one for the stamp.
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, OptionalExtension};
 use symmetric::{Digest, Hash};
 
-use super::{Entry, Label};
+use super::stamp::Stamp;
+use super::{Entry, Label, upgrade};
 use crate::Error;
 
-const VERSION: u32 = 1;
-const TABLE: &str = "CREATE TABLE IF NOT EXISTS keys
+const VERSION: u32 = 2;
+const KEYS: &str = "CREATE TABLE IF NOT EXISTS keys
     (label TEXT PRIMARY KEY, entry TEXT NOT NULL, digest BLOB NOT NULL) WITHOUT ROWID";
+const STAMP: &str = "CREATE TABLE IF NOT EXISTS stamp (stamp TEXT NOT NULL)";
 
 pub struct Ledger {
     connection: Connection,
@@ -27,15 +29,13 @@ impl Ledger {
         // EXTRA also syncs the journal's removal, without which a power cut can undo a commit.
         let durable = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
         ledger.checked(ledger.connection.execute_batch(durable))?;
-        let version = ledger.connection.pragma_query_value(None, "user_version", |row| row.get(0));
-        match ledger.checked(version)? {
+        match ledger.version()? {
             0 if !may_be_new => return Err(Error::DamagedLedger(path.into())),
             0 => {
-                let create =
-                    format!("BEGIN IMMEDIATE; {TABLE}; PRAGMA user_version = {VERSION}; COMMIT");
+                let create = format!("BEGIN IMMEDIATE; {}; COMMIT", schema());
                 ledger.checked(ledger.connection.execute_batch(&create))?;
             }
-            VERSION => {}
+            1..=VERSION => {}
             _ => return Err(Error::Newer(path.into())),
         }
         let verdict = ledger
@@ -45,6 +45,25 @@ impl Ledger {
             return Err(Error::DamagedLedger(path.into()));
         }
         Ok(ledger)
+    }
+
+    /// Rewrites a ledger of version 1, which the first release then refuses: it would spend
+    /// material without a new stamp.
+    pub fn upgrade(&self) -> Result<(), Error> {
+        if self.version()? == VERSION {
+            return Ok(());
+        }
+        let entries = self.entries()?;
+        self.commit(|connection| {
+            entries.iter().try_for_each(|entry| insert(connection, entry))?;
+            connection.execute_batch(&schema())
+        })
+    }
+
+    /// Holds off any writer while `read` lasts.
+    pub fn unchanged_during<T>(&self, read: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        let _transaction = self.checked(self.connection.unchecked_transaction())?;
+        read()
     }
 
     pub fn entries(&self) -> Result<Vec<Entry>, Error> {
@@ -59,14 +78,29 @@ impl Ledger {
             (digest(&text) == stored && json(&entry.label) == label).then_some(entry)
         };
         let entries: Option<Vec<Entry>> = self.checked(read())?.into_iter().map(parse).collect();
-        entries.ok_or_else(|| Error::DamagedLedger(self.path.clone()))
+        let mut entries = entries.ok_or_else(|| Error::DamagedLedger(self.path.clone()))?;
+        if self.version()? == 1 {
+            entries.iter_mut().for_each(upgrade::describe_kits);
+        }
+        Ok(entries)
     }
 
-    pub fn put(&self, entry: &Entry) -> Result<(), Error> {
-        let (label, text) = (json(&entry.label), json(entry));
-        let row = (label, &text, digest(&text));
-        self.checked(self.connection.execute("INSERT OR REPLACE INTO keys VALUES (?, ?, ?)", row))
-            .map(drop)
+    /// `None` if it has never had one. A damaged one matches no file.
+    pub fn stamp(&self) -> Result<Option<Stamp>, Error> {
+        if self.version()? == 1 {
+            return Ok(None);
+        }
+        let text = self.connection.query_row("SELECT stamp FROM stamp", [], |row| row.get(0));
+        let text: Option<String> = self.checked(text.optional())?;
+        Ok(text.map(|text| serde_json::from_str(&text).unwrap_or_default()))
+    }
+
+    pub fn put(&self, entry: Option<&Entry>, stamp: &Stamp) -> Result<(), Error> {
+        self.commit(|connection| {
+            entry.map(|entry| insert(connection, entry)).transpose()?;
+            connection.execute("DELETE FROM stamp", [])?;
+            connection.execute("INSERT INTO stamp VALUES (?)", [json(stamp)]).map(drop)
+        })
     }
 
     pub fn remove(&self, label: &Label) -> Result<(), Error> {
@@ -74,9 +108,28 @@ impl Ledger {
             .map(drop)
     }
 
+    fn version(&self) -> Result<u32, Error> {
+        self.checked(self.connection.pragma_query_value(None, "user_version", |row| row.get(0)))
+    }
+
+    fn commit(&self, write: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<(), Error> {
+        let transaction = self.checked(self.connection.unchecked_transaction())?;
+        self.checked(write(&transaction).and_then(|()| transaction.commit()))
+    }
+
     fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T, Error> {
         result.map_err(|error| failure(&self.path, &error))
     }
+}
+
+fn schema() -> String {
+    format!("{KEYS}; {STAMP}; PRAGMA user_version = {VERSION}")
+}
+
+fn insert(connection: &Connection, entry: &Entry) -> rusqlite::Result<()> {
+    let (label, text) = (json(&entry.label), json(entry));
+    let row = (label, &text, digest(&text));
+    connection.execute("INSERT OR REPLACE INTO keys VALUES (?, ?, ?)", row).map(drop)
 }
 
 fn failure(path: &Path, error: &rusqlite::Error) -> Error {

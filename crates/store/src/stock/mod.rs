@@ -5,19 +5,26 @@
 
 mod entry;
 mod ledger;
+mod lock;
+mod marks;
 mod parcel;
+mod stamp;
+mod upgrade;
 
 use std::collections::HashSet;
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, OpenOptions, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-pub use self::entry::{Entry, Label, Shelf};
+pub use self::entry::{Entry, Kit, Label, Shelf};
 use self::ledger::Ledger;
+use self::lock::Lock;
+pub use self::marks::Marks;
 pub use self::parcel::Parcel;
+use self::stamp::Stamp;
 use crate::Error;
-use crate::file::sync_name;
+use crate::draft::{self, Readers, make_folder};
 
 const FOLDER: &str = "stock";
 const LEDGER: &str = "ledger.sqlite";
@@ -27,45 +34,72 @@ const LOCK: &str = "lock";
 pub struct Stockroom {
     folder: PathBuf,
     ledger: Ledger,
-    _lock: File,
+    marks: Marks,
+    warnings: Vec<Warning>,
+    _lock: Lock,
+}
+
+/// What the stock's owner should be told, though the run goes on.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Warning {
+    #[error(
+        "{0} was copied or restored, so its keys and material may have been used before. \
+         They have been retired, and fresh ones are made as needed"
+    )]
+    Retired(PathBuf),
+    #[error(
+        "{problem}, so the use of {folder} is not marked elsewhere, and a disk snapshot of it \
+         could be spent twice; set XDG_STATE_HOME to a lasting folder on another disk"
+    )]
+    Unmarked { folder: PathBuf, problem: String },
 }
 
 impl Stockroom {
-    /// Makes the folder if needed, and retires every key that a run left in use.
+    /// Makes the folder if needed. Retires every key that a run left in use, or that is a copy.
     pub fn open(party_folder: &Path) -> Result<Self, Error> {
+        Self::open_with(party_folder, Marks::of_user())
+    }
+
+    pub fn open_with(party_folder: &Path, marks: Marks) -> Result<Self, Error> {
         let folder = party_folder.join(FOLDER);
-        let make = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-            sync_name(&folder)?;
-            // Closing a ledger that exists would cancel this process's SQLite locks on it.
-            match private_file().create_new(true).open(folder.join(LEDGER)) {
-                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-                _ => {}
-            }
-            private_file().open(folder.join(LOCK))
-        };
-        let lock = make().map_err(|source| Error::Write { path: folder.clone(), source })?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Busy(party_folder.into()),
-            TryLockError::Error(source) => Error::Write { path: folder.join(LOCK), source },
-        })?;
-        let ledger = Ledger::open(&folder.join(LEDGER), parcel_files(&folder)?.is_empty())?;
-        let room = Self { ledger, folder, _lock: lock };
-        for entry in room.ledger.entries()?.iter().filter(|entry| entry.in_use) {
+        let lock = lock(party_folder)?;
+        let ledger = open_ledger(&folder)?;
+        ledger.upgrade()?;
+        let mut room = Self { ledger, folder, marks, warnings: Vec::new(), _lock: lock };
+
+        let entries = inspect(&room.folder, &room.ledger, &room.marks)?;
+        for entry in entries.iter().filter(|entry| entry.in_use || entry.is_copy) {
             room.ledger.remove(&entry.label)?;
         }
+        if !is_original(&room.folder, &room.ledger)? {
+            room.ledger.put(None, &Stamp::next(&room.folder)?)?;
+        } else if room.ledger.stamp()?.is_none() {
+            room.ledger.put(None, &Stamp::first(&room.folder)?)?;
+        }
         room.sweep()?;
+
+        if entries.iter().any(|entry| entry.is_copy) {
+            room.warnings.push(Warning::Retired(room.folder.clone()));
+        }
+        if let Some(Err(problem)) = entries.first().map(|_| room.marks.check()) {
+            room.warnings.push(Warning::Unmarked { folder: room.folder.clone(), problem });
+        }
         Ok(room)
     }
 
     /// What a folder holds, without taking it from a run that may be using it.
     pub fn survey(party_folder: &Path) -> Result<Vec<Entry>, Error> {
-        let path = party_folder.join(FOLDER).join(LEDGER);
-        if path.exists() {
-            Ledger::open(&path, parcel_files(&party_folder.join(FOLDER))?.is_empty())?.entries()
-        } else {
-            Ok(Vec::new())
+        let folder = party_folder.join(FOLDER);
+        if !folder.join(LEDGER).exists() {
+            return Ok(Vec::new());
         }
+        let (ledger, marks) = (open_ledger(&folder)?, Marks::of_user());
+        ledger.unchanged_during(|| inspect(&folder, &ledger, &marks))
+    }
+
+    /// Of what opening it found.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
     }
 
     /// Where parcels are written and read.
@@ -79,7 +113,19 @@ impl Stockroom {
 
     /// Replaces the entry of that label, durably, and deletes the files that no entry names.
     pub fn record(&self, entry: &Entry) -> Result<(), Error> {
-        self.ledger.put(entry)?;
+        // A new stamp would vouch for a ledger that was restored while this run waited.
+        if !is_original(&self.folder, &self.ledger)? {
+            return Err(Error::Copied(self.folder.clone()));
+        }
+        let before = self.find(&entry.label)?.filter(|before| before.id == entry.id);
+        let changes = before.map_or(0, |before| before.changes) + 1;
+        let entry = Entry { changes, ..entry.clone() };
+        // The ledger comes first, since a mark that is ahead after a crash would cost the key.
+        self.ledger.put(Some(&entry), &Stamp::next(&self.folder)?)?;
+        if !self.marks.advance(&entry) {
+            self.retire(&entry.label)?;
+            return Err(Error::Copied(self.folder.clone()));
+        }
         self.sweep()
     }
 
@@ -89,32 +135,59 @@ impl Stockroom {
         self.sweep()
     }
 
-    /// Deletes the parcels that no entry names.
+    /// Deletes the parcels and stamps that the ledger does not name, and what a crash left unfinished.
     pub fn sweep(&self) -> Result<(), Error> {
-        let entries = self.ledger.entries()?;
-        let named: HashSet<PathBuf> = entries
-            .iter()
-            .flat_map(Entry::parcels)
-            .map(|parcel| parcel.path(&self.folder))
-            .collect();
-        let mut unnamed =
-            parcel_files(&self.folder)?.into_iter().filter(|path| !named.contains(path));
-        unnamed.try_for_each(|path| {
-            fs::remove_file(&path).map_err(|source| Error::Write { path, source })
-        })
+        let (folder, entries) = (&self.folder, self.ledger.entries()?);
+        let parcels = entries.iter().flat_map(Entry::parcels).map(|parcel| parcel.path(folder));
+        let named: HashSet<PathBuf> =
+            parcels.chain(self.ledger.stamp()?.map(|stamp| stamp.path(folder))).collect();
+        let all = files(folder, &[parcel::SUFFIX, stamp::SUFFIX, draft::SUFFIX])?;
+        for path in all.into_iter().filter(|path| !named.contains(path)) {
+            fs::remove_file(&path).map_err(|source| Error::Write { path, source })?;
+        }
+        Ok(())
     }
 }
 
-fn parcel_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+/// The ledger's entries, and which of them are copies.
+fn inspect(folder: &Path, ledger: &Ledger, marks: &Marks) -> Result<Vec<Entry>, Error> {
+    let is_original = is_original(folder, ledger)?;
+    let judge = |entry| Entry { is_copy: !is_original || marks.is_ahead_of(&entry), ..entry };
+    Ok(ledger.entries()?.into_iter().map(judge).collect())
+}
+
+/// Whether the ledger is the one that was last written in this folder, as far as the folder shows.
+fn is_original(folder: &Path, ledger: &Ledger) -> Result<bool, Error> {
+    match ledger.stamp()? {
+        Some(stamp) => stamp.is_in(folder),
+        None => Ok(!files(folder, &[stamp::SUFFIX])?.iter().any(|path| Stamp::shows_use(path))),
+    }
+}
+
+fn lock(party_folder: &Path) -> Result<Lock, Error> {
+    let folder = party_folder.join(FOLDER);
+    make_folder(&folder, Readers::Owner)?;
+    let private = || OpenOptions::new().write(true).create(true).mode(0o600).clone();
+    // Closing a ledger that exists would cancel this process's SQLite locks on it.
+    let lock = match private().create_new(true).open(folder.join(LEDGER)) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => private().open(folder.join(LOCK)),
+    };
+    let lock = lock.map_err(|source| Error::Write { path: folder.clone(), source })?;
+    lock.try_lock().map(|()| Lock(lock)).map_err(|error| match error {
+        TryLockError::WouldBlock => Error::Busy(party_folder.into()),
+        TryLockError::Error(source) => Error::Write { path: folder.join(LOCK), source },
+    })
+}
+
+fn open_ledger(folder: &Path) -> Result<Ledger, Error> {
+    Ledger::open(&folder.join(LEDGER), files(folder, &[parcel::SUFFIX])?.is_empty())
+}
+
+fn files(folder: &Path, suffixes: &[&str]) -> Result<Vec<PathBuf>, Error> {
     let list =
         || fs::read_dir(folder)?.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>();
     let mut paths = list().map_err(|source| Error::Read { path: folder.into(), source })?;
-    paths.retain(|path| path.extension().is_some_and(|suffix| suffix == parcel::SUFFIX));
+    paths.retain(|path| suffixes.iter().any(|&suffix| path.extension() == Some(suffix.as_ref())));
     Ok(paths)
-}
-
-fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true).create(true).mode(0o600);
-    options
 }

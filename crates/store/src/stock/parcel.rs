@@ -1,15 +1,14 @@
 //! A file of keys or material: a header with the format's version, and then the contents.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use symmetric::{Digest, Hash};
 
-use super::private_file;
 use crate::Error;
-use crate::file::sync_name;
+use crate::draft::{Draft, Readers};
 
 pub(super) const SUFFIX: &str = "parcel";
 /// EIO.
@@ -28,15 +27,8 @@ impl Parcel {
     pub fn write(folder: &Path, contents: &[u8]) -> Result<Self, Error> {
         let parcel =
             Self { digest: digest(contents), bytes: (HEADER.len() + contents.len()) as u64 };
-        let path = parcel.path(folder);
-        let write = || {
-            let mut file = private_file().open(&path)?;
-            file.write_all(HEADER)?;
-            file.write_all(contents)?;
-            file.sync_all()?;
-            sync_name(&path)
-        };
-        write().map_err(|source| Error::Write { path: path.clone(), source })?;
+        // A file of that name has the same contents, unless it is damaged.
+        Draft::write(parcel.path(folder), Readers::Owner, &[HEADER, contents])?.replace()?;
         Ok(parcel)
     }
 

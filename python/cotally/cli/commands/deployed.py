@@ -76,7 +76,7 @@ def prepare(**arguments: Any) -> Report:
     """Make a program's keys and material ahead of time, without any data.
 
     All parties call it together, with the same sizes. It adds to the stock in DIR, from which
-    `party` then takes what it needs. Never copy that stock, or restore it from a backup.
+    `party` then takes what it needs. Stock that is copied, or restored from a backup, is retired.
 
     \b
     Example:
