@@ -1,10 +1,11 @@
-"""What the first release stored opens. The keys in `stored` guard only made-up data."""
+"""What a release stored opens. The keys in `stored` guard only made-up data."""
 
 import json
 import shutil
 from pathlib import Path
 
 import pytest
+from conftest import unstamp
 
 STORED = Path(__file__).parent / "stored/1"
 
@@ -27,13 +28,7 @@ def program(shell, name):
 def test_identities_cards_stock_and_submissions(shell):
     install(shell, STORED)
     tally = program(shell, "tally")
-    flags = (
-        "--input=pay=inbox",
-        "--roster=mill.card",
-        "--least=1",
-        "--least=1",
-        "--nonlinear=tinyot",
-    )
+    flags = "--input=pay=inbox", "--roster=mill.card", "--least=1", "--nonlinear=tinyot"
     for party in [shell.start(*shell.party(x, tally, *flags, "--yes", "--json")) for x in "ab"]:
         got = shell.answer(party)
         assert (got["outputs"], got["contributors"]) == ({"high": [True]}, {"pay": ["mill"]})
@@ -56,6 +51,35 @@ def test_kits_and_random_bits(shell, name, nonlinear, x, y, outputs):
         got = shell.answer(party)
         assert got["outputs"] == outputs
         assert got["stats"]["bytes_sent"] < 150_000, "the stock was not used"
+
+
+def copied(shell, folder):
+    return {
+        key["field_bits"]: key["copied"] for key in shell.json("status", f"--dir={folder}")["keys"]
+    }
+
+
+def test_a_ledger_of_version_2(shell):
+    install(shell, STORED / "prepared", STORED.with_name("2") / "prepared")
+    # A checkout is a copy, so the stamps do not match.
+    assert copied(shell, "a") == {64: True, 128: True, 256: True}
+    for name in "ab":
+        unstamp(shell.folder / name)
+    flags = program(shell, "order"), "--nonlinear=garbled", "--yes", "--json"
+    inputs = {"a": f"--input=x={2**41 + 3}", "b": f"--input=y={2**40}"}
+    for party in [shell.start(*shell.party(who, *flags, own)) for who, own in inputs.items()]:
+        got = shell.answer(party)
+        assert got["outputs"] == {"wide": 2**41 + 3, "narrow": 3}
+        assert got["stats"]["bytes_sent"] < 150_000, "the stock was not used"
+
+
+def test_marks_retire_only_the_stock_that_is_older(shell, state_home):
+    shutil.copytree(STORED.with_name("2") / "marks", state_home / "cotally/marks")
+    install(shell, STORED / "prepared")
+    assert copied(shell, "a") == {64: True, 128: False, 256: False}
+    install(shell, STORED.with_name("2") / "prepared")
+    unstamp(shell.folder / "a")
+    assert not any(copied(shell, "a").values())
 
 
 def test_lowgear_keys_make_material_and_the_record_of_runs_goes_on(shell):
