@@ -89,6 +89,6 @@ def _are_bare(cells: Sequence[Any]) -> bool:
 def _lacks_a_unit(cell: Cell, amounts: dict[str, Amount]) -> bool:
     """Zero is the same in every unit."""
     if not isinstance(cell, str):
-        return isinstance(cell, Number) and cell != 0
+        return isinstance(cell, Number) and bool(cell)
     has_unit = cell in amounts and amounts[cell].unit
     return not has_unit and re.search("[1-9]", cell) is not None
