@@ -1,8 +1,10 @@
 """Rows that are not plain data: totals, notes, and short or empty rows."""
 
 import csv
+import random
 import re
 
+import pandas as pd
 import pytest
 
 import cotally as mpc
@@ -30,6 +32,8 @@ def warned(message):
         ("a,1021|b,2533|c,4007|d,515|e,72|Cyfanswm,8148|", 7),
         ("a,10|b,25|North total,35|c,40|d,5|", 4),
         ("North total,35|a,10|b,25|South total,45|c,40|d,5|", 2),
+        ("a,1021|b,2533|c,4007|d,515|Cyfanswm,8076||Payroll,|", 6),
+        (f"{STAFF}All sites,87|Highest,40|", 7),
     ],
 )
 def test_a_totals_row_is_refused(table, rows, row):
@@ -44,11 +48,44 @@ def test_a_totals_row_is_refused(table, rows, row):
         (f"{STAFF}Cyfanswm,86|", 7),
         (f"{STAFF}Total of every site,120|", 7),
         ("a,1021|b,2533|Wales,7561|c,4007|", 4),
+        ("a,1021|b,2533|c,4007|Cyfanswm,7561|Uchaf,4007|", 5),
+        ("a,104|b,253|c,401|Cyfanswm,760|", 5),
     ],
 )
 def test_a_possible_totals_row_is_reported(table, rows, row):
     with warned(f"row {row}: this looks like a totals row"):
         assert len(table(f"id,pay|{rows}", pay=PAY)) == rows.count("|")
+
+
+@pytest.mark.parametrize(
+    ("rows", "row"),
+    [
+        ("1,F,10|1,M,25|1,Total,35|2,F,40|2,M,4|2,Total,44|", 4),
+        ("1,Total,35|1,F,10|1,M,25|2,Total,44|2,F,40|2,M,4|", 2),
+        ("1,F,1021|2,F,4007|1,M,2533|2,M,515|1,Insgesamt,3554|2,Insgesamt,4522|", 6),
+    ],
+)
+def test_subtotals_that_a_later_column_labels(table, rows, row):
+    with refused(f"row {row}: this looks like a totals row"):
+        table(f"site,sex,pay|{rows}", pay=PAY)
+    sexes = mpc.Category(["F", "M", "Total", "Insgesamt"])
+    assert len(table(f"site,sex,pay|{rows}", sex=sexes, pay=PAY)[1]) == 6
+
+
+@pytest.mark.parametrize("header", ["id,knee,pay", "knee,id,pay"])
+def test_a_label_with_the_word_total_is_data_though_some_sums_agree(table, header):
+    draw = random.Random(1)
+    knees = [draw.choice(["Total knee", "Partial knee", "Hip"]) for _ in range(600)]
+    frame = pd.DataFrame({"id": "x", "knee": knees, "pay": draw.choices(range(1, 5), k=600)})
+    text = frame[header.split(",")].to_csv(index=False)
+    assert table(text, pay=PAY) == frame["pay"].tolist()
+
+
+@pytest.mark.parametrize("last", ["Median,10", "Mittelwert,17", "Count,5", "TRAILER,5"])
+def test_other_figures_below_the_table_are_refused(table, last):
+    with refused(f"row 7: {last.split(',')[0]!r} marks a totals row"):
+        table(f"id,pay|{STAFF}{last}|", pay=PAY)
+    assert table(f"id,pay|{STAFF}Count,9|", pay=PAY)[-1] == 9
 
 
 def test_a_totals_row_may_have_a_date_and_an_average(table):
@@ -73,6 +110,8 @@ def test_ordinary_rows_are_no_totals(table):
         "* Provisional figures",
         ",|Figures are before tax,|and leave out bonuses,",
         "(2 rows)",
+        "Notes,|(1) Includes the bonus,",
+        "+----+-----+",
         "```",
     ],
 )
@@ -84,6 +123,12 @@ def test_notes_below_the_table_are_left_out(table, notes):
 def test_a_row_that_may_be_a_note_is_kept(table):
     with warned("row 3: 'Mary Ann Lee' was read as a row"):
         assert table("id,pay|Bo,10|Mary Ann Lee,|", pay=PAY) == [10, None]
+    for text in "id,pay|Ann Lee,10|Confidential,|", ",id,pay|,Ann Lee,10|,Confidential,|":
+        with warned("row 3: 'Confidential' was read as a row"):
+            assert table(text, pay=PAY) == [10, None]
+    with warned("row 4: 'Draft' was read as a row"):
+        assert table("id,pay|Robert,10||Draft,|", pay=PAY) == [10, None]
+    assert table("id,pay|Robert,10|Ann,|", pay=PAY) == [10, None]
     answers = mpc.Category(["yes", "* Would rather not say"])
     assert table("id,pay|yes,1|* Would rather not say,|", id=answers, pay=PAY)[1] == [1, None]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from cotally.errors import InputError
-from cotally.inputs import totals
+from cotally.inputs import summaries, totals
 from cotally.inputs.cells import as_text, counted, is_empty, listed, refusal, shown, span
 from cotally.inputs.coder import Coder
 from cotally.inputs.grid import Grid, Sheets, filled_sheets
@@ -119,7 +119,7 @@ def _code(table: Table, coder: Coder) -> np.ndarray:
     source = table.grid.source
     if not table.rows or not table.columns:
         raise refusal(source, "there are no rows below the header; to supply no values, give []")
-    marked = totals.check_labels(table)
+    marked = summaries.check_labels(table)
     shape: tuple[int, ...] = (len(table.rows), len(table.columns))
     if len(coder.shape) < 2:
         shape = () if shape == (1, 1) and not coder.shape else shape[:1]

@@ -21,7 +21,7 @@ _OPENING = re.compile(
     r"|(?:report )?(?:generated|exported|printed|created|downloaded|last updated):? ",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"([-=*_~`])\1\1+|\x1a")  # Or the mark with which DOS ends a file.
+_RULE = re.compile(r"([-=*_~`])\1\1+|\+[-=+]{3,}|\x1a")  # Or the mark with which DOS ends a file.
 
 
 def without_notes(
@@ -31,7 +31,8 @@ def without_notes(
 
     `is_value` says whether a row's text is something that the program declares.
     """
-    is_wide = sum(not is_empty(cell) for cell in header[1]) > 1
+    named = [column for column, cell in enumerate(header[1]) if not is_empty(cell)]
+    is_wide = len(named) > 1
     end = len(rows)
     for index in reversed(range(max(len(rows) - _MOST_ROWS, 1), len(rows))):
         number, cells = rows[index]
@@ -39,7 +40,8 @@ def without_notes(
         if not text or is_value(cells, text):
             break
         is_apart = is_wide and grid.follows_empty_row(number)
-        if _is_note(text, rows[: min(index, HEAD_ROWS)], is_wide, is_apart):
+        is_heading = index + 1 == end < len(rows) and _HEADING.fullmatch(f"{text}:")
+        if is_heading or _is_note(text, rows[: min(index, HEAD_ROWS)], is_wide, is_apart):
             end = index
         elif _words(text) < 3:
             break
@@ -50,23 +52,28 @@ def without_notes(
         grid.empty_rows = [row for row in grid.empty_rows if row[0] < rows[end - 1][0]]
         rows = rows[:end]
     # With one column, every row has a lone cell, and a note can hardly be told but at the end.
-    lone = [r for r in rows if len(r[1]) < 2 or r[1][1] == ""] if is_wide else rows[-1:]
-    _report_lone_texts(grid, rows, lone, is_value)
+    second = named[1] if is_wide else 0
+    lone = [r for r in rows if len(r[1]) <= second or r[1][second] == ""] if is_wide else rows[-1:]
+    texts = {n: text for n, c in lone if (text := _lone_text(c)) and not is_value(c, text)}
+    if texts:
+        _report_lone_texts(grid, rows, texts, is_wide)
     return rows
 
 
-def _report_lone_texts(
-    grid: Grid, rows: list[Row], lone: list[Row], is_value: Callable[[Sequence[Cell], str], bool]
-) -> None:
-    texts = {n: text for n, c in lone if (text := _lone_text(c)) and not is_value(c, text)}
-    others = [as_text(cells[0]) for n, cells in rows if n not in texts] if texts else []
+def _report_lone_texts(grid: Grid, rows: list[Row], texts: dict[int, str], is_wide: bool) -> None:
+    """`texts` has, by row number, the cells that are alone in their row."""
+    others = [as_text(cells[0] or _first_text(cells)) for n, cells in rows if n not in texts]
+    ends_the_table = is_wide and min(texts) == rows[-len(texts)][0]
     most_words = max(map(_words, others), default=0)
     has_digits, opens_alike = all(map(_has_digit, others)), any(map(_opens_a_note, others))
     for number, text in texts.items() if others else ():
         if _opens_a_note(text) and not opens_alike:
             problem = f"{shown(text)} looks like a note among the rows; delete it"
             raise refusal(grid.place(number), f"{problem}, or move it below them")
-        if _words(text) > most_words or (has_digits and not _has_digit(text)):
+        is_unlike = _words(text) > most_words or (has_digits and not _has_digit(text))
+        if ends_the_table and number == rows[-len(texts)][0]:
+            is_unlike |= grid.follows_empty_row(number) or len(text) > max(map(len, others)) + 2
+        if is_unlike:
             grid.note(number, f"{shown(text)} was read as a row; delete it if it is a note")
             return
 

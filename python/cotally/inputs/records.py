@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from cotally.errors import InputError
-from cotally.inputs import totals
+from cotally.inputs import summaries, totals
 from cotally.inputs.cells import is_empty, listed, refusal
 from cotally.inputs.grid import Grid, Sheets, filled_sheets
 from cotally.inputs.headers import find_header, table_under
@@ -33,7 +33,7 @@ def read_records(source: str, sheets: Sheets, coder: TableCoder) -> Rows:
         coders[0].note(grid.source, "there are no rows below the header")
     if all(kind.missing for kind in coder.type.columns.values()):
         table.keep_empty_rows()
-    marked = totals.check_labels(table)
+    marked = summaries.check_labels(table)
     columns = [
         RawColumn(grid.cells(table.rows, [each]), partial(table.place, each), None, table.origin)
         for each in table.columns

@@ -7,5 +7,6 @@ STATISTICAL = {".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"}
 KNOWN = TEXT | WORKBOOKS | PARQUET | STATISTICAL | {".npy", ".gz"}
 UNSUPPORTED = {
     *(".numbers", ".npz", ".pkl", ".rds", ".rda", ".rdata", ".feather", ".pdf", ".docx"),
+    *(".json", ".jsonl", ".ndjson", ".xml", ".html", ".htm"),
     *(".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z"),
 }

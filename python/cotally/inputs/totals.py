@@ -1,36 +1,24 @@
-"""Notices a totals row, which read as data would count everything twice."""
+"""Tells a totals row by its numbers. Read as data, it would count everything twice."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from itertools import chain, pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
-from cotally.inputs.cells import Cell, as_text, is_empty, refusal, shown
+from cotally.errors import InputError
+from cotally.inputs.cells import Cell, as_text, is_empty, refusal
+from cotally.inputs.grid import HEAD_ROWS
 from cotally.inputs.notation import is_number
+from cotally.inputs.summaries import FIX, HINT, texts_among
 from cotally.inputs.table import Table
 
-# Alone in a cell, these mark a totals row.
-_TOTALS = (
-    "total|totals|subtotal|sum|summe|gesamt|gesamtsumme|gesamtergebnis|insgesamt|zwischensumme|"
-    "totaal|eindtotaal|totale|totales|totaux|totalt|yhteensä|összesen|celkem|razem|ogółem|ukupno|"
-    "toplam|итого|всего|σύνολο|المجموع|合計|総計|小計|集計|合计|总计|小计|總計|합계|총계"
-)
-# These are names and labels too, so the numbers must agree.
-_HINTS = (
-    "all|overall|combined|altogether|ensemble|tous|toutes|somme|alle|zusammen|ergebnis|todos|"
-    "todas|suma|soma|somma|summa|tutti|spolu|kokku|jumlah|разом|計|全体|全国"
-)
-_TOTAL = rf"(?:grand |sub[- ]|sous-)?(?:{_TOTALS})(?: général| general| geral)?"
-_LABEL = re.compile(rf"\W*{_TOTAL}(?:[\W\d]*| \(.*\)\W*)", re.IGNORECASE)
-_LAST_LABEL = re.compile(rf"\W*(?:{_TOTAL}|average|mean)(?:[\W\d]*| \(.*\)\W*)", re.IGNORECASE)
-_WORD = re.compile(rf"\b(?:{_TOTALS})\b", re.IGNORECASE)
-_HINT = re.compile(rf"\b(?:{_TOTALS}|{_HINTS})\b", re.IGNORECASE)
-_FIX = "delete the row, or, if it is data, "
 _RARE = 1000  # A sum of so many steps is hardly met by chance.
+_TRAILING = 5  # How many rows may follow a totals row at the end.
 
 
 class _Match(NamedTuple):
@@ -39,55 +27,37 @@ class _Match(NamedTuple):
     parts: int  # How many other rows are not zero.
 
 
-def check_labels(table: Table) -> list[int]:
-    """Refuses a row that starts with a word for a total, or a last row with one anywhere.
-
-    Gives the rows that start with such a word among others, as in "North total".
-    """
-    if len(table.rows) < 2:
-        return []
-    firsts = [cells[0] or _first_filled(cells) for _, cells in table.rows]
-    labels = _with_a_word_for_total(firsts)
-    marked = {
-        index: label
-        for index, label in (enumerate(firsts) if labels else ())
-        if isinstance(label, str)
-        and label in labels
-        and not table.is_value(table.rows[index][1], label)
-    }
-    found = [(table.rows[i][0], label) for i, label in marked.items() if _LABEL.fullmatch(label)]
-    number, last = table.rows[-1]
-    for column, cell in enumerate(last):
-        if isinstance(cell, str) and _LAST_LABEL.fullmatch(cell) and not table.is_value(last, cell):
-            is_category = any(cells[column] == cell for _, cells in table.rows[:-1])
-            found += [] if is_category else [(number, cell)]
-    if found:
-        number, label = found[0]
-        problem = f"{shown(label)} marks a totals row; {_FIX}change that label"
-        raise refusal(table.grid.place(number), problem)
-    return [*marked]
-
-
-def check_sums(table: Table, columns: Sequence[np.ndarray], marked: Sequence[int]) -> None:
-    """Looks for a row that is the sum of others. `marked` is what `check_labels` gave."""
+def check_sums(table: Table, columns: Sequence[np.ndarray], marks: Sequence[list[int]]) -> None:
+    """Looks for a row that is the sum of others. `marks` is what `check_labels` gave."""
     if len(table.rows) < 3 or not columns:
         return
-    _check_subtotals(table, columns, marked)
-    last = len(table.rows) - 1
+    for marked in marks:
+        _check_subtotals(table, columns, marked)
+    last = _last_with_a_number(table)
     sums = [int(column.sum(dtype=object)) for column in columns]
-    for index in dict.fromkeys([last, 0, *(int(abs(column).argmax()) for column in columns)]):
+    largest = (int(abs(column).argmax()) for column in columns)
+    candidates = [(index, len(table.rows)) for index in (last, 0, *largest)]
+    # Other figures, such as an average, may follow a total.
+    candidates += [(index, index + 1) for index in range(max(last - _TRAILING, 2), last)]
+    for index, end in dict.fromkeys(candidates):
         matches = [
             match
             for column, total in zip(columns, sums, strict=True)
-            if (match := _match(column, int(column[index]), total - int(column[index])))
+            for others in [total - int(column[index]) - int(column[end:].sum(dtype=object))]
+            if (match := _match(column[:end], int(column[index]), others))
         ]
-        if matches:
-            _judge(table, index, matches, len(columns))
+        if matches and _judge(table, index, last, matches, len(columns)):
             return
-    for index in {0, last}.intersection(marked):
+    for index in {0, last}.intersection(chain(*marks)):
         # The rows may be a selection from what it sums.
         if any(c[index] > np.delete(c, index).max() >= 0 for c in columns):
             _warn(table, index, "this looks like a totals row, by its label")
+
+
+def _last_with_a_number(table: Table) -> int:
+    """Notes that could not be told from rows may follow it."""
+    indices = range(len(table.rows))[: -_TRAILING - 2 : -1]
+    return next((i for i in indices if any(map(is_number, table.rows[i][1]))), indices[0])
 
 
 def _match(parts: np.ndarray, value: int, total: int) -> _Match | None:
@@ -109,11 +79,14 @@ def _step(units: int) -> int:
     return int(10 ** (len(digits) - len(digits.rstrip("0"))))
 
 
-def _judge(table: Table, index: int, matches: Sequence[_Match], columns: int) -> None:
-    """Refuses where chance is an unlikely cause, and warns where it may be the cause."""
-    cells, last = table.rows[index][1], len(table.rows) - 1
-    if any(_HINT.search(text) and table.is_value(cells, text) for text in _texts(cells)):
-        return  # The program declares this label, so it expects the row.
+def _judge(table: Table, index: int, last: int, matches: Sequence[_Match], columns: int) -> bool:
+    """Refuses where chance is an unlikely cause, and warns where it may be the cause.
+
+    Says whether the row accounts for the sum, so that no other need be judged.
+    """
+    cells = table.rows[index][1]
+    if any(HINT.search(text) and table.is_value(cells, text) for text in texts_among(cells)):
+        return True  # The program declares this label, so it expects the row.
     is_exact, is_edge = all(match.is_exact for match in matches), index in (0, last)
     parts = max(match.parts for match in matches)
     is_rare = parts > 1 and math.prod(match.steps for match in matches) >= _RARE
@@ -125,55 +98,52 @@ def _judge(table: Table, index: int, matches: Sequence[_Match], columns: int) ->
         f"the {'rows above' if index == last else 'other rows'}"
     )
     if is_labelled and (is_plain or parts > 1):
-        raise refusal(table.grid.place(table.rows[index][0]), f"{problem}; {_FIX}change its label")
+        raise refusal(table.grid.place(table.rows[index][0]), f"{problem}; {FIX}change its label")
     is_likely = (stands_out and (is_rare or (is_plain and index == last))) or (
         is_rare and parts > 3
     )
     if is_edge and is_likely:
-        fix = f"{_FIX}move it {'up' if index else 'down'}"
+        fix = f"{FIX}move it {'up' if index else 'down'}"
         raise refusal(table.grid.place(table.rows[index][0]), f"{problem}; {fix}")
     is_round_sum = is_edge and (parts > 2 or (parts > 1 and is_exact and _has_name(cells)))
-    if is_rare or is_round_sum or (stands_out and parts > 1):
+    if is_doubtful := is_rare or is_round_sum or (stands_out and parts > 1):
         _warn(table, index, problem)
+    return is_doubtful
 
 
-def _check_subtotals(table: Table, columns: Sequence[np.ndarray], marked: Sequence[int]) -> None:
-    bounds = [-1, *marked, len(table.rows)]
-    for before, index, after in zip(bounds, bounds[1:], bounds[2:], strict=False):
-        for side, start, end in ("above", before + 1, index), ("below", index + 1, after):
-            runs = [(column[start:end], int(column[index])) for column in columns]
-            found = (_match(np.append(r, v), v, int(r.sum(dtype=object))) for r, v in runs)
-            if any(match and match.parts > 1 for match in found):
-                problem = f"this looks like a totals row, as it is the sum of the rows {side}"
-                place = table.grid.place(table.rows[index][0])
-                raise refusal(place, f"{problem}; {_FIX}change its label")
+def _check_subtotals(table: Table, columns: Sequence[np.ndarray], marked: list[int]) -> None:
+    """Most marked rows must be sums, since among many rows of "Total knee" some are by chance."""
+    bounds = [-1, *marked, len(table.rows)][: HEAD_ROWS + 2]
+    above = [(index, slice(before + 1, index)) for before, index in pairwise(bounds[:-1])]
+    below = [(index, slice(index + 1, after)) for index, after in pairwise(bounds[1:])]
+    for (side, runs), column in product({"above": above, "below": below}.items(), columns):
+        sums = {i: match for i, run in runs if (match := _match_rows(column[[i]], column[run]))}
+        telling = [index for index, match in sums.items() if match.parts > 1]
+        if telling and 2 * len(sums) >= sum(bool(column[index]) for index, _ in runs):
+            raise _subtotal(table, telling[0], f"it is the sum of the rows {side}")
+    # Statistical offices list all men, then all women, and then all totals.
+    for column in columns if len(marked) > 1 else ():
+        match = _match_rows(column[marked], np.delete(column, marked))
+        if match and match.parts > len(marked) and match.steps >= _RARE:
+            raise _subtotal(table, marked[0], "the rows with its label are the sum of the others")
+
+
+def _match_rows(totals: np.ndarray, parts: np.ndarray) -> _Match | None:
+    value, total = int(totals.sum(dtype=object)), int(parts.sum(dtype=object))
+    return _match(np.append(parts, totals[0]), value, total)
+
+
+def _subtotal(table: Table, index: int, reason: str) -> InputError:
+    problem = f"this looks like a totals row, as {reason}; {FIX}change its label"
+    return refusal(table.grid.place(table.rows[index][0]), problem)
 
 
 def _warn(table: Table, index: int, problem: str) -> None:
     table.grid.note(table.rows[index][0], f"{problem}. It was read as data; delete it if it is not")
 
 
-def _with_a_word_for_total(cells: list[Any]) -> set[str]:
-    texts = cells if set(map(type, cells)) == {str} else _texts(cells)
-    everything = "\n".join(texts).lower()
-    present = [word for word in _TOTALS.split("|") if word in everything]  # Quicker than _WORD.
-    if not present:
-        return set()
-    stems = re.compile("|".join(present))
-    likely = (text for text in set(texts) if stems.search(text.lower()))
-    return {text for text in likely if _WORD.search(text) or _LABEL.fullmatch(text)}
-
-
-def _first_filled(cells: Sequence[Cell]) -> Cell:
-    return next((cell for cell in cells if not is_empty(cell)), "")
-
-
-def _texts(cells: Sequence[Cell]) -> list[str]:
-    return [cell for cell in cells if isinstance(cell, str)]
-
-
 def _has_name(cells: Sequence[Cell]) -> bool:
-    return any(len(text) > 2 and not re.search(r"\d", text) for text in _texts(cells))
+    return any(len(text) > 2 and not re.search(r"\d", text) for text in texts_among(cells))
 
 
 def _others(table: Table, index: int, column: int) -> Iterator[Cell]:
@@ -182,7 +152,7 @@ def _others(table: Table, index: int, column: int) -> Iterator[Cell]:
 
 def _is_labelled(table: Table, index: int) -> bool:
     return any(
-        isinstance(cell, str) and _HINT.search(cell) and cell not in _others(table, index, column)
+        isinstance(cell, str) and HINT.search(cell) and cell not in _others(table, index, column)
         for column, cell in enumerate(table.rows[index][1])
     )
 
