@@ -21,6 +21,8 @@ COLUMNS = {
     "w": mpc.Real(-2, 2, decimals=2, missing=True),
     "big": mpc.Int(0, 10**6, missing=True),
     "day": mpc.Date("2020-01-01", "2021-12-31", missing=True),
+    "town": mpc.Text(6, missing=True),
+    "when": mpc.DateTime("2024-03-30", "2024-04-01", "min", "Europe/London", missing=True),
 }
 # The plain table holds text, as a file does. `c` is a categorical, and `t` text that is computed.
 START = [
@@ -30,25 +32,29 @@ START = [
     'df["h2"] = df.h',
     'df["c2"] = df.h.astype(pd.CategoricalDtype(["r", "p", "q"]))',
     'df["v2"] = df.n // 2',
+    'df["q"] = df.v / df.n',
     "x = df",
 ]
 CHOICES = {
-    "number": ["n", "v", "w", "big"],
+    "number": ["n", "v", "w", "big", "q"],
     "small": ["n", "v", "w"],
     "down": ["g", "h", "c", "n"],
     "across": ["t", "f", "h2", "c2", "v2"],
     "computed": ["t", "f", "c2", "v2"],
     "key": ["g", "h", "c", "t", "f", "n"],
-    "any": ["g", "h", "c", "t", "f", "n", "w", "big", "day"],
+    "any": ["g", "h", "c", "t", "f", "n", "w", "big", "day", "q", "town", "when"],
     "keys": ['["g", "h"]', '["c", "t"]', '["h", "f"]', '["n", "c"]', '["t", "g"]'],
     "options": ["", "", "", ", dropna=False"],
     "observed": ["", ", observed=False"],
     "agg": ["sum", "count", "mean", "min", "max", "median", "nunique", "first", "last", "size"],
+    "pick": ["min", "max", "first", "last"],
     "exact": ["sum", "count", "min", "max"],
     "cell": ["sum", "count", "min", "max", "mean"],
     "reduce": ["sum", "count", "min", "max", "mean", "median", "std", "idxmin", "idxmax"],
     "label": ['"a"', '"b"', '"c"'],
     "k": ["0", "1", "2"],
+    "ratio": ["1 / 3", "2 / 3", "0.5", "np.inf"],
+    "spread": ["std", "var", "sem", "quantile", "any", "all"],
     "bool": ["True", "False"],
     "op": ["+", "-", "*", "/"],
     "is": [">", ">=", "==", "!=", "<"],
@@ -59,6 +65,9 @@ CHOICES = {
         'df.h.isin(["p", "r"])',
         "df.w.notna()",
         "df.v > 2",
+        "df.q {is} {ratio}",
+        'df.town < "a"',
+        "df.when.dt.hour > 1",
         'df.day < "2021-01-01"',
     ],
     "other": ["df", "df[{mask}]"],
@@ -78,6 +87,13 @@ STEPS = {
         x.sort_values("{any}", ascending={bool}, kind="stable")
         x.drop_duplicates("{any}")
         x.head(5)
+        x[x.q {is} {ratio}]
+        x.assign(q=x.q.replace([np.inf, -np.inf], np.nan))
+        x.assign(q=x.q.clip(-1, 1))
+        x.assign(q=x.q.fillna(0))
+        x.assign(q=x.groupby("{any}").v.transform("mean"))
+        x.assign(q=x.groupby("{any}").q.transform("max"))
+        x.assign(q=x.v // x.n)
         x.assign(w=x.v {op} x.n)
         x.assign(w=x.v // x.n)
         x.assign(w=x.w % x.n)
@@ -92,6 +108,23 @@ STEPS = {
         x[["g", "h", "w"]]
         x.{number}.{cell}()
         x.{any}.nunique()
+        x.{number}.{spread}()
+        x.q.median()
+        x.q.cumsum()
+        x.q.isin([1 / 3, 1, np.inf])
+        x.q.map(dict([(np.inf, 1), (2 / 3, 2), (0, 3)]))
+        np.floor(x.q * 3)
+        x.q.round(1)
+        x.q.corr(x.w)
+        x[["q", "v"]].cov()
+        x[["q", "w"]].corr()
+        x[["q", "w", "n"]].{cell}(axis=1)
+        pd.cut(x.q, [-np.inf, 0, 1 / 3, np.inf], labels=False)
+        x.groupby("{any}").{number}.{spread}()
+        x.groupby("{any}").q.{pick}() {is} {ratio}
+        x.groupby("{any}").v.mean() {is} {ratio}
+        x[["q", "v"]].merge({other}[["q", "n"]].drop_duplicates("q"), how="{how}")
+        x[["town", "q"]].merge({other}.groupby("town", as_index=False).v.mean(), how="{how}")
         x.groupby("{any}").{number}.cumsum()
         x.groupby("{any}").{number}.rank()
         x.groupby("{key}").{small}.std()
@@ -286,5 +319,9 @@ def table(rng: random.Random) -> pd.DataFrame:
             "w": cells(-1.5, 0, 0.25, 1, 2, np.nan, dtype=float),
             "big": cells(0, 7, 5000, 10**6, np.nan, dtype=float),
             "day": cells("2020-02-29", "2020-12-31", "2021-06-01", None, dtype="M8[us]"),
+            "town": cells("Leeds", "Lee", "århus", "", "york", None, dtype=str),
+            "when": cells(
+                "2024-03-30 23:30", "2024-03-31 00:59", "2024-03-31 02:00", None, dtype="M8[us]"
+            ).dt.tz_localize("Europe/London"),
         }
     )

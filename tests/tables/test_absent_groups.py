@@ -105,7 +105,7 @@ def test_a_function_cannot_fail_on_a_group_that_pandas_skips():
         (MASKED.format("") + ".reindex(LEVELS, fill_value=0).to_numpy()", True),
         (f"x = {GRID}; x.where(x >= 5)", True),
         (MASKED.format(", observed=False"), False),
-        ('df.age - df.groupby("level").age.transform("mean")', False),
+        ('df.age - df.groupby("level").age.transform("max")', False),
         ("df.level.nunique()", False),
     ],
 )

@@ -19,14 +19,11 @@ ADVICE = ("observed=False", "must be unique", "to be unique")
 
 
 def flat(x):
-    """Labels and cells in order. Row numbers are left out, as no output shows them."""
+    """Labels and cells in order."""
     if isinstance(x, dict):
-        return flat(sorted(x.items()))
+        return flat(list(x.items()))
     if isinstance(x, pd.Series | pd.DataFrame):
-        if len(x) == 0:
-            return [0]
-        is_numbered = x.index.names == [None] and x.index.dtype.kind == "i"
-        labels = [] if is_numbered else list(x.index)
+        labels = [list(x.index.names), list(x.index)]
         columns = list(x.columns) if x.ndim == 2 else [x.name]
         return [len(x), *flat([labels, columns, x.astype(object).to_numpy()])]
     if isinstance(x, list | tuple | np.ndarray):
@@ -36,6 +33,14 @@ def flat(x):
     if isinstance(x, np.datetime64):
         x = pd.Timestamp(x)
     return [float(x) if isinstance(x, int | float | np.number | np.bool_) else str(x)]
+
+
+def is_renumbered(got, want):
+    """Returned rows are numbered from 0, since their old numbers would tell which were hidden."""
+    if not isinstance(got, pd.Series | pd.DataFrame) or type(got) is not type(want):
+        return False
+    is_numbered = want.index.names == [None] and want.index.dtype.kind == "i"
+    return is_numbered and isinstance(got.index, pd.RangeIndex)
 
 
 def outcome(seed):
@@ -58,6 +63,8 @@ def outcome(seed):
         return "stopped" if is_right else f"stopped needlessly: {steps}\n{error}"
     if isinstance(want, Exception):
         return f"no error: {steps}\n{want!r}\n{got}"
+    if is_renumbered(got, want):
+        want = want.reset_index(drop=True)
     if flat(got) != [pytest.approx(x, 2e-6, 2e-6) if type(x) is float else x for x in flat(want)]:
         return f"differs: {steps}\n{got}\n{want}"
     return "same"

@@ -45,7 +45,7 @@ df.groupby(["gender", "level"])[["age", "grade"]].sum().unstack("gender")
 x = df.groupby(["gender", "level"]).age.sum(); x - x.groupby(level="gender").sum()
 g = df.groupby("level").age; g.mean().where(g.count() >= 5)
 g = df.groupby("level").age; g.mean()[g.count() >= 5]
-df.groupby("level").age.sum() * pd.Series({"lead": 2, "junior": 3, "senior": 1, "chief": 0})[LEVELS]
+df.groupby("level").age.sum() * pd.Series([3, 1, 2, 0], pd.Index(LEVELS, name="level"))
 df.groupby("gender")[["age", "grade"]].sum().T
 """.strip().splitlines()
 OTHERS = """

@@ -1,5 +1,7 @@
 """`mpc.DateTime` gives pandas' answers, also where the clocks change."""
 
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,6 +53,8 @@ df[["came", "left", "rang", "sent"]]
 {STAY}; [stay.dt.days, stay.dt.seconds, stay.dt.microseconds, stay.dt.total_seconds()]
 {STAY}; [stay / D(hours=1), stay // D("7min"), stay % D("7min"), stay / np.timedelta64(1, "D")]
 {STAY}; [stay * 3, stay * 0.25, stay / 7, stay // -7, stay / df.cost, df.cost * stay, -stay, stay.abs()]
+{STAY}; [stay / (df.came - df.day), stay / D(0), np.floor(stay / D("3h") * 3), stay * 0, stay / 0]
+{STAY}; [stay * (df.cost / 2 / (df.cost // 8 + 1)), stay / (4 / (df.cost - 4)), stay / np.inf]
 {STAY}; [stay // (df.came - df.day), stay % (df.came - df.day), stay.dt.round("h"), stay.dt.floor("D")]
 {STAY}; [stay > D(0), stay <= "1h", stay == datetime.timedelta(hours=1), stay.fillna(D(0)), stay.clip(D(0))]
 {STAY}; [stay.sum(), stay.mean(), stay.median(), stay.min(), stay.quantile(0.25), stay.max().total_seconds()]
@@ -120,6 +124,21 @@ def test_other_units_and_times_before_1970(unit):
 def test_values_are_in_utc_as_numpy_has_no_zones():
     got = program_of("df.rang.values").simulate({"df": visits(), "other": visits()})["result"]
     assert_same(got, visits().rang.dt.tz_convert(None).tolist())
+
+
+def test_a_timedelta_is_scaled_by_the_exact_quotient():
+    df = visits()
+    program = program_of("(df.came - df.day) * (df.cost / (df.cost + 4))")
+    pairs = zip(df.came - df.day, df.cost.tolist(), strict=True)
+    want = [pd.Timedelta(int(Fraction(x.value * n, 1000 * (n + 4))), "us") for x, n in pairs]
+    assert_same(program.simulate({"df": df, "other": df})["result"], want)
+
+
+def test_the_plan_gives_the_range_and_what_else_an_output_shows():
+    plan = str(program_of("df[df.cost > 4].came.mean()").plan({"df": 5, "other": 5}))
+    assert "2024-01-01T00:00:00 to 2024-12-31T23:59:59" in plan
+    assert "whether the returned times came with offsets" in plan
+    assert "the number of rows" in plan
 
 
 def test_a_time_that_occurs_twice_stops_the_run_as_in_pandas():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cotally.compiler import masked, missing, ring
 from cotally.compiler.graph import refuse
-from cotally.compiler.ints import Ints, public
+from cotally.compiler.ints import Ints, constant, public
 from cotally.compiler.lifting import holds_secret, holds_table
 from cotally.tables import arrays, checks, elementwise, moving, optional, plain
 from cotally.tables.columns import Column
@@ -276,7 +276,12 @@ def _located(table: Table, rows: RowSet) -> tuple[dict[Hashable, Column], Ints]:
         return table._columns, table._rows.bits
     table = moving.in_label_order(table)
     ours, wanted = table._rows.labels, rows.labels
-    if ours is None or wanted is None or not ours.is_unique or not len(ours):
+    if not rows.length:
+        return moving.taken(table, np.arange(0))._columns, rows.bits
+    if ours is not None and wanted is not None and not len(ours):
+        blank = {name: x.blank((rows.length,)) for name, x in table._columns.items()}
+        return blank, constant(0, (rows.length,))
+    if ours is None or wanted is None or not ours.is_unique:
         return _in_secret_order(table, rows)
     if ours.nlevels < wanted.nlevels and set(ours.names) <= set(wanted.names) - {None}:
         others: Any = [name for name in wanted.names if name not in ours.names]

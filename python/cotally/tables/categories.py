@@ -118,7 +118,7 @@ def translated(column: Column, table: Column) -> Column:
     value = table.value
     gaps = by_state(column, value.gaps.values())
     ints = by_state(column, value.ints.values())
-    result = table.having(Value(ints, value.kind, value.denominator, gaps))
+    result = table.having(replace(value, ints=ints, missing=gaps))
     states = len(table.labels) + (result.value.missing is not None)
     if table.kind != "category" or len(column.digits) != 1 or len(radices(states)) > 1:
         return result

@@ -206,7 +206,7 @@ def _bounded(name: str, column: Column, bound: object) -> Column:
     """A missing bound is none, and a missing cell stays missing."""
     if not isinstance(bound, Column) and not holds_secret(bound) and not np.any(pd.isna(bound)):
         return elementwise.compute({"fmax": "maximum", "fmin": "minimum"}[name], column, bound)
-    limited = elementwise.compute(name, column.having(column.value.beneath), bound)
+    limited = elementwise.compute(name, column.unmasked(), bound)
     return limited.having(replace(limited.value, missing=column.value.missing))
 
 

@@ -62,7 +62,11 @@ class Column:
     def without_gaps(self) -> Column:
         """For where the missing cells are hidden, or about to be replaced."""
         had_gaps = self.is_bool and self.value.missing is not None
-        return replace(self, value=self.value.beneath, is_object=self.is_object or had_gaps)
+        return replace(self.unmasked(), is_object=self.is_object or had_gaps)
+
+    def unmasked(self) -> Column:
+        """For work that answers for the missing cells itself. A quotient stays exact."""
+        return replace(self, value=replace(self.value, missing=None))
 
     def moved(self, move: Callable[[Ints], Ints]) -> Column:
         return self.having(self.value.moved(move))

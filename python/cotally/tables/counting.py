@@ -65,7 +65,7 @@ def value_counts_by_group(
     if not grouped._dropna and column.value.missing is not None:
         raise refuse("value_counts by group needs dropna=True; write groupby([keys, name]).size()")
     groups = grouping.groups_of(rows, keys, complete, grouped._dropna)
-    labels = groups.rows.labels
+    labels: Any = groups.rows.labels
     if labels is None:
         raise refuse("value_counts by group needs categories; write groupby([keys, name]).size()")
     order = groups.total(rows.bits)
@@ -88,8 +88,8 @@ def _ties(groups: grouping.Groups, rows: RowSet, keys: grouping.Keys, dropna: bo
     ties = [groups.first_rows()]
     for name, key in keys.items():
         level = grouping.groups_of(rows, {name: key}, [name] * key.is_categorical, dropna)
-        ours, theirs = level.rows.labels, groups.rows.labels
-        assert ours is not None and theirs is not None
+        ours: Any = level.rows.labels
+        theirs: Any = groups.rows.labels
         ties.append(pick(level.first_rows(), ours.get_indexer(theirs.get_level_values(name))))
     return [checks.noted(x, "which of two labels with equal counts occurs first") for x in ties]
 

@@ -1,7 +1,6 @@
 """Rows that are equal, and how many different values there are. Missing cells are all equal."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from typing import Any
 
 from cotally.compiler import masked, missing, ring
@@ -77,4 +76,4 @@ def _different(rows: RowSet, column: Column, dropna: bool) -> Ints:
 def _considered(rows: RowSet, column: Column, dropna: bool) -> tuple[Ints, Column]:
     if not dropna:
         return rows.bits, column
-    return counted(column, rows.present), replace(column, value=column.value.beneath)
+    return counted(column, rows.present), column.unmasked()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -130,7 +131,7 @@ def among(column: Column, values: Iterable[object]) -> Ints:
         table = [*(label in items for label in column.labels), has_gap]
         return categories.by_state(column, np.array(table, int))
     if column.kind == "number":
-        items = [item for item in items if plain.is_numeric(item) and item not in (np.inf, -np.inf)]
+        items = [item for item in items if plain.is_numeric(item)]
     found = column.value.gaps if has_gap else constant(0, column.shape)
     if not items:
         return found
@@ -153,10 +154,16 @@ def _on_numbers(name: str, operands: Sequence[object]) -> Column:
     values = [
         promote(x, "real") if isinstance(x, Value) and x.missing is not None else x for x in values
     ]
-    result = call(name, *values)
-    if name in ("floor_divide", "remainder"):  # NumPy's integers would give 0.
-        result = missing.marked(result, call("equal", values[1], 0).ints)
-    return Column(result)
+    if name in ("floor_divide", "remainder") and _may_be_zero(values[1]):
+        # NumPy's integers would give 0, where pandas divides as floats do.
+        values[0] = call("astype", values[0], float)
+    return Column(call(name, *values))
+
+
+def _may_be_zero(x: Any) -> bool:
+    if isinstance(x, Value) or holds_secret(x):
+        return call("equal", x, 0).ints.constant != 0
+    return not np.all(x)
 
 
 def _operand(name: str, column: Column) -> Value:

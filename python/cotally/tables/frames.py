@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
-from cotally.compiler import joining
+from cotally.compiler import infinite, joining
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints
 from cotally.compiler.layout import Array
@@ -96,7 +96,7 @@ class Table(Operand, Imitation):
             raise refuse("mpc.check_range takes one lower and one upper bound for a secret table")
 
         def checked(column: Column) -> Column:
-            value = column.numbers("mpc.check_range")
+            value = infinite.parts(column.numbers("mpc.check_range")).finite
             inside = min(max(value.low, low.item()), high.item())  # Hidden rows must always pass.
             harmless = int(inside) if inside == int(inside) else inside
             cells = elementwise.choose(self._rows.bits, column, harmless)

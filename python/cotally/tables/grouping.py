@@ -10,13 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cotally.compiler import masked, missing, quantiles, reductions, ring
+from cotally.compiler import masked, missing, quantiles, reductions, ring, sorting
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints, constant, public
 from cotally.compiler.values import Value
 from cotally.tables import categories, checks, firsts, medians, plain, totals
 from cotally.tables.columns import Column, pick
+from cotally.tables.ratios import on_demand
 from cotally.tables.rows import RowSet, groups_labelled
 
 # With integer keys that have more values, or make more groups, sorting is cheaper.
@@ -39,8 +40,17 @@ class Grouping(ABC):
         """`x` is at its range's losing end in hidden rows. An empty group gets any in range."""
 
     @abstractmethod
-    def quantiles(self, x: Value, counted: Ints, levels: Sequence[Fraction]) -> list[Value]:
-        """Of the rows that are `counted`, interpolated linearly, and missing if there are none."""
+    def quantiles(
+        self, x: Value, counted: Ints, levels: Sequence[Fraction], is_median: bool
+    ) -> list[Value]:
+        """Of the rows that are `counted`, interpolated linearly, and missing if there are none.
+
+        Beside an infinity, pandas' median is not its quantile at a half.
+        """
+
+    @abstractmethod
+    def spread(self, x: Ints) -> Ints:
+        """Gives each row its group's element, and any in range if it has no group."""
 
 
 class Groups(Grouping):
@@ -54,8 +64,23 @@ class Groups(Grouping):
         """Numbers that are in the order of the groups' first rows."""
 
     @abstractmethod
-    def spread(self, x: Ints) -> Ints:
-        """Gives each row its group's element, and any in range if it has no group."""
+    def neighbours(
+        self, key: Ints, counted: Ints, levels: Sequence[Fraction]
+    ) -> list[medians.Neighbours]:
+        """Among the rows that are `counted`, in the order of `key`."""
+
+    def quantiles(
+        self, x: Value, counted: Ints, levels: Sequence[Fraction], is_median: bool
+    ) -> list[Value]:
+        if not self.most:
+            return [Value(constant(0, (self.rows.length,)), "real", 1, constant(1)) for _ in levels]
+
+        def found(x: Value) -> list[Value]:
+            pairs = self.neighbours(sorting.exact_key(x), counted, levels)
+            return [medians.between(x, pair, is_median) for pair in pairs]
+
+        rounded = found(x.exactly(None))
+        return list(map(on_demand, rounded, found(x))) if x.ratio else rounded
 
     def members(self) -> Ints:
         """A bit for each row and group, hidden rows included."""
@@ -77,8 +102,14 @@ class Along(Grouping):
     def extreme(self, x: Ints, largest: bool) -> Ints:
         return _extreme(x, -1, largest)
 
-    def quantiles(self, x: Value, counted: Ints, levels: Sequence[Fraction]) -> list[Value]:
-        return [quantiles.quantile_of_present(x, counted, level) for level in levels]
+    def quantiles(
+        self, x: Value, counted: Ints, levels: Sequence[Fraction], is_median: bool
+    ) -> list[Value]:
+        method = "median" if is_median else "linear"
+        return [quantiles.quantile_of_present(x, counted, level, method) for level in levels]
+
+    def spread(self, x: Ints) -> Ints:
+        return x.reshape((*x.shape, 1))
 
 
 class OneHot(Groups):
@@ -124,11 +155,14 @@ class OneHot(Groups):
         loser = constant(x.interval.low if largest else x.interval.high)
         return _extreme(ring.select(self.members(), x.reshape((x.size, 1)), loser), 0, largest)
 
-    def quantiles(self, x: Value, counted: Ints, levels: Sequence[Fraction]) -> list[Value]:
-        found = medians.by_digits(x, counted, self._digits, levels)
-        return [each.moved(lambda ints: pick(ints, self._slots)) for each in found]
+    def neighbours(
+        self, key: Ints, counted: Ints, levels: Sequence[Fraction]
+    ) -> list[medians.Neighbours]:
+        return medians.by_digits(key, counted, self._digits, levels, self._slots)
 
     def spread(self, x: Ints) -> Ints:
+        if not x.size:
+            return constant(0, (self.most,))
         places = np.zeros(math.prod(digit.shape[1] for digit in self._digits), int)
         places[self._slots] = np.arange(x.size)
         return totals.spread(pick(x, places), self._digits)
@@ -155,8 +189,8 @@ def _by_labels(
         return None
     groups = OneHot(rows, found, dropna)
     labels: Any = groups.rows.labels
-    is_plain = [name not in complete and _needs_no_order(key) for name, key in keys.items()]
-    for at in np.flatnonzero(is_plain).tolist():
+    are_plain = [name not in complete and is_plain(key) for name, key in keys.items()]
+    for at in np.flatnonzero(are_plain).tolist():
         labels = _uncategorised(labels, at)
     if not complete:
         groups.keep(labels, _has_rows(groups, rows))
@@ -172,7 +206,7 @@ def _by_labels(
     return groups
 
 
-def _needs_no_order(key: Column) -> bool:
+def is_plain(key: Column) -> bool:
     """Whether a plain index of the labels sorts as they do, and is what pandas would have."""
     if key.kind == "number" or key.is_text:
         return True
@@ -207,7 +241,8 @@ def as_category(key: Column) -> Column | None:
         return key
     value = key.value
     low, high = (0, 1) if key.is_bool else (value.ints.interval.low, value.ints.interval.high)
-    if key.kind != "number" or value.denominator != 1 or high - low >= _MOST_WHOLE_NUMBERS:
+    is_whole = value.denominator == 1 and not (value.infinities or value.ratio)
+    if key.kind != "number" or not is_whole or high - low >= _MOST_WHOLE_NUMBERS:
         return None
     labels = (False, True) if key.is_bool else tuple(range(low, high + 1))
     return Column(

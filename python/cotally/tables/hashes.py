@@ -4,14 +4,14 @@ A key's `digits` hold its halves, upper first, each as a matrix with one column.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 
-from cotally.compiler import masked, missing, ring
+from cotally.compiler import masked, missing, ring, sorting
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints
 from cotally.compiler.values import Value, require_ordered
 from cotally.tables import texts
 from cotally.tables.columns import Column
+from cotally.tables.ratios import voided
 from cotally.types import KEY_BITS
 
 HALF_BITS = KEY_BITS // 2
@@ -35,10 +35,10 @@ def carried(column: Column, move: Callable[[Ints], Ints], lacking: Ints | None =
     """`column.moved(move).blanked(lacking)`, but a key keeps its halves."""
     if column.kind == "text":
         return column.moved(move).blanked(lacking)
-    gaps = missing.either(move(column.value.gaps), lacking)
     if column.kind == "key":
+        gaps = missing.either(move(column.value.gaps), lacking)
         return from_halves(list(map(move, halves(column))), gaps, column.ignore_case)
-    return column.having(replace(column.value, ints=move(column.value.ints), missing=gaps))
+    return column.having(voided(column.value.moved(move), lacking)).blanked(lacking)
 
 
 def identity(column: Column) -> list[Ints]:
@@ -46,7 +46,7 @@ def identity(column: Column) -> list[Ints]:
     value = column.value
     require_ordered(value)
     if column.kind not in ("key", "text"):
-        return [missing.revealed(value)]
+        return [sorting.sort_key(value)]
     parts = texts.sort_keys(column) if isinstance(column, texts.TextColumn) else halves(column)
     return [value.gaps, *(ring.multiply(x, masked.flip(value.gaps)) for x in parts)]
 

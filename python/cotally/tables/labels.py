@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cotally.compiler import masked, missing, ring
+from cotally.compiler import infinite, masked, missing, opening, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import constant
@@ -91,8 +91,10 @@ def _tabulated(column: Column, on_plain: Callable[[Any], Any]) -> Column:
             f"a Python function can be applied only to categories, and to numbers with at most "
             f"{_MOST_TRIED} possible values; write it on the whole column, with np.where or pd.cut"
         )
-    convert = {"bool": bool, "int": int}.get(value.kind, lambda n: n / value.denominator)
-    cells = pd.Series([*map(convert, range(low, high + 1)), *gap])
+    numbers = np.array(range(low, high + 1), object)
+    if value.kind == "real":
+        numbers = opening.floats(numbers, value)
+    cells = pd.Series([*numbers.astype(bool if column.is_bool else object), *gap])
     table = plain.column_of(list(on_plain(cells)))
     positions = ring.subtract(missing.revealed(value), low)
     return table.moved(lambda x: moving.at(x, positions))
@@ -147,7 +149,7 @@ def _replaced(column: Column, pairs: list[tuple[Any, Any]]) -> Column:
             return column
         gap = new.get(None) if column.value.missing is not None else None
         return recoded(column, [*(new.get(label, label) for label in column.labels), gap])
-    result = column
+    result = _without_infinities(column, [old for old, _ in pairs])
     for old, x in pairs:
         kind = "number" if plain.is_numeric(old) else plain.column_of(old).kind
         if column.kind in clocks.KINDS and times.is_spelling(old, column):
@@ -164,6 +166,19 @@ def _replaced(column: Column, pairs: list[tuple[Any, Any]]) -> Column:
             matches = elementwise.among(column, [old])
             result = result if matches.constant == 0 else elementwise.choose(matches, x, result)
     return result
+
+
+def _without_infinities(column: Column, replaced: list[Any]) -> Column:
+    """So that what needs finite numbers takes the result of replacing them."""
+    if not column.value.infinities:
+        return column
+    finite, *signs = infinite.parts(column.value)
+    floats = [x for x in replaced if isinstance(x, float)]
+    below, above = (
+        constant(0) if end in floats else bits
+        for end, bits in zip((-np.inf, np.inf), signs, strict=True)
+    )
+    return column.having(infinite.joined(finite, below, above))
 
 
 @method(Series, DataFrame)

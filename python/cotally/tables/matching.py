@@ -12,7 +12,7 @@ from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, concatenate, constant, public
 from cotally.compiler.runs import Runs, following, part
 from cotally.compiler.values import require_ordered
-from cotally.tables import elementwise, hashes, tags, texts
+from cotally.tables import elementwise, hashes, tags
 from cotally.tables.checks import require_none
 from cotally.tables.columns import Column, pick
 
@@ -152,8 +152,9 @@ def _identities(many: Side, one: Side) -> tuple[list[Ints], list[Ints]]:
         if a.kind == "key":
             ours, theirs = ours + hashes.identity(a), theirs + hashes.identity(b)
             continue
-        if a.kind == "text":  # Ranks compare only within one column.
-            both = hashes.identity(texts.joined([a, b]))
+        # The numbers that stand for these compare only within one column.
+        if a.kind == "text" or any(x.value.infinities or x.value.ratio for x in (a, b)):
+            both = hashes.identity(elementwise.joined([a, b]))
             ours += [part(x, 0, a.value.size) for x in both]
             theirs += [part(x, a.value.size) for x in both]
             continue

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from cotally.compiler import opening
 from cotally.compiler.graph import refuse
 from cotally.tables import (
     moving,
@@ -167,11 +168,11 @@ def _read_beside(key: Column, other: Column) -> Column:
     if key.kind == other.kind or key.kind not in ("category", "number") or not key.value.is_public:
         return key
     codes, gaps = key.value.ints.values().tolist(), key.value.gaps.values().tolist()
-    unit = key.value.denominator
-    cells = [
-        None if gap else key.labels[n] if key.labels else n if unit == 1 else n / unit
-        for n, gap in zip(codes, gaps, strict=True)
-    ]
+    if key.labels:
+        codes = [key.labels[n] for n in codes]
+    elif key.value.denominator > 1 or key.value.infinities:
+        codes = opening.floats(key.value.ints.values(), key.value).tolist()
+    cells = [None if gap else x for x, gap in zip(codes, gaps, strict=True)]
     return plain.column_of(cells, other)
 
 

@@ -15,6 +15,7 @@ from cotally.compiler.runs import Runs
 from cotally.tables import categories, hashes, plain, texts
 from cotally.tables.columns import Column, pick, whole
 from cotally.tables.frames import Series, Table
+from cotally.tables.ratios import on_demand, voided
 from cotally.tables.rows import Index, Keyed, Labelled, Numbered, RowSet, groups_labelled
 
 _T = TypeVar("_T", bound=Table)
@@ -99,8 +100,14 @@ def moved_columns(
 ) -> tuple[list[Column], list[Ints]]:
     """Moves columns, with their missing bits, and further arrays, in one call of `move`."""
     results = iter(move([*(x for column in columns for x in _arrays(column)), *extras]))
-    columns = [_from_arrays(column, results) for column in columns]
-    return columns, list(results)
+    found = [_from_arrays(column, results) for column in columns]
+    for at, column in enumerate(columns):
+        if exact := column.value.ratio:
+            top, bottom = move([exact.top, exact.bottom])
+            value = found[at].value
+            value = on_demand(value, value.exactly(replace(exact, top=top, bottom=bottom)))
+            found[at] = column.having(value)
+    return found, list(results)
 
 
 def _arrays(column: Column) -> list[Ints]:
@@ -133,7 +140,9 @@ def in_label_order(table: _T) -> _T:
         counted = ring.multiply(places, rows.bits.reshape((rows.length, 1)))
         present = ring.total(counted, 0).narrow(BIT)
     placed = groups_labelled(index.labels, present, rows.of_groups and rows.length == count)
-    return table._each(lambda column: column.moved(back), placed)
+    unused = masked.is_zero(ring.total(places, 0)) if rows.length < count else None
+    found = table._each(lambda column: column.moved(back), placed)
+    return found._each(lambda x: x.having(voided(x.value, unused)) if x.value.ratio else x)
 
 
 def places(table: Table) -> Series:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cotally.compiler import missing, ordering, ring, tabular
+from cotally.compiler import missing, opening, ordering, ring, tabular
 from cotally.compiler.compiled import Assembly, Reveal, quotients, reveal_of
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.ints import Ints
@@ -21,7 +21,7 @@ from cotally.compiler.lifting import Private, holds_table, lift
 from cotally.compiler.values import Value
 from cotally.tables import arrays, clocks, texts, times
 from cotally.tables.columns import Column, whole
-from cotally.tables.rows import Keyed, Labelled, Numbered
+from cotally.tables.rows import Keyed, Labelled
 
 if TYPE_CHECKING:
     from cotally.tables.frames import Table
@@ -65,7 +65,12 @@ def _collection(x: Mapping[Any, object] | list[object] | tuple[object, ...]) -> 
     )
 
 
-def _array(column: Column) -> Assembly:
+def _prepared(column: Column) -> Column:
+    return column.having(opening.prepared(column.value)) if column.kind == "number" else column
+
+
+def _array(given: Column) -> Assembly:
+    column = _prepared(given)
     opened = _opened(column, None)
 
     def build(parts: Iterator[Any]) -> object:
@@ -76,7 +81,7 @@ def _array(column: Column) -> Assembly:
             cells = times.without_table(column, cells)
         return cells.reshape(column.shape)[()]
 
-    reveal = replace(_reveal(column), shape=column.shape, records_of=_copied([column]))
+    reveal = replace(_reveal(column), shape=column.shape, records_of=_copied([given]))
     return Assembly([Value(ints, "int") for ints in opened], build, reveal, _meaning(column))
 
 
@@ -90,7 +95,8 @@ def _table(table: Table) -> Assembly:
         levels = index.levels
     elif isinstance(index, Labelled) and index.positions is not None:
         levels = {None: whole(index.positions)}
-    columns = [*table._columns.values(), *levels.values()]
+    given = [*table._columns.values(), *levels.values()]
+    columns = list(map(_prepared, given))
     by_column = [_opened(column, rows.hidden) for column in columns]
     for at in range(exists.size if exists else 0):
         by_column[at] = [ring.multiply(x, exists.along(0, at)) for x in by_column[at]]  # type: ignore[union-attr]
@@ -127,7 +133,7 @@ def _table(table: Table) -> Assembly:
             for title, column in zip(titles, columns, strict=False)
         ),
         at_most=rows.present is not None,
-        records_of=tuple(sorted({*rows.sources, *_copied(columns)})),
+        records_of=tuple(sorted({*rows.sources, *_copied(given)})),
     )
     labels = list(map(repr, index.labels)) if isinstance(index, Labelled) else None
     meaning = [labels, list(map(repr, titles)), list(map(_meaning, columns))]
@@ -205,4 +211,7 @@ def _meaning(column: Column) -> object:
     value = column.value
     numbers = [value.kind, hex(value.denominator), hex(missing.code(value))]
     numbers += [str(times.dtype_of(column))] if isinstance(column, clocks.TimeColumn) else []
+    numbers += map(
+        str, (value.infinities.below, value.infinities.above) if value.infinities else ()
+    )
     return [column.kind, *numbers, list(map(repr, column.labels))]

@@ -8,12 +8,13 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cotally.compiler import masked, missing, ring, runs
+from cotally.compiler import masked, ring, runs, sorting
 from cotally.compiler.ints import Ints, concatenate, constant
 from cotally.compiler.values import Value
-from cotally.tables import categories, elementwise, hashes, matching, texts
+from cotally.tables import categories, elementwise, grouping, hashes, matching, texts
 from cotally.tables.columns import Column
 from cotally.tables.frames import Table
+from cotally.tables.ratios import voided
 from cotally.tables.rows import Numbered, RowSet, Unordered
 
 _ORIGINS = ("left_only", "right_only", "both")
@@ -68,6 +69,9 @@ def paired(left: Operand, right: Operand) -> Pairs:
         rows = rows.filtered(matched.found)
     stayed = dict(many.table._columns)
     fetched = {k: hashes.carried(x, matched.fetch, lacking) for k, x in one.table._columns.items()}
+    for name, x in fetched.items():
+        if x.value.ratio and lacking is None:
+            fetched[name] = x.having(voided(x.value, masked.flip(matched.found)))
     keys, order = many.keys, rows.order
     if lead is one and not is_outer:
         keys = list(map(_labelled_as, keys, one.keys))
@@ -105,12 +109,11 @@ def paired(left: Operand, right: Operand) -> Pairs:
 
 def _outer_order(key: Column) -> Ints:
     """pandas puts missing numbers and text last, and other missing keys first."""
-    is_last = key.kind not in ("date", "days") and not key.is_categorical
-    key = texts.ranked(key)
-    bounds = key.value.ints.interval
-    return missing.filled(
-        key.value, bounds.high + 1 if is_last or key.is_object else bounds.low - 1
-    ).ints
+    is_last = grouping.is_plain(key) if key.kind == "category" else key.kind not in ("date", "days")
+    value = texts.ranked(key).value
+    x = sorting.exact_key(value)
+    gap = x.interval.high + 1 if is_last or key.is_object else x.interval.low - 1
+    return ring.select(value.gaps, constant(gap), x)
 
 
 def _labelled_as(key: Column, other: Column) -> Column:

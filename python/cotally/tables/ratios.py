@@ -1,8 +1,10 @@
 """Quotients of secret totals, whose range is known beforehand."""
 
 import math
+from dataclasses import replace
+from fractions import Fraction
 
-from cotally.compiler import missing, ring, scaling
+from cotally.compiler import masked, missing, ratios, ring, scaling
 from cotally.compiler.graph import current
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant
@@ -31,7 +33,27 @@ def ratio(top: Ints, bottom: Ints, bounds: Interval, unit: int, extra_bits: int 
         within=(0, bounds.width),
     )
     ints = ring.add(above.ints, bounds.low * above.denominator)
-    return Value(ints, "real", above.denominator * unit, above.missing)
+    result = Value(ints, "real", above.denominator * unit, above.missing)
+    if not above.ratio:
+        return result
+    low, high = Fraction(bounds.low, unit), Fraction(bounds.high, unit)
+    exact = replace(
+        above.ratio, top=top, bottom=bottom, scale=Fraction(1, unit), low=low, high=high
+    )
+    is_exact = ratios.of(Value(top, "real", unit)).is_exact
+    return ratios.kept(result, replace(exact, error=exact.error / unit, is_exact=is_exact))
+
+
+def voided(x: Value, where: Ints | None) -> Value:
+    """For cells that a move has filled with any numbers, whose ratio could be out of its range."""
+    if not x.ratio or where is None:
+        return x
+    return x.exactly(replace(x.ratio, bottom=ring.multiply(x.ratio.bottom, masked.flip(where))))
+
+
+def on_demand(x: Value, exact: Value) -> Value:
+    """`x` with the ratio of `exact`, which only a comparison or a rounding is worth."""
+    return x.exactly(exact.ratio and replace(exact.ratio, divisions=0))
 
 
 def cosine(product: Ints, square_a: Ints, square_b: Ints) -> Value:

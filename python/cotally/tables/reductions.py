@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cotally.compiler import masked, reductions, ring
+from cotally.compiler import infinite, masked, missing, reductions, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.runs import Runs
@@ -18,6 +18,7 @@ from cotally.tables.frames import DataFrame, Series, Table, as_series
 from cotally.tables.grouping import Along
 from cotally.tables.registry import is_across, method, only
 from cotally.tables.rows import Keyed, Labelled, RowSet, labelled
+from cotally.tables.sums import summed
 
 _QUARTILES = (0.25, 0.5, 0.75)
 
@@ -186,10 +187,19 @@ def _pairwise(name: str) -> Callable[..., Any]:
         columns = numeric(table, numeric_only)
         if any(column.value.missing is not None for column in columns.values()):
             only("DataFrame.cov with missing values", "ddof", ddof, 1)  # pandas would ignore it.
-        cells, count = list(columns.values()), len(columns)
-        lower = [
-            [between(_whole(table), x, y) for y in cells[: at + 1]] for at, x in enumerate(cells)
-        ]
+        cells, count, rows = list(columns.values()), len(columns), _whole(table)
+        # Here pandas skips infinities as it does gaps, except in `cov` of a table with no gap.
+        finite = {x: x.having(infinite.as_missing(x.value)) for x in cells}
+        gaps = missing.either(*(x.value.missing for x in cells))
+        is_full = masked.is_zero(rows.total(ring.multiply(gaps, table._rows.bits)))
+
+        def pair(x: Column, y: Column) -> Column:
+            found, spoilt = between(rows, finite[x], finite[y]), statistics.has_infinity(rows, x, y)
+            return (
+                found.blanked(ring.multiply(spoilt, is_full)) if spoilt and name == "cov" else found
+            )
+
+        lower = [[pair(x, y) for y in cells[: at + 1]] for at, x in enumerate(cells)]
         grid = {
             key: elementwise.joined([lower[max(i, j)][min(i, j)] for i in range(count)])
             for j, key in enumerate(columns)
@@ -258,11 +268,14 @@ def cumsum(table: Table, axis: Any = 0) -> Table:
     only("cumsum", "axis", axis, 0, None, "index")
     table._rows.require_order("cumsum")
 
+    runs = Runs([constant(0, (table._rows.length,))], table._rows.order)
+
+    def add_up(terms: Ints) -> Ints:
+        return runs.unsorted(ring.running_total(runs.sorted(terms), 0))
+
     def running(column: Column) -> Column:
-        value = reductions.counting(column.numbers("cumsum"))
-        terms = ring.multiply(value.ints, counted(column, table._rows.present))
-        runs = Runs([constant(0, terms.shape)], table._rows.order)
-        sums = runs.unsorted(ring.running_total(runs.sorted(terms), 0))
-        return Column(Value(sums, value.kind, value.denominator, value.missing))
+        value = column.numbers("cumsum")
+        sums = summed(value, counted(column, table._rows.present), add_up)
+        return Column(sums).blanked(value.missing)
 
     return table._each(running)

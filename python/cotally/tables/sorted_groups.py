@@ -11,7 +11,6 @@ from cotally.compiler import masked, missing, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.runs import Runs, positions
-from cotally.compiler.values import Value
 from cotally.tables import grouping, hashes, medians
 from cotally.tables.columns import Column
 from cotally.tables.rows import Keyed, RowSet, Unordered
@@ -27,7 +26,7 @@ class SortedGroups(grouping.Groups):
         self.present, self.most = rows.present, rows.length
         self.ungrouped = missing.either(*(key.value.missing for key in keys.values() if dropna))
         if dropna:
-            keys = {name: replace(key, value=key.value.beneath) for name, key in keys.items()}
+            keys = {name: key.unmasked() for name, key in keys.items()}
         outside = missing.either(rows.hidden, self.ungrouped).broadcast((rows.length,))
         self._runs = runs = Runs([outside, *hashes.identities(keys.values())])
         # Anyone can work out a hash, so groups in the order of theirs would tell whose they are.
@@ -51,10 +50,11 @@ class SortedGroups(grouping.Groups):
     def extreme(self, x: Ints, largest: bool) -> Ints:
         return self._placed(self._runs.extreme_to_come(self._runs.sorted(x), largest))
 
-    def quantiles(self, x: Value, counted: Ints, levels: Sequence[Fraction]) -> list[Value]:
-        runs = self._runs
-        x, counted = x.moved(runs.sorted), runs.sorted(counted)
-        return [medians.by_runs(x, counted, runs, level).moved(self._placed) for level in levels]
+    def neighbours(
+        self, key: Ints, counted: Ints, levels: Sequence[Fraction]
+    ) -> list[medians.Neighbours]:
+        found = (medians.by_runs(key, counted, self._runs, level) for level in levels)
+        return [each.moved(self._placed) for each in found]
 
     def spread(self, x: Ints) -> Ints:
         runs = self._runs

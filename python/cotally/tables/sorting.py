@@ -9,6 +9,7 @@ import numpy as np
 from cotally.compiler import masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant
+from cotally.compiler.sorting import exact_key
 from cotally.compiler.values import require_ordered
 from cotally.tables import moving, optional, reshaping, texts
 from cotally.tables.columns import Column
@@ -23,7 +24,8 @@ def sort_key(column: Column, ascending: bool = True, missing_last: bool = True) 
         raise refuse("keys have no order; sort by the other columns, as grouping needs no sort")
     column = texts.ranked(column)
     require_ordered(column.value)
-    x = column.value.ints if ascending else ring.subtract(0, column.value.ints)
+    x = exact_key(column.value)
+    x = x if ascending else ring.subtract(0, x)
     gap = x.interval.high + 1 if missing_last else x.interval.low - 1
     return ring.select(column.value.gaps, constant(gap), x)
 

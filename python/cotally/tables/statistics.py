@@ -5,19 +5,31 @@ All are worked out from exact integer sums, so large values cancel no digits.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from cotally.compiler import constants, logic, masked, ring, scaling
+from cotally.compiler import (
+    constants,
+    infinite,
+    logic,
+    masked,
+    missing,
+    ratios,
+    ring,
+    scaling,
+    sorting,
+)
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.values import Value
 from cotally.tables import clocks, elementwise, texts, times
 from cotally.tables.columns import Column, counted, flags, whole
-from cotally.tables.grouping import Grouping, Groups
-from cotally.tables.ratios import cosine, ratio
+from cotally.tables.grouping import Along, Grouping, Groups
+from cotally.tables.ratios import cosine, on_demand, ratio, voided
+from cotally.tables.sums import summed
 
 
 def size(groups: Grouping, column: Column) -> Column:
@@ -31,18 +43,34 @@ def count(groups: Grouping, column: Column) -> Column:
 
 def total(groups: Grouping, column: Column, min_count: int = 0) -> Column:
     value = column.value if column.kind == "days" else column.numbers("sum")
-    sums = groups.total(ring.multiply(value.ints, counted(column, groups.present)))
     too_few = masked.less(count(groups, column).value.ints, constant(min_count))
-    kind = "int" if column.is_bool else value.kind
-    return column.having(Value(sums, kind, value.denominator, too_few))
+    sums = _sums(groups, value, counted(column, groups.present))
+    return column.having(missing.marked(sums, too_few))
 
 
 def mean(groups: Grouping, column: Column) -> Column:
     value, bits = _measures(column, "mean"), counted(column, groups.present)
-    sums, counts = groups.total(ring.multiply(value.ints, bits)), groups.total(bits)
+    sums, counts, cells = (
+        _sums(groups, value, bits),
+        groups.total(bits),
+        infinite.parts(value).finite,
+    )
     if column.kind in clocks.KINDS:
-        return times.shared_out(column, sums, counts, value.ints.interval)
-    return column.having(ratio(sums, counts, value.ints.interval, value.denominator))
+        return times.shared_out(column, sums.ints, counts, value.ints.interval)
+
+    def divided(x: Value) -> Value:
+        means = missing.marked(ratio(x.ints, counts, cells.ints.interval, x.denominator), x.missing)
+        if not (x.ratio and cells.ratio and counts.interval.high):
+            return means
+        exact = ratios.divide(x.ratio, ratios.of(Value(counts, "int")))
+        low, high = cells.ratio.low, cells.ratio.high
+        if value.infinities:  # They count as 0 in that sum.
+            low, high = min(low, Fraction(0)), max(high, Fraction(0))
+        of_count = exact.of_count or counts.constant is None
+        exact = replace(exact, low=low, high=high, error=cells.ratio.error, of_count=of_count)
+        return ratios.kept(means, exact)
+
+    return column.having(infinite.mapped(sums, divided))
 
 
 def var(groups: Grouping, column: Column, ddof: int = 1) -> Column:
@@ -57,12 +85,15 @@ def std(groups: Grouping, column: Column, ddof: int = 1) -> Column:
     column.numbers("std")
     # Near zero, a root has half the decimals of its square.
     variance = _covariance(groups, column, column, ddof, scaling.grid_bits())
-    return Column(elementwise.call("sqrt", variance))
+    return Column(elementwise.call("sqrt", variance.exactly(None)))
 
 
 def sem(groups: Grouping, column: Column, ddof: int = 1) -> Column:
     root = elementwise.compute("sqrt", count(groups, column))
-    return elementwise.compute("divide", std(groups, column, ddof), root)
+    found = elementwise.compute("divide", std(groups, column, ddof), root)
+    if found.kind != "number":
+        return found
+    return Column(infinite.parts(found.value).finite.exactly(None))  # With no rows it is missing.
 
 
 def cov(groups: Grouping, x: Column, y: Column, ddof: int = 1) -> Column:
@@ -71,10 +102,10 @@ def cov(groups: Grouping, x: Column, y: Column, ddof: int = 1) -> Column:
 
 
 def corr(groups: Grouping, x: Column, y: Column) -> Column:
-    a, b = x.numbers("corr").ints, y.numbers("corr").ints
+    a, b = (infinite.parts(z.numbers("corr")).finite.ints for z in (x, y))
     bits = _both_counted(groups, x, y)
     moments = (_comoment(groups, *pair, bits) for pair in ((a, b), (a, a), (b, b)))
-    return Column(cosine(*moments))
+    return Column(cosine(*moments)).blanked(has_infinity(groups, x, y))
 
 
 def least(groups: Grouping, column: Column) -> Column:
@@ -94,18 +125,22 @@ def all_true(groups: Grouping, column: Column) -> Column:
 
 
 def median(groups: Grouping, column: Column) -> Column:
-    return quantile(groups, column)
+    return quantiles(groups, column, [0.5], is_median=True)[0]
 
 
 def quantile(groups: Grouping, column: Column, q: float = 0.5) -> Column:
     return quantiles(groups, column, [q])[0]
 
 
-def quantiles(groups: Grouping, column: Column, levels: Sequence[float]) -> list[Column]:
+def quantiles(
+    groups: Grouping, column: Column, levels: Sequence[float], is_median: bool = False
+) -> list[Column]:
     if not all(np.ndim(level) == 0 and 0 <= level <= 1 for level in levels):
         raise ValueError(f"a quantile must be one number from 0 to 1, not {levels}")
     value, bits = _measures(column, "a median or quantile"), counted(column, groups.present)
-    found = groups.quantiles(value.beneath, bits, list(map(constants.exact, levels)))
+    found = groups.quantiles(
+        replace(value, missing=None), bits, list(map(constants.exact, levels)), is_median
+    )
     if column.kind in clocks.KINDS:
         return [clocks.from_number(Column(ticks), column) for ticks in found]
     return list(map(column.having, found))
@@ -131,40 +166,55 @@ def compute(
 
 def contestants(column: Column, bits: Ints, largest: bool) -> Ints:
     """Numbers in the cells' order, among which a cell that is not counted loses to all others."""
-    x = column.in_order("max" if largest else "min").ints
+    x = sorting.exact_key(column.in_order("max" if largest else "min"))
     return ring.select(bits, x, constant(x.interval.low - 1 if largest else x.interval.high + 1))
+
+
+def has_infinity(groups: Grouping, x: Column, y: Column) -> Ints | None:
+    """For each group, whether a row that has both cells has an infinite one."""
+    if not (x.value.infinities or y.value.infinities):
+        return None
+    either = missing.either(*(infinite.parts(z.value).either for z in dict.fromkeys([x, y])))
+    counts = groups.total(ring.multiply(either, _both_counted(groups, x, y)))
+    return masked.flip(masked.is_zero(counts))
 
 
 def _measures(column: Column, use: str) -> Value:
     return (clocks.as_number(column) if column.kind in clocks.KINDS else column).numbers(use)
 
 
+def _sums(groups: Grouping, x: Value, bits: Ints) -> Value:
+    return summed(x, bits, groups.total, whole=isinstance(groups, Along))
+
+
 def _extreme(groups: Grouping, column: Column, largest: bool) -> Column:
-    if isinstance(column, texts.TextColumn):
-        return _extreme_text(groups, column, largest)
-    value, bits = column.in_order("max" if largest else "min"), counted(column, groups.present)
-    bounds = value.ints.interval
-    x = ring.select(bits, value.ints, constant(bounds.low if largest else bounds.high))
+    bits = counted(column, groups.present)
     empty = masked.is_zero(groups.total(bits))
-    return column.having(replace(value, ints=groups.extreme(x, largest), missing=empty))
+    if isinstance(column, texts.TextColumn):
+        return texts.of_limbs(_best(groups, bits, column.limbs, largest), column.max_bytes, empty)
+    value = column.in_order("max" if largest else "min")
+    best = replace(value, ints=_best(groups, bits, [value.ints], largest)[0], missing=empty)
+    if exact := value.ratio:
+        keys = [sorting.exact_key(value), exact.bottom, exact.top]
+        _, bottom, top = _best(groups, bits, keys, largest)
+        unused = missing.either(empty, groups.rows.hidden if isinstance(groups, Groups) else None)
+        best = on_demand(best, voided(best.exactly(replace(exact, top=top, bottom=bottom)), unused))
+    return column.having(best)
 
 
-def _extreme_text(groups: Grouping, column: texts.TextColumn, largest: bool) -> Column:
-    """Limb by limb, among the rows that have drawn so far."""
-    drawn = counted(column, groups.present)
-    empty, limbs = masked.is_zero(groups.total(drawn)), []
-    for limb in column.limbs:
-        loser = constant(limb.interval.low if largest else limb.interval.high)
-        limbs.append(best := groups.extreme(ring.select(drawn, limb, loser), largest))
-        by_row = (
-            groups.spread(best) if isinstance(groups, Groups) else best.reshape((*best.shape, 1))
-        )
-        drawn = ring.multiply(drawn, masked.equal(limb, by_row))
-    return texts.of_limbs(limbs, column.max_bytes, empty)
+def _best(groups: Grouping, drawn: Ints, keys: Sequence[Ints], largest: bool) -> list[Ints]:
+    """Key by key, among the rows that have drawn so far."""
+    found: list[Ints] = []
+    for at, key in enumerate(keys):
+        if found:
+            drawn = ring.multiply(drawn, masked.equal(keys[at - 1], groups.spread(found[-1])))
+        loser = constant(key.interval.low if largest else key.interval.high)
+        found.append(groups.extreme(ring.select(drawn, key, loser), largest))
+    return found
 
 
 def _none(groups: Grouping, column: Column, test: Callable[[Value], Value]) -> Ints:
-    holds = test(column.numbers("any or all").beneath).ints
+    holds = test(column.unmasked().numbers("any or all")).ints
     return masked.is_zero(groups.total(ring.multiply(holds, counted(column, groups.present))))
 
 
@@ -186,7 +236,8 @@ def _comoment(groups: Grouping, x: Ints, y: Ints, bits: Ints) -> Ints:
 def _covariance(groups: Grouping, x: Column, y: Column, ddof: int, extra_bits: int = 0) -> Value:
     if not isinstance(ddof, int | np.integer) or ddof < 0:
         raise refuse(f"ddof must be a whole number from 0 up, not {ddof!r}")
-    a, b, bits = x.value.ints, y.value.ints, _both_counted(groups, x, y)
+    a = infinite.parts(x.value).finite.ints
+    b, bits = a if x is y else infinite.parts(y.value).finite.ints, _both_counted(groups, x, y)
     rows, moment = groups.total(bits), _comoment(groups, a, b, bits)
     enough = masked.less(constant(int(ddof)), rows)
     pairs = ring.multiply(ring.multiply(rows, ring.subtract(rows, int(ddof))), enough)
@@ -197,4 +248,5 @@ def _covariance(groups: Grouping, x: Column, y: Column, ddof: int, extra_bits: i
         Interval(0 if a is b else -limit, limit),
         x.value.denominator * y.value.denominator,
     )
-    return ratio(ring.multiply(moment, enough), pairs, bounds, unit, extra_bits)
+    found = ratio(ring.multiply(moment, enough), pairs, bounds, unit, extra_bits)
+    return missing.marked(found, has_infinity(groups, x, y))

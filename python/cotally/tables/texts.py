@@ -110,7 +110,7 @@ def widened(limbs: Sequence[Ints], max_bytes: int, wanted: int) -> list[Ints]:
 def chosen(condition: Ints, if_one: Column, if_zero: Column) -> Column:
     a, b = alike([if_one, if_zero])
     limbs = [ring.select(condition, *pair) for pair in zip(a.limbs, b.limbs, strict=True)]
-    return of_limbs(limbs, a.max_bytes, missing.chosen(condition, a.value, b.value))
+    return of_limbs(limbs, a.max_bytes, ring.select(condition, a.value.gaps, b.value.gaps))
 
 
 def joined(columns: Sequence[Column]) -> TextColumn:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cotally.compiler import arithmetic, masked, missing, ring, scaling
+from cotally.compiler import arithmetic, counts, infinite, masked, missing, ratios, ring, scaling
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant, public
@@ -127,18 +127,14 @@ def compute(name: str, columns: Sequence[Column]) -> Column | None:
             ticks = getattr(arithmetic, name)(clocks.as_number(x).value)
             return clocks.from_number(Column(ticks), x)
         case (("multiply", "days", "number"), [x, by]) | (("multiply", "number", "days"), [by, x]):
-            return _scaled(x, _finite(by))
+            return _scaled(x, by.value, divides=False)
         case ("divide", "days", "number"), [x, by]:
-            return _divided(x, _finite(by))
+            return _scaled(x, by.value, divides=True)
         case ("floor_divide", "days", "number"), [x, by] if by.value.kind == "int":
-            return _divided(x, by.value)  # pandas rounds this towards zero too.
+            return _scaled(x, by.value, divides=True)  # pandas rounds this towards zero too.
         case ("divide" | "floor_divide" | "remainder", "days", "days"), [a, b]:
             return _quotient(name, a, b)
     return None
-
-
-def _finite(column: Column) -> Value:
-    return column.value
 
 
 def _sum(name: str, kind: Kind, a: Column, b: Column) -> Column:
@@ -154,17 +150,25 @@ def _sum(name: str, kind: Kind, a: Column, b: Column) -> Column:
     return replace(clocks.made(kind, value, a, b, clock=clock), is_object=is_object)
 
 
-def _scaled(x: Column, by: Value) -> Column:
-    gaps = missing.either(x.value.missing, by.missing)
-    product = Value(ring.multiply(x.value.ints, by.ints), "real", by.denominator, gaps)
-    return clocks.from_number(Column(product), x)
-
-
-def _divided(x: Column, by: Value) -> Column:
-    sign = ring.subtract(1, ring.multiply(masked.is_negative(by.ints), 2))
-    size = ring.multiply(by.ints, sign).narrow(Interval(0, by.ints.interval.magnitude))
-    top = ring.multiply(ring.multiply(x.value.ints, sign), by.denominator)
-    return shared_out(x, top, size).blanked(missing.either(x.value.missing, by.missing))
+def _scaled(x: Column, by: Value, divides: bool) -> Column:
+    """Exactly, also by a quotient."""
+    if by.infinities and not divides:
+        raise refuse(
+            "pandas raises an error for an infinite timedelta, and these numbers may be infinite; "
+            "write .replace([np.inf, -np.inf], np.nan) first"
+        )
+    split = infinite.parts(by)
+    exact = ratios.of(split.finite)
+    top = ring.multiply(exact.top, exact.scale.numerator)
+    bottom = ring.multiply(exact.bottom, exact.scale.denominator)
+    if divides:
+        sign, size = ratios.sign_and_size(top)
+        top = ring.multiply(ring.multiply(sign, bottom), masked.flip(split.either))
+        bottom = ring.select(split.either, constant(1), size)
+    found = shared_out(x, ring.multiply(x.value.ints, top), bottom)
+    if exact.of_count:
+        counts.record_quotient(found.value.ints)
+    return found.blanked(missing.either(x.value.missing, by.missing))
 
 
 def shared_out(like: Column, ticks: Ints, count: Ints, bounds: Interval | None = None) -> Column:
@@ -179,18 +183,18 @@ def shared_out(like: Column, ticks: Ints, count: Ints, bounds: Interval | None =
     low, steps = bounds.low if bounds else 0, tick // resolution
     above = ring.subtract(ticks, ring.multiply(count, low))
     above = above.narrow(Interval(0, bounds.width * count.interval.high)) if bounds else above
-    divisor = Value(count, "int")
+    empty = masked.is_zero(count)
+    divisor = Value(ring.add(count, empty).narrow(Interval(1, max(count.interval.high, 1))), "int")
     whole, rest = arithmetic.divide_with_remainder(Value(above, "int"), divisor)
     scaled = Value(ring.multiply(rest.ints, steps), "int")
     fraction, left = arithmetic.divide_with_remainder(scaled, divisor)
     found = ring.add(whole.ints, low)
     is_raised = ring.multiply(masked.is_negative(found), masked.flip(masked.is_zero(left.ints)))
     found = ring.add(ring.add(ring.multiply(found, steps), fraction.ints), is_raised)
-    empty = masked.is_zero(count)
-    # Dividing by 0 gives any numbers, which need not be in the range.
-    found = ring.select(empty, constant(low * steps), found)
     most = ticks.interval.magnitude
     found = found.narrow((bounds or Interval(-most, most)) * Interval(steps, steps))
+    if counts.is_count(count):
+        counts.record_quotient(found)
     return like.having(clocks.days_of(found, resolution, empty))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from cotally.compiler import masked, reductions, ring
+from cotally.compiler import infinite, masked, missing, ring
 from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.runs import Runs
@@ -14,6 +14,7 @@ from cotally.tables.frames import DataFrame, Series, Table
 from cotally.tables.groupby import DataFrameGroupBy, GroupBy, SeriesGroupBy
 from cotally.tables.ratios import ratio
 from cotally.tables.registry import method, only
+from cotally.tables.sums import summed
 
 _GROUPED = SeriesGroupBy, DataFrameGroupBy
 
@@ -32,7 +33,7 @@ def rank(
 
     def ranked(column: Column) -> Column:
         outer = [masked.flip(counted(column, rows.present)), *keys]
-        value = sorting.sort_key(column.having(column.value.beneath), ascending)
+        value = sorting.sort_key(column.unmasked(), ascending)
         order = rows.order if method == "first" else ()
         # These are the same sort, with runs of the groups, and of equal values.
         groups, ties = Runs(outer, [value, *order]), Runs([*outer, value], order)
@@ -45,7 +46,7 @@ def rank(
         found = Value(ranks, "real", unit)
         if pct:
             share = ratio(ranks, ring.multiply(groups.last(places), unit), BIT, 1)
-            found = share.beneath
+            found = replace(share, missing=None)
         return Column(found.moved(groups.unsorted)).blanked(column.value.missing).blanked(ungrouped)
 
     return table._each(ranked)
@@ -56,9 +57,17 @@ def cumsum(grouped: GroupBy) -> Table:
     table, ungrouped = grouped._table, grouped._groups.ungrouped
 
     def running(column: Column) -> Column:
-        value = reductions.counting(column.numbers("cumsum"))
-        terms = ring.multiply(value.ints, masked.flip(value.gaps))
-        return Column(replace(value, ints=_running(grouped, terms))).blanked(ungrouped)
+        value, bits = column.numbers("cumsum"), masked.flip(column.value.gaps)
+        sums = summed(value, bits, lambda terms: _running(grouped, terms))
+        # By group, pandas' compensated sums are NaN after an infinity.
+        infinities = ring.multiply(infinite.parts(value).either, bits)
+        earlier = (
+            ring.subtract(_running(grouped, infinities), infinities)
+            if value.infinities
+            else constant(0)
+        )
+        spoilt = masked.flip(masked.is_zero(earlier))
+        return Column(missing.marked(sums, value.missing, ungrouped, spoilt))
 
     return table._each(running)
 
@@ -92,8 +101,12 @@ def _end(keep: str) -> Callable[[GroupBy], Table]:
                 above = groups.total(ring.multiply(chosen, ring.subtract(x, x.interval.low)))
                 return ring.add(above.narrow(Interval(0, x.interval.width)), x.interval.low)
 
-            cells = hashes.carried(replace(column, value=column.value.beneath), picked)
-            return hashes.carried(cells, lambda x: x, masked.is_zero(groups.total(rows.bits)))
+            cells = hashes.carried(column.unmasked(), picked)
+            lacking = missing.either(
+                masked.is_zero(groups.total(rows.bits)),
+                groups.rows.hidden if column.value.ratio else None,
+            )
+            return hashes.carried(cells, lambda x: x, lacking)
 
         columns = {name: found(column) for name, column in table._columns.items()}
         return grouped._result(columns, isinstance(grouped, SeriesGroupBy))
