@@ -8,7 +8,7 @@ import pandas as pd
 
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, concatenate, constant, public
-from cotally.tables import alignment, elementwise, optional
+from cotally.tables import alignment, broadcasting, elementwise, optional
 from cotally.tables.frames import DataFrame, Series, Table
 from cotally.tables.registry import method
 from cotally.tables.rows import RowSet, groups_labelled
@@ -50,7 +50,7 @@ def _new_cells(table: Table, names: list[Hashable], value: object, rows: RowSet)
     if alignment.is_table(value):
         raise refuse("a Series cannot be assigned to several columns; assign one at a time")
     shape = DataFrame(rows, dict.fromkeys(names, elementwise.as_column(0)))
-    return list(alignment.per_column(value, shape, rows, across=True).values())
+    return list(broadcasting.per_column(value, shape, rows, across=True).values())
 
 
 def _set_columns(table: Table, names: list[Hashable], value: object) -> None:
@@ -91,7 +91,7 @@ def set_rows(table: Table, key: Any, names: list[Hashable], value: object) -> No
 def _row_cells(table: Table, names: list[Hashable], value: object, rows: RowSet) -> list[object]:
     """As `_new_cells`, for one row, to which a Series gives a cell for each column."""
     if isinstance(value, Series) and isinstance(table, DataFrame):
-        cells = alignment.per_column(value, table, rows, across=True)
+        cells = broadcasting.per_column(value, table, rows, across=True)
         return [cells.get(name) for name in names]
     return _new_cells(table, names, value, rows)
 

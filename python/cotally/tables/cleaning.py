@@ -14,7 +14,7 @@ from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.lifting import holds_secret
 from cotally.compiler.secret import Secret
-from cotally.tables import alignment, arrays, elementwise, matching, optional, plain
+from cotally.tables import alignment, arrays, broadcasting, elementwise, matching, optional, plain
 from cotally.tables.columns import Column, flags
 from cotally.tables.frames import DataFrame, RowArray, Series, Table, as_series
 from cotally.tables.registry import function, is_across, method
@@ -51,7 +51,7 @@ def fillna(table: Table, value: Any) -> Table:
     if isinstance(value, Mapping):
         fillers = {name: alignment.cells_for(x, table._rows) for name, x in value.items()}
     else:
-        fillers = alignment.per_column(value, table, table._rows, across=True)
+        fillers = broadcasting.per_column(value, table, table._rows, across=True)
     return table._with(
         {
             name: elementwise.filled(column, fillers[name]) if name in fillers else column
@@ -107,8 +107,8 @@ def _chosen(table: Table, cond: Any, other: Any, axis: Any, keep: bool) -> Table
         exists, cond = cond._exists, optional.whole(cond)
         cond = cond._each(lambda x: flags(_kept(alignment.mask_for(x, cond._rows), keep)))
         cond = cond if exists is None else optional.marked(cond, exists)
-    conditions = alignment.per_column(cond, table, rows, across=False)
-    others = alignment.per_column(
+    conditions = broadcasting.per_column(cond, table, rows, across=False)
+    others = broadcasting.per_column(
         other, table, rows, isinstance(table, DataFrame) and is_across(axis)
     )
     columns = {}
@@ -182,7 +182,7 @@ def clip(table: Table, lower: Any = None, upper: Any = None, axis: Any = None) -
     across = isinstance(table, DataFrame) and (axis is None or is_across(axis))
     for bound, name in ((lower, "fmax"), (upper, "fmin")):
         if not (pd.api.types.is_scalar(bound) and plain.is_missing(bound)):
-            bounds = alignment.per_column(bound, table, table._rows, across)
+            bounds = broadcasting.per_column(bound, table, table._rows, across)
             table = table._with(
                 {k: _bounded(name, x, bounds.get(k)) for k, x in table._columns.items()}
             )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cotally.compiler import ints, masked, missing, ring
 from cotally.compiler.graph import refuse
-from cotally.tables import alignment, arrays, elementwise, moving, optional, plain
+from cotally.tables import alignment, arrays, elementwise, moving, optional, plain, unions
 from cotally.tables.columns import Column
 from cotally.tables.frames import (
     DataFrame,
@@ -74,7 +74,7 @@ def _laid_out(data: Mapping[Any, Any], index: Any) -> tuple[RowSet, dict[Hashabl
     elif index is not None:
         rows = rows_for(index if isinstance(index, pd.Index) else pd.Index(index))
     elif tables:
-        rows = alignment.union(tables)
+        rows = unions.union(tables)
     elif tied:
         renumbered = tied[0].renumbered()
         return renumbered, _laid_out(data, SecretIndex(tied[0]))[1]
@@ -114,7 +114,7 @@ def concat(
     if is_across(axis):
         only("pd.concat with axis=1", "join", join, "outer")
         outline = concatenate(blank, axis=1, ignore_index=ignore_index, keys=keys, names=names)
-        rows = alignment.union(tables, sort=False)
+        rows = unions.union(tables, sort=False)
         cells = [x for table in tables for x in alignment.onto(table, rows)._columns.values()]
         named = by_name(zip(outline.columns, cells, strict=True))
         joined = _as_they_appear(DataFrame(rows, named, outline.columns), tables)

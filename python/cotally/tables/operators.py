@@ -9,7 +9,7 @@ import pandas as pd
 
 from cotally.compiler import constants, ring, secret
 from cotally.compiler.graph import refuse
-from cotally.tables import alignment, arrays, elementwise
+from cotally.tables import alignment, arrays, broadcasting, elementwise
 from cotally.tables.columns import Column
 from cotally.tables.frames import DataFrame, RowArray, Series, Table, as_table
 from cotally.tables.registry import is_across, method
@@ -38,10 +38,10 @@ def apply(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         if name in _BITWISE and any(map(alignment.is_table, operands)):
             function = functools.partial(_bitwise, name)
         if isinstance(getattr(np, name), np.ufunc):
-            return alignment.combined(operands, function, same_rows=name in _NEEDS_SAME_ROWS)
+            return broadcasting.combined(operands, function, same_rows=name in _NEEDS_SAME_ROWS)
         operands = list(map(_as_array, operands))
         if any(isinstance(x, RowArray) for x in operands):
-            return alignment.combined(operands, function)
+            return broadcasting.combined(operands, function)
         return arrays.wrapped(function(*map(arrays.unwrapped, operands)))
     first = args[0] if args else None
     if name in _DELEGATED and isinstance(first, Table | RowArray):
@@ -135,7 +135,7 @@ def _flexible(name: str, reflected: bool) -> Callable[..., Any]:
         if level is not None:
             other = _for_level(as_table(other), table, level)
         operands = (other, table) if reflected else (table, other)
-        return alignment.combined(operands, function, across=is_across(axis))
+        return broadcasting.combined(operands, function, across=is_across(axis))
 
     return handler
 
