@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
+from cotally.inputs import Reading
+from cotally.options import Options
 
 CENTS = mpc.Real(-(10**7), 10**7, 2, missing=True)
 KEY = mpc.Key(missing=True)
@@ -95,3 +97,14 @@ def test_whole_numbers_with_decimals(table):
     for codes in ["250.0", "250.1"], ["1.000", "5"]:
         with pytest.warns(UserWarning, match=r"row 2.*was read as that text"):
             assert table(column(*codes), x=KEY) == hashed(*codes)
+
+
+def test_keys_that_meet_stored_ones_keep_their_spelling(table):
+    people = mpc.Table({"x": KEY})
+    inputs = {"own": mpc.Input("a", people), "sent": mpc.Input(mpc.CLIENTS, people)}
+    reading = Reading.of(inputs, Options.parse({}))
+    with pytest.raises(mpc.InputError, match=r"row 3.*as the sealed or submitted keys were read"):
+        table("x|5|101.0|", reading, x=KEY)
+    assert table('x|5|="101.0"|', reading, x=KEY) == hashed("5", "101.0")
+    with pytest.warns(UserWarning, match="every key is written like 7.0"):
+        assert table("x|5.0|101.0|", reading, x=KEY) == hashed("5", "101")

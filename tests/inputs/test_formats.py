@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -46,6 +47,11 @@ def test_statistics_packages(table, suffix):
     assert table(path, **COLUMNS) == table(STAFF, **COLUMNS)
 
 
+def test_compressed_spss(table):
+    pyreadstat.write_sav(pd.DataFrame(STAFF), path := Path("t.zsav"), compress=True)
+    assert table(path, **COLUMNS) == table(STAFF, **COLUMNS)
+
+
 def test_value_labels_and_coded_missing_values(table, read):
     pyreadstat.write_sav(
         pd.DataFrame({"id": [7, 12, 3], "sex": [2, 1, 9], "pay": [5, 999, 7]}),
@@ -77,6 +83,22 @@ def test_xls(table):
     with pytest.warns(UserWarning, match=r"row 4.*without any leading zeros"):
         got = table(Path(__file__).parent / "samples/staff.xls", **COLUMNS)
     assert got == table(STAFF, **COLUMNS)
+
+
+def test_ods(table):
+    def row(*cells):
+        inner = "".join(f"<table:table-cell {cell}></table:table-cell>" for cell in cells)
+        return f"<table:table-row>{inner}</table:table-row>"
+
+    text = 'office:value-type="string" office:string-value="{}"'.format
+    day = 'office:value-type="date" office:date-value="2024-03-05"'
+    rows = row(text("day"), text("pay")) + row(day, 'office:value-type="float" office:value="0.1"')
+    with zipfile.ZipFile(path := Path("t.ods"), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="May">{rows}</table:table>')
+    first = {name: cells[:1] for name, cells in STAFF.items()}
+    assert table(path, day=DAY, pay=PAY) == table(first, day=DAY, pay=PAY)
 
 
 def test_a_workbook_that_counts_days_from_1904(table):
@@ -122,6 +144,12 @@ def test_gzip(table, read, monkeypatch):
             table(large, pay=PAY)
     path.write_bytes(gzip.compress(b"pay\n7\n")[:-5])
     with pytest.raises(mpc.InputError, match="not a gzip file, or it is damaged"):
+        table(path, pay=PAY)
+
+
+def test_json_is_not_taken_for_csv(table):
+    (path := Path("t.json")).write_text('[{"pay": 1}, {"pay": 2}]')
+    with pytest.raises(mpc.InputError, match="json files cannot be read; save it as CSV"):
         table(path, pay=PAY)
 
 

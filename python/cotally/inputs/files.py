@@ -15,10 +15,8 @@ from cotally.errors import InputError
 from cotally.inputs.cells import listed, name_key, refusal, shown
 from cotally.inputs.coder import Coder
 from cotally.inputs.columnar import ColumnarFile
-from cotally.inputs.delimited import read_delimited
 from cotally.inputs.formats import File, opened
 from cotally.inputs.grid import Sheets
-from cotally.inputs.headers import find_header
 from cotally.inputs.rows import Rows, TableCoder
 from cotally.inputs.suffixes import PARQUET, STATISTICAL, WORKBOOKS
 from cotally.inputs.values import read_array
@@ -47,7 +45,7 @@ def read_file(text: str, encoding: str | None, coder: Coder) -> np.ndarray:
         if file.suffix in WORKBOOKS:
             sheets, column = _choose_sheets(file, column, coder.name)
         else:
-            sheets = {"": read_delimited(file, encoding)}
+            sheets = _text_sheets(file, encoding)
     from cotally.inputs.columns import read_columns  # Late, to keep start-up short.
 
     return read_columns(file.name, sheets, column, coder)
@@ -66,10 +64,16 @@ def read_table_file(text: str, encoding: str | None, coder: TableCoder) -> Rows:
         elif columnar := _columnar(file, encoding):
             return columnar.read_table(coder)
         else:
-            sheets = {"": read_delimited(file, encoding)}
+            sheets = _text_sheets(file, encoding)
     from cotally.inputs.records import read_records  # Late, to keep start-up short.
 
     return read_records(file.name, sheets, coder)
+
+
+def _text_sheets(file: File, encoding: str | None) -> Sheets:
+    from cotally.inputs.delimited import read_delimited  # Late, to keep start-up short.
+
+    return {"": read_delimited(file, encoding)}
 
 
 def _columnar(file: File, encoding: str | None) -> ColumnarFile | None:
@@ -125,7 +129,8 @@ def _table_sheets(file: File, selector: str) -> Sheets:
 
 def _choose_sheets(file: File, selector: str, name: str) -> tuple[Sheets, str]:
     """Reads `COLUMN`, `SHEET!COLUMN`, `SHEET!` or `SHEET`. Gives the sheets and the column."""
-    from cotally.inputs.workbook import Workbook  # Late, to keep start-up short.
+    from cotally.inputs.headers import find_header  # Late, to keep start-up short.
+    from cotally.inputs.workbook import Workbook
 
     book = Workbook(file)
     titles = {name_key(title): title for title in book.names}

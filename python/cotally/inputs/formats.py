@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -11,7 +9,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from cotally.extras import install_command
 from cotally.inputs.cells import refusal
 from cotally.inputs.suffixes import PARQUET, STATISTICAL, UNSUPPORTED
 from cotally.text import byte_size
@@ -35,6 +32,8 @@ def opened(path: Path) -> Iterator[File]:
         raise refusal(name, f"{suffix} files cannot be read; save it as CSV, xlsx or Parquet")
     library = "pyarrow" if suffix in PARQUET else "pyreadstat" if suffix in STATISTICAL else ""
     if library and not find_spec(library):
+        from cotally.extras import install_command
+
         raise refusal(name, f"reading {suffix} files needs {library}: {install_command(library)}")
     try:
         with path.open("rb") as stream:
@@ -52,6 +51,9 @@ def check_expansion(name: str, size: int) -> None:
 
 
 def _expanded(name: str, stream: BinaryIO) -> BinaryIO:
+    import gzip  # Late, to keep start-up short.
+    import zlib
+
     content = BytesIO()
     try:
         with gzip.open(stream) as expanding:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import compress
-from string import ascii_lowercase
 
 import numpy as np
 
@@ -18,7 +17,8 @@ MARK_WORDS = frozenset({"NA", "NaN", "nan", "NaT", "NULL", "null", "None"})
 _SIGNS = frozenset(
     {"", '=""', "n/a", "n.a.", "#n/a", "#na", "<na>", "-nan"}
     | {"\\n", "(null)", "<null>", "[null]"}  # Databases
-    | {".", "._", "#null!", *(f".{letter}" for letter in ascii_lowercase)}  # SAS, SPSS and Stata
+    | {".", "#null!"}  # SPSS
+    | {f".{letter}" for letter in "_abcdefghijklmnopqrstuvwxyz"}  # SAS and Stata
     | {"?", "..", "...", "\N{HORIZONTAL ELLIPSIS}", ":"}  # Weka and statistical offices
 )
 _MARKS = _SIGNS | {word.lower() for word in MARK_WORDS}
