@@ -29,7 +29,7 @@ def anchors(page):
 
 
 def flags_in(text):
-    return set(re.findall(r"--[a-z]+", text))
+    return set(re.findall(r"--[a-z][-a-z]*", text))
 
 
 def flags_of(name):
