@@ -112,5 +112,5 @@ def test_without_ray_the_extra_is_named(monkeypatch):
     from cotally.cli.cluster import workers_at
 
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(InputError, match=r"cotally\[ray\]"), workers_at("127.0.0.1:1", None):
+    with pytest.raises(InputError, match="pip install ray"), workers_at("127.0.0.1:1", None):
         pass
