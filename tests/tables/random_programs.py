@@ -47,6 +47,7 @@ CHOICES = {
     "options": ["", "", "", ", dropna=False"],
     "observed": ["", ", observed=False"],
     "agg": ["sum", "count", "mean", "min", "max", "median", "nunique", "first", "last", "size"],
+    "text": ["g", "c", "c2", "t"],
     "pick": ["min", "max", "first", "last"],
     "exact": ["sum", "count", "min", "max"],
     "cell": ["sum", "count", "min", "max", "mean"],
@@ -110,6 +111,12 @@ STEPS = {
         x.{any}.nunique()
         x.{number}.{spread}()
         x.q.median()
+        x.h.fillna(x.c2).value_counts()
+        x.{text}.where(x.v > 0).value_counts()
+        x.c2.replace("q", "p").value_counts()
+        pd.Series(x.c.to_numpy()).value_counts()
+        pd.concat([x.{text}, x.{text}]).value_counts()
+        x.{text}.to_frame("c").merge(df.groupby("c", as_index=False).n.sum(), "{how}")
         x.q.cumsum()
         x.q.isin([1 / 3, 1, np.inf])
         x.q.map(dict([(np.inf, 1), (2 / 3, 2), (0, 3)]))
@@ -137,6 +144,7 @@ STEPS = {
         x[["g", "v"]].merge({other}.groupby("g", as_index=False).n.sum(), how="{how}")
         x.g.map({other}.groupby("g").v.sum())
         x.c.map(dict(a=1, b=3, c=2)).sort_values(kind="stable")
+        x.c.map(dict(a=1, b=3, c=2)).astype(float).sort_values(kind="stable")
         pd.get_dummies(x[["{key}", "v"]], drop_first={bool})
     """,
     ("rows", "by_g"): """

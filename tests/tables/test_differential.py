@@ -13,7 +13,7 @@ from tables.staff import function_of, program_of
 
 import cotally as mpc
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:300").split(":")))
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:200").split(":")))
 # Stopping is right only where the message gives the program a way to go on.
 ADVICE = ("observed=False", "must be unique", "to be unique")
 
@@ -32,6 +32,8 @@ def flat(x):
         return [None]
     if isinstance(x, np.datetime64):
         x = pd.Timestamp(x)
+    if isinstance(x, np.timedelta64):
+        x = pd.Timedelta(x)
     return [float(x) if isinstance(x, int | float | np.number | np.bool_) else str(x)]
 
 

@@ -70,5 +70,13 @@ def test_a_small_rate_keeps_its_digits():
     assert_like_pandas(source, table, columns=columns)
 
 
-def test_an_infinite_timedelta_is_refused():
-    assert "may be infinite" in refusal('pd.to_timedelta(df.a / df.b, "h")', columns=COLUMNS)
+@pytest.mark.parametrize(
+    "source", ['pd.to_timedelta(df.a / df.b, "h")', "(df.a / df.b).groupby(df.g).describe()"]
+)
+def test_what_needs_finite_numbers_says_how_to_get_them(source):
+    assert ".replace([np.inf, -np.inf], np.nan)" in refusal(source, columns=COLUMNS)
+
+
+def test_weights_that_add_up_to_zero_give_no_infinity():
+    source = "df = df[df.g == 'both']; np.average(df.a, weights=df.a)"
+    assert np.isnan(simulated(source, TABLE, columns=COLUMNS))

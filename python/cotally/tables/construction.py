@@ -155,10 +155,12 @@ def _as_they_appear(joined: Table, tables: Sequence[Table]) -> Table:
 
 
 def _stacked(parts: Sequence[Column]) -> Column:
-    """pandas makes text of categories whose labels differ."""
+    """pandas makes text of categories whose labels differ, or that meet text."""
     column = elementwise.joined(parts)
     is_mixed = len({frozenset(part.labels) for part in parts if part.labels}) > 1
     is_text = any(part.is_text for part in parts)
+    if any(part.is_categorical for part in parts):
+        is_text = any(map(plain.is_sorted_text, parts))
     return plain.as_text(column) if is_mixed or is_text else column
 
 

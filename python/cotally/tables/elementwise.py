@@ -79,6 +79,9 @@ def alike(operands: Sequence[object], to_compare: bool = False) -> list[Column]:
 
 
 def choose(condition: Ints, if_one: object, if_zero: object) -> Column:
+    """As `where`, in which categories keep the type of `if_one`."""
+    if _is_categorical(if_zero) and isinstance(if_one, Column) and plain.is_sorted_text(if_one):
+        if_one, if_zero = plain.as_text(if_one), plain.as_text(as_column(if_zero))
     a, b = alike([if_one, if_zero])
     if a.kind == "text":
         return texts.chosen(condition, a, b)
@@ -101,7 +104,10 @@ def filled(column: Column, filler: object) -> Column:
         return as_column(filler, column if column.kind != "number" else None).broadcast(
             column.shape
         )
-    return choose(column.value.missing, filler, replace(column.without_gaps(), digits=()))
+    kept = replace(column.without_gaps(), digits=())
+    if column.kind == "category":
+        return choose(masked.flip(column.value.missing), kept, filler)
+    return choose(column.value.missing, filler, kept)
 
 
 def joined(operands: Sequence[object]) -> Column:
@@ -140,6 +146,10 @@ def among(column: Column, values: Iterable[object]) -> Ints:
     if isinstance(column, clocks.TimeColumn) and any(isinstance(item, str) for item in items):
         raise refuse("pandas finds no time equal to text here; write pd.Timestamp(text)")
     return missing.either(found, call("isin", *(x.value for x in alike([column, items]))).ints)
+
+
+def _is_categorical(x: object) -> bool:
+    return isinstance(x, Column) and x.is_categorical
 
 
 def _is_number(x: object) -> bool:

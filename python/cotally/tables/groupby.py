@@ -180,6 +180,11 @@ def size(grouped: GroupBy) -> Table:
 @method(SeriesGroupBy)
 def describe(grouped: GroupBy, percentiles: Any = None) -> Table:
     (column,) = grouped._table._columns.values()
+    if column.value.infinities:
+        raise refuse(
+            "beside an infinity, pandas' describe and quantile by group disagree; write "
+            ".replace([np.inf, -np.inf], np.nan) first, or use .agg"
+        )
     return grouped._result(reductions.described(grouped._groups, column, percentiles), False)
 
 

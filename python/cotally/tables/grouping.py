@@ -189,7 +189,10 @@ def _by_labels(
         return None
     groups = OneHot(rows, found, dropna)
     labels: Any = groups.rows.labels
-    are_plain = [name not in complete and is_plain(key) for name, key in keys.items()]
+    are_plain = [
+        name not in complete and (key.kind == "number" or plain.is_sorted_text(key))
+        for name, key in keys.items()
+    ]
     for at in np.flatnonzero(are_plain).tolist():
         labels = _uncategorised(labels, at)
     if not complete:
@@ -204,14 +207,6 @@ def _by_labels(
         present = ring.multiply(present.reshape((present.size, 1)), occurs)
     groups.keep(labels, present.reshape((present.size,)))
     return groups
-
-
-def is_plain(key: Column) -> bool:
-    """Whether a plain index of the labels sorts as they do, and is what pandas would have."""
-    if key.kind == "number" or key.is_text:
-        return True
-    is_text = not key.is_categorical and all(isinstance(label, str) for label in key.labels)
-    return is_text and key.labels == plain.in_order(key.labels)
 
 
 def _has_rows(groups: Groups, rows: RowSet) -> Ints:

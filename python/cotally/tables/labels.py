@@ -43,6 +43,11 @@ def recoded(column: Column, results: Iterable[object]) -> Column:
     table = plain.column_of(items)
     given = items[: len(column.labels)]
     if column.is_categorical and len({x for x in given if not plain.is_missing(x)}) == len(given):
+        if column.value.missing is not None and not plain.is_missing(items[-1]):
+            raise refuse(
+                "pandas makes this a categorical only if no cell is missing; write "
+                '.astype(object) first, or pass na_action="ignore" to map'
+            )
         if table.kind == "number" and not table.is_bool:  # pandas keeps a categorical, in order.
             return dataclasses.replace(column, labels=tuple(given))
         table = dataclasses.replace(table, is_categorical=table.kind == "category")
@@ -148,7 +153,14 @@ def _replaced(column: Column, pairs: list[tuple[Any, Any]]) -> Column:
         if not any(label in new for label in (*column.labels, None)):
             return column
         gap = new.get(None) if column.value.missing is not None else None
-        return recoded(column, [*(new.get(label, label) for label in column.labels), gap])
+        renamed = [new.get(label, label) for label in column.labels]
+        found = recoded(dataclasses.replace(column, is_categorical=False), [*renamed, gap])
+        if not column.is_categorical or found.kind != "category":
+            return found
+        # A categorical keeps its labels, be they used or not.
+        if set(found.labels) <= set(column.labels):
+            found = categories.relabelled(found, column.labels, column.ordered)
+        return dataclasses.replace(found, is_categorical=True)
     result = _without_infinities(column, [old for old, _ in pairs])
     for old, x in pairs:
         kind = "number" if plain.is_numeric(old) else plain.column_of(old).kind
@@ -225,7 +237,8 @@ def converted(column: Column, dtype: Any) -> Column:
     if target.kind in "iu" and column.value.missing is not None:
         raise refuse("cells that may be missing cannot be integers; call .fillna or .dropna first")
     if column.kind == "category":
-        return _tabulated(column, lambda x: x.astype(dtype))
+        uncategorised = dataclasses.replace(column, is_categorical=False)
+        return _tabulated(uncategorised, lambda x: x.astype(dtype))
     return Column(
         elementwise.call("astype", column.numbers("astype"), int if target == np.int64 else target)
     )

@@ -180,6 +180,8 @@ def _become_text(a: Column, b: Column) -> bool:
     """pandas keeps categories as keys only if both have the same labels."""
     if a.kind != "category" or b.kind != "category":
         return False
+    if a.is_categorical != b.is_categorical and any(map(plain.is_sorted_text, (a, b))):
+        return True
     return a.is_text or b.is_text or set(a.labels) != set(b.labels)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cotally.compiler import constants, ring, secret
 from cotally.compiler.graph import refuse
-from cotally.tables import alignment, arrays, broadcasting, elementwise
+from cotally.tables import alignment, arrays, broadcasting, elementwise, plain
 from cotally.tables.columns import Column
 from cotally.tables.frames import DataFrame, RowArray, Series, Table, as_table
 from cotally.tables.registry import is_across, method
@@ -82,6 +82,8 @@ def _as_array(x: object) -> Any:
     if isinstance(x, pd.Series | pd.DataFrame):
         return x.to_numpy()
     if isinstance(x, Series):
+        if x._column.is_categorical:  # NumPy has no categoricals.
+            x = x._having(plain.as_text(x._column))
         is_array = x._rows.present is None and not x._rows.unordered
         return arrays.wrapped(x._column) if is_array else RowArray(x._with())
     return arrays.wrapped(Column(x._lifted())) if isinstance(x, DataFrame) else x
@@ -115,7 +117,8 @@ def _on_hidden_rows(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -
         found = series.quantile(levels).to_numpy().reshape(np.shape(args[1]))
         return found if name != statistic else np.where(series.isna().any(), np.nan, found)[()]
     if name == "average" and len(args) == 1 and set(kwargs) == {"weights"}:
-        return (args[0] * kwargs["weights"]).sum() / (args[0] * 0 + kwargs["weights"]).sum()
+        weight = (np.isnan(args[0]) * 0 + kwargs["weights"]).sum()  # For just those rows.
+        return np.where(weight == 0, np.nan, (args[0] * kwargs["weights"]).sum() / weight)[()]
     return None
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cotally.compiler import masked, ring, runs, sorting
 from cotally.compiler.ints import Ints, concatenate, constant
 from cotally.compiler.values import Value
-from cotally.tables import categories, elementwise, grouping, hashes, matching, texts
+from cotally.tables import categories, elementwise, hashes, matching, plain, texts
 from cotally.tables.columns import Column
 from cotally.tables.frames import Table
 from cotally.tables.ratios import voided
@@ -109,7 +109,9 @@ def paired(left: Operand, right: Operand) -> Pairs:
 
 def _outer_order(key: Column) -> Ints:
     """pandas puts missing numbers and text last, and other missing keys first."""
-    is_last = grouping.is_plain(key) if key.kind == "category" else key.kind not in ("date", "days")
+    is_last = (
+        plain.is_sorted_text(key) if key.kind == "category" else key.kind not in ("date", "days")
+    )
     value = texts.ranked(key).value
     x = sorting.exact_key(value)
     gap = x.interval.high + 1 if is_last or key.is_object else x.interval.low - 1

@@ -87,6 +87,14 @@ def as_text(column: Column) -> Column:
     return replace(column, is_text=True, is_categorical=False)
 
 
+def is_sorted_text(column: Column) -> bool:
+    """Whether it acts as plain text, and not as a categorical with an order of its own."""
+    labels = column.labels
+    if column.is_text or column.is_categorical or column.kind != "category":
+        return column.is_text
+    return all(isinstance(label, str) for label in labels) and labels == in_order(labels)
+
+
 def united(*lists: Sequence[Hashable]) -> tuple[Hashable, ...]:
     """All these labels. Sorted lists stay sorted, as text would be; others keep their order."""
     labels = [label for each in lists for label in each]

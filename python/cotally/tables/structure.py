@@ -63,7 +63,9 @@ def size(table: Table) -> Any:
 def values(table: Table) -> Any:
     if isinstance(table, Series) and isinstance(column := table._column, clocks.TimeColumn):
         table = table._having(replace(column, clock=clocks.NAIVE))  # NumPy's times are in UTC.
-    return table.to_numpy()
+    array = table.to_numpy()
+    is_categorical = isinstance(table, Series) and table._column.is_categorical
+    return arrays.wrapped(table._column) if is_categorical else array
 
 
 @attribute(Series)
