@@ -4,13 +4,14 @@ use algebra::{Field, Gf128};
 use bytemuck::pod_read_unaligned;
 use net::testing::{Message, Run, World};
 use net::{COIN, OPENING, Step};
+use spdz::Security;
 use symmetric::{Digest, Prg};
 
 use super::{SECURITY, Switch, flip, set_up, times_sent};
 use crate::tinyot::buckets::PRODUCTS_ARE_RIGHT;
 use crate::tinyot::leaky::{CROSS_TERMS, PRODUCTS};
 use crate::tinyot::opening::{MACS_MATCH, RELEASED_SHARES, SHARES};
-use crate::tinyot::zero_test::TEST_TRIPLES;
+use crate::tinyot::zero_test::test_triples;
 use crate::{Demand, Shape, TinyOt};
 
 /// With the bytes of each cross term.
@@ -64,11 +65,11 @@ fn the_secret_test_sees_each_of_its_bits_and_opens_only_masked_ones() {
     let heard = [0, 1].map(|from| world.overhear(from, 1 - from, SHARES));
     let run = world.run(|mesh| {
         let mut demand = Demand::default();
-        demand.add_triples(Shape::AND, 66 * TEST_TRIPLES);
+        demand.add_triples(Shape::AND, 66 * test_triples(SECURITY));
         let mut party = TinyOt::set_up(mesh, SECURITY, demand)?;
         let test = |sum: u128| {
             let mine = Gf128(0xabcd ^ if mesh.me() == 0 { sum } else { 0 });
-            let triples = party.triples(mesh, Shape::AND, TEST_TRIPLES)?;
+            let triples = party.triples(mesh, Shape::AND, test_triples(SECURITY))?;
             party.secretly_sums_to_zero(mesh, mine, triples)
         };
         [0, 0].into_iter().chain((0..64).map(|bit| 1 << bit)).map(test).collect()
@@ -82,6 +83,22 @@ fn the_secret_test_sees_each_of_its_bits_and_opens_only_masked_ones() {
     let opened =
         |test: usize| pod_read_unaligned::<u64>(&a[test]) ^ pod_read_unaligned::<u64>(&b[test]);
     assert!((opened(0) ^ opened(1)).count_ones() > 6);
+}
+
+#[test]
+fn at_security_64_the_secret_test_sees_the_whole_residue() {
+    let security = Security::new(64).unwrap();
+    let run = World::new(2).run(|mesh| {
+        let mut party = TinyOt::set_up(mesh, security, Demand::default())?;
+        let test = |sum: u128| {
+            let mine = Gf128(u128::MAX ^ if mesh.me() == 0 { sum } else { 0 });
+            let triples = party.triples(mesh, Shape::AND, test_triples(security))?;
+            party.secretly_sums_to_zero(mesh, mine, triples)
+        };
+        [0, 1, 1 << 64, 1 << 127].into_iter().map(test).collect()
+    });
+    let verdicts: Vec<bool> = run.values().remove(0);
+    assert_eq!(verdicts, [true, false, false, false]);
 }
 
 #[test]

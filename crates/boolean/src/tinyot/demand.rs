@@ -12,7 +12,7 @@ use super::authenticate::padded;
 use super::buckets::Batch;
 use super::leaky::packed_bytes;
 use super::stock::RANDOM_BATCH;
-use super::zero_test::TEST_TRIPLES;
+use super::zero_test::{test_triples, tested_bits};
 
 /// For each peer, on the machine that `docs/performance.md` describes.
 const SET_UP_SECONDS: f64 = 0.03;
@@ -55,7 +55,7 @@ impl Demand {
     /// With the triples that testing its batches takes.
     pub(super) fn with_tests(mut self, security: Security, peers: usize) -> Self {
         let batches = self.batches(security, peers).count();
-        self.add_triples(Shape::AND, TEST_TRIPLES * (batches + 2));
+        self.add_triples(Shape::AND, test_triples(security) * (batches + 2));
         self
     }
 
@@ -104,7 +104,7 @@ impl Demand {
             self.clone().with_tests(security, peers).batches(security, peers)
         {
             let leaky = rows * len;
-            bytes += authenticate(leaky * shape.bits()) + authenticate(64);
+            bytes += authenticate(leaky * shape.bits()) + authenticate(tested_bits(security));
             bytes += leaky * shape.left * packed_bytes(shape)
                 + leaky * (shape.left + 1) * shape.right / 8;
             seconds += (leaky * shape.bits()) as f64 * SECONDS_A_LEAKY_BIT;

@@ -10,7 +10,7 @@ use symmetric::Prg;
 use super::buckets::Batch;
 use super::places::Leaky;
 use super::twins::Helpers;
-use super::zero_test::TEST_TRIPLES;
+use super::zero_test::test_triples;
 use super::{Demand, Shape, TinyOt, Triples};
 use crate::{Bits, Plain};
 
@@ -106,7 +106,7 @@ impl TinyOt {
         }
         let for_test = match shape {
             Shape::AND => self.stock.for_test.take(),
-            _ => Some(self.triples(mesh, Shape::AND, TEST_TRIPLES)?),
+            _ => Some(self.triples(mesh, Shape::AND, test_triples(self.security))?),
         };
         assert!(for_test.is_some() || self.correlator.is_none());
         self.make_triples(mesh, shape, missing, for_test)
@@ -133,7 +133,7 @@ impl TinyOt {
         missing: usize,
         for_test: Option<Triples>,
     ) -> Result<(), Abort> {
-        let kept_back = if shape == Shape::AND { TEST_TRIPLES } else { 0 };
+        let kept_back = if shape == Shape::AND { test_triples(self.security) } else { 0 };
         let wanted = self.stock.wanted.triples.remove(&shape).unwrap_or(0).max(missing + kept_back);
         let mut made =
             self.stock.triples.remove(&shape).unwrap_or_else(|| self.no_triples(shape, 0));

@@ -10,7 +10,7 @@ use net::{Abort, Check, Hatch, Mesh, Step};
 use spdz::Security;
 use symmetric::{Digest, Prg};
 
-use super::zero_test::TEST_TRIPLES;
+use super::zero_test::test_triples;
 use super::{Demand, Shape, TinyOt, Triples};
 use crate::{Bits, Plain};
 
@@ -47,7 +47,7 @@ impl TinyOt {
         }
         let all = demand.triples.remove(&Shape::AND).unwrap_or(0);
         let mut each = Demand::default();
-        each.add_triples(Shape::AND, all.div_ceil(helpers) + TEST_TRIPLES);
+        each.add_triples(Shape::AND, all.div_ceil(helpers) + test_triples(security));
         let start = |_| {
             let each = each.clone();
             mesh.start_helper(1, move |lane, hatch| help(lane, hatch, security, offset, each))
