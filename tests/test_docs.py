@@ -13,7 +13,9 @@ from cotally.cli.commands import cotally
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text()
-OPTIONS = "--protocol --nonlinear --rule-out --security --threads --timeout --network"
+OPTIONS = (
+    "--protocol --nonlinear --rule-out --security --masking-bits --threads --timeout --network"
+)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 

@@ -77,6 +77,9 @@ def widest_wrapping(field_bits: int, parties: int) -> int:
 def cores() -> int:
     """That this process may use, within its affinity and its container's quota."""
 
+def parameters(settings: Sequence[tuple[int, int, int]]) -> str:
+    """For `scripts/levels`: the protocols' sizes as JSON, for each field, level and party count."""
+
 def survey(folder: Path) -> list[StoredKey]:
     """What a party's folder has in stock. It needs no lock."""
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from cotally.compiler import Location, Reveal
 from cotally.job import Job
+from cotally.levels import shortfalls
 from cotally.text import columns, counted, legible, listed
 from cotally.types import Input
 
@@ -39,11 +40,7 @@ def disclosure(job: Job) -> str:
             f"Ranges are not enforced for {listed(names)} (enforce=False). An owner who cheats can "
             "exceed them\nunnoticed, and so make outputs wrong or reveal more than is listed here."
         )
-    if (bits := job.masking_bits) < job.options.security:
-        sections.append(
-            f"The field has no room for wider masks, so all comparisons together hide their "
-            f"operands\nwith {bits} bits of statistical security, not {job.options.security}."
-        )
+    sections += shortfalls(job.compiled, job.levels, job.options.security)
     return "\n\n".join(sections)
 
 
@@ -110,8 +107,8 @@ def _range(reveal: Reveal) -> str:
     if reveal.kind == "bool":
         return "false or true"
     if reveal.kind == "date" and low is not None and high is not None:
-        ends = (np.datetime64(math.floor(end), "D") for end in (low, high))
-        return " to ".join(map(str, ends))
+        days = (np.datetime64(math.floor(end), "D") for end in (low, high))
+        return " to ".join(map(str, days))
     if reveal.kind == "datetime" and reveal.low is not None and reveal.high is not None:
         seconds = math.floor(reveal.low * 86_400), math.ceil(reveal.high * 86_400)
         return " to ".join(str(np.datetime64(end, "s")) for end in seconds)

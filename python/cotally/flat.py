@@ -113,6 +113,7 @@ def _column(name: str, kind: types.Column, fields: Iterator[Ints]) -> Column:
 
     if isinstance(kind, types.Key):
         halves = [next(fields), next(fields)]
+        current().hashes[None] += halves[0].size
         return hashes.from_halves(halves, next(fields) if kind.missing else None, kind.ignore_case)
     if isinstance(kind, types.Text | types.DateTime):
         codes = [next(fields) for _ in ranges(kind, False)]

@@ -14,10 +14,12 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from cotally import _engine, machine, sources
-from cotally.compiler import Source, compile_program
+from cotally.compiler import Compiled, Source, compile_program
+from cotally.compiler.margins import Margins
 from cotally.declaration import KEYRING, NOBODY, Declaration, Slot
 from cotally.errors import ProgramError
 from cotally.inputs import Rows
+from cotally.levels import compile_to_level
 from cotally.options import Options
 from cotally.records import local_record
 from cotally.result import Result, Stats
@@ -91,17 +93,22 @@ class Job:
             if isinstance(declaration.inputs[name], Sealed):
                 traced = source.file.header.elements * _TRACED_ELEMENT_BYTES
                 _require_memory(traced, f"sealed input {name} takes")
-        self.compiled = compile_program(
+        self.compiled, self.levels = compile_to_level(self._compile, options)
+
+    def _compile(self, margins: Margins) -> Compiled:
+        declaration = self.declaration
+        return compile_program(
             declaration.function,
             declaration.inputs,
             declaration.parties,
             precision=declaration.precision,
             field=declaration.field,
-            security=options.security,
-            rows={(slot.name, slot.owner): count for slot, count in rows.items()},
+            security=self.options.security,
+            rows={(slot.name, slot.owner): count for slot, count in self.rows.items()},
             sources=self.sources,
             program=declaration,
-            nonlinear=options.nonlinear,
+            nonlinear=self.options.nonlinear,
+            margins=margins,
         )
 
     @property
@@ -125,10 +132,6 @@ class Job:
         self.check_largest_array()
         parties = len(self.declaration.parties)
         check_memory(self.compiled.code.estimate(self.options.for_engine(parties)), parties)
-
-    @property
-    def masking_bits(self) -> int:
-        return self.compiled.code.masking_bits(self.options.for_engine(1))
 
     def simulate(self, arrays: Arrays) -> Result:
         self.check_largest_array()

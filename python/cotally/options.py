@@ -48,6 +48,7 @@ class Options:
     encoding: str | None = None
     date_order: str | None = None
     rule_out: frozenset[str] = frozenset()
+    masking_bits: int | None = None
 
     @staticmethod
     def parse(given: Mapping[str, object]) -> Options:
@@ -57,10 +58,11 @@ class Options:
             if name not in known:
                 raise ProgramError(f"there is no option {name!r}; the options are {listed(known)}")
         chosen = {name: value for name, value in given.items() if value is not None}
+        security = one_of("security", chosen.get("security", 40), (40, 64, 128))
         return Options(
             protocol=one_of("protocol", chosen.get("protocol", "auto"), _PROTOCOLS),
             nonlinear=one_of("nonlinear", chosen.get("nonlinear", "auto"), _WORLDS),
-            security=one_of("security", chosen.get("security", 40), (40, 64, 128)),
+            security=security,
             threads=_threads(chosen["threads"]) if "threads" in chosen else None,
             timeout=_timeout(chosen["timeout"]) if "timeout" in chosen else None,
             network=_network(chosen["network"]) if "network" in chosen else None,
@@ -68,6 +70,7 @@ class Options:
             encoding=_encoding(chosen["encoding"]) if "encoding" in chosen else None,
             date_order=_date_order(chosen["date_order"]) if "date_order" in chosen else None,
             rule_out=_assumptions(chosen.get("rule_out", ())),
+            masking_bits=_masking_bits(chosen.get("masking_bits"), security),
         )
 
     def for_engine(self, local_parties: int) -> _engine.Options:
@@ -105,6 +108,15 @@ def _assumptions(value: object) -> frozenset[str]:
     given = value if isinstance(value, list | tuple | set | frozenset) else [value]
     names = (name.strip() for each in given for name in str(each).split(","))
     return frozenset(one_of("rule_out", name, _ASSUMPTIONS) for name in names)
+
+
+def _masking_bits(value: object, security: int) -> int | None:
+    if (bits := whole_number(value, 1, security)) or value is None:
+        return bits
+    raise ProgramError(
+        f"masking_bits must be a whole number from 1 to the security level, {security}, "
+        f"not {value!r}"
+    )
 
 
 def _threads(value: object) -> int:

@@ -45,13 +45,13 @@ class Plan:
             "protocol": estimate["protocol"],
             "nonlinear": estimate["nonlinear"],
             "field_bits": job.compiled.field_bits,
-            "security": job.options.security,
+            "security": min(job.levels),
             "online_rounds": estimate["online_rounds"],
             "bytes_sent": estimate["bytes_sent"],
             "seconds": estimate["seconds"],
             "assumptions": estimate["assumptions"],
             "alternatives": estimate["alternatives"],
-            "masking_bits": job.masking_bits,
+            "masking_bits": job.levels.masks,
             "lines": [_source(location) | cost for location, cost in self._lines().items()],
         }
 
@@ -112,7 +112,7 @@ def summary(job: Job, estimate: _engine.Estimate) -> str:
         f"{disclosure(job)}\n\n"
         f"Protocol {estimate['protocol']}, nonlinear {estimate['nonlinear']}, "
         f"{job.compiled.field_bits}-bit field, "
-        f"security {job.options.security}. It assumes that:\n"
+        f"security {min(job.levels)}. It assumes that:\n"
         + "".join(f"  {assumption}\n" for assumption in estimate["assumptions"])
         + f"Expect {counted(estimate['online_rounds'], 'online round')}, "
         f"about {byte_size(estimate['bytes_sent'])} sent by a party, "

@@ -66,9 +66,9 @@ class Program:
 
         `values` holds each input by name; one with a list of owners is a dict by owner, and one
         from `mpc.CLIENTS` a list of their values. The options are `protocol`, `nonlinear`,
-        `rule_out`, `security`, `threads`, `timeout`, `network`, and `state`: a folder that keeps
-        the parties' keys and material between runs. `encoding` and `date_order` say how to read
-        files and dates.
+        `rule_out`, `security`, `masking_bits`, `threads`, `timeout`, `network`, and `state`: a
+        folder that keeps the parties' keys and material between runs. `encoding` and `date_order`
+        say how to read files and dates.
         """
         job, arrays = self._prepare(values, Options.parse(options))
         return job.run_in_memory(arrays)

@@ -122,13 +122,14 @@ def test_a_job_that_stays_in_bits_takes_on_no_lattice_assumption(shell, project)
     assert plan["protocol"] == "mascot"
 
 
-def test_a_plan_says_when_the_field_leaves_masks_too_narrow(shell):
+def test_masks_that_the_field_leaves_too_narrow_need_a_flag(shell):
     source = (shell.folder / "pool.py").read_text()
     shell.write("narrow.py", source.replace("    parties=", "    field=64,\n    parties="))
     size = ["--size", "visits=1000000"]
     assert shell.json("plan", "pool.py", *size)["masking_bits"] == 40
-    assert shell.json("plan", "narrow.py", *size)["masking_bits"] == 40
     size.append("--nonlinear=field")
+    assert "--masking-bits" in shell.refusal("plan", "narrow.py", *size)
+    size.append("--masking-bits=20")
     assert shell.json("plan", "narrow.py", *size)["masking_bits"] < 40
     assert "no room for wider masks" in shell.text("plan", "narrow.py", *size)[0]
 

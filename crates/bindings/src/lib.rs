@@ -51,6 +51,11 @@ fn widest_wrapping(field_bits: usize, parties: usize) -> usize {
 }
 
 #[pyfunction]
+fn parameters(settings: Vec<(usize, usize, usize)>) -> PyResult<String> {
+    runtime::parameters(&settings).raise()
+}
+
+#[pyfunction]
 #[pyo3(name = "bench", signature = (what, parties, field, security, count, options, on_progress=None))]
 #[expect(clippy::too_many_arguments)]
 fn measure<'py>(
@@ -99,6 +104,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(smallest_field, module)?)?;
     module.add_function(wrap_pyfunction!(widest_masked, module)?)?;
     module.add_function(wrap_pyfunction!(widest_wrapping, module)?)?;
+    module.add_function(wrap_pyfunction!(parameters, module)?)?;
     module.add_function(wrap_pyfunction!(measure, module)?)?;
     module.add_function(wrap_pyfunction!(stock::survey, module)?)?;
     module.add_function(wrap_pyfunction!(identity::has_signed, module)?)?;

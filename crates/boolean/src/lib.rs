@@ -10,6 +10,7 @@ mod circuit;
 mod exchange;
 mod garbled;
 mod plain;
+mod sizes;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ pub use circuit::words::Adder;
 pub use circuit::{Circuit, Malformed, Netlist, Walk, Wire};
 pub use garbled::{Garbled, Garbler, InputLabels};
 pub use plain::Plain;
+pub use sizes::Sizes;
 pub use tinyot::opening::MACS_MATCH;
 pub use tinyot::{Demand, InputMasks, MacLog, Pads, Products, Shape, TinyOt, Triples};
 pub use tinytable::{MacScheme, TinyTable};

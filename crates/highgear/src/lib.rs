@@ -13,7 +13,7 @@ mod keygen;
 mod keys;
 mod masks;
 mod multiply;
-mod parameters;
+pub mod parameters;
 mod products;
 mod proof;
 mod scheme;

@@ -10,7 +10,7 @@ mod cost;
 mod encrypted;
 mod keys;
 mod masks;
-mod parameters;
+pub mod parameters;
 mod products;
 mod proof;
 mod reply;

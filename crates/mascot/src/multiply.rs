@@ -18,7 +18,7 @@ const TRIPLES_IN_MEMORY: usize = 512;
 
 /// A cheater can bet on bits of a, so τ products are combined into one. Three give half the
 /// field's bits of security, and four all of them (Theorem 3 and Corollary 1).
-pub(crate) const fn tau<F: Field>() -> usize {
+pub const fn tau<F: Field>() -> usize {
     if F::BITS >= 128 { 3 } else { 4 }
 }
 

@@ -140,6 +140,13 @@ security = click.option(
     metavar="40|64|128",
     help="Statistical security in bits.  [default: 40]",
 )
+masking_bits = click.option(
+    "--masking-bits",
+    type=int,
+    metavar="N",
+    help="Accept masks that hide with only N bits, if the field has no room for wider ones.  "
+    "[default: the security level]",
+)
 threads = click.option(
     "--threads",
     type=int,
@@ -163,4 +170,4 @@ state = click.option(
     help="A folder in which `run` keeps the parties' keys and material between runs.",
 )
 
-options = together(protocol, nonlinear, rule_out, security, threads, timeout, network)
+options = together(protocol, nonlinear, rule_out, security, masking_bits, threads, timeout, network)

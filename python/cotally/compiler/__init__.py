@@ -14,7 +14,8 @@ Each layer uses only those above it:
 - `linalg`, `spread`, `histograms`: linear systems and statistics.
 - `lifting`, `dispatch`, `secret`, `patches`, `helpers`: what a program touches.
 - `tabular`, `pandas_patches`: the ways into `cotally.tables`, for programs that need it.
-- `growth`, `fields`, `primes`, `fusing`, `listing`, `compiled`, `trace`: from a function to code.
+- `growth`, `margins`, `fields`, `primes`, `fusing`, `listing`, `compiled`, `trace`: from a
+  function to code.
 """
 
 from cotally.compiler.compiled import Compiled, Reveal

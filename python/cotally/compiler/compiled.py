@@ -13,6 +13,7 @@ from cotally.compiler import missing, opening
 from cotally.compiler.graph import Failure
 from cotally.compiler.layout import Array, Shape
 from cotally.compiler.locations import Location
+from cotally.compiler.margins import Room
 from cotally.compiler.values import Value
 from cotally.errors import CheatingDetected, Error
 from cotally.integers import pack, unpack
@@ -64,6 +65,9 @@ class Compiled:
     code: _engine.Code
     field_bits: int
     needs_bits: bool  # Whether some comparisons can only run in the Boolean world.
+    room: Room
+    hashed_keys: int  # The cells of type `Key` that it uses.
+    has_stored_tags: bool  # Whether a cipher runs by the method `tinytable`.
     modulus: int
     inputs: list[tuple[str, str]]  # The name and owner of each `input` instruction.
     reveals: list[Reveal]

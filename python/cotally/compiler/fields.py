@@ -51,8 +51,8 @@ def other_prime(security: int) -> str:
 
 def choose_field(
     graph: Graph, nodes: Sequence[Node], allowed: Sequence[int]
-) -> tuple[int, int | None]:
-    """Gives its bits, and from how many bits on a value's mask wraps."""
+) -> tuple[int, masks.Masks]:
+    """Gives its bits, and the masks in it."""
     settings = graph.settings
     for node in nodes:
         if _overflows(node.interval, settings.modulus):
@@ -63,8 +63,8 @@ def choose_field(
     for bits in [] if graph.fixed_by else [b for b in allowed[:-1] if b >= graph.least_field]:
         modulus, hiding = _engine.modulus(bits), masks.Masks(settings, nodes, bits)
         if not any(_overflows(node.interval, modulus) for node in nodes) and hiding.suit:
-            return bits, hiding.wrap_from
-    return allowed[-1], masks.Masks(settings, nodes, allowed[-1]).wrap_from
+            return bits, hiding
+    return allowed[-1], masks.Masks(settings, nodes, allowed[-1])
 
 
 def usual_room() -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -49,7 +50,7 @@ class Settings:
     exact_decimals: int  # Results with no more decimals than this are never rounded.
     field_bits: int  # The largest field that the program may get,
     modulus: int  # its prime,
-    widest_masked: int  # and the widest comparison or shift in it.
+    widest_masked: int  # and the widest comparison or shift to aim for in it.
     curve: bool  # Whether that prime is the order of P-256.
     field_given: bool  # By `field=`.
     may_use_bits: bool  # Whether comparisons may run in the Boolean world.
@@ -76,6 +77,8 @@ class Graph:
     feeds: dict[Node, Callable[[Any], Any]] = field(default_factory=dict)
     # with the `require` that guards it, which fails only if the owner cheats.
     guards: dict[Node, str] = field(default_factory=dict)
+    # How many hashes of keys come in with each node. Those under None always count.
+    hashes: Counter[Node | None] = field(default_factory=Counter)
     results: dict[Node, tuple[str, int]] = field(default_factory=dict)  # Made by, and denominator.
     ordered: set[tuple[object, ...]] = field(default_factory=set)  # See `relations`.
     product_bounds: dict[tuple[object, ...], int] = field(default_factory=dict)  # The same.

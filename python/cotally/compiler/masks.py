@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from cotally import _engine
 from cotally.compiler.graph import Node, Settings
+from cotally.compiler.margins import Room
 
 _CAN_WRAP = ("less_than_zero", "is_zero", "bitwise", "circuit", "cipher", "sort")
 # What a smaller field saves pays for so many masks that wrap, and one more for so many products.
@@ -36,7 +37,7 @@ def widest(settings: Settings, node: Node) -> int:
     """The most masked bits that the node may have in the largest field."""
     if _can_wrap(settings, node):
         return _engine.widest_wrapping(settings.field_bits, len(settings.parties))
-    return settings.widest_masked
+    return _engine.widest_masked(settings.field_bits, settings.security, len(settings.parties))
 
 
 def widest_operand(settings: Settings, node: Node) -> int:
@@ -72,6 +73,15 @@ class Masks:
             and len(self._settings.parties) <= _MOST_PARTIES
             and wraps <= _FEW_WRAPS + sum(map(_products, self._nodes)) // _PRODUCTS_A_WRAP
         )
+
+    def room(self) -> Room:
+        def leak(node: Node) -> int:
+            return _openings(node) << masked_bits(node)
+
+        wrapping = set() if (least := self.wrap_from) is None else self._wrapping(least)
+        leakiest = max((x for x in self._masked if x not in wrapping), key=leak, default=None)
+        location = leakiest.location if leakiest else None
+        return Room(location, _spare_bits(self._masked), self._settings.field_bits)
 
     def _wrapping(self, least: int) -> set[Node]:
         return {x for x in self._masked if _can_wrap(self._settings, x) and masked_bits(x) >= least}

@@ -27,6 +27,7 @@ from cotally.compiler.ints import result_of
 from cotally.compiler.lifting import Private, Symbol, Tabular, lift
 from cotally.compiler.listing import Listing
 from cotally.compiler.locations import definition_of, failing_line
+from cotally.compiler.margins import NO_MARGINS, Margins
 from cotally.compiler.pandas_patches import pandas_patched
 from cotally.compiler.patches import numpy_patched
 from cotally.compiler.primes import OtherPrime
@@ -74,6 +75,7 @@ def compile_program(
     sources: Mapping[str, Source] | None = None,
     nonlinear: str = "field",
     program: Declaration | None = None,
+    margins: Margins = NO_MARGINS,
 ) -> Compiled:
     """`rows[name, owner]` is the length of that owner's `None` first axis."""
     types = [declared.type for declared in inputs.values()]
@@ -81,6 +83,8 @@ def compile_program(
     decimals = max([2 * precision, *(t.decimals for t in types if isinstance(t, Real))])
 
     def attempt(allowed: list[int], fixed_by: str | None = None, curve: bool = False) -> Compiled:
+        allowed = [bits for bits in allowed if bits >= margins.least_field]
+        widest = _engine.widest_masked(allowed[-1], security, len(parties))
         settings = Settings(
             parties=tuple(parties),
             precision=precision,
@@ -88,7 +92,7 @@ def compile_program(
             exact_decimals=decimals,
             field_bits=allowed[-1],
             modulus=_engine.modulus(allowed[-1], curve),
-            widest_masked=_engine.widest_masked(allowed[-1], security, len(parties)),
+            widest_masked=max(widest - margins.spare_bits, 0),
             curve=curve,
             field_given=field is not None,
             may_use_bits=nonlinear != "field" and security < 128,
@@ -134,8 +138,9 @@ def _trace(
             if assembly.reveal.kind == "sealed":
                 unproven.check_sealed(graph, inputs, name, assembly.parts[0].ints.node())
         nodes = graph.needed_for(roots)
-        field_bits, wrap_from = fields.choose_field(graph, nodes, allowed)
-        graph.field_bits = field_bits
+        field_bits, masks = fields.choose_field(graph, nodes, allowed)
+        graph.field_bits, wrap_from = field_bits, masks.wrap_from
+        hashed_keys = sum(graph.hashes[node] for node in (None, *nodes))
 
     nodes = fusing.fused(nodes, roots)
     listing = Listing(nodes)
@@ -168,6 +173,9 @@ def _trace(
         code=_engine.Code(json.dumps(text), listing.blobs),
         field_bits=field_bits,
         needs_bits=wrap_from is not None,
+        room=masks.room(),
+        hashed_keys=hashed_keys,
+        has_stored_tags=any(node.attributes.get("method") == "tinytable" for node in nodes),
         modulus=_engine.modulus(field_bits, graph.settings.curve),
         inputs=[graph.inputs[node] for node in used],
         reveals=reveals,

@@ -112,6 +112,7 @@ def _column(part: _Part, kind: types.Column, codes: Feed, gaps: Feed | None) -> 
         upper = part.share(hashes.HALF, lambda given: codes(given) >> hashes.HALF_BITS)
         lower = part.share(hashes.HALF, lambda given: codes(given) & hashes.HALF.high)
         blanks = part.share(BIT, gaps) if gaps else None
+        current().hashes[upper.node()] += part.length
         return hashes.from_halves([upper, lower], blanks, kind.ignore_case)
     if isinstance(kind, types.Text):
         return _text(part, kind, codes, part.share(BIT, gaps) if gaps else None)

@@ -115,6 +115,7 @@ def _hashed(items: Sequence[Any], like: Column) -> Column:
     coder = KeyCoder("key", Key(like.ignore_case), (None,))
     cells = [0 if gap else item for item, gap in zip(items, gaps, strict=True)]
     hashes = coder.code_cells(cells, lambda at: str(current().here()))
+    current().hashes[None] += len(hashes)
     return like.having(Value(public(hashes), "int", 1, public(gaps)))
 
 

@@ -28,6 +28,13 @@ pub fn tests(security: Security) -> usize {
     security.bits() + 1
 }
 
+/// How far, on average and at most, one test's sums over so many uniform bits are from their means,
+/// in all batches together. A batch of c bits adds √c/2, and each of the `parts` has its own batches.
+pub fn deviation(parties: usize, count: usize, parts: usize) -> f64 {
+    let batches = parts + count / (BATCH / parties);
+    (batches as f64 * count as f64).sqrt() / 2.0
+}
+
 /// One batch, of the bits that this party gives.
 pub fn make<F: ShareField + PrimeField>(
     party: &mut Party<F>,

@@ -19,7 +19,7 @@ pub const SAME_SUMS: Check = Check("its bytes differ between the field and the B
 
 pub const WIDTH: usize = 8;
 /// One for each value of a coin's byte.
-const GROUPS: usize = 256;
+pub const GROUPS: usize = 256;
 /// With fewer in a batch, daBits are cheaper.
 pub const FEWEST: usize = 1 << 13;
 /// In a batch, times the peers. It bounds memory.
@@ -34,6 +34,14 @@ pub fn batch(parties: usize, wanted: usize) -> Option<usize> {
 /// Each deal misses an error with chance 1/256. Half of the level's chance is left to the daBits.
 pub fn deals(security: Security) -> usize {
     (security.bits() + 1).div_ceil(8)
+}
+
+/// As [`dabits::deviation`], for the bits of the groups' sums. In one deal the groups are
+/// independent, and each adds between 0 and its sum's width.
+pub fn deviation(security: Security, parties: usize, count: usize, parts: usize) -> f64 {
+    let batches = (count / FEWEST).min(parts + count / (MOST / (parties - 1)).max(1));
+    let width = WIDTH + (2 * MOST / GROUPS).ilog2() as usize;
+    (batches * deals(security) * GROUPS.isqrt() * width / 2) as f64
 }
 
 pub fn make<F: ShareField + PrimeField>(

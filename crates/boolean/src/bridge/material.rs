@@ -54,6 +54,17 @@ impl Material {
         self.private + self.complete + WIDTH * self.bytes + field_bits * self.elements
     }
 
+    /// The statistical distance of the sums that making it opens, in at most so many parts, from
+    /// sums that show nothing. Bytes count twice, since a small part makes them of daBits.
+    pub fn leak(&self, field_bits: usize, security: Security, parties: usize, parts: usize) -> f64 {
+        let of_bytes = [self.bytes, self.elements * field_bits / WIDTH]
+            .map(|count| edabits::deviation(security, parties, count, parts));
+        let of_bits = dabits::deviation(parties, self.number_bits(field_bits), parts);
+        let sums = dabits::tests(security) * (parties - 1);
+        // A spare is two bits shorter than the field.
+        sums as f64 * (of_bits + of_bytes[0] + of_bytes[1]) * 0.5_f64.powi(field_bits as i32 - 2)
+    }
+
     /// In the order of a kit.
     pub(super) fn numbers(&self) -> [usize; 4] {
         [self.complete, self.private, self.bytes, self.elements]

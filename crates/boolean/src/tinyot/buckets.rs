@@ -2,6 +2,8 @@
 //!
 //! A batch is some rows of equal length. A coin rotates each row, and a column is then a bucket.
 
+use std::ops::RangeInclusive;
+
 use net::{Abort, Check, Mesh};
 use spdz::Security;
 
@@ -11,6 +13,7 @@ use super::{Shape, TinyOt, Triples};
 
 pub const PRODUCTS_ARE_RIGHT: Check = Check("an AND triple is wrong");
 
+pub(crate) const ROWS: RangeInclusive<usize> = 2..=8;
 /// Shorter rows would need many more of them, for little gain.
 const SHORTEST_ROW: usize = 448;
 /// Secret bits in a batch, times peers. It bounds memory, and allows two parties at security 40
@@ -34,14 +37,14 @@ impl Batch {
                 .then(|| Self { rows, len: wanted.min(most).max(least).next_multiple_of(64) })
         };
         let waste = |batch: &Self| 1024 * batch.rows * batch.len / batch.len.min(wanted.max(1));
-        (2..=8).filter_map(with).min_by_key(waste).expect("eight rows may be short")
+        ROWS.filter_map(with).min_by_key(waste).expect("eight rows may be short")
     }
 }
 
 /// A cheater that bets on t triples of a row wins with chance 2⁻ᵗ, and t·2⁻ᵗ ≤ ½. One given triple
 /// from each row meets the others with chance len^(1 − rows). So a bucket is all bets, and they are
 /// won, with chance at most 2^−rows·len^(1 − rows).
-fn least_len(security: Security, rows: usize) -> usize {
+pub(crate) fn least_len(security: Security, rows: usize) -> usize {
     let needed = 1_u128 << (security.bits() - rows);
     let enough = |len: usize| (len as u128).saturating_pow(rows as u32 - 1) >= needed;
     let too_short =

@@ -15,16 +15,23 @@ mod tasks;
 mod unmasking;
 mod words;
 
+use boolean::Material;
+use spdz::Tile;
 use spdz::compare::Masking;
 use spdz::shuffle::Tables;
-use spdz::{Security, Tile};
 
 pub(crate) use self::bit_op::{BitOp, BitSort, MASK, Masked, Plane};
 use self::graph::Graph;
 pub(crate) use self::tasks::{Task, Tick};
+use crate::crew::kit_parts;
 use crate::execute::tiling::Tiling;
 use crate::listing::{Op, Span};
+use crate::usage::Usage;
 use crate::{Code, Error, Options, in_field};
+
+/// A level is rounded down after adding this, so that masks which just meet it are not failed by the
+/// far smaller leak of their own daBits.
+const SLACK_BITS: f64 = 0.01;
 
 /// Where comparisons and bit work run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,13 +150,20 @@ impl Placement {
         self.instructions.iter().any(Instruction::is_boolean)
     }
 
-    /// All its statistical masks together hide as well as one of this many bits.
-    fn masking_bits(&self, security: Security) -> usize {
+    /// All its statistical masks together hide as well as one of this many bits. Those over the sums
+    /// that test daBits count too, however many workers make them.
+    fn masking_bits(&self, code: &Code) -> usize {
+        let (parties, mut material) = (code.parties.len(), Material::default());
+        for instruction in self.instructions.iter().filter(|each| each.is_boolean()) {
+            material.add(&Usage::of(instruction, &self.instructions, parties).kit());
+        }
+        let parts = kit_parts(&material, code.field_bits, usize::MAX);
         let leak = |each: &Instruction| {
             Some(each.masking?.leak() * each.op.masked_openings(each.len) as f64)
         };
         let total: f64 = self.instructions.iter().filter_map(leak).sum();
-        security.bits().min(-total.log2() as usize)
+        let total = total + material.leak(code.field_bits, code.security, parties, parts);
+        code.security.bits().min((SLACK_BITS - total.log2()) as usize)
     }
 }
 
@@ -176,18 +190,25 @@ impl Code {
         Strategy::ALL[usize::from(self.wrap_from.is_some())]
     }
 
+    /// The one that the options ask for, or else the plainest.
+    fn first_placement(&self, options: &Options) -> Result<&Placement, Error> {
+        let Some(world) = options.nonlinear else {
+            return self.placement(self.plainest_strategy());
+        };
+        if world != Nonlinear::Field {
+            self.allow_boolean(&format!("nonlinear {}", world.name()))?;
+        }
+        self.placement(Strategy { world, forced: true, tiled: false })
+    }
+
     /// Those that the options allow. All that are cheapest in the field count as one.
     pub(crate) fn placements(&self, options: &Options) -> Result<Vec<&Placement>, Error> {
-        if let Some(world) = options.nonlinear {
-            if world != Nonlinear::Field {
-                self.allow_boolean(&format!("nonlinear {}", world.name()))?;
-            }
-            return Ok(vec![self.placement(Strategy { world, forced: true, tiled: false })?]);
-        }
-        let mut placements = vec![self.placement(self.plainest_strategy())?];
-        if self.allow_boolean("").is_ok()
+        let mut placements = vec![self.first_placement(options)?];
+        if options.nonlinear.is_none()
+            && self.allow_boolean("").is_ok()
             && self.nodes.iter().any(|node| graph::is_nonlinear(&node.op))
         {
+            let least = placements[0].masking_bits(self);
             let is_other = |each: &Strategy| !each.forced && *each != self.plainest_strategy();
             for strategy in Strategy::ALL.into_iter().filter(is_other) {
                 let is_new = |placement: &&Placement| match strategy.world {
@@ -198,8 +219,7 @@ impl Code {
                         .any(|each| each.garbled || matches!(each.op, Op::Boolean(BitOp::Sort(_)))),
                     _ => placement.uses_boolean_world(),
                 };
-                let least = placements[0].masking_bits(self.security);
-                let hides_as_well = |each: &&Placement| each.masking_bits(self.security) >= least;
+                let hides_as_well = |each: &&Placement| each.masking_bits(self) >= least;
                 placements
                     .extend(self.placement(strategy).ok().filter(is_new).filter(hides_as_well));
             }
@@ -208,8 +228,8 @@ impl Code {
     }
 
     /// All the statistical masks together hide as well as one of this many bits, which is less than
-    /// the security level only if the field has no room to widen them.
+    /// the security level only if the field has no room to widen them. No placement hides less.
     pub fn masking_bits(&self, options: &Options) -> Result<usize, Error> {
-        Ok(self.placements(options)?[0].masking_bits(self.security))
+        Ok(self.first_placement(options)?.masking_bits(self))
     }
 }

@@ -18,7 +18,7 @@ pub const MASKED_INPUT: Step = Step::new("masked inputs");
 
 /// Bytes of range that all owners input in one batch. It bounds memory, and keeps one owner's
 /// limbs and tables below 2²², which a cheater's chance of (limbs + tables)/p needs at 64 bits.
-const BATCH_BYTES: usize = 1 << 20;
+pub const BATCH_BYTES: usize = 1 << 20;
 
 /// An array that one party inputs.
 #[derive(Clone, Copy)]

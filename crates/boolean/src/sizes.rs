@@ -1,0 +1,28 @@
+//! The sizes of the statistical checks, from which `scripts/levels` recomputes their chances.
+
+use spdz::Security;
+
+use crate::bridge::{dabits, edabits};
+use crate::tinyot::{buckets, zero_test};
+
+pub struct Sizes {
+    pub tested_bits: usize,
+    /// Each number of rows that a batch of triples can have, with their least length.
+    pub shortest_rows: Vec<[usize; 2]>,
+    pub parity_tests: usize,
+    pub deals: usize,
+    pub groups: usize,
+}
+
+impl Sizes {
+    pub fn of(security: Security) -> Self {
+        let shortest = |rows| [rows, buckets::least_len(security, rows)];
+        Self {
+            tested_bits: zero_test::tested_bits(security),
+            shortest_rows: buckets::ROWS.map(shortest).collect(),
+            parity_tests: dabits::tests(security),
+            deals: edabits::deals(security),
+            groups: edabits::GROUPS,
+        }
+    }
+}
