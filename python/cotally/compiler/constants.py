@@ -14,7 +14,7 @@ from cotally.compiler import infinite
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import public
 from cotally.compiler.layout import Array
-from cotally.compiler.values import Kind, Value, number, promote
+from cotally.compiler.values import Kind, Value, ZeroSigns, number, promote
 
 # No two decimals with this many digits or fewer are the same float64.
 _FLOAT_DIGITS = 15
@@ -29,6 +29,17 @@ def from_plain(x: object) -> Value:
     if isinstance(x, bool | int):
         return number(int(x), _kind_of(x))
     array = _as_array(x)
+    value = _from_array(x, array)
+    if value.kind == "real" and (zero := np.asarray(array == 0, bool)).any():
+        signs = np.signbit(np.where(zero, array, 0).astype(float))
+        if signs.any():
+            return replace(
+                value, zero_signs=ZeroSigns(lambda: public(np.asarray(signs)), [], value.ints)
+            )
+    return value
+
+
+def _from_array(x: object, array: Array) -> Value:
     if array.dtype.kind in "biu":
         return Value(public(array), "bool" if array.dtype == bool else "int")
     if array.dtype.kind not in "fO":

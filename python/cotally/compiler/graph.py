@@ -16,6 +16,7 @@ from cotally.errors import Error, ProgramError
 if TYPE_CHECKING:
     from cotally.compiler.deviations import Origin
     from cotally.compiler.numerics.exponentials import Exponential
+    from cotally.compiler.underflow import Underflows
     from cotally.declaration import Declaration
 
 
@@ -84,7 +85,7 @@ class Graph:
     product_bounds: dict[tuple[object, ...], int] = field(default_factory=dict)  # The same.
     statistics: dict[tuple[object, ...], Origin] = field(default_factory=dict)  # See `deviations`.
     over_counts: dict[Node, Location] = field(default_factory=dict)  # See `counts`.
-    underflows: dict[Node, bool] = field(default_factory=dict)  # See `numerics.underflow`.
+    underflows: Underflows | None = None
     exponentials: dict[Node, Exponential] = field(default_factory=dict)
     program: Declaration | None = None  # For sealed files, which name it.
     reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.

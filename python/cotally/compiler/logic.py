@@ -66,8 +66,8 @@ def greater_equal(a: Value, b: Value) -> Value:
 def equal(a: Value, b: Value) -> Value:
     if common_kind(a, b) == "element":
         # Fermat: x**(p - 1) is 1 unless x is 0.
-        difference = arithmetic.subtract(a, b)
-        unequal = arithmetic.power(difference, number(current().settings.modulus - 1))
+        order = number(current().settings.modulus - 1)
+        unequal = arithmetic.power(arithmetic.subtract(a, b), order)
         return Value(masked.flip(promote(unequal, "element").ints.narrow(BIT)), "bool")
     if (difference := ratios.difference(a, b)) is not None:
         return Value(masked.is_zero(difference), "bool")

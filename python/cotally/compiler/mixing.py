@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from cotally.compiler import infinite, ratios, ring, scaling
+from cotally.compiler import infinite, ratios, ring, scaling, zeros
 from cotally.compiler.ints import Ints
 from cotally.compiler.values import Value, common_kind, promote
 
@@ -13,17 +13,20 @@ def mixed(
 ) -> Value:
     """`mix` takes each element of its result from one of its operands. Unless the result is to be
     `exact`, they are rounded if their common denominator would be too large."""
-    return _of_parts(list(map(infinite.parts, values)), mix, exact)
+    return zeros.mixed(_of_parts(list(map(infinite.parts, values)), mix, exact), values, mix)
 
 
 def chosen(condition: Ints, if_one: Value, if_zero: Value) -> Value:
+    def mix(pair: list[Ints]) -> Ints:
+        return ring.select(condition, *pair)
+
     kind = common_kind(if_one, if_zero)
     sides = [infinite.parts(promote(x, kind)) for x in (if_one, if_zero)]
     for at, side in enumerate(sides):
         # Beneath a side with no finite element, the other's numbers will do, and widen no range.
         if 1 in (side.finite.gaps.constant, side.either.constant):
-            return _beside_blank(condition, sides, at)
-    return _of_parts(sides, lambda pair: ring.select(condition, *pair), False)
+            return zeros.mixed(_beside_blank(condition, sides, at), [if_one, if_zero], mix)
+    return zeros.mixed(_of_parts(sides, mix, False), [if_one, if_zero], mix)
 
 
 def _beside_blank(condition: Ints, sides: list[infinite.Parts], blank: int) -> Value:

@@ -119,7 +119,8 @@ def _as_floats(x: Value) -> Value:
 def _rounded_range(x: Value) -> Interval:
     """In halves of its numerators."""
     ends = [(end, _step(end, x.denominator)) for end in (x.ints.interval.low, x.ints.interval.high)]
-    return Interval(*((2 * end + step) // (2 * step) * 2 * step for end, step in ends))
+    low, high = ((2 * end + step) // (2 * step) * 2 * step for end, step in ends)
+    return Interval(low, high)
 
 
 def _secret_steps(x: Ints, kept: int, least: int) -> Ints:

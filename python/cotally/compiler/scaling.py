@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from cotally.compiler import division, infinite, masked, ring
+from cotally.compiler import division, infinite, masked, ring, underflow
 from cotally.compiler.graph import current
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.values import Value, common_kind, promote
@@ -138,7 +138,8 @@ def coarsen(x: Value, bits: int) -> Value:
     twos = (x.denominator & -x.denominator).bit_length() - 1
     by = min(twos, x.denominator.bit_length() - 1 - bits)
     if x.denominator >> by <= 1 << (bits + _WORTH_ROUNDING_BITS // 2):
-        return Value(_shift_to_nearest(x.ints, by), x.kind, x.denominator >> by)
+        rounded = Value(_shift_to_nearest(x.ints, by), x.kind, x.denominator >> by)
+        return underflow.record_rounding(x, rounded)
     return onto_grid(x, bits)
 
 
@@ -162,7 +163,7 @@ def onto_grid(x: Value, bits: int) -> Value:
             ints, ratio = _shift_to_nearest(ints, dropped), ratio * 2**dropped
         by = ints.interval.bits + 1
         ints = _scale_to_nearest(ints, round(ratio * 2**by), by)
-    return Value(ints, x.kind, 1 << bits)
+    return underflow.record_rounding(x, Value(ints, x.kind, 1 << bits))
 
 
 def _scale_to_nearest(x: Ints, factor: int, by: int) -> Ints:

@@ -121,7 +121,7 @@ def _trace(
     parties, security = graph.settings.parties, graph.settings.security
     with building(graph):
         unowned: dict[str, Argument] = {}
-        for kind in dict.fromkeys(map(type, sources.values())):
+        for kind in dict.fromkeys(type(source) for source in sources.values()):
             unowned |= kind.arguments([each for each in sources.values() if type(each) is kind])
         arguments = {
             name: _input(graph, name, declared, rows)

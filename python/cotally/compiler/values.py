@@ -56,13 +56,34 @@ class Ratio:
         return replace(self, top=move(self.top), bottom=move(self.bottom))
 
 
+@dataclass(eq=False, slots=True)
+class ZeroSigns:
+    """Which of a value's zeros are -0.0, worked out only when it is asked for. See `zeros`."""
+
+    find: Callable[[], Ints]
+    needs: list[ZeroSigns]  # Those that `find` asks for.
+    of: Ints  # The numerators that it belongs to.
+    _bits: Ints | None = None
+
+    def bits(self) -> Ints:
+        """They mean nothing where the value is not 0."""
+        pending = [self]
+        while pending:  # A program's loop makes too long a chain for recursion.
+            if unknown := [x for x in pending[-1].needs if x._bits is None]:
+                pending += unknown
+            elif (last := pending.pop())._bits is None:
+                last._bits = last.find().broadcast(last.of.shape)
+        assert self._bits is not None
+        return self._bits
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Value:
     """The numbers `ints / denominator`. Only reals have a denominator other than 1.
 
     `missing` is 1 at each missing element, or None if there can be none. The number beneath a
     missing element is inside the interval of `ints`, but means nothing. Other `ints` put in place
-    of these keep the meaning of the infinities, and lose the ratio.
+    of these keep the meaning of the infinities, and lose the ratio and the signs of zeros.
     """
 
     ints: Ints
@@ -71,6 +92,7 @@ class Value:
     missing: Ints | None = None
     infinities: Infinities | None = None
     ratio: Ratio | None = None
+    zero_signs: ZeroSigns | None = None
 
     def __post_init__(self) -> None:
         if self.missing is not None:
@@ -81,6 +103,8 @@ class Value:
                 object.__setattr__(self, "infinities", None)
         if self.ratio and self.ratio.of is not self.ints:
             object.__setattr__(self, "ratio", None)
+        if self.zero_signs and self.zero_signs.of is not self.ints:
+            object.__setattr__(self, "zero_signs", None)
         if ends := self.infinities:
             bounds = self.ints.interval
             below, above = (
@@ -152,7 +176,9 @@ class Value:
             finite, below, above = map(move, ends.parts)
             ends = replace(ends, parts=(finite, below, above), of=ints)
         gaps = None if self.missing is None else move(self.missing)
-        result = Value(ints, self.kind, self.denominator, gaps, ends)
+        old = self.zero_signs
+        signs = ZeroSigns(lambda: move(old.bits()), [old], ints) if old else None
+        result = Value(ints, self.kind, self.denominator, gaps, ends, zero_signs=signs)
         return result.exactly(self.ratio.moved(move)) if self.ratio else result
 
     def broadcast(self, shape: Shape) -> Value:

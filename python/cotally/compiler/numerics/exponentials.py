@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cotally.compiler import infinite, masked, missing, ring, scaling
+from cotally.compiler import infinite, masked, missing, ring, scaling, underflow
 from cotally.compiler.graph import Node, current
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant, emit, public
@@ -27,11 +27,12 @@ _HOPELESS_BITS = 3000  # No constant brings a result this large back into a fiel
 
 
 class Exponential(NamedTuple):
-    """`result` is 2 ** (rate * exponent)."""
+    """`result` is 2 ** (rate * exponent), or as a sigmoid that over itself plus 1."""
 
     result: Value
     exponent: Value
     rate: Fraction
+    is_sigmoid: bool = False
 
 
 def log2_of(base: Fraction) -> Fraction:
@@ -55,6 +56,9 @@ def two_to_the(x: Value, rate: Fraction, *, extra_bits: int = 0, short: bool = F
         result = _too_large(rising.ints, abs(rate) / x.denominator, bits)
     else:
         result = _rising(rising, abs(rate), scaling.grid_bits() + extra_bits, short)
+        needed = 0 if (rate / x.denominator).denominator == 1 else scaling.grid_bits()
+        if rising.low * abs(rate) + result.denominator.bit_length() <= needed:
+            underflow.record(result.ints, 1)
     result = result.having(ring.multiply(result.ints, masked.flip(vanishes)))
     if isinstance(result.ints.source, Node):
         current().exponentials[result.ints.source] = Exponential(result, x.beneath, rate)

@@ -20,7 +20,7 @@ from cotally.compiler import (
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import constant
 from cotally.compiler.numerics import exponentials, fixed, logarithms, logistic, quotients, roots
-from cotally.compiler.numerics.exponentials import LOG2_E
+from cotally.compiler.numerics.exponentials import LOG2_E, Exponential
 from cotally.compiler.values import Value, number, promote, require_ordered
 
 
@@ -53,8 +53,12 @@ def expm1(x: Value) -> Value:
 def log(x: Value) -> Value:
     found = logistic.one_plus_exponential(x)
     if found and found[0] == 1 and abs(found[1].rate) == LOG2_E:
-        exponent = arithmetic.multiply(found[1].exponent, number(found[1].rate // LOG2_E))
-        return logistic.softplus(promote(exponent, "real"))
+        return logistic.softplus(_natural_exponent(found[1]))
+    if whole := logistic.as_exponent(x):
+        exponent = _natural_exponent(whole)  # It has the digits that a tiny result has lost.
+        if not whole.is_sigmoid:
+            return exponent
+        return arithmetic.negative(logistic.softplus(arithmetic.negative(exponent)))
     return _logarithm(x, None)
 
 
@@ -108,6 +112,10 @@ def _hypot(a: Value, b: Value) -> Value:
     a, b = scaling.align([scaling.coarsen(_real(x), scaling.grid_bits()) for x in (a, b)])
     squares = ring.add(ring.multiply(a.ints, a.ints), ring.multiply(b.ints, b.ints))
     return roots.sqrt(Value(squares, "real", a.denominator**2))
+
+
+def _natural_exponent(x: Exponential) -> Value:
+    return promote(arithmetic.multiply(x.exponent, number(x.rate // LOG2_E)), "real")
 
 
 def _logarithm(x: Value, base: int | None) -> Value:

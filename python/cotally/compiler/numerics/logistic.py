@@ -5,7 +5,7 @@ A program's own spelling of them is recognised, so they compile however large ex
 
 from fractions import Fraction
 
-from cotally.compiler import infinite, masked, ring, scaling
+from cotally.compiler import infinite, masked, ring, scaling, underflow
 from cotally.compiler.graph import Node, current
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.layout import Layout
@@ -16,6 +16,7 @@ from cotally.compiler.values import Value, number
 
 _SMALL_NUMERATOR_BITS = 8
 _LARGE_DIVISOR_BITS = 40
+_HARMLESS_BITS = 16  # A sigmoid no nearer to 0 or 1 than 2**-this keeps enough digits.
 
 
 def sigmoid(x: Value, rate: Fraction, extra_bits: int = 0) -> Value:
@@ -24,7 +25,12 @@ def sigmoid(x: Value, rate: Fraction, extra_bits: int = 0) -> Value:
     zero, one = (below, above) if rate > 0 else (above, below)
     share = _sigmoid(finite, rate, extra_bits)
     ints = ring.multiply(share.ints, masked.flip(zero))
-    return share.having(ring.select(one, constant(share.denominator), ints))
+    result = share.having(ring.select(one, constant(share.denominator), ints))
+    if isinstance(result.ints.source, Node):
+        current().exponentials[result.ints.source] = Exponential(result, x, rate, is_sigmoid=True)
+    if max(-finite.low, finite.high) * abs(rate) > _HARMLESS_BITS:
+        underflow.record(result.ints, 2, is_sigmoid=True)
+    return result
 
 
 def softplus(x: Value) -> Value:
@@ -71,7 +77,18 @@ def as_sigmoid(a: Value, b: Value) -> tuple[Value, Value] | None:
 def one_plus_exponential(x: Value) -> tuple[Fraction, Exponential] | None:
     """A positive c and an exponential e such that x = c * (1 + e)."""
     found = _linear_in_exponential(x)
-    return (found[0], found[2]) if found and found[0] == found[1] > 0 else None
+    is_one = found and found[0] == found[1] > 0 and not found[2].is_sigmoid
+    return (found[0], found[2]) if found and is_one else None
+
+
+def as_exponent(x: Value) -> Exponential | None:
+    """If `x` is a power of e or its sigmoid. One less a sigmoid is another."""
+    found = _linear_in_exponential(infinite.parts(x).finite)
+    if found is None or abs(found[2].rate) != LOG2_E:
+        return None
+    if found[0] == -found[1] == 1 and found[2].is_sigmoid:
+        return found[2]._replace(result=x, rate=-found[2].rate)
+    return found[2] if found[0] == 0 and found[1] == 1 else None
 
 
 def _linear_in_exponential(x: Value) -> tuple[Fraction, Fraction, Exponential] | None:
@@ -80,13 +97,16 @@ def _linear_in_exponential(x: Value) -> tuple[Fraction, Fraction, Exponential] |
     if not isinstance(node, Node) or x.ints.layout != Layout.dense(x.shape):
         return None
     while (exponential := current().exponentials.get(node)) is None:
-        if node.op not in ("add", "mul"):
+        if node.op not in ("add", "sub", "mul"):
             return None
         fixed_side, other = sorted(node.operands, key=lambda operand: operand.op != "public")
         if fixed_side.op != "public" or fixed_side.interval.width or other.length != node.length:
             return None
         if node.op == "add":
             offset += factor * fixed_side.interval.low
+        elif node.op == "sub":
+            sign = 1 if fixed_side is node.operands[0] else -1
+            offset, factor = offset + sign * factor * fixed_side.interval.low, -sign * factor
         else:
             factor *= fixed_side.interval.low
         node = other

@@ -1,0 +1,109 @@
+"""The sign of a float's zero, which decides whether 1 / -0.0 is -inf or inf.
+
+It is worked out only for a divisor that may be 0, so that no other work pays for it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from cotally.compiler import infinite, masked, missing, ratios, ring
+from cotally.compiler.intervals import BIT
+from cotally.compiler.ints import Ints, constant
+from cotally.compiler.values import Value, ZeroSigns
+
+_Rule = Callable[..., Ints]
+
+
+def _xor(a: Ints, b: Ints) -> Ints:
+    both = ring.multiply(ring.multiply(a, b), 2)
+    return constant(0) if a.is_same(b) else ring.subtract(ring.add(a, b), both).narrow(BIT)
+
+
+# The sign bit of a result that is 0, from those of the operands (IEEE 754, section 6.3).
+_RULES: dict[str, _Rule] = {
+    **dict.fromkeys(("multiply", "divide", "floor_divide"), _xor),
+    **dict.fromkeys(("ceil", "trunc", "rint", "round", "around", "reciprocal"), lambda a: a),
+    "negative": masked.flip,
+    "remainder": lambda _, b: b,
+}
+# These give -0.0 only where their first operand is that.
+_KEEPERS = frozenset({"floor", "sqrt", "tanh", "expm1", "log1p", "clip"})
+_DIVISORS = {"divide": 1, "floor_divide": 1, "reciprocal": 0}
+
+
+def followed(name: str, arguments: Mapping[str, Any], result: Value) -> Value:
+    """The result of the NumPy function of this name, as the signs of zeros make it."""
+    if result.kind != "real" or result.size == 0:
+        return result
+    operands = [x for x in arguments.values() if isinstance(x, Value)]
+    if name in ("power", "float_power"):
+        return _of_power(operands[0], operands[1], result)
+    if name in _DIVISORS:
+        result = _turned(result, operands[_DIVISORS[name]])
+    if name in _RULES:
+        may_be = name == "negative" or any(x.low < 0 or x.zero_signs for x in operands)
+        return _signed(result, _RULES[name], operands) if may_be else result
+    if not any(x.zero_signs for x in operands):
+        return result
+    if name in _KEEPERS:
+        return _having(result, lambda: _negative_zeros(operands[0]), operands[:1])
+    if name == "add" and all(x.zero_signs for x in operands):
+        return _signed(result, ring.multiply, operands)
+    if name == "subtract" and operands[0].zero_signs:
+        return _signed(result, lambda a, b: ring.multiply(a, masked.flip(b)), operands)
+    if name in ("minimum", "maximum", "fmin", "fmax"):
+        return _having(result, lambda: missing.either(*map(_negative_zeros, operands)), operands)
+    return result
+
+
+def mixed(result: Value, values: Sequence[Value], mix: Callable[[list[Ints]], Ints]) -> Value:
+    if not any(x.zero_signs for x in values):
+        return result
+    return _having(result, lambda: mix([_signs_of_zeros(x) for x in values]), values)
+
+
+def _of_power(base: Value, exponent: Value, result: Value) -> Value:
+    whole = exponent.ints.constant if exponent.denominator == 1 else None
+    if whole is None or whole % 2 == 0 or not (base.zero_signs or base.infinities):
+        return result
+    return _signed(_turned(result, base) if whole < 0 else result, lambda a: a, [base])
+
+
+def _turned(quotient: Value, divisor: Value) -> Value:
+    """Swaps the infinities where the divisor is -0.0."""
+    if not (quotient.infinities and divisor.zero_signs):
+        return quotient
+    (finite, below, above), turns = infinite.parts(quotient), _negative_zeros(divisor)
+    return infinite.joined(
+        finite, ring.select(turns, above, below), ring.select(turns, below, above)
+    )
+
+
+def _signed(result: Value, rule: _Rule, operands: Sequence[Value]) -> Value:
+    return _having(result, lambda: rule(*map(_sign_bits, operands)), operands)
+
+
+def _having(result: Value, signs: Callable[[], Ints], operands: Sequence[Value]) -> Value:
+    if not result.low <= 0 <= result.high:
+        return replace(result, zero_signs=None)
+    needs = [x.zero_signs for x in operands if x.zero_signs]
+    return replace(result, zero_signs=ZeroSigns(signs, needs, result.ints))
+
+
+def _signs_of_zeros(x: Value) -> Ints:
+    return (x.zero_signs.bits() if x.zero_signs else constant(0)).broadcast(x.shape)
+
+
+def _negative_zeros(x: Value) -> Ints:
+    if not x.zero_signs:
+        return constant(0, x.shape)
+    finite = infinite.parts(x)
+    zero = ring.multiply(masked.is_zero(ratios.signed(finite.finite)), masked.flip(finite.either))
+    return ring.multiply(zero, _signs_of_zeros(x))
+
+
+def _sign_bits(x: Value) -> Ints:
+    split = infinite.parts(x)
+    negative = ring.select(split.either, split.below, masked.is_negative(ratios.signed(x)))
+    return ring.add(negative, _negative_zeros(x)).narrow(BIT)
