@@ -1,6 +1,7 @@
 """Checks a program's exact outputs, which a float would round, against exact arithmetic."""
 
 import decimal
+import math
 from fractions import Fraction
 from unittest import mock
 
@@ -8,6 +9,7 @@ import numpy as np
 from compiler.harness import array, build, givens, int_types, real_types
 from hypothesis import strategies as st
 
+from cotally.compiler import opening
 from cotally.compiler.compiled import Compiled
 from cotally.compiler.missing import code
 from cotally.integers import pack
@@ -19,6 +21,10 @@ CONTEXT = decimal.Context(prec=150)
 def precisely(name, *numbers):
     operands = (CONTEXT.divide(x.numerator, x.denominator) for x in numbers)
     return Fraction(getattr(CONTEXT, name)(*operands))
+
+
+def ratio(a, b):
+    return a / b if b else math.copysign(math.inf, a) if a else None
 
 
 def types(bits, decimals=9):
@@ -43,17 +49,20 @@ def spread(draw, types, count=8):
 
 
 def _fractions(compiled, integers, value):
-    gap = None if value.missing is None else code(value)
-    exact = [None if n == gap else Fraction(n, value.denominator) for n in integers.tolist()]
-    assert all(x is None or value.low <= x <= value.high for x in exact)
+    special = {} if value.missing is None else {code(value): None}
+    if value.infinities:
+        special |= {value.infinities.below: -math.inf, value.infinities.above: math.inf}
+    exact = [special.get(n, Fraction(n, value.denominator)) for n in integers.tolist()]
+    assert all(value.low <= x <= value.high for x in exact if isinstance(x, Fraction))
     return np.array(exact, object)
 
 
 def exactly(expression, *given, **options):
-    """The expression's elements as fractions, with None for the missing ones."""
+    """The elements with all their digits: fractions, infinities, or None where missing."""
     names = [f"x{at}" for at in range(len(given))]
     inputs = {name: array(x.type, *x.units.shape) for name, x in zip(names, given, strict=True)}
-    compiled = build(lambda **x: {"y": expression(*x.values())}, **inputs, **options)
+    with mock.patch.object(opening, "_is_cut", return_value=False):
+        compiled = build(lambda **x: {"y": expression(*x.values())}, **inputs, **options)
     opened = compiled.code.simulate([pack(x.units) for x in given])
     with mock.patch.object(Compiled, "_numbers", _fractions):
         return np.ravel(compiled.decode(opened)["y"]).tolist()
@@ -65,8 +74,8 @@ def assert_accurate(expression, reference, *given, tolerance=None, relative=Fals
     rows = zip(*(map(Fraction, x.exact.flat) for x in given), strict=True)
     for got, row in zip(exactly(expression, *given, **options), rows, strict=True):
         want = reference(*row)
-        if want is None or got is None:
-            assert got is want, row
+        if {want, got} & {None, math.inf, -math.inf}:
+            assert got == want, row
         else:
             assert abs(got - want) < tolerance * (max(abs(want), 1) if relative else 1), row
 

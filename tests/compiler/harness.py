@@ -49,11 +49,11 @@ class Given:
         return f"Given({self.type}, {self.units.tolist()}) of shape {self.units.shape}"
 
 
-def build(function, *, precision=6, field=None, security=40, rows=None, **inputs):
+def build(function, *, precision=6, field=None, security=40, rows=None, world="field", **inputs):
     """Each input is an `Input`, or a type that stands for one scalar of Alice's."""
     declared = {k: x if isinstance(x, Input) else Input("alice", x) for k, x in inputs.items()}
     options = {"precision": precision, "field": field, "security": security, "rows": rows or {}}
-    return compile_program(function, declared, PARTIES, **options)
+    return compile_program(function, declared, PARTIES, nonlinear=world, **options)
 
 
 def array(type, *shape):

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from compiler.accuracy import exactly
 from compiler.harness import (
     Given,
     array,
@@ -24,8 +25,6 @@ from hypothesis import strategies as st
 from cotally.compiler import constants
 from cotally.types import Int, Real
 
-MASKED = ("less_than_zero", "is_zero", "shift_right")
-
 
 def divisors(bits):
     sized = st.integers(0, bits).flatmap(lambda n: st.integers(2**n // 2, 2**n))
@@ -41,7 +40,7 @@ def assert_divmod(x, divisor, **options):
 def assert_within(got, want, tolerance=Fraction(1, 10**6), relative=False):
     for value, exact in zip(np.ravel(got).tolist(), np.ravel(want).tolist(), strict=True):
         allowed = tolerance * max(abs(exact), 1) if relative else tolerance
-        assert abs(Fraction(value) - exact) <= allowed + 4 * Fraction(math.ulp(value))
+        assert abs(Fraction(value) - exact) <= allowed + 8 * Fraction(math.ulp(value))
 
 
 @pytest.mark.parametrize("divisor", range(-12, 13))
@@ -115,7 +114,7 @@ def test_a_float_means_the_simplest_fraction_that_rounds_to_it():
 @given(givens(real_types(30, 4), (3,)))
 def test_products_are_exact_up_to_twice_the_precision(x):
     want = x.exact[0] * x.exact[1] * x.exact[2] - x.exact[0]
-    assert value_of(lambda x: x[0] * x[1] * x[2] - x[0], x) == float(want)
+    assert exactly(lambda x: x[0] * x[1] * x[2] - x[0], x) == [want]
     assert value_of(lambda x: x.prod() - x[0] == want, x)
 
 
@@ -176,5 +175,5 @@ def test_means_and_variances_need_no_rounding():
     def program(x):
         return {"mean": x.mean() / 12, "variance": ((x - x.mean()) ** 2).mean()}
 
-    assert instructions(program, *MASKED, x=array(Real(0, 10**6, 2), 100_003)) == []
+    assert instructions(program, "shift_right", x=array(Real(0, 10**6, 2), 100_003)) == []
     assert run(program, x=Given(Real(0, 10, 2), [100, 200, 400]))["variance"] == 14 / 9

@@ -1,5 +1,6 @@
 """Exponentials, logarithms and powers against exact arithmetic."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -10,6 +11,7 @@ from compiler.accuracy import (
     exactly,
     precisely,
     range_of,
+    ratio,
     spread,
     types,
 )
@@ -25,11 +27,11 @@ def exp(x):
 
 
 def ln(x):
-    return precisely("ln", x) if x > 0 else None
+    return precisely("ln", x) if x > 0 else None if x else -math.inf
 
 
 def log_to(base):
-    return lambda x: ln(x) / ln(Fraction(base)) if x > 0 else None
+    return lambda x: ln(x) / ln(Fraction(base)) if x > 0 else ln(x)
 
 
 def sigmoid(x):
@@ -42,7 +44,7 @@ def softplus(x):
 
 def power(base, exponent):
     if base == 0:
-        return None if exponent < 0 else Fraction(exponent == 0)
+        return math.inf if exponent < 0 else Fraction(exponent == 0)
     if exponent.denominator == 1:
         return base**exponent
     return exp(ln(base) * exponent) if base > 0 else None
@@ -74,8 +76,10 @@ GENTLE = {
     "sigmoid": (lambda x: 1 / (1 + np.exp(-x)), sigmoid),
     "scaled sigmoid": (lambda x: 200 / (2 * np.exp(x) + 2), lambda x: 100 * sigmoid(-x)),
     "odds": (lambda x: np.exp(x) / (1 + np.exp(x)), sigmoid),
+    "log of a sigmoid": (lambda x: np.log(1 / (1 + np.exp(-x))), lambda x: -softplus(-x)),
+    "log of its rest": (lambda x: np.log(1 - 1 / (1 + np.exp(-x))), lambda x: -softplus(x)),
     "softplus": (lambda x: np.log1p(np.exp(x)), softplus),
-    "reciprocal": (lambda x: np.reciprocal(x * 1.0), lambda x: 1 / x if x else None),
+    "reciprocal": (lambda x: np.reciprocal(x * 1.0), lambda x: ratio(1, x)),
 }
 
 

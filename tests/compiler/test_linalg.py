@@ -222,7 +222,8 @@ def test_an_ordinary_fit_keeps_to_the_small_field():
         return {"beta": beta, "residuals": residuals, "inverse": np.linalg.inv(x[:10])}
 
     amount = Real(0, 10_000, 3)
-    assert build(fit, x=array(amount, 20_000, 10), y=array(amount, 20_000)).field_bits == 128
+    inputs = {"x": array(amount, 20_000, 10), "y": array(amount, 20_000)}
+    assert build(fit, world="auto", **inputs).field_bits == 128
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from compiler.accuracy import (
     exactly,
     precisely,
     range_of,
+    ratio,
     spread,
     types,
 )
@@ -27,10 +28,6 @@ from cotally.compiler.variables import Variable
 from cotally.types import Int, Real
 
 SCALES = st.sampled_from([1, 1, Fraction(1, 7), Fraction(1, 2**45), Fraction(3, 100_003)])
-
-
-def ratio(a, b):
-    return a / b if b else None
 
 
 def root(x):
@@ -58,8 +55,10 @@ def test_division(a, b, of_a, of_b, precision):
 @examples(50)
 @given(spread(types(70)), spread(types(70)))
 def test_floor_division_is_exact(a, b):
-    of_zero = [None] * 2 if Real in (type(a.type), type(b.type)) else [0, 0]
-    want = [divmod(x, y) if y else of_zero for x, y in zip(a.exact, b.exact, strict=True)]
+    def by_zero(x):
+        return [ratio(x, 0), None] if Real in (type(a.type), type(b.type)) else [0, 0]
+
+    want = [divmod(x, y) if y else by_zero(x) for x, y in zip(a.exact, b.exact, strict=True)]
     assert exactly(lambda a, b: np.stack(divmod(a, b), 1), a, b) == np.ravel(want).tolist()
 
 
@@ -102,7 +101,8 @@ def test_every_small_root(precision):
 def test_extra_accuracy_and_a_proven_range():
     a, b = Given(Int(0, 10**9), [2, 10**9, 3, 5]), Given(Int(0, 10**9), [3, 10**9, 0, 7])
     divide = on_values(quotients.divide, extra_bits=40, within=(Fraction(1, 2), 1))
-    assert_accurate(divide, ratio, a, b, tolerance=Fraction(1, 10**8 << 40))
+    tolerance = Fraction(1, 10**8 << 40)
+    assert_accurate(divide, lambda a, b: a / b if b else None, a, b, tolerance=tolerance)
     assert range_of(divide, a.type, b.type) == (Fraction(1, 2), 1)
     sqrt = on_values(roots.sqrt, extra_bits=40)
     assert_accurate(sqrt, root, a, tolerance=Fraction(1, 10**7 << 40))

@@ -14,7 +14,6 @@ from compiler.harness import (
     build,
     examples,
     instructions,
-    value_of,
 )
 from hypothesis import given
 from hypothesis import strategies as st
@@ -69,10 +68,10 @@ np.histogram(x, [-30, 0, 1, 45], weights=n)[0]
 np.histogram(n, 4, (0, 8), weights=x, density=True)[0]
 np.histogram(x / 1000, 6, (-0.03, 0.04), density=True)[0]
 np.histogram(np.arange(7), 2, (0, 6), weights=x[0])[0]
-np.bincount(n.ravel())
+np.bincount(n.ravel(), minlength=10)
 np.bincount(n[0] + 3, x[0], minlength=15)
-np.bincount(n[0] > 4)
-np.bincount(n[0], weights=holed(x, n)[0])
+np.bincount(n[0] > 4, minlength=2)
+np.bincount(n[0], weights=holed(x, n)[0], minlength=10)
 np.bincount(n[0, :0], minlength=2)
 np.linalg.norm(x)
 np.linalg.norm(holed(x, n), axis=0, keepdims=True)
@@ -152,10 +151,6 @@ def test_a_histogram_searches_its_bins():
     assert len(instructions(job, "less_than_zero", x=array(Int(0, 6399), 10))) == math.log2(64)
 
 
-def test_bincount_has_a_count_for_the_whole_range():
-    assert value_of(np.bincount, Given(Int(0, 4), [1, 1, 2])).tolist() == [0, 2, 1, 0, 0]
-
-
 @pytest.mark.parametrize(
     ("expression", "advice"),
     [
@@ -164,6 +159,7 @@ def test_bincount_has_a_count_for_the_whole_range():
         (lambda x: np.histogram(x, 3, (x.min(), x.max())), "must be public"),
         (lambda x: np.histogram(x, [2, 1]), "increase"),
         (lambda x: np.bincount(x), "np.clip"),
+        (lambda x: np.bincount(abs(x)), "minlength=6"),
         (lambda x: np.bincount(abs(x) / 2), "integers"),
         (lambda x: np.linalg.norm(np.outer(x, x), 2), "'fro'"),
         (lambda x: np.cov(x, aweights=[1, 2, 3]), "aweights"),

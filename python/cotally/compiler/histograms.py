@@ -4,6 +4,7 @@ import builtins
 import itertools
 import math
 import operator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from cotally.compiler import (
     arithmetic,
     constants,
     gram,
+    infinite,
     logic,
     lookups,
     masked,
@@ -19,6 +21,7 @@ from cotally.compiler import (
     reductions,
     ring,
     shapes,
+    sorting,
 )
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import BIT, Interval
@@ -28,6 +31,7 @@ from cotally.compiler.numerics import quotients
 from cotally.compiler.values import MAKE_FINITE, Value, promote, require_ordered
 
 _MOST_COUNTS = 2**16
+_FEW_EDGES = 8  # Comparing a quotient with so many costs less than dividing it out.
 
 
 @missing.aware
@@ -52,7 +56,9 @@ def histogram(
     # Python's numbers keep the digits that an array of floats would lose.
     exact = list(bins) if isinstance(bins, list | tuple) else list(edges)
     a = shapes.ravel(a)
-    if a.ratio:
+    if keyed := _as_keys(a, exact):
+        a, starts = keyed[0], _starts(*keyed)
+    elif a.ratio:
         a, starts = _placed(a, exact), [*builtins.range(1, len(exact) + 1)]
         starts = [min(max(at, a.ints.interval.low), a.ints.interval.high + 1) for at in starts]
     else:
@@ -94,7 +100,23 @@ def _placed(x: Value, edges: list[Any]) -> Value:
     column = shapes.expand_dims(x, -1)
     reached = logic.greater_equal(column, constants.from_plain(edges[:-1]))
     passed = logic.greater(x, constants.from_plain(edges[-1]))
-    return Value(ring.add(ring.total(reached.ints, 1), passed.ints), "int")
+    return Value(ring.add(ring.total(reached.ints, 1), passed.ints), "int", 1, x.missing)
+
+
+def _as_keys(x: Value, edges: list[Any]) -> tuple[Value, list[Any]] | None:
+    """Whole numbers for quotients, and edges that split them alike, where that is cheaper."""
+    if not x.ratio or len(edges) <= _FEW_EDGES or not (keyed := sorting.separated(x.ratio)):
+        return None
+    (key, factor), exact, (_, below, above) = keyed, x.ratio, infinite.parts(x)
+
+    def moved(edge: Fraction) -> Fraction:
+        """No quotient lies between an edge and the nearest one that there can be."""
+        bottom = max(exact.bottom.interval.high, 1)
+        near = (edge / exact.scale).limit_denominator(bottom) * exact.scale
+        return math.floor(near * factor) + Fraction((edge > near) - (edge < near), 2)
+
+    keys = infinite.joined(Value(key, "real", 1, x.missing), below, above)
+    return keys, [e if abs(e) == math.inf else moved(constants.exact(e)) for e in edges]
 
 
 def _starts(x: Value, edges: list[Any]) -> list[int]:

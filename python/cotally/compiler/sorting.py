@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from cotally.compiler import infinite, missing, ordering, ratios, ring, shapes, 
 from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant, public
 from cotally.compiler.numerics import quotients
-from cotally.compiler.values import Value, number, promote, require_ordered
+from cotally.compiler.values import Ratio, Value, number, promote, require_ordered
 
 
 def sort_key(x: Value) -> Ints:
@@ -29,13 +30,20 @@ def exact_key(x: Value) -> Ints:
     exact, (_, below, above) = x.ratio, infinite.parts(x)
     key = exact.top
     if exact.bottom.distinct().shape[-1:] != (1,):
-        # Two fractions that differ do so by at least 1 over the product of their denominators.
-        factor = 10 ** len(str(exact.bottom.interval.high**2)) / exact.scale
-        fine = ratios.multiply(exact, ratios.of(number(factor)))
-        if math.ceil(fine.largest).bit_length() > ratios.room_for(exact) or not ratios.fits(fine):
+        if not (keyed := separated(exact)):
             return x.ints
-        key = quotients.floor(fine)[0]
+        key = keyed[0]
     return infinite.joined(Value(key, "real"), below, above).ints
+
+
+def separated(x: Ratio) -> tuple[Ints, Fraction] | None:
+    """The whole parts of `x` times a factor that keeps them apart, unless they are too wide."""
+    # Two fractions that differ do so by at least 1 over the product of their denominators.
+    factor = 10 ** len(str(x.bottom.interval.high**2)) / x.scale
+    fine = ratios.multiply(x, ratios.of(number(factor)))
+    if math.ceil(fine.largest).bit_length() > ratios.room_for(x) or not ratios.fits(fine):
+        return None
+    return quotients.floor(fine)[0], factor
 
 
 @missing.aware

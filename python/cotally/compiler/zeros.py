@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from numpy.lib.array_utils import normalize_axis_tuple
+
 from cotally.compiler import infinite, masked, missing, ratios, ring
 from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints, constant
@@ -29,6 +31,9 @@ _RULES: dict[str, _Rule] = {
 }
 # These give -0.0 only where their first operand is that.
 _KEEPERS = frozenset({"floor", "sqrt", "tanh", "expm1", "log1p", "clip"})
+_REDUCTIONS = frozenset(
+    {"min", "amin", "nanmin", "max", "amax", "nanmax", "sort", "prod", "cumprod", "cumsum"}
+)
 _DIVISORS = {"divide": 1, "floor_divide": 1, "reciprocal": 0}
 
 
@@ -39,6 +44,8 @@ def followed(name: str, arguments: Mapping[str, Any], result: Value) -> Value:
     operands = [x for x in arguments.values() if isinstance(x, Value)]
     if name in ("power", "float_power"):
         return _of_power(operands[0], operands[1], result)
+    if name in _REDUCTIONS:
+        return _of_reduction(name, arguments, result)
     if name in _DIVISORS:
         result = _turned(result, operands[_DIVISORS[name]])
     if name in _RULES:
@@ -68,6 +75,34 @@ def _of_power(base: Value, exponent: Value, result: Value) -> Value:
     if whole is None or whole % 2 == 0 or not (base.zero_signs or base.infinities):
         return result
     return _signed(_turned(result, base) if whole < 0 else result, lambda a: a, [base])
+
+
+def _of_reduction(name: str, arguments: Mapping[str, Any], result: Value) -> Value:
+    """Among equal zeros NumPy picks either. Here a negative one wins."""
+    x, is_product = arguments["a"], name.endswith("prod")
+    if not (x.zero_signs or (is_product and x.low < 0)) or x.ndim == 0:
+        return result
+    axis = arguments.get("axis", -1 if name == "sort" else None)
+
+    def counted(bits: Ints) -> Ints:
+        if axis is None:
+            bits = bits.reshape((bits.size,))
+        for at in normalize_axis_tuple(0 if axis is None else axis, len(bits.shape)):
+            shape = (*bits.shape[:at], 1, *bits.shape[at + 1 :])
+            is_running = name.startswith("cum")
+            bits = (
+                ring.running_total(bits, at) if is_running else ring.total(bits, at).reshape(shape)
+            )
+        return bits if name == "sort" else bits.reshape(result.shape)
+
+    def signs() -> Ints:
+        if is_product:
+            return masked.cut(counted(_sign_bits(x)), 1)[1]
+        if name == "cumsum":
+            return masked.is_zero(counted(masked.flip(_negative_zeros(x))))
+        return masked.flip(masked.is_zero(counted(_negative_zeros(x))))
+
+    return _having(result, signs, [x])
 
 
 def _turned(quotient: Value, divisor: Value) -> Value:
