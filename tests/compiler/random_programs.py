@@ -32,7 +32,7 @@ np.nan_to_num(X, posinf=9, neginf=-9); np.nan_to_num(X, nan=2, posinf=0, neginf=
 X.sum(A, keepdims=True); X.mean(A, keepdims=True); X.prod(0); X.cumsum(A); X.cumprod(0)
 X.min(A, keepdims=True); X.max(A, keepdims=True); np.ptp(X, 0); X - X.max(A, keepdims=True)
 X.argmin(A, keepdims=True); X.argmax(A, keepdims=True); X.any(0); X.all(0); np.count_nonzero(X, 0)
-X.sum(0, where=Y > 0); X.mean(0, where=Y > 0); X.max(0, where=Y > 0, initial=-np.inf)
+X.sum(0, where=Y > 0); X.mean(0, where=Y > 0); (X * 1.0).max(0, where=Y > 0, initial=-np.inf)
 np.nansum(X, 0); np.nanmean(X, A, keepdims=True); np.nanmin(X, 0); np.nanmax(X, A, keepdims=True)
 np.nanprod(X, 0); np.nancumsum(X, A); np.maximum.accumulate(X, A); np.diff(X, axis=0)
 np.sort(X, A); np.argsort(X, A, kind="stable"); np.lexsort([X, Y]); np.median(X, A, keepdims=True)

@@ -9,6 +9,7 @@ from compiler.accuracy import exactly
 from compiler.harness import Given, array, assert_like_numpy, build, value_of
 
 import cotally as mpc
+from cotally import _engine
 from cotally.types import Int, Real
 
 RANDOM = np.random.default_rng(2)
@@ -48,13 +49,16 @@ def check_solve(a, b, may_be_missing=False, **options):
     return got
 
 
-def check_fit(x, y, may_be_missing=False, **options):
+def check_fit(x, y, may_stop=False, **options):
     want = solved(x.exact.T @ x.exact, x.exact.T @ y.exact)
     if want is not None:
         want = np.append(want, sum((y.exact - x.exact @ want[:, 0]) ** 2))
-    got = exactly(lambda x, y: np.concatenate(np.linalg.lstsq(x, y)[:2]), x, y, **options)
-    assert_right(got, want, may_be_missing, options.get("precision", 6))
-    return got
+    try:
+        got = exactly(lambda x, y: np.concatenate(np.linalg.lstsq(x, y)[:2]), x, y, **options)
+    except _engine.RequirementFailed:
+        assert may_stop
+    else:
+        assert_right(got, want, precision=options.get("precision", 6))
 
 
 LIKE_NUMPY = """
@@ -130,7 +134,7 @@ def test_solve_is_right_or_missing(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_lstsq_is_right_or_missing(seed):
+def test_lstsq_is_right_or_stops(seed):
     generator = random.Random(seed)
     order, bits = generator.randint(1, 5), generator.choice([3, 15, 24, 50])
     x = declared(generator, draw(generator, 9, order, bits), bits)
@@ -156,7 +160,19 @@ def test_singular_matrices_give_missing_values(matrix):
     a, b = Given(Int(-9, 9), matrix), Given(Int(-9, 9), matrix[:, 0])
     assert np.isnan(value_of(np.linalg.inv, a)).all()
     assert np.isnan(value_of(lambda b: np.linalg.solve(matrix, b), b)).all()
-    assert np.isnan(value_of(lambda a, b: np.linalg.lstsq(a, b)[2], a, b))
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda x: np.linalg.lstsq(np.column_stack([x, 2 * x]), x)[0] > 0,
+        lambda x: np.linalg.lstsq(np.ones((3, 2)), x)[0],
+        lambda x: np.polyfit(x, x, 2),
+    ],
+)
+def test_a_fit_with_many_solutions_stops(fit):
+    with pytest.raises(mpc.InputError, match="depend on each other"):
+        value_of(fit, Given(Int(0, 9), [1, 1, 2]))
 
 
 def test_pivots_may_be_zero_and_short_answers_are_exact():
@@ -205,8 +221,8 @@ def test_fitted_values_keep_the_range_of_what_is_fitted():
     fine, y = Real(0, 10**4, 9), Given(Real(0, 10**4, 2), [10**6, 5, 10**6])
     x = Given(fine, np.array([[1, 2], [2, 1], [5, 7]]) * 10**9)
     assert value_of(spread, x, y) == pytest.approx(spread(x.plain, y.plain), abs=1e-6)
-    # One coefficient is out of range here. The numbers beneath the gaps must keep the bound too.
-    assert np.isnan(value_of(spread, Given(fine, [[0, 1], [10**13, 0], [0, 0]]), y))
+    with pytest.raises(mpc.InputError, match="too large"):
+        value_of(spread, Given(fine, [[0, 1], [10**13, 0], [0, 0]]), y)
 
 
 def test_a_fit_between_real_parties():

@@ -8,12 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
-from cotally.compiler import infinite, masked, ratios, ring
+from cotally.compiler import checks, infinite, masked, ratios, ring
 from cotally.compiler.graph import Node, current
-from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.values import Value
-from cotally.errors import InputError
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -79,11 +77,7 @@ def check(x: Value) -> None:
     lost = ring.multiply(masked.less(ints, constant(error * _MARGIN)), masked.flip(finite.gaps))
     if graph.underflows.present is not None:
         lost = ring.multiply(lost, graph.underflows.present)
-    flag = masked.none_set(lost.reshape((lost.size,)), 0)
-    if flag.constant != 1:
-        graph.checks.append(graph.here())
-        node = graph.add("require", [flag.secret_node()] * 2, 1, BIT)
-        graph.fail_with(node, InputError(f"{graph.here()}: {_ADVICE}"))
+    checks.stop_if_any(lost, _ADVICE)
 
 
 def _error(x: Ints) -> int:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from cotally.compiler import gram, infinite, masked, missing, relations, ring, shapes
+from cotally.compiler import checks, gram, infinite, masked, missing, relations, ring, shapes
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant, public
@@ -20,6 +20,10 @@ from cotally.compiler.variables import Withheld
 _LARGEST = 10**12  # How much larger a solution may be than 1, or than the ranges suggest.
 _WIDEST_BITS = 120  # An output this wide fits the 128-bit field.
 _NEGLIGIBLE_RCOND = 1e-12
+_NO_FIT = (
+    "the columns of this fit depend on each other, or nearly do, or a coefficient is too large. "
+    "Leave a column out, centre the columns, or change their units"
+)
 
 
 @missing.aware
@@ -65,7 +69,7 @@ def lstsq(a: Value, b: Value, rcond: float | None = None) -> tuple[Value, Value,
     _check_fit(a.shape, b)
     blocks, factors = gram.factored(a.ints.transpose((1, 0)))
     scales = factors * Fraction(1, a.denominator)
-    x, residuals, regular = _fit(blocks, scales, _size(a), _any_gap(a), b)
+    x, residuals = _fit(blocks, scales, _size(a), _any_gap(a), b)
     # The fitted values are a projection of b, so a program's own residuals stay narrow.
     fitted = math.ceil((math.isqrt(a.shape[0]) + 1) * _size(b) * a.denominator * x.denominator)
     relations.record_product(a.ints, x.ints, fitted + a.shape[1] * a.ints.interval.magnitude)
@@ -76,7 +80,7 @@ def lstsq(a: Value, b: Value, rcond: float | None = None) -> tuple[Value, Value,
         "lstsq gives no singular values of secrets; use its first three results, as in "
         "np.linalg.lstsq(a, b)[0]",
     )
-    rank = Value(constant(a.shape[1]), "int", 1, masked.flip(regular))
+    rank = Value(constant(a.shape[1]), "int", 1, _any_gap(a))
     return x, residuals, rank, singular_values
 
 
@@ -112,8 +116,8 @@ def _check_fit(shape: tuple[int, ...], y: Value) -> None:
 
 def _fit(
     columns: list[Ints], scales: Array, size: Fraction, gap: Ints, y: Value
-) -> tuple[Value, Value, Ints]:
-    """The coefficients, the sums of squared residuals, and whether the columns are independent.
+) -> tuple[Value, Value]:
+    """The coefficients, and the sums of squared residuals.
 
     Column j is `scales[j]` times row j of the blocks. The normal equations are exact, so they
     lose no digits.
@@ -141,14 +145,16 @@ def _fit(
     wanted = Wanted(unit * y_scale / scales, bits, rows * most**2, squares_unit * y_scale**2)
     found = _solution(a.reshape((1, order, order)), b.reshape((1, *b.shape)), wanted)
 
-    regular = ring.multiply(found.regular.reshape(()), masked.flip(gap))
-    gaps = missing.either(masked.flip(regular), masked.any_set(targets.gaps, 1))
+    gaps = missing.either(gap, masked.any_set(targets.gaps, 1))
     # A fit is given whole or not at all, so that the numbers beneath it keep `fitted` true.
     whole = masked.none_set(masked.flip(found.in_range.broadcast(found.numbers.shape)), 1)
     found = found._replace(numbers=ring.multiply(found.numbers, whole), in_range=whole)
-    x = shapes.reshape(missing.marked(_value(found, unit), gaps), (order, *y.shape[1:]))
+    # NumPy would give numbers here, so a missing value would be another answer.
+    failed = masked.flip(ring.multiply(found.regular, whole))
+    checks.stop_if_any(ring.multiply(failed, masked.flip(gaps)), _NO_FIT)
+    x = shapes.reshape(Value(found.numbers, "real", unit, gaps), (order, *y.shape[1:]))
     residuals = _residuals(squares, found, wanted, order)
-    return x, Value(residuals.reshape(squares.shape), "real", squares_unit, gaps), regular
+    return x, Value(residuals.reshape(squares.shape), "real", squares_unit, gaps)
 
 
 def _residuals(squares: Ints, found: Solution, wanted: Wanted, order: int) -> Ints:
