@@ -114,5 +114,5 @@ def _range(reveal: Reveal) -> str:
         return " to ".join(str(np.datetime64(end, "s")) for end in seconds)
     if reveal.parts or reveal.kind in ("category", "text", "bytes", "sealed"):
         return ""
-    ends = "".join(f", or {end}" for end in reveal.infinities)
-    return "any" if low is None or high is None else f"{low:,} to {high:,}{ends}"
+    beyond = "".join(f", or {end}" for end in reveal.infinities)
+    return "any" if low is None or high is None else f"{low:,} to {high:,}{beyond}"

@@ -1,4 +1,4 @@
-"""An exponential that is too small for its digits gives the right answer, or stops the run."""
+"""A number that is too small for its digits gives the right answer, or stops the run."""
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,16 @@ def test_lost_digits_stop_the_run(expression):
 def test_other_forms_need_no_check(expression):
     np.testing.assert_allclose(value_of(expression, TINY), expression(TINY.plain), atol=1e-5)
     assert build(lambda x: {"y": expression(x)}, x=array(SCORE, 3)).checks == []
+
+
+@pytest.mark.parametrize(
+    "expression", [lambda p: np.log(p.prod()), lambda p: 1 / p.cumprod(), lambda p: np.log(p**10)]
+)
+def test_a_long_product_is_checked_likewise(expression):
+    likely, unlikely = (Given(Real(0, 1, 2), [percent] * 10) for percent in (90, 1))
+    np.testing.assert_allclose(value_of(expression, likely), expression(likely.plain), rtol=1e-5)
+    with pytest.raises(mpc.InputError, match="too small for its digits"):
+        value_of(expression, unlikely)
 
 
 def test_a_hidden_row_or_a_missing_cell_stops_nothing():

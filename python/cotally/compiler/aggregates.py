@@ -21,6 +21,7 @@ from cotally.compiler import (
     ring,
     scaling,
     shapes,
+    underflow,
 )
 from cotally.compiler.graph import refuse
 from cotally.compiler.numerics import quotients
@@ -152,7 +153,9 @@ def cumsum(a: Value, axis: int | None = None, dtype: DTypeLike | None = None) ->
 def cumprod(a: Value, axis: int | None = None) -> Value:
     a, axis = shapes.flat_unless(reductions.counting(a), axis)
     extra_bits = reductions.growth_bits(a, a.shape[axis], a.shape[axis])
-    return _scan(a, axis, lambda left, right: arithmetic.product(left, right, extra_bits))
+    result = _scan(a, axis, lambda left, right: arithmetic.product(left, right, extra_bits))
+    underflow.record_product(result, a, a.shape[axis], scaling.grid_bits())
+    return result
 
 
 def along_first_axis(reduce: _Handler) -> _Handler:

@@ -19,6 +19,7 @@ from cotally.compiler import (
     relations,
     ring,
     scaling,
+    underflow,
 )
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import Interval
@@ -145,6 +146,8 @@ def power(base: Value, exponent: Value) -> Value:
             if largest:
                 result = result.having(result.ints.narrow(Interval(-largest, largest)))
     result = result.broadcast(common_shape(base.ints, exponents))
+    if kind == "real" and exponents.interval.high > 2:
+        underflow.record_product(result, base, exponents.interval.high, scaling.grid_bits())
     if kind == "int" and exponents.constant:
         return result.having(result.ints.narrow(base.ints.interval.power(exponents.constant)))
     return result

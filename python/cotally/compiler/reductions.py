@@ -20,6 +20,8 @@ from cotally.compiler import (
     ratios,
     relations,
     ring,
+    scaling,
+    underflow,
 )
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import BIT, Interval
@@ -183,9 +185,11 @@ def _product(x: Value) -> Value:
         return number(1, x.kind, (outer, inner))
     if x.denominator == 1 and x.low >= 0 and x.high <= 1 and not (x.infinities or x.ratio):
         return x.having(masked.none_set(masked.flip(x.ints), 1))
+    factors = x
     while x.shape[1] > 1:
         left, right, odd = _pairs_of_values(x)
         x = _rejoined(arithmetic.product(left, right, growth_bits(x, x.shape[1] - 2, count)), odd)
+    underflow.record_product(x, factors, count, scaling.grid_bits())
     return x.moved(lambda ints: ints.along(1, 0))
 
 

@@ -1,6 +1,6 @@
-"""Stops a run in which an exponential has lost the digits that a division or logarithm needs.
+"""Stops a run in which a small number has lost the digits that a division or logarithm needs.
 
-A float keeps its digits however small it is. Here an exponential far below the top of its range is
+A float keeps its digits however small it is. Here a small exponential, power or long product is
 rounded, at last to 0, which does no harm until it is divided by or its logarithm is taken.
 """
 
@@ -18,9 +18,9 @@ _T = TypeVar("_T")
 _MARGIN = 1000  # An operand must be this many times its possible error.
 _MOVES = ("view", "take", "require", "sort", "permute", "deferred_sort", "deferred_permute")
 _ADVICE = (
-    "an exponential here is too small for its digits to be kept. Subtract the largest exponent "
-    "first, as in np.exp(x - x.max()), work with logarithms, as in np.logaddexp(a, b), or raise "
-    "precision"
+    "an exponential or a product here is too small for its digits to be kept. Subtract the largest "
+    "exponent first, as in np.exp(x - x.max()), work with logarithms, as in np.log(p).sum(), or "
+    "raise precision"
 )
 
 
@@ -41,6 +41,12 @@ def record(x: Ints, error: int, *, is_sigmoid: bool = False) -> None:
         graph.underflows.errors[x.source] = error
         if is_sigmoid:
             graph.underflows.sigmoids.add(x.source)
+
+
+def record_product(x: Value, factor: Value, count: int, accuracy: int) -> None:
+    """For a product of so many factors, which is within 2**-accuracy if it was rounded."""
+    if x.denominator % factor.denominator ** min(count, x.denominator.bit_length()):
+        record(infinite.parts(x).finite.ints, (x.denominator >> accuracy) + 1)
 
 
 def record_rounding(x: Value, rounded: Value) -> Value:
