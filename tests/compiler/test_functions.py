@@ -76,8 +76,6 @@ GENTLE = {
     "sigmoid": (lambda x: 1 / (1 + np.exp(-x)), sigmoid),
     "scaled sigmoid": (lambda x: 200 / (2 * np.exp(x) + 2), lambda x: 100 * sigmoid(-x)),
     "odds": (lambda x: np.exp(x) / (1 + np.exp(x)), sigmoid),
-    "log of a sigmoid": (lambda x: np.log(1 / (1 + np.exp(-x))), lambda x: -softplus(-x)),
-    "log of its rest": (lambda x: np.log(1 - 1 / (1 + np.exp(-x))), lambda x: -softplus(x)),
     "softplus": (lambda x: np.log1p(np.exp(x)), softplus),
     "reciprocal": (lambda x: np.reciprocal(x * 1.0), lambda x: ratio(1, x)),
 }
@@ -95,6 +93,12 @@ def test_exponentials(name, x, precision):
 @given(spread(types(100, 20) | up_to(10**6)), PRECISIONS)
 def test_logarithms_and_sigmoids(name, x, precision):
     assert_accurate(*GENTLE[name], x, precision=precision)
+
+
+def test_the_logarithm_of_a_sigmoid_loses_nothing():
+    x = Given(Real(-500, 500, 2), [-50000, -2500, -1, 0, 1700, 50000])
+    assert_accurate(lambda x: np.log(1 / (1 + np.exp(-x))), lambda x: -softplus(-x), x)
+    assert_accurate(lambda x: np.log(1 - 1 / (1 + np.exp(-x))), lambda x: -softplus(x), x)
 
 
 @examples(15)

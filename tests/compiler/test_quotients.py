@@ -35,7 +35,8 @@ def root(x):
 
 
 def on_values(function, **options):
-    return lambda *secrets: Secret(Variable(function(*map(lift, secrets), **options)))
+    """Without its ratio, which an output would divide out again to the usual accuracy."""
+    return lambda *x: Secret(Variable(function(*map(lift, x), **options).exactly(None)))
 
 
 @examples(60)

@@ -45,7 +45,9 @@ def record(x: Ints, error: int, *, is_sigmoid: bool = False) -> None:
 
 def record_product(x: Value, factor: Value, count: int, accuracy: int) -> None:
     """For a product of so many factors, which is within 2**-accuracy if it was rounded."""
-    if x.denominator % factor.denominator ** min(count, x.denominator.bit_length()):
+    exact = factor.denominator ** min(count, x.denominator.bit_length())
+    # An odd one out is brought to its neighbours' denominator, which at most squares the exact one.
+    if x.denominator % exact or exact**2 % x.denominator:
         record(infinite.parts(x).finite.ints, (x.denominator >> accuracy) + 1)
 
 
