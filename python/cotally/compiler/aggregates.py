@@ -23,7 +23,7 @@ from cotally.compiler import (
     shapes,
     underflow,
 )
-from cotally.compiler.graph import refuse
+from cotally.compiler.graph import current, refuse
 from cotally.compiler.numerics import quotients
 from cotally.compiler.reductions import Axes
 from cotally.compiler.values import Value, number, require_ordered
@@ -153,8 +153,9 @@ def cumsum(a: Value, axis: int | None = None, dtype: DTypeLike | None = None) ->
 def cumprod(a: Value, axis: int | None = None) -> Value:
     a, axis = shapes.flat_unless(reductions.counting(a), axis)
     extra_bits = reductions.growth_bits(a, a.shape[axis], a.shape[axis])
+    roundings = current().roundings
     result = _scan(a, axis, lambda left, right: arithmetic.product(left, right, extra_bits))
-    underflow.record_product(result, a, a.shape[axis], scaling.grid_bits())
+    underflow.record_product(result, roundings, scaling.grid_bits())
     return result
 
 

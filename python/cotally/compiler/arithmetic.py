@@ -135,7 +135,7 @@ def power(base: Value, exponent: Value) -> Value:
     steps = exponents.interval.bits
     largest = _largest_power(base, exponents)
     one = number(1, kind)
-    result, squared = one, base
+    result, squared, roundings = one, base, current().roundings
     for step in range(steps):
         if step:
             squared = product(squared, squared, steps + 1)
@@ -146,8 +146,8 @@ def power(base: Value, exponent: Value) -> Value:
             if largest:
                 result = result.having(result.ints.narrow(Interval(-largest, largest)))
     result = result.broadcast(common_shape(base.ints, exponents))
-    if kind == "real" and exponents.interval.high > 2:
-        underflow.record_product(result, base, exponents.interval.high, scaling.grid_bits())
+    if exponents.interval.high > 2:
+        underflow.record_product(result, roundings, scaling.grid_bits())
     if kind == "int" and exponents.constant:
         return result.having(result.ints.narrow(base.ints.interval.power(exponents.constant)))
     return result

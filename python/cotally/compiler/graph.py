@@ -86,6 +86,7 @@ class Graph:
     statistics: dict[tuple[object, ...], Origin] = field(default_factory=dict)  # See `deviations`.
     over_counts: dict[Node, Location] = field(default_factory=dict)  # See `counts`.
     underflows: Underflows | None = None
+    roundings: int = 0  # How many operands have been rounded so far.
     exponentials: dict[Node, Exponential] = field(default_factory=dict)
     program: Declaration | None = None  # For sealed files, which name it.
     reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.

@@ -23,7 +23,7 @@ from cotally.compiler import (
     scaling,
     underflow,
 )
-from cotally.compiler.graph import refuse
+from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import Ints, concatenate, constant
 from cotally.compiler.layout import Shape
@@ -185,11 +185,11 @@ def _product(x: Value) -> Value:
         return number(1, x.kind, (outer, inner))
     if x.denominator == 1 and x.low >= 0 and x.high <= 1 and not (x.infinities or x.ratio):
         return x.having(masked.none_set(masked.flip(x.ints), 1))
-    factors = x
+    roundings = current().roundings
     while x.shape[1] > 1:
         left, right, odd = _pairs_of_values(x)
         x = _rejoined(arithmetic.product(left, right, growth_bits(x, x.shape[1] - 2, count)), odd)
-    underflow.record_product(x, factors, count, scaling.grid_bits())
+    underflow.record_product(x, roundings, scaling.grid_bits())
     return x.moved(lambda ints: ints.along(1, 0))
 
 

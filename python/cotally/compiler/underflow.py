@@ -43,15 +43,14 @@ def record(x: Ints, error: int, *, is_sigmoid: bool = False) -> None:
             graph.underflows.sigmoids.add(x.source)
 
 
-def record_product(x: Value, factor: Value, count: int, accuracy: int) -> None:
-    """For a product of so many factors, which is within 2**-accuracy if it was rounded."""
-    exact = factor.denominator ** min(count, x.denominator.bit_length())
-    # An odd one out is brought to its neighbours' denominator, which at most squares the exact one.
-    if x.denominator % exact or exact**2 % x.denominator:
+def record_product(x: Value, roundings: int, accuracy: int) -> None:
+    """For a product that is within 2**-accuracy, and was begun after so many roundings."""
+    if current().roundings > roundings:
         record(infinite.parts(x).finite.ints, (x.denominator >> accuracy) + 1)
 
 
 def record_rounding(x: Value, rounded: Value) -> Value:
+    current().roundings += 1
     if error := _error(x.ints):
         record(rounded.ints, error * rounded.denominator // x.denominator + 1)
     return rounded
