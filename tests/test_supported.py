@@ -31,7 +31,7 @@ def pandas_calls():
     series, frame = members(interface.Series), members(interface.DataFrame)
     one, several = members(groupby.SeriesGroupBy), members(groupby.DataFrameGroupBy)
     rows = {
-        "Series and DataFrame": series & frame,
+        "Series and DataFrame": series & frame | {"pipe"},  # The front end has that one.
         "Series": series - frame,
         "DataFrame": frame - series,
         "`groupby`": one & several,
@@ -42,7 +42,7 @@ def pandas_calls():
         ],
         "`.str`": accessors.TEXT_METHODS,
         "`.cat`": accessors.CATEGORY_PARTS,
-        "`pd`": registry.FUNCTION_NAMES,
+        "`pd`": registry.FUNCTIONS,
     }
     lines = [f"| {owner} | {listed(names)} |\n" for owner, names in rows.items() if names]
     return "| on | calls |\n|---|---|\n" + "".join(lines)

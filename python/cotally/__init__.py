@@ -14,6 +14,7 @@ from cotally.types import (
     Input,
     Int,
     Key,
+    Param,
     Real,
     Sealed,
     Table,
@@ -34,6 +35,7 @@ __all__ = [
     "InputError",
     "Int",
     "Key",
+    "Param",
     "PeerError",
     "Plan",
     "Program",
@@ -46,6 +48,7 @@ __all__ = [
     "check_range",
     "crypto",
     "from_bytes",
+    "load",
     "lookup",
     "program",
     "seal",
@@ -55,28 +58,28 @@ __all__ = [
 
 # These need NumPy, which the command loads only when it has work for it.
 _LOADED_ON_USE = {
-    "Circuit": "cotally.binary.circuits",
+    "Circuit": "cotally.frontend.binary",
     "Plan": "cotally.plan",
     "Program": "cotally.programs",
     "Result": "cotally.result",
-    "check_range": "cotally.compiler",
-    "from_bytes": "cotally.binary.conversions",
-    "lookup": "cotally.compiler",
+    "check_range": "cotally.frontend.functions",
+    "from_bytes": "cotally.frontend.binary",
+    "load": "cotally.programs",
+    "lookup": "cotally.frontend.functions",
     "program": "cotally.programs",
-    "seal": "cotally.sealing.circuits",
-    "to": "cotally.compiler",
-    "to_bytes": "cotally.binary.conversions",
+    "seal": "cotally.frontend.sealing",
+    "to": "cotally.frontend.functions",
+    "to_bytes": "cotally.frontend.binary",
 }
 
 if TYPE_CHECKING:
     from cotally import crypto
-    from cotally.binary.circuits import Circuit
-    from cotally.binary.conversions import from_bytes, to_bytes
-    from cotally.compiler import check_range, lookup, to
+    from cotally.frontend.binary import Circuit, from_bytes, to_bytes
+    from cotally.frontend.functions import check_range, lookup, to
+    from cotally.frontend.sealing import seal
     from cotally.plan import Plan
-    from cotally.programs import Program, program
+    from cotally.programs import Program, load, program
     from cotally.result import Result
-    from cotally.sealing.circuits import seal
 else:
 
     def __getattr__(name: str) -> object:

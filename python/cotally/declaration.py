@@ -1,19 +1,19 @@
-"""A program's function with all that its decorator declares, checked."""
+"""A program's body with all that it declares, checked."""
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, Self, cast
 
 from cotally.errors import InputError, ProgramError
+from cotally.inputs.reading import PLAINLY, Reading
 from cotally.options import one_of, whole_number
+from cotally.parameters import Spelt, spelt
 from cotally.parties import parties_of
-from cotally.text import listed
-from cotally.types import MOST_ROWS, Declared, Input, Table, owners_of
+from cotally.study.locations import Location
+from cotally.text import counted, listed
+from cotally.types import MOST_ROWS, Declared, Input, Param, Table, owners_of
 
 _MOST_PRECISION = 30
 # The owner of what is sealed or submitted.
@@ -29,29 +29,51 @@ class Slot(NamedTuple):
     owner: str
 
 
+class Body(Protocol):
+    """What a program does: a Python function, or a study's steps."""
+
+    @property
+    def location(self) -> Location: ...
+
+    @property
+    def digest(self) -> str | None:
+        """A study's."""
+
+    def text(self) -> bytes:
+        """Of its file, or empty if it has none."""
+
+    def for_submissions(self) -> object:
+        """What they are bound to, as JSON."""
+
+    def lower(self, interpreter: Any) -> object:
+        """Gives its steps to the interpreter, and returns its outputs."""
+
+
 @dataclass(frozen=True)
 class Declaration:
-    function: Callable[..., Any]
+    name: str
+    body: Body
     inputs: Mapping[str, Declared]
+    params: Mapping[str, Param]
     parties: tuple[str, ...]
     precision: int
     field: int | None
-    text: bytes | None = None  # The program's file as the command read it; empty if it has none.
+    sizes: Mapping[Slot, int]  # The only row counts that a study takes for these.
+    values: Mapping[str, Spelt]  # Of the parameters. At first they are the defaults.
 
-    @property
-    def name(self) -> str:
-        return getattr(self.function, "__name__", "program")
-
-    def source(self) -> bytes:
-        """The file that defines the function, or else its cell of a notebook, or else nothing."""
-        if self.text is not None:
-            return self.text
-        function = inspect.unwrap(self.function)
-        with suppress(OSError, TypeError):
-            return Path(inspect.getfile(function)).read_bytes()
-        with suppress(OSError, TypeError):
-            return "".join(inspect.findsource(function)[0]).encode()
-        return b""
+    def given(self, values: Mapping[str, object], what: str, reading: Reading = PLAINLY) -> Self:
+        """With these values for its parameters. In `what`, `{}` stands for one that has none."""
+        if unknown := [name for name in values if name not in self.params]:
+            raise InputError(
+                f"{self.name} has no parameter {unknown[0]!r}; it has {listed(self.params)}"
+            )
+        read = {name: spelt(name, self.params[name], x, reading) for name, x in values.items()}
+        found = {**self.values, **read}
+        if lacking := [name for name in self.params if name not in found]:
+            raise InputError(
+                f"the parameter {lacking[0]} has no default: {what.format(lacking[0])}"
+            )
+        return replace(self, values={name: found[name] for name in self.params})
 
     def slots(self, owner: str | None = None) -> list[Slot]:
         """All slots, or those that one party must be given."""
@@ -79,6 +101,10 @@ class Declaration:
         return [slot for slot in slots if self.has_rows(slot.name)]
 
     def owners(self, name: str) -> tuple[str, ...]:
+        if name in self.params:
+            raise InputError(
+                f"{name} is a parameter, and no input; give it as --param {name}=VALUE"
+            )
         if name not in self.inputs:
             raise InputError(
                 f"{self.name} has no input {name!r}; its inputs are {listed(self.inputs)}"
@@ -102,6 +128,11 @@ class Declaration:
 
     def rows(self, sizes: Mapping[Slot, object], what: str) -> dict[Slot, int]:
         """Checks the row counts that a user gave in place of data."""
+        rows = {**self.sizes, **self.checked_sizes(sizes)}
+        self.require(self.sized_slots(), rows, what)
+        return rows
+
+    def checked_sizes(self, sizes: Mapping[Slot, object]) -> dict[Slot, int]:
         rows = {}
         for slot, size in sizes.items():
             if not self.has_rows(slot.name):
@@ -114,39 +145,56 @@ class Declaration:
                     f"from 0 to {MOST_ROWS:,}, not {size!r}"
                 )
             rows[slot] = count
-        self.require(self.sized_slots(), rows, what)
         return rows
+
+    def check_fixed_sizes(self, rows: Mapping[Slot, int]) -> None:
+        for slot, count in rows.items():
+            if self.sizes.get(slot, count) != count:
+                unit = "contributor" if self.is_submitted(slot.name) else "row"
+                raise InputError(
+                    f"this study was compiled for {counted(self.sizes[slot], unit)} of "
+                    f"{self.label(slot)}, and not for {count:,}; its author must compile it again"
+                )
 
 
 def declare(
-    function: Callable[..., Any],
-    inputs: Mapping[str, Declared],
+    name: str,
+    body: Body,
+    inputs: Mapping[str, Declared | Param],
     parties: Sequence[str] | None,
     precision: int,
     field: int | None,
 ) -> Declaration:
-    for name, declared in inputs.items():
-        if not isinstance(name, str) or not name.isidentifier():
-            raise ProgramError(f"{name!r} cannot name an input: it must be a parameter's name")
-        if not isinstance(declared, Declared):
+    for key, declared in inputs.items():
+        if not isinstance(key, str) or not key.isidentifier():
+            raise ProgramError(f"{key!r} cannot name an input: it must be a parameter's name")
+        if not isinstance(declared, Declared | Param):
             raise ProgramError(
-                f"the input {name} must be an mpc.Input(owner, type), not {declared!r}"
+                f"the input {key} must be an mpc.Input(owner, type), not {declared!r}"
             )
     if (decimals := whole_number(precision, 0, _MOST_PRECISION)) is None:
         raise ProgramError(
             f"precision must be a whole number from 0 to {_MOST_PRECISION}, not {precision!r}"
         )
-    declaration = Declaration(
-        function,
-        dict(inputs),
-        parties_of(inputs, parties),
+    secrets = {key: x for key, x in inputs.items() if not isinstance(x, Param)}
+    params = {key: _with_spelt_default(key, x) for key, x in inputs.items() if isinstance(x, Param)}
+    return Declaration(
+        name,
+        body,
+        secrets,
+        params,
+        parties_of(secrets, parties),
         decimals,
         None if field is None else one_of("field", field, (64, 128, 256)),
+        sizes={},
+        values={key: cast(Spelt, x.default) for key, x in params.items() if x.default is not None},
     )
+
+
+def _with_spelt_default(name: str, param: Param) -> Param:
     try:
-        inspect.signature(function).bind(**inputs)
-    except (TypeError, ValueError) as mismatch:
-        raise ProgramError(
-            f"the parameters of {declaration.name} must be its inputs, {listed(inputs)}: {mismatch}"
-        ) from None
-    return declaration
+        return (
+            param if param.default is None else Param(param.type, spelt(name, param, param.default))
+        )
+    except InputError as error:
+        raise ProgramError(f"the default of {error}") from None

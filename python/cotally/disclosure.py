@@ -25,7 +25,9 @@ def disclosure(job: Job) -> str:
         outputs += [(f"  {part.name}", "", _form(part), _range(part)) for part in reveal.parts]
     sections = [
         f"{legible(declaration.name)}, computed by {listed(declaration.parties)}",
+        *_particulars(job),
         columns([("Output", "Learnt by", "Type", "Range"), *outputs]),
+        "\n".join(map(_dependence, job.compiled.reveals)),
     ]
     further = {
         "Everyone also learns:": list(_also_revealed(job)),
@@ -41,16 +43,20 @@ def disclosure(job: Job) -> str:
             "exceed them\nunnoticed, and so make outputs wrong or reveal more than is listed here."
         )
     sections += shortfalls(job.compiled, job.levels, job.options.security)
-    return "\n\n".join(sections)
+    return "\n\n".join(filter(None, sections))
 
 
 def warnings(job: Job) -> list[str]:
-    return [
-        f"{reveal.name} is a row-level copy: {learners(reveal).removeprefix('only ')} will see "
-        f"single rows of {listed(reveal.records_of)}"
-        for reveal in job.compiled.reveals
-        if reveal.records_of
-    ]
+    found = []
+    for reveal in job.compiled.reveals:
+        if causes := job.single_rows[reveal.name]:
+            what, location = next(iter(causes.values()))
+            found.append(
+                f"{reveal.name} is row-level: {learners(reveal).removeprefix('only ')} can see "
+                f"single rows of {listed(sorted(causes))}, "
+                f"since {place(location) if location else 'it'} {what}"
+            )
+    return found
 
 
 def unenforced(job: Job) -> list[str]:
@@ -74,6 +80,18 @@ def bound(value: int | Fraction | None, upper: bool) -> int | float | None:
         return value.numerator
     unit = Fraction(10) ** (math.floor(math.log10(math.fabs(value))) - 11)
     return float((math.ceil if upper else math.floor)(value / unit) * unit)
+
+
+def _particulars(job: Job) -> Iterator[str]:
+    if digest := job.declaration.body.digest:
+        yield f"The study has the digest {digest}."
+    if values := job.declaration.values:
+        yield columns([("Parameter", "Value"), *((name, repr(x)) for name, x in values.items())])
+
+
+def _dependence(reveal: Reveal) -> str:
+    sources = listed(reveal.origins) if reveal.origins else "no input"
+    return f"{legible(reveal.name)} depends on {sources}."
 
 
 def _also_revealed(job: Job) -> Iterator[str]:

@@ -14,13 +14,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cotally import types
+from cotally.compiler import dependence
 from cotally.compiler.graph import Node, current
 from cotally.compiler.intervals import BIT, WHOLE_FIELD, Interval
 from cotally.compiler.ints import Ints
 from cotally.compiler.layout import Array, Shape
-from cotally.compiler.trace import Argument
+from cotally.compiler.lifting import Argument
 from cotally.compiler.values import Value
 from cotally.inputs import Rows
+from cotally.study.forms import Origin
 from cotally.types import limbs
 
 if TYPE_CHECKING:
@@ -77,6 +79,10 @@ def argument(name: str, kind: types.Type, fields: Sequence[Ints]) -> Argument:
     """What the program gets. The fields have their ranges, and the argument's shape."""
     graph = current()
     graph.records |= {x.source: name for x in fields if isinstance(x.source, Node)}
+    rest = iter(fields)
+    for title, each in kind.columns.items() if isinstance(kind, types.Table) else ():
+        dependence.declare([next(rest) for _ in ranges(each, False)], Origin(name, title))
+    dependence.declare(list(rest), Origin(name, None))
     rest = iter(fields)
     if isinstance(kind, types.Element):
         return Value(next(rest), "element")

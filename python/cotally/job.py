@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import resource
 import sys
@@ -9,7 +10,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -25,6 +26,9 @@ from cotally.records import local_record
 from cotally.result import Result, Stats
 from cotally.text import byte_size
 from cotally.types import Sealed, Table
+
+if TYPE_CHECKING:
+    from cotally.analysis.exposure import Cause
 
 Arrays: TypeAlias = Mapping[Slot, NDArray[Any] | Rows | Source]
 
@@ -76,6 +80,7 @@ class Job:
         arrays: Arrays | None = None,
     ) -> None:
         """What is sealed or submitted comes from `arrays`. Without that, the job is only a plan."""
+        declaration.check_fixed_sizes(rows)
         if arrays is not None:
             # Before tracing, whose own time and memory can grow with the sizes.
             least = _count_values(declaration, rows) * _SMALLEST_SHARE_BYTES
@@ -96,24 +101,53 @@ class Job:
         self.compiled, self.levels = compile_to_level(self._compile, options)
 
     def _compile(self, margins: Margins) -> Compiled:
-        declaration = self.declaration
         return compile_program(
-            declaration.function,
-            declaration.inputs,
-            declaration.parties,
-            precision=declaration.precision,
-            field=declaration.field,
+            self.declaration,
             security=self.options.security,
             rows={(slot.name, slot.owner): count for slot, count in self.rows.items()},
             sources=self.sources,
-            program=declaration,
             nonlinear=self.options.nonlinear,
             margins=margins,
         )
 
+    @functools.cached_property
+    def single_rows(self) -> dict[str, dict[str, Cause]]:
+        """For each output, the inputs whose single rows it can show, with the reason."""
+        from cotally.analysis.rows import single_rows
+
+        found, shown = single_rows(self.compiled.trace), {}
+        for reveal in self.compiled.reveals:
+            used = set() if reveal.kind == "sealed" else {each.input for each in reveal.origins}
+            shown[reveal.name] = {k: x for k, x in found.get(reveal.name, {}).items() if k in used}
+        return shown
+
     @property
     def seals(self) -> bool:
         return any(reveal.kind == "sealed" for reveal in self.compiled.reveals)
+
+    @property
+    def sizes(self) -> dict[str, dict[str, int]]:
+        """The row counts that everyone learns, by input and owner."""
+        sizes: dict[str, dict[str, int]] = {}
+        for slot in self.declaration.sized_slots():
+            sizes.setdefault(slot.name, {})[slot.owner] = self.rows[slot]
+        return sizes
+
+    @property
+    def contributors(self) -> dict[str, list[str]]:
+        return {
+            name: [each.signed_by or each.name for each in source.contributions]
+            for name, source in self.sources.items()
+            if self.declaration.is_submitted(name)
+        }
+
+    def facts(self) -> dict[str, object]:
+        """For the record of its run."""
+        reveals = [
+            {"name": each.name, "to": each.to, "kind": each.kind, "shape": each.shape}
+            for each in self.compiled.reveals
+        ]
+        return {"reveals": reveals, "sizes": self.sizes, "contributors": self.contributors}
 
     def require_state(self) -> None:
         if self.seals and self.options.state is None:
@@ -155,7 +189,7 @@ class Job:
     def run_in_memory(self, arrays: Arrays) -> Result:
         self.check_local_run()
         options, state = self.options.for_engine(len(self.declaration.parties)), self.options.state
-        record = local_record(self.declaration, self.compiled.reveals, state)
+        record = local_record(self.declaration, self.facts(), state)
         with record, self._naming_failed_checks():
             outcomes = self.compiled.code.run_in_memory(self._packed(arrays), options, state)
         return self.result(outcomes, peak_megabytes())
@@ -198,12 +232,7 @@ class Job:
             bytes_sent=max(outcome["bytes_sent"] for outcome in outcomes),
             peak_mb=peak_mb,
         )
-        contributors = {
-            name: [each.signed_by or each.name for each in source.contributions]
-            for name, source in self.sources.items()
-            if self.declaration.is_submitted(name)
-        }
-        return Result(public, private, stats, contributors)
+        return Result(public, private, stats, self.contributors)
 
     def _packed(
         self, arrays: Arrays, party: str | None = None, folder: Path | None = None

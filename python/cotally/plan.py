@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import linecache
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from cotally import _engine
 from cotally.compiler import Location, Reveal
 from cotally.disclosure import bound, disclosure, place, unenforced, warnings
 from cotally.job import Job
-from cotally.text import byte_size, columns, counted, duration
+from cotally.text import byte_size, columns, counted, duration, legible, listed
 
 _COSTS = ("masks", "triples", "bits", "gates", "bytes_sent")
 
@@ -17,28 +20,40 @@ _COSTS = ("masks", "triples", "bits", "gates", "bytes_sent")
 class Plan:
     """Print it to read it, or call `to_dict()`."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(
+        self,
+        job: Job,
+        estimate: _engine.Estimate | None = None,
+        cards: Sequence[_engine.Card] = (),
+        remarks: Sequence[str] = (),
+    ) -> None:
+        """The last three are known once a party has met its peers."""
+        self._job, self._cards, self._remarks = job, cards, remarks
         options = job.options.for_engine(len(job.declaration.parties))
-        self._estimate = job.compiled.code.estimate(options)
+        self._estimate = estimate or job.compiled.code.estimate(options)
 
     def to_dict(self) -> dict[str, Any]:
         """The plan as plain values, with the keys of `cotally plan --json`."""
         job, estimate = self._job, self._estimate
-        sizes: dict[str, dict[str, int]] = {}
-        for slot in job.declaration.sized_slots():
-            sizes.setdefault(slot.name, {})[slot.owner] = job.rows[slot]
         return {
+            "digest": job.declaration.body.digest,
+            "params": dict(job.declaration.values),
             "parties": list(job.declaration.parties),
             "reveals": [
-                {"name": reveal.name, "to": list(reveal.to), **_content(reveal)}
+                {
+                    "name": reveal.name,
+                    "to": list(reveal.to),
+                    **self._content(reveal),
+                    "sources": list(map(str, reveal.origins)),
+                    "row_level": bool(job.single_rows[reveal.name]),
+                }
                 for reveal in job.compiled.reveals
             ],
             "warnings": warnings(job),
-            "sizes": sizes,
-            "checks": [_source(location) for location in job.compiled.checks],
+            "sizes": job.sizes,
+            "checks": [self._source(location) for location in job.compiled.checks],
             "disclosures": [
-                {"what": what, **_source(location)}
+                {"what": what, **self._source(location)}
                 for location, what in dict.fromkeys(job.compiled.disclosures)
             ],
             "unenforced": unenforced(job),
@@ -52,14 +67,60 @@ class Plan:
             "assumptions": estimate["assumptions"],
             "alternatives": estimate["alternatives"],
             "masking_bits": job.levels.masks,
-            "lines": [_source(location) | cost for location, cost in self._lines().items()],
+            "lines": [self._source(location) | cost for location, cost in self._lines().items()],
         }
 
     def __str__(self) -> str:
-        parts = summary(self._job, self._estimate), self._protocols(), self._cost_by_line()
-        return "\n\n".join(parts)
+        return "\n\n".join([self.summary(), self._protocols(), self._cost_by_line()])
 
     __repr__ = __str__
+
+    def summary(self) -> str:
+        """What a party is shown for its approval: all but the costs by protocol and by line."""
+        peers = [(card.name, card.address, card.fingerprint) for card in self._cards]
+        connected = [columns([("Party", "Address", "Fingerprint"), *peers])] if peers else []
+        return "\n\n".join([*connected, _summary(self._job, self._estimate), *self._remarks])
+
+    def explain(self) -> str:
+        """The steps that give each output, in words that come from their operations."""
+        from cotally.analysis.explanation import explain
+
+        found, paragraphs = explain(self._job.compiled.trace), []
+        width = len(str(len(found.steps)))
+        lines = [f"  {f'({number})':>{width + 2}} {words}" for number, words, _ in found.steps]
+        paragraphs += ["\n".join(["The program takes these steps:", *lines])] if lines else []
+        outputs = []
+        for name, (what, steps) in found.outputs.items():
+            which = f", which takes the steps {_runs(steps)}" if 1 < len(steps) < len(lines) else ""
+            outputs.append(f"The output {legible(name)} is {what}{which}.")
+        return "\n\n".join([*paragraphs, "\n".join(outputs)])
+
+    def _content(self, reveal: Reveal) -> dict[str, Any]:
+        parts = [{"name": part.name, **self._content(part)} for part in reveal.parts]
+        shows = [{"what": what, **self._source(location)} for location, what in reveal.shows]
+        return {
+            "type": reveal.kind,
+            "shape": list(reveal.shape),
+            "low": bound(reveal.low, upper=False),
+            "high": bound(reveal.high, upper=True),
+            **({"parts": parts} if parts else {}),
+            **({"shows": shows} if shows else {}),
+        }
+
+    def _source(self, location: Location | None) -> dict[str, Any]:
+        """A study has no source, so its step's operation stands in."""
+        if location is None:
+            return {"file": None, "line": None, "source": None}
+        if self._job.declaration.body.digest:
+            source = self._operations.get(location, "")
+        else:
+            source = linecache.getline(location.file, location.line).strip()
+        return {"file": location.file, "line": location.line, "source": source}
+
+    @functools.cached_property
+    def _operations(self) -> dict[Location | None, str]:
+        events = self._job.compiled.trace.events
+        return {each.location: each.step["op"] for each in events if "fails" not in each.step}
 
     def _protocols(self) -> str:
         rows = [
@@ -79,7 +140,7 @@ class Plan:
                 place(location) if location else "(inputs)",
                 *(f"{cost[kind]:,}" for kind in _COSTS[:-1]),
                 byte_size(cost["bytes_sent"]),
-                _source(location)["source"] or "",
+                self._source(location)["source"] or "",
             )
             for location, cost in self._lines().items()
         ]
@@ -106,8 +167,7 @@ class Plan:
         return {location: lines[location] for location in order}
 
 
-def summary(job: Job, estimate: _engine.Estimate) -> str:
-    """All of a plan but its cost by line."""
+def _summary(job: Job, estimate: _engine.Estimate) -> str:
     return (
         f"{disclosure(job)}\n\n"
         f"Protocol {estimate['protocol']}, nonlinear {estimate['nonlinear']}, "
@@ -120,21 +180,7 @@ def summary(job: Job, estimate: _engine.Estimate) -> str:
     )
 
 
-def _content(reveal: Reveal) -> dict[str, Any]:
-    parts = [{"name": part.name, **_content(part)} for part in reveal.parts]
-    shows = [{"what": what, **_source(location)} for location, what in reveal.shows]
-    return {
-        "type": reveal.kind,
-        "shape": list(reveal.shape),
-        "low": bound(reveal.low, upper=False),
-        "high": bound(reveal.high, upper=True),
-        **({"parts": parts} if parts else {}),
-        **({"shows": shows} if shows else {}),
-    }
-
-
-def _source(location: Location | None) -> dict[str, Any]:
-    if location is None:
-        return {"file": None, "line": None, "source": None}
-    source = linecache.getline(location.file, location.line).strip()
-    return {"file": location.file, "line": location.line, "source": source}
+def _runs(numbers: Sequence[int]) -> str:
+    """As in 1 to 4 and 7."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0])]
+    return listed(x for run in runs for x in ([f"{run[0]} to {run[-1]}"] if run[2:] else run))

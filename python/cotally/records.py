@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cotally import _engine
-from cotally.compiler import Reveal
 from cotally.declaration import Declaration
 from cotally.errors import CheatingDetected, Error, InputError, PeerError, ProgramError
 from cotally.irreplaceable import RECORD_OF_RUNS
@@ -48,18 +47,16 @@ class Record:
         self._program = {"name": declaration.name, "sha256": _digest(declaration)}
         self._fingerprints: dict[str, str | None] = dict.fromkeys(declaration.parties)
         self._fingerprints |= {card.name: card.fingerprint for card in cards}
-        self._reveals: list[dict[str, object]] = []
+        self._facts: Mapping[str, object] = {"reveals": [], "sizes": {}, "contributors": {}}
+        self._given = {"digest": declaration.body.digest, "params": dict(declaration.values)}
 
     def __enter__(self) -> Record:
         self._write_or_refuse("started")
         return self
 
-    def approve(self, reveals: Sequence[Reveal]) -> None:
-        """Must come before any secret moves."""
-        self._reveals = [
-            {"name": each.name, "to": each.to, "kind": each.kind, "shape": each.shape}
-            for each in reveals
-        ]
+    def approve(self, facts: Mapping[str, object]) -> None:
+        """Must come before any secret moves. `Job.facts` gives them."""
+        self._facts = facts
         self._write_or_refuse("approved")
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
@@ -90,7 +87,8 @@ class Record:
                     for name, fingerprint in self._fingerprints.items()
                     if name != party
                 ],
-                "reveals": self._reveals,
+                **self._given,
+                **self._facts,
                 "ending": ending,
                 "message": message,
             }
@@ -103,21 +101,21 @@ class Record:
 
 @contextmanager
 def local_record(
-    declaration: Declaration, reveals: Sequence[Reveal], state: Path | None, command: str = "run"
+    declaration: Declaration, facts: Mapping[str, object], state: Path | None, command: str = "run"
 ) -> Iterator[None]:
     """Records a run of all parties on this machine, if it has a state."""
     if state is None:
         yield
         return
     with Record(command, declaration, {name: state / name for name in declaration.parties}) as run:
-        run.approve(reveals)
+        run.approve(facts)
         yield
 
 
 def _digest(declaration: Declaration) -> str | None:
     import hashlib
 
-    text = declaration.source()
+    text = declaration.body.text()
     return hashlib.sha256(text).hexdigest() if text else None
 
 

@@ -158,3 +158,7 @@ def test_a_missing_library_is_found_before_the_run(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(InputError, match=r"-m pip install matplotlib$"):
         OutputFiles([], [f"{tmp_path}/x.png"], [], "job.py")
+
+
+def test_an_infinity_leaves_the_other_cells_of_a_sheet_numbers():
+    assert [row[0] for row in as_sheet(np.array([0.5, -np.inf])).values][1:] == [0.5, "-inf"]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from cotally import _engine
 from cotally.compiler import compile_program
+from cotally.frontend.python import declare_function
 from cotally.integers import pack, unpack
 from cotally.types import Element, Input, Int, Real, coding_of
 
@@ -52,8 +53,8 @@ class Given:
 def build(function, *, precision=6, field=None, security=40, rows=None, world="field", **inputs):
     """Each input is an `Input`, or a type that stands for one scalar of Alice's."""
     declared = {k: x if isinstance(x, Input) else Input("alice", x) for k, x in inputs.items()}
-    options = {"precision": precision, "field": field, "security": security, "rows": rows or {}}
-    return compile_program(function, declared, PARTIES, nonlinear=world, **options)
+    program = declare_function(function, declared, PARTIES, precision, field)
+    return compile_program(program, security=security, rows=rows or {}, nonlinear=world)
 
 
 def array(type, *shape):

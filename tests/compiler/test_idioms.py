@@ -19,7 +19,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cotally.compiler import check_range
+from cotally import check_range
 from cotally.errors import InputError
 from cotally.types import Int, Real
 

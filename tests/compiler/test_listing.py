@@ -19,7 +19,8 @@ from compiler.harness import (
 )
 
 import cotally as mpc
-from cotally.compiler import Reveal, check_range, gram, to
+from cotally import check_range, to
+from cotally.compiler import Reveal, gram
 from cotally.compiler.intervals import WHOLE_FIELD
 from cotally.compiler.ints import emit
 from cotally.integers import pack
@@ -241,8 +242,8 @@ def test_inputs_outputs_and_lines():
         ("unused", "alice"),
     ]
     assert compiled.reveals == [
-        Reveal("bids", PARTIES, False, (2,), "int", 0, 9),
-        Reveal("mean", ("bob",), True, (), "real", 0, Fraction(9, 4)),
+        Reveal("bids", PARTIES, False, (2,), "int", 0, 9, origins=(("bids", None),)),
+        Reveal("mean", ("bob",), True, (), "real", 0, Fraction(9, 4), origins=(("pay", None),)),
         Reveal("count", PARTIES, False, (), "int", 2, 2),
     ]
     first = program.__code__.co_firstlineno

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from compiler.harness import Given, array, build, value_of
 
-from cotally.compiler import check_range, dispatch
+from cotally import check_range
+from cotally.compiler import dispatch
 from cotally.compiler.values import Value
 from cotally.errors import InputError, ProgramError
 from cotally.integers import pack

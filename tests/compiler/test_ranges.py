@@ -20,8 +20,8 @@ from compiler.harness import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cotally import _engine
-from cotally.compiler import Location, check_range
+from cotally import _engine, check_range
+from cotally.compiler import Location
 from cotally.errors import InputError, ProgramError
 from cotally.types import Element, Int, Real
 

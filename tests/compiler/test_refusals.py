@@ -9,7 +9,7 @@ import pytest
 from compiler.harness import Given, array, build, value_of
 from numpy import array as imported_array
 
-from cotally.compiler import check_range, to
+from cotally import check_range, to
 from cotally.errors import ProgramError
 from cotally.types import Element, Int
 
@@ -132,9 +132,8 @@ def test_elements_have_no_order_or_fractions(expression):
         (lambda x: {1: x}, "must be a string"),
         (lambda x: {"y": "text"}, "output 'y'"),
         (lambda x: {"y": {"z": "text"}}, "output 'y'"),
-        (lambda x: {"y": [x, x[0], object()]}, "output 'y'"),
+        (lambda x: {"y": [x, x[0], object()]}, "type object does not mix"),
         (lambda x: {"y": [to("bob", x)]}, "whole output"),
-        (lambda y: {}, "keyword argument 'x'"),
     ],
 )
 def test_what_a_program_must_return(program, advice):

@@ -18,11 +18,12 @@ from hypothesis import strategies as st
 
 import cotally as mpc
 from cotally import _engine, sources
-from cotally.cli.holdings import Holdings
-from cotally.cli.notes import read_notes, write_note
 from cotally.declaration import NOBODY, Slot
 from cotally.job import Job, rows_of
 from cotally.options import Options
+from cotally.party.handshake import Handshake
+from cotally.party.manifest import Manifest
+from cotally.party.observer import Observer
 from cotally.sealing import files
 from cotally.submissions.circuits import Submissions
 from cotally.submissions.files import Form
@@ -241,14 +242,14 @@ def test_a_huge_or_endless_file_is_not_read_as_a_submission(seats, submissions, 
 
 
 SIZED = mpc.program({"x": mpc.Input(PARTIES, PAY, (None,))})(lambda x: {"x": x.max()})._declaration
-NOTE = write_note(SIZED, 40, {Slot("x", "b"): 5})
+NOTE = Handshake(SIZED, Options.parse({})).greeting({Slot("x", "b"): 5})
 
 
 @fuzz
 @given(note=altered_json(NOTE) | altered_bytes(NOTE))
 def test_an_altered_greeting(note):
     with little_memory(), contextlib.suppress(mpc.PeerError):
-        rows = read_notes(SIZED, 40, [NOTE, note])[Slot("x", "b")]
+        rows = Handshake(SIZED, Options.parse({})).read([NOTE, note])[Slot("x", "b")]
         assert type(rows) is int
         assert 0 <= rows <= mpc.types.MOST_ROWS
 
@@ -262,10 +263,10 @@ def holdings(seats):
         (inbox / f"{pay}.sub").write_bytes(program.submit({"x": pay}, seats.paths))
     box = declared(mpc.Input("a", PAY)).simulate({"x": 7}, state=seats.root)["x"]
     arrays = {Slot("box", NOBODY): sources.sealed(program._declaration, "box", box)}
-    seat = SimpleNamespace(
+    own = SimpleNamespace(
         party="b", folder=seats.root / "b", cards=seats.cards, identity=seats.identities[1]
     )
-    return Holdings(program._declaration, seat, {Slot("x", NOBODY): inbox}, arrays, (), 2, False)
+    return Manifest(program._declaration, own, {"x": inbox}, arrays, (), 2, False, Observer())
 
 
 class Echo:

@@ -256,3 +256,14 @@ def test_a_newer_format_is_named(tmp_path):
     box = sealed(tmp_path, PAY, 5).replace(b"sealed 2", b"sealed 3")
     with pytest.raises(mpc.InputError, match="newer version"):
         opened(tmp_path, box, PAY)
+
+
+def test_an_infinity_is_not_sealed_as_a_number(tmp_path):
+    def sealing(change):
+        inputs = {"n": mpc.Input(["a", "b"], mpc.Int(0, 9))}
+        return mpc.program(inputs)(lambda n: {"box": mpc.seal(change(1 / n))})
+
+    with pytest.raises(mpc.ProgramError, match="may be infinite"):
+        sealing(lambda y: y).plan()
+    finite = sealing(lambda y: np.nan_to_num(y, nan=np.nan, posinf=np.nan, neginf=np.nan))
+    assert finite.simulate({"n": {"a": 0, "b": 2}}, state=tmp_path)["box"]

@@ -168,7 +168,7 @@ def test_the_plan_lists_columns_and_warns_of_copies():
     plan = program_of('df[df.age > 40][["level", "age", "hired"]]').plan({"df": 5})
     assert "table[up to 10, 3]" in str(plan)
     assert "1995-01-01 to 2024-12-31" in str(plan)
-    assert "Warning: result is a row-level copy" in str(plan)
+    assert "Warning: result is row-level" in str(plan)
     (reveal,) = plan.to_dict()["reveals"]
     assert [(part["name"], part["type"]) for part in reveal["parts"]] == [
         ("level", "category"),
@@ -186,7 +186,7 @@ def test_the_plan_lists_columns_and_warns_of_copies():
         ("df.level.to_numpy()", True),
         ('{"all": df.age.sum(), "rows": df.age}', True),
         ('df.groupby("level").age.mean().reset_index()', False),
-        ("df.age.max()", False),
+        ("df.age.max()", True),
     ],
 )
 def test_which_outputs_count_as_copies(source, warns):

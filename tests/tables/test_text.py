@@ -131,7 +131,7 @@ def test_hidden_rows_leave_no_trace(source):
 def test_the_plan_warns_of_returned_text():
     plan = str(program_of("df.town.drop_duplicates()").plan({"df": 5, "other": 5}))
     assert "text" in plan
-    assert "row-level copy" in plan
+    assert "is row-level" in plan
 
 
 def forged(limbs):

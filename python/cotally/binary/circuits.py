@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import os
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,11 +32,11 @@ class Circuit:
         self._text = Blob(text.encode(), None)
         self._gates = _engine.Circuit(text)
 
-    @staticmethod
-    def load(path: str | os.PathLike[str]) -> Circuit:
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
         """Reads a file. A malformed one is refused by line."""
         try:
-            return Circuit(Path(path).read_text(encoding="utf-8"))
+            return cls(Path(path).read_text(encoding="utf-8"))
         except OSError as error:
             raise ProgramError(f"cannot read {path}: {error.strerror}") from None
         except UnicodeDecodeError:
@@ -48,11 +49,6 @@ class Circuit:
         return f"<circuit {ends}, {counted(self._gates.and_gates, 'AND gate')}>"
 
     def __call__(self, *inputs: Any, engine: str | None = None) -> Any:
-        """Takes big-endian bytes or non-negative integers, or arrays of them, which broadcast.
-
-        Gives bytes if any input is bytes, and a tuple if there are several outputs. `engine` is
-        `tinytable`, `tinyot` or `garbled`; left out, it follows the option `nonlinear`.
-        """
         widths, in_bytes = self._gates.input_widths, any(map(is_bytes, inputs))
         if len(inputs) != len(widths) or not widths:
             raise refuse(f"the circuit takes {counted(len(widths), 'input')}, not {len(inputs)}")
@@ -117,6 +113,18 @@ class Circuit:
         return [
             x.narrow(Interval(0, (1 << width) - 1)) for x, width in zip(parts, widths, strict=True)
         ]
+
+
+def circuit(text: str, *inputs: Any, engine: str | None = None) -> Any:
+    """As a study's step."""
+    try:
+        parsed = _parsed(text)
+    except ProgramError as error:
+        raise refuse(f"in the circuit, {error}") from None
+    return parsed(*inputs, engine=engine)
+
+
+_parsed = functools.lru_cache(4)(Circuit)
 
 
 def _operand(number: int, given: object, width: int, in_bytes: bool) -> Ints:

@@ -19,6 +19,8 @@ from cotally.compiler.lifting import Symbol
 from cotally.compiler.secret import Secret
 from cotally.compiler.values import Value
 from cotally.compiler.variables import Variable
+from cotally.study.forms import Form
+from cotally.study.steps import Placeholder
 
 _ADVICE = "secret bytes have ^, +, ==, slices and len; mpc.from_bytes(x) makes a number of them"
 
@@ -73,6 +75,8 @@ def built_in_bytes(array: Array) -> Any:
 
 
 def _xor(a: object, b: object) -> Any:
+    if isinstance(b, Placeholder):
+        return NotImplemented
     x, y = digits_of(a), digits_of(b)
     if x.shape[-1] != y.shape[-1]:
         raise refuse(f"^ needs bytes of the same length, not {x.shape[-1]} and {y.shape[-1]}")
@@ -115,6 +119,9 @@ class SecretBytes(Symbol):
     @property
     def shape(self) -> Shape:
         return self._digits.shape[:-1]
+
+    def _form(self) -> Form:
+        return Form("array", self.shape, (), frozenset([None]), id(self))
 
     def __len__(self) -> int:
         return self._digits.shape[0]
@@ -173,9 +180,7 @@ class PlainStrings(list[Any]):
         return super().__getitem__(key) if isinstance(key, int) else _item(self, key)
 
     def __eq__(self, other: object) -> Any:
-        return (
-            _equal(self, other) if isinstance(other, bytes | SecretBytes) else super().__eq__(other)
-        )
+        return _equal(self, other) if isinstance(other, bytes) else super().__eq__(other)
 
     def __ne__(self, other: object) -> Any:
         return np.logical_not(self == other)

@@ -1,4 +1,4 @@
-"""Reads `--input` and `--size`, which both take NAME[@OWNER]=VALUE."""
+"""Reads `--input`, `--size` and `--param`."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -91,7 +91,24 @@ def _contributions(declaration: Declaration, name: str, text: str, options: Opti
     return sources.local(declaration, name, rows, state, lambda *given: np.asarray(given[-1]))
 
 
+def with_params(
+    declaration: Declaration, arguments: Sequence[str], options: Options
+) -> Declaration:
+    given: dict[str, str] = {}
+    for name, sign, text in (argument.partition("=") for argument in arguments):
+        if not sign or not name.strip():
+            raise InputError("each --param must be NAME=VALUE")
+        if name.strip() in given:
+            raise InputError(f"--param {name.strip()} is given twice")
+        given[name.strip()] = text
+    return declaration.given(given, "add --param {}=VALUE", Reading.of({}, options))
+
+
 def read_sizes(declaration: Declaration, arguments: Sequence[str]) -> dict[Slot, int]:
+    return declaration.rows(given_sizes(declaration, arguments), "add --size {}=ROWS")
+
+
+def given_sizes(declaration: Declaration, arguments: Sequence[str]) -> dict[Slot, object]:
     given: dict[tuple[str, str | None], object] = {}
     for name, owner, text in _assignments("--size", "ROWS", arguments):
         if (name, owner) in given:
@@ -105,7 +122,7 @@ def read_sizes(declaration: Declaration, arguments: Sequence[str]) -> dict[Slot,
     for name, owner in sorted(given, key=lambda key: key[1] is not None):
         for each in [owner] if owner else declaration.owners(name):
             sizes[declaration.slot(name, each)] = given[name, owner]
-    return declaration.rows(sizes, "add --size {}=ROWS")
+    return sizes
 
 
 def _assignments(

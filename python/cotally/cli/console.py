@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 from cotally.errors import Error
+from cotally.party.observer import Observer
 from cotally.text import legible, legible_lines, listed
 
 if TYPE_CHECKING:
@@ -108,6 +109,17 @@ class ProgressBar:
             self._bar.add_task(self._label, total=1, completed=fraction)  # type: ignore[arg-type]
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=fraction, refresh=True)
+
+
+class Terminal(Observer):
+    def say(self, message: str) -> None:
+        say(message)
+
+    def waiting(self, purpose: str) -> Waiting:
+        return Waiting(purpose)
+
+    def progress(self, label: str) -> ProgressBar:
+        return ProgressBar(label)
 
 
 def _new_bar() -> Progress:

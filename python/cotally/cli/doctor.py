@@ -7,9 +7,9 @@ from typing import Any
 from cotally import _engine
 from cotally.cli.console import Waiting
 from cotally.cli.report import Report
-from cotally.cli.seat import Seat
 from cotally.errors import InputError, PeerError
 from cotally.options import Options
+from cotally.party.configuration import Configuration
 from cotally.text import columns, listed
 
 _DEFAULT_WAIT = 30.0
@@ -21,11 +21,11 @@ def doctor(
 ) -> Report:
     wait = Options.parse({"timeout": timeout}).timeout or _DEFAULT_WAIT
     cards = [_engine.Identity.load(folder).card, *map(_engine.Card.load, peers)]
-    seat = Seat(sorted({card.name for card in cards}), folder, peers)
-    if not (others := [card for card in seat.cards if card.name != seat.party]):
+    own = Configuration(sorted({card.name for card in cards}), folder, peers)
+    if not (others := [card for card in own.cards if card.name != own.party]):
         raise InputError("there is no peer to check: add --peer CARD for each")
     findings = _engine.examine(
-        seat.identity, seat.cards, seat.listener(listen), wait, Waiting("to run doctor")
+        own.identity, own.cards, own.listener(listen), wait, Waiting("to run doctor")
     )
     rows = [_row(card, *finding) for card, finding in zip(others, findings, strict=True)]
     faulty = [row["name"] for row in rows if row["problem"]]

@@ -36,7 +36,18 @@ def peers(purpose: str) -> Decorator:
     return click.option("--peer", "peers", multiple=True, type=kind, metavar="CARD", help=purpose)
 
 
-program = click.argument("program", metavar="PROGRAM.py")
+program = click.argument("program", metavar="PROGRAM")
+
+params = click.option(
+    "--param",
+    "params",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="The value of a parameter. All parties must give the same. May be repeated.",
+)
+explain = click.option(
+    "--explain", is_flag=True, help="Also show, in words, the steps that give each output."
+)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -93,7 +104,7 @@ connections = together(
         help="Where to accept connections.  [default: the card's port, on all interfaces]",
     ),
 )
-seat = together(folder("This party's folder, made by `init`."), connections)
+own_folder = together(folder("This party's folder, made by `init`."), connections)
 yes = click.option("--yes", is_flag=True, help="Run without asking for approval.")
 
 admission = together(

@@ -23,11 +23,3 @@ def init(name: str, address: str | None, folder: Path) -> Report:
         remark="Send the card to the other parties, and confirm its fingerprint by another route,\n"
         f"such as a call. Keep everything else in {folder} private.",
     )
-
-
-def every_interface(address: str) -> str:
-    """The address's port on all interfaces: of IPv6 if it is an IPv6 address, else of IPv4."""
-    if not address:
-        return "127.0.0.1:0"  # Nobody will call.
-    host, _, port = address.rpartition(":")
-    return f"{'[::]' if host.startswith('[') else '0.0.0.0'}:{port}"

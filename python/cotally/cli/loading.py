@@ -1,4 +1,4 @@
-"""Finds the program in a Python file."""
+"""Finds the program in a study, or in a Python file."""
 
 import sys
 import traceback
@@ -6,8 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
+from cotally.compiler import replay
 from cotally.declaration import Declaration
 from cotally.errors import Error, ProgramError
+from cotally.frontend.python import Function
 from cotally.programs import Program
 from cotally.text import listed
 
@@ -17,6 +19,8 @@ def load_program(argument: str) -> Declaration:
     file, _, chosen = argument.rpartition(":")
     if not (file.endswith(".py") and chosen.isidentifier()):
         file, chosen = argument, ""
+    if Path(file).suffix.lower() != ".py":  # A stranger's file must never be taken for code.
+        return replay.load(Path(file))
     source = _read(Path(file))
     module = _execute(Path(file), source)
     programs = {name: value for name, value in vars(module).items() if isinstance(value, Program)}
@@ -29,7 +33,13 @@ def load_program(argument: str) -> Declaration:
         raise ProgramError(
             f"{file} holds several programs, {listed(programs)}; choose one, as in {file}:{first}"
         )
-    return replace(programs[chosen or first]._declaration, text=source)
+    declaration = programs[chosen or first]._declaration
+    body = declaration.body
+    return (
+        replace(declaration, body=replace(body, as_read=source))
+        if isinstance(body, Function)
+        else declaration
+    )
 
 
 def _read(path: Path) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from cotally.cli.arguments import read_all
+from cotally.cli.arguments import read_all, with_params
 from cotally.cli.loading import load_program
 from cotally.cli.outputs.files import OutputFiles
 from cotally.cli.processes import run_in_processes
@@ -30,9 +30,11 @@ def compute(
     inputs: Sequence[str],
     outputs: Sequence[str],
     plots: Sequence[str],
+    params: Sequence[str] = (),
     **options: object,
 ) -> Report:
     chosen = Options.parse(options)
+    declaration = with_params(declaration, params, chosen)
     files = OutputFiles(outputs, plots, inputs, program)
     arrays = read_all(declaration, inputs, chosen)
     job = Job(declaration, rows_of(declaration, arrays), chosen, arrays)

@@ -1,11 +1,13 @@
-"""`check` and `plan`, which one party does alone."""
+"""`check`, `plan` and `compile`, which one party does alone."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from cotally.cli.arguments import input_texts, read, read_sizes, reader
+from cotally.cli.arguments import given_sizes, input_texts, read, read_sizes, reader, with_params
 from cotally.cli.loading import load_program
+from cotally.cli.outputs.claims import Claims
 from cotally.cli.report import Report
 from cotally.compiler import Source
 from cotally.errors import InputError
@@ -13,6 +15,8 @@ from cotally.inputs import Rows
 from cotally.job import Job
 from cotally.options import Options
 from cotally.plan import Plan
+from cotally.saving import save_study
+from cotally.storing import is_standard_output
 from cotally.text import columns, counted, listed
 from cotally.types import Declared, Table
 
@@ -65,8 +69,28 @@ def _axes(declared: Declared) -> tuple[int | None, ...]:
     return (None, len(kind.columns)) if isinstance(kind, Table) else declared.shape
 
 
-def plan(program: str, sizes: Sequence[str], **options: object) -> Report:
+def plan(
+    program: str, sizes: Sequence[str], params: Sequence[str], explain: bool, **options: object
+) -> Report:
     chosen = Options.parse(options)
-    declaration = load_program(program)
+    declaration = with_params(load_program(program), params, chosen)
     made = Plan(Job(declaration, read_sizes(declaration, sizes), chosen))
-    return Report(data=made.to_dict, text=lambda: str(made))
+    if not explain:
+        return Report(data=made.to_dict, text=lambda: str(made))
+    return Report(
+        data=lambda: {**made.to_dict(), "explanation": made.explain()},
+        text=lambda: f"{made}\n\n{made.explain()}",
+    )
+
+
+def compile_study(program: str, sizes: Sequence[str], out: Path) -> Report:
+    declaration = load_program(program)
+    if reason := Claims((), program).on(out):
+        raise InputError(f"cannot write {out}: {reason}")
+    digest = save_study(declaration, given_sizes(declaration, sizes), out)
+    return Report(
+        data=lambda: {"file": str(out), "digest": digest},
+        text=lambda: f"Wrote {out}, with the digest {digest}.",
+        remark="Send it to the other parties. Each can read it with `cotally plan --explain`.",
+        beside_a_file=is_standard_output(out),
+    )

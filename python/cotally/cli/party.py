@@ -1,32 +1,24 @@
 """`party`: one organisation's part in a computation between machines."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from cotally import _engine
-from cotally.cli.arguments import all_texts, read
-from cotally.cli.console import ProgressBar, Waiting, agrees, can_ask, say
+from cotally.cli.arguments import all_texts, read, with_params
+from cotally.cli.console import Terminal, agrees, can_ask, say
 from cotally.cli.loading import load_program
-from cotally.cli.notes import read_notes, write_note
 from cotally.cli.outputs.files import OutputFiles
 from cotally.cli.report import Report
 from cotally.cli.results import announce_sealed, report_result
-from cotally.cli.seat import Seat
-from cotally.declaration import NOBODY, Declaration, Slot
+from cotally.declaration import Declaration, Slot
 from cotally.disclosure import learners
 from cotally.errors import ProgramError
-from cotally.job import Job, check_memory, peak_megabytes, rows_of
+from cotally.job import Job
 from cotally.options import Options
-from cotally.plan import summary
-from cotally.records import Record
+from cotally.party.configuration import Configuration
+from cotally.party.participation import Admitting, Participation, Proposal
+from cotally.plan import Plan
 from cotally.text import columns
-
-if TYPE_CHECKING:
-    from cotally.cli.holdings import Holdings
 
 
 def take_part(**arguments: Any) -> Report:
@@ -43,6 +35,8 @@ def compute(
     plots: Sequence[str],
     listen: str | None,
     yes: bool,
+    params: Sequence[str] = (),
+    explain: bool = False,
     roster: Sequence[Path] = (),
     least: int | None = None,
     again: bool = False,
@@ -50,83 +44,42 @@ def compute(
     **options: object,
 ) -> Report:
     chosen = Options.parse(options)
-    seat = Seat(declaration.parties, folder, peers)
-    party = seat.party
+    declaration = with_params(declaration, params, chosen)
+    own = Configuration(declaration.parties, folder, peers)
     files = OutputFiles(outputs, plots, inputs, program)
-    texts = all_texts(declaration, inputs, party)
-    arrays = read(declaration, texts, chosen)
-    holdings = None
-    if declaration.slots(NOBODY) or roster or least or again:
-        from cotally.cli.holdings import Holdings
-
-        holdings = Holdings(declaration, seat, texts, arrays, roster, least, again)
-    own_rows = {slot: n for slot, n in rows_of(declaration, arrays).items() if slot.owner}
+    texts = all_texts(declaration, inputs, own.party)
+    inboxes = {x.name: Path(text) for x, text in texts.items() if declaration.is_submitted(x.name)}
+    arrays, admitting = read(declaration, texts, chosen), Admitting(roster, least, again)
+    part = Participation(declaration, own, chosen, arrays, inboxes, admitting, Terminal())
     if not yes and not can_ask():
-        say(f"{_outputs_before_connecting(declaration, own_rows, chosen)}\n")
-        _describe(holdings)
+        for paragraph in (_before_connecting(declaration, part.own_rows, chosen), *part.remarks()):
+            say(f"{paragraph}\n")
         raise ProgramError("there is no terminal to ask for approval on; add --yes to approve")
 
-    with Record(command, declaration, {party: folder}, seat.cards) as record:
-        session = seat.connect(listen, chosen)
-        notes = session.exchange(
-            write_note(declaration, chosen.security, own_rows), Waiting("to begin")
-        )
-        try:
-            rows = read_notes(declaration, chosen.security, notes)
-            arrays = {**arrays, **(holdings.compare(session) if holdings else {})}
-            job = Job(declaration, rows | rows_of(declaration, arrays), chosen, arrays)
-            files.check_against(job.compiled.reveals, party)
-            job.check_largest_array()
-            estimate = session.settle(job.compiled.code, Waiting("to compile"))
-            check_memory(estimate)
-            if holdings:
-                holdings.check_history(session, job)
-            _get_approval(job, estimate, seat.cards, holdings, yes)
-            record.approve(job.compiled.reveals)
-            if holdings:
-                holdings.record()
-        except BaseException:
-            session.decline()
-            raise
+    def approve(proposal: Proposal) -> bool:
+        plan = Plan(*proposal)
+        say(f"\n{plan.summary()}\n" + (f"\n{plan.explain()}\n" if explain else ""))
+        return yes or agrees("Run this program?")
 
-        with holdings.running() if holdings else nullcontext(), ProgressBar("Computing") as bar:
-            outcome = job.run_party(party, session, arrays, folder, bar, Waiting("to approve"))
-    result = job.result([outcome], peak_megabytes(), party)
+    def check(job: Job) -> None:
+        files.check_against(job.compiled.reveals, own.party)
+
+    job, result = part.run(listen, approve, command, check)
     if job.seals:
         announce_sealed(job, result, folder)
     return report_result(result, files)
 
 
-def _get_approval(
-    job: Job,
-    estimate: _engine.Estimate,
-    cards: Sequence[_engine.Card],
-    holdings: Holdings | None,
-    yes: bool,
-) -> None:
-    connected = [(card.name, card.address, card.fingerprint) for card in cards]
-    say(f"\n{columns([('Party', 'Address', 'Fingerprint'), *connected])}")
-    say(f"\n{summary(job, estimate)}\n")
-    _describe(holdings)
-    if not yes and not agrees("Run this program?"):
-        raise ProgramError("the program was declined, and no input has left this machine")
-
-
-def _describe(holdings: Holdings | None) -> None:
-    for paragraph in holdings.describe() if holdings else ():
-        say(f"{paragraph}\n")
-
-
-def _outputs_before_connecting(
+def _before_connecting(
     declaration: Declaration, own_rows: Mapping[Slot, int], options: Options
 ) -> str:
     """Lists the outputs without their ranges, since the peers' sizes can only be guessed."""
-    guess = max([1, *own_rows.values()])
-    rows = {slot: own_rows.get(slot, guess) for slot in declaration.sized_slots()}
+    guess, known = max([1, *own_rows.values()]), {**declaration.sizes, **own_rows}
+    rows = {slot: known.get(slot, guess) for slot in declaration.sized_slots()}
     try:
         reveals = Job(declaration, rows, options).compiled.reveals
     except ProgramError as error:
-        if rows == own_rows:
+        if rows == known:
             raise
         return (
             f"The outputs cannot be listed without the peers' sizes ({error}).\n"

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from cotally.cli.arguments import read_sizes
+from cotally.cli.arguments import read_sizes, with_params
 from cotally.cli.cluster import workers_at
-from cotally.cli.console import ProgressBar
+from cotally.cli.console import ProgressBar, Terminal
 from cotally.cli.loading import load_program
 from cotally.cli.report import Report
-from cotally.cli.seat import Seat
 from cotally.cli.status import status
 from cotally.job import Job, peak_megabytes
 from cotally.options import Options
+from cotally.party.configuration import Configuration
 from cotally.records import Record
 from cotally.text import byte_size, counted, duration
 
@@ -22,18 +22,19 @@ def prepare(
     folder: Path,
     peers: Sequence[Path],
     sizes: Sequence[str],
+    params: Sequence[str],
     runs: int,
     listen: str | None,
     ray: str | None,
     **options: object,
 ) -> Report:
     chosen = Options.parse(options)
-    declaration = load_program(program)
-    seat = Seat(declaration.parties, folder, peers)
+    declaration = with_params(load_program(program), params, chosen)
+    own = Configuration(declaration.parties, folder, peers)
     compiled = Job(declaration, read_sizes(declaration, sizes), chosen).compiled
     cluster = workers_at(ray, chosen.threads) if ray else nullcontext()
-    with cluster as workers, Record("prepare", declaration, {seat.party: folder}, seat.cards):
-        session = seat.connect(listen, chosen)
+    with cluster as workers, Record("prepare", declaration, {own.party: folder}, own.cards):
+        session = own.connect(listen, chosen, Terminal())
         with ProgressBar("Preparing") as bar:
             outcome = session.prepare(compiled.code, runs, bar, workers)
     stats = {

@@ -66,7 +66,8 @@ def measure(
     import numpy as np
 
     from cotally.cli.processes import outcomes_of_processes
-    from cotally.declaration import Slot, declare
+    from cotally.frontend.python import declare_function
+from cotally.declaration import Slot, 
     from cotally.job import Job
 
     chosen, names = PRF_BENCHMARKS[what], [f"party{at + 1}" for at in range(parties)]
@@ -76,7 +77,7 @@ def measure(
         "key": mpc.Input(names[0], mpc.Element(), chosen.key),
         "x": mpc.Input(names[1], kind, (count, *chosen.item), enforce=False),
     }
-    declaration = declare(
+    declaration = declare_function(
         lambda key, x: {"sum": chosen.compute(key, x).sum()}, inputs, names, 6, field
     )
     random = np.random.default_rng()

@@ -47,7 +47,7 @@ class _Child:
 
 
 def run_in_processes(job: Job, arrays: Arrays, command: str = "run") -> Result:
-    with local_record(job.declaration, job.compiled.reveals, job.options.state, command):
+    with local_record(job.declaration, job.facts(), job.options.state, command):
         outcomes, peak = outcomes_of_processes(job, arrays)
     return job.result(outcomes, peak)
 

@@ -1,7 +1,6 @@
 """`rekey`: opens a sealed file inside a computation, and seals it again under a fresh key."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,10 @@ from typing import Any
 from cotally.cli import local, party
 from cotally.cli.processes import run_in_processes
 from cotally.cli.report import Report
-from cotally.cli.seat import Seat
+from cotally.compiler.built_in import BuiltIn
 from cotally.declaration import declare
 from cotally.errors import InputError
+from cotally.party.configuration import Configuration
 from cotally.sealing import files
 from cotally.sealing.circuits import reseal
 from cotally.sealing.keys import Keyring
@@ -35,11 +35,11 @@ def rekey(
         return {"sealed": reseal(sealed, header)}
 
     declared = Sealed(header.type, () if isinstance(header.type, Table) else header.shape)
-    declaration = replace(declare(rekey, {"sealed": declared}, header.parties, 6, None), text=b"")
+    declaration = declare("rekey", BuiltIn(rekey), {"sealed": declared}, header.parties, 6, None)
     flags: dict[str, Any] = {"program": "", "plots": (), **options}
     flags |= {"inputs": [f"sealed={file}"], "outputs": [f"sealed={out}"]}
     if folder and not state:
-        Keyring(Seat(header.parties, folder, peers).party, folder).move_on_from(old)
+        Keyring(Configuration(header.parties, folder, peers).party, folder).move_on_from(old)
         flags |= {"folder": folder, "peers": peers, "listen": listen, "yes": yes}
         return party.compute(declaration, command="rekey", **flags)
     if folder or not state:

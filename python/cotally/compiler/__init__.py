@@ -19,17 +19,13 @@ Each layer uses only those above it:
 """
 
 from cotally.compiler.compiled import Compiled, Reveal
-from cotally.compiler.helpers import check_range, lookup, to
-from cotally.compiler.locations import Location
 from cotally.compiler.trace import Source, compile_program
+from cotally.study.locations import Location
 
 __all__ = [
     "Compiled",
     "Location",
     "Reveal",
     "Source",
-    "check_range",
     "compile_program",
-    "lookup",
-    "to",
 ]

@@ -12,11 +12,13 @@ from cotally import _engine
 from cotally.compiler import missing, opening
 from cotally.compiler.graph import Failure
 from cotally.compiler.layout import Array, Shape
-from cotally.compiler.locations import Location
+from cotally.compiler.lifting import Traced
 from cotally.compiler.margins import Room
 from cotally.compiler.values import Value
 from cotally.errors import CheatingDetected, Error
 from cotally.integers import pack, unpack
+from cotally.study.forms import Origin, Trace
+from cotally.study.locations import Location
 
 if TYPE_CHECKING:
     from cotally._engine import Integers
@@ -35,7 +37,7 @@ class Reveal:
     high: int | Fraction | None
     parts: tuple["Reveal", ...] = ()  # A table's columns, or a list's items.
     at_most: bool = False  # Whether it may have fewer rows, and so tells how many.
-    records_of: tuple[str, ...] = ()  # The inputs whose single rows it shows.
+    origins: tuple[Origin, ...] = ()  # What it depends on.
     infinities: tuple[float, ...] = ()  # Those that it may hold, beside its range.
     shows: tuple[tuple[Location, str], ...] = ()  # What else it can tell, and from which line.
 
@@ -53,11 +55,12 @@ class Assembly:
         return [f"{output}\0{at}" for at in range(len(self.parts))]
 
 
-@dataclass(frozen=True)
-class NamedAssembly:
+@dataclass(frozen=True, eq=False)
+class NamedAssembly(Traced):
     """An output whose instructions depend on its name, which is known once the program returns."""
 
     assemble: Callable[[str], Assembly]
+    _has_members = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class Compiled:
     checks: list[Location]
     disclosures: list[tuple[Location, str]]
     locations: list[Location | None]  # By instruction.
+    trace: Trace = field(repr=False)
     _outputs: Mapping[str, Value] = field(repr=False)
     _failures: Mapping[int, Failure] = field(repr=False)
     _guards: Mapping[int, str] = field(repr=False)
@@ -123,7 +127,7 @@ class Compiled:
         return integers
 
 
-def reveal_of(value: Value, records_of: tuple[str, ...] = ()) -> Reveal:
+def reveal_of(value: Value) -> Reveal:
     """Without its name and learners."""
     finite, ends = opening.finite_interval(value), value.infinities
     low, high = (
@@ -138,7 +142,6 @@ def reveal_of(value: Value, records_of: tuple[str, ...] = ()) -> Reveal:
         kind=value.kind if value.missing is None else "real",
         low=None if value.kind == "element" else low,
         high=None if value.kind == "element" else high,
-        records_of=records_of,
         infinities=tuple(math.copysign(math.inf, x) for x in (ends.below, ends.above) if x)
         if ends
         else (),

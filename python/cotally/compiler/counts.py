@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from cotally.compiler.graph import Graph, Node, current
 from cotally.compiler.ints import Ints
-from cotally.compiler.locations import Location
+from cotally.study.locations import Location
 
 _MOVES = ("sort", "permute", "require", "deferred_sort", "deferred_permute")
 _WHAT = "the number of rows that it is divided by, through its digits"

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cotally.compiler.intervals import Interval
-from cotally.compiler.locations import Location, running_line
 from cotally.errors import Error, ProgramError
+from cotally.study.forms import Origin
+from cotally.study.locations import Location
 
 if TYPE_CHECKING:
-    from cotally.compiler.deviations import Origin
-    from cotally.compiler.numerics.exponentials import Exponential
-    from cotally.compiler.underflow import Underflows
     from cotally.declaration import Declaration
 
 
@@ -57,10 +55,18 @@ class Settings:
     may_use_bits: bool  # Whether comparisons may run in the Boolean world.
 
 
+class Handlers(NamedTuple):
+    """NumPy's functions on what higher layers define. Each takes a name and its arguments."""
+
+    on_labels: Callable[[str, Sequence[Any], Mapping[str, Any]], Any]  # Or dates, text or keys.
+    on_tables: Callable[[str, Sequence[Any], Mapping[str, Any]], Any]
+
+
 @dataclass(eq=False, repr=False)
 class Graph:
     settings: Settings
     definition: Location
+    handlers: Handlers
     nodes: list[Node] = field(default_factory=list)
     inputs: dict[Node, tuple[str, str]] = field(default_factory=dict)  # Name and owner.
     checks: list[Location] = field(default_factory=list)
@@ -70,6 +76,7 @@ class Graph:
     # What an output that depends on one of these nodes can show, and the line that is the cause.
     notes: dict[Node, tuple[Location, str]] = field(default_factory=dict)
     records: dict[Node, str] = field(default_factory=dict)  # Sealed or submitted values, by name.
+    origins: dict[Node, set[Origin]] = field(default_factory=dict)  # See `dependence`.
     fixed_by: str | None = None  # What has made the largest field the only one.
     least_field: int = 64
     field_bits: int | None = None  # Once it has been chosen.
@@ -83,14 +90,16 @@ class Graph:
     results: dict[Node, tuple[str, int]] = field(default_factory=dict)  # Made by, and denominator.
     ordered: set[tuple[object, ...]] = field(default_factory=set)  # See `relations`.
     product_bounds: dict[tuple[object, ...], int] = field(default_factory=dict)  # The same.
-    statistics: dict[tuple[object, ...], Origin] = field(default_factory=dict)  # See `deviations`.
+    statistics: dict[tuple[object, ...], Any] = field(default_factory=dict)  # See `deviations`.
     over_counts: dict[Node, Location] = field(default_factory=dict)  # See `counts`.
-    underflows: Underflows | None = None
+    underflows: Any = None  # See `underflow`.
     roundings: int = 0  # How many operands have been rounded so far.
-    exponentials: dict[Node, Exponential] = field(default_factory=dict)
+    exponentials: dict[Node, Any] = field(default_factory=dict)  # See `exponentials`.
     program: Declaration | None = None  # For sealed files, which name it.
     reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.
     refusal: Error | None = None
+    location: Location | None = None  # Of the step that is being lowered.
+    between_steps: Callable[[], Location | None] = lambda: None  # The line that a program is at.
     _known: dict[object, Node] = field(default_factory=dict)
 
     def add(
@@ -108,9 +117,8 @@ class Graph:
         key = (op, *operands, interval.wraps, *attributes.values())
         node = self._known.get(key)
         if node is None or op in ("input", "random"):
-            location = running_line(self.definition)
             node = Node(
-                len(self.nodes), op, tuple(operands), attributes, length, interval, location
+                len(self.nodes), op, tuple(operands), attributes, length, interval, self.location
             )
             self.nodes.append(node)
             self._known[key] = node
@@ -142,7 +150,7 @@ class Graph:
             raise refuse("this secret is left over from another run; pass it in as an input")
 
     def here(self) -> Location:
-        return running_line(self.definition) or self.definition
+        return self.location or self.between_steps() or self.definition
 
     def notes_behind(self, roots: Sequence[Node]) -> tuple[tuple[Location, str], ...]:
         needed = self.needed_for(roots) if self.notes else []

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cotally.compiler.graph import Graph, Node
-from cotally.compiler.locations import Location
+from cotally.study.locations import Location
 
 _LOOP_PASSES = 4  # A line that the range passes this often is taken to be in a loop.
 _MOST_STEPS = 3

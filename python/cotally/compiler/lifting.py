@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -11,9 +11,24 @@ from cotally.compiler.graph import refuse
 from cotally.compiler.layout import Array
 from cotally.compiler.values import Value
 from cotally.compiler.variables import Variable
+from cotally.study.forms import Form
 
 
-class Symbol:
+class Traced:
+    """What lowering makes of a study's secret values."""
+
+    __slots__ = ()
+    _has_members = True  # Whether a study may use its public attributes and methods.
+
+    def _form(self) -> Form:
+        return Form("other", storage=id(self))
+
+    def _is_column(self, name: str) -> bool:
+        """Whether an attribute of that name would be a column."""
+        return False
+
+
+class Symbol(Traced):
     """What a program holds in place of a secret array. `Secret` adds NumPy's interface."""
 
     __slots__ = ("_variable",)
@@ -21,8 +36,11 @@ class Symbol:
     def __init__(self, variable: Variable) -> None:
         self._variable = variable
 
+    def _form(self) -> Form:
+        return self._variable.form()
 
-class Tabular:
+
+class Tabular(Traced):
     """What `cotally.tables` hands to a program: tables, and arrays of labels, dates or keys."""
 
     def _lifted(self) -> Value:
@@ -34,10 +52,14 @@ class Tabular:
         raise refuse("mpc.check_range needs numbers, in an array, a Series or a DataFrame")
 
 
-class Private:
+Argument: TypeAlias = Value | Tabular | Symbol  # An input, as lowering makes it.
+
+
+class Private(Traced):
     """What `to` returns: an output for one party, and good for nothing else."""
 
     __slots__ = ("content", "party")
+    _has_members = False
 
     def __init__(self, party: str, content: object) -> None:
         self.party = party

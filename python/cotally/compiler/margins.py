@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cotally.compiler.locations import Location
+from cotally.study.locations import Location
 
 
 class Margins(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from cotally.compiler import creation, dispatch, indexing, sorting, subscripts
-from cotally.compiler.graph import refuse
+from cotally.compiler.graph import current, refuse
 from cotally.compiler.layout import Shape
 from cotally.compiler.lifting import Symbol, holds_secret, holds_table, lift
 from cotally.compiler.values import Value
@@ -37,9 +37,7 @@ def apply(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> An
     if name == "isscalar":
         return isinstance(arguments[0], Secret) and arguments[0]._is_scalar
     if holds_table(arguments) or (name in ("where", "select") and _holds_text(arguments)):
-        from cotally.tables import arrays
-
-        return arrays.apply(name, args, kwargs)
+        return current().handlers.on_labels(name, args, kwargs)
     result = dispatch.call(name, args, kwargs)
     shares = name in dispatch.VIEWS or not kwargs.get("copy", True)
     viewed = (x for x in arguments if isinstance(x, Secret) and not x._is_scalar)
@@ -198,11 +196,6 @@ class Secret(Symbol):
 
     def fill(self, value: object) -> None:
         self[...] = value
-
-    def to_bytes(self, length: int = 1, byteorder: str = "big", *, signed: bool = False) -> Any:
-        from cotally.binary.conversions import to_bytes
-
-        return to_bytes(self, length, byteorder, signed=signed)
 
     def item(self) -> Any:
         return self.reshape(())[()]

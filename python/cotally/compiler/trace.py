@@ -1,17 +1,18 @@
-"""Runs a program's function on secrets, and makes the engine's code of what it did."""
+"""Lowers a program's steps at given sizes, and makes the engine's code of them."""
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from cotally import _engine
+from cotally import _engine, parameters
 from cotally.compiler import (
     counts,
     deferred,
+    dependence,
     fields,
     fusing,
     joining,
@@ -22,25 +23,22 @@ from cotally.compiler import (
 )
 from cotally.compiler.compiled import Assembly, Compiled, NamedAssembly, Reveal, reveal_of
 from cotally.compiler.graph import Blob, Graph, Node, Settings, building, refuse
+from cotally.compiler.interpreter import Interpreter
 from cotally.compiler.intervals import WHOLE_FIELD, Interval
 from cotally.compiler.ints import result_of
-from cotally.compiler.lifting import Private, Symbol, Tabular, lift
+from cotally.compiler.lifting import Argument, Private, lift
 from cotally.compiler.listing import Listing
-from cotally.compiler.locations import definition_of, failing_line
 from cotally.compiler.margins import NO_MARGINS, Margins
-from cotally.compiler.pandas_patches import pandas_patched
-from cotally.compiler.patches import numpy_patched
 from cotally.compiler.primes import OtherPrime
-from cotally.compiler.randomness import randomness_refused
 from cotally.compiler.secret import Secret
 from cotally.compiler.values import Kind, Value, promote
 from cotally.compiler.variables import Variable
 from cotally.declaration import Declaration
-from cotally.errors import Error, ProgramError
+from cotally.errors import ProgramError
 from cotally.integers import pack
-from cotally.types import Bytes, Declared, Element, Input, Real, Table, coding_of, owners_of
-
-Argument: TypeAlias = Value | Tabular | Symbol
+from cotally.study.forms import Trace
+from cotally.types import Bytes, Element, Input, Real, Table, coding_of, owners_of
+from cotally.types.described import described
 
 
 class Source(Protocol):
@@ -64,21 +62,17 @@ class _Output(NamedTuple):
 
 
 def compile_program(
-    function: Callable[..., object],
-    inputs: Mapping[str, Declared],
-    parties: Sequence[str],
+    program: Declaration,
     *,
-    precision: int,
-    field: int | None,
     security: int,
     rows: Mapping[tuple[str, str], int],
     sources: Mapping[str, Source] | None = None,
     nonlinear: str = "field",
-    program: Declaration | None = None,
     margins: Margins = NO_MARGINS,
 ) -> Compiled:
     """`rows[name, owner]` is the length of that owner's `None` first axis."""
-    types = [declared.type for declared in inputs.values()]
+    parties, precision, field = program.parties, program.precision, program.field
+    types = [each.type for each in (*program.inputs.values(), *program.params.values())]
     types += [kind for t in types if isinstance(t, Table) for kind in t.columns.values()]
     decimals = max([2 * precision, *(t.decimals for t in types if isinstance(t, Real))])
 
@@ -97,8 +91,10 @@ def compile_program(
             field_given=field is not None,
             may_use_bits=nonlinear != "field" and security < 128,
         )
-        graph = Graph(settings, definition_of(function), fixed_by=fixed_by, program=program)
-        compiled = _trace(graph, function, inputs, allowed, rows, sources or {})
+        graph = Graph(
+            settings, program.body.location, tabular.HANDLERS, fixed_by=fixed_by, program=program
+        )
+        compiled = _trace(graph, program, allowed, rows, sources or {})
         if Element() in types:
             fields.check_elements(graph)
         return compiled
@@ -112,13 +108,12 @@ def compile_program(
 
 def _trace(
     graph: Graph,
-    function: Callable[..., object],
-    inputs: Mapping[str, Declared],
+    program: Declaration,
     allowed: list[int],
     rows: Mapping[tuple[str, str], int],
     sources: Mapping[str, Source],
 ) -> Compiled:
-    parties, security = graph.settings.parties, graph.settings.security
+    inputs, parties, security = program.inputs, program.parties, graph.settings.security
     with building(graph):
         unowned: dict[str, Argument] = {}
         for kind in dict.fromkeys(type(source) for source in sources.values()):
@@ -129,7 +124,8 @@ def _trace(
             else unowned[name]
             for name, declared in inputs.items()
         }
-        outputs, reveals, assemblies = _outputs(graph, _run(graph, function, arguments))
+        interpreter = _interpreter(graph, program, arguments)
+        outputs, reveals, assemblies = _outputs(graph, program.body.lower(interpreter))
         opened = [output.node for output in outputs if output.node]
         whole = [node for node in graph.inputs if node not in graph.feeds]
         roots = [*whole, *graph.failures, *opened]
@@ -147,9 +143,10 @@ def _trace(
     used = [node for node in nodes if node in graph.inputs]
     meaning = {
         "inputs": [
-            _meaning(name, x) if isinstance(x, Value) else [name, repr(inputs[name])]
+            _meaning(name, x) if isinstance(x, Value) else [name, described(inputs[name].type)]
             for name, x in arguments.items()
         ],
+        "params": dict(program.values),
         "sources": {name: source.digest for name, source in sources.items()},
         "assemblies": {name: assembly.meaning for name, assembly in assemblies.items()},
         "outputs": [[*_meaning(o.name, o.value), o.party, _constant(o, listing)] for o in outputs],
@@ -182,6 +179,7 @@ def _trace(
         checks=graph.checks,
         disclosures=graph.disclosures,
         locations=[node.location for node in nodes],
+        trace=Trace(interpreter.inputs, interpreter.events),
         _outputs={output.name: output.value for output in outputs},
         _failures={listing.numbers[node]: error for node, error in graph.failures.items()},
         _guards={at: graph.guards[node] for at, node in enumerate(nodes) if node in graph.guards},
@@ -223,20 +221,12 @@ def _input(
     return SecretBytes(whole.ints)
 
 
-def _run(graph: Graph, function: Callable[..., object], arguments: Mapping[str, object]) -> object:
-    given = {k: Secret(Variable(x)) if isinstance(x, Value) else x for k, x in arguments.items()}
-    try:
-        with numpy_patched(), pandas_patched(function), randomness_refused(function):
-            returned = function(**given)
-    except Exception as error:
-        if graph.refusal is None and isinstance(error, Error):
-            raise
-        where = failing_line(error, graph.definition)
-        cause = None if error is graph.refusal else error
-        raise graph.refusal or refuse(f"{type(error).__name__}: {error}", at=where) from cause
-    if graph.refusal:
-        raise graph.refusal
-    return returned
+def _interpreter(
+    graph: Graph, program: Declaration, secrets: Mapping[str, Argument]
+) -> Interpreter:
+    given = {k: Secret(Variable(x)) if isinstance(x, Value) else x for k, x in secrets.items()}
+    public = {k: parameters.plain(x, program.values[k]) for k, x in program.params.items()}
+    return Interpreter(graph, given | public)
 
 
 def _outputs(
@@ -256,9 +246,8 @@ def _outputs(
                 parts = map(_prepared, assembly.parts)
                 values = dict(zip(assembly.names(name), parts, strict=True))
             else:
-                given = lift(content)
-                values = {name: _prepared(given)}
-                reveal = reveal_of(values[name], tabular.inputs_copied(graph, given))
+                values = {name: _prepared(lift(content))}
+                reveal = reveal_of(values[name])
             for part, value in values.items():
                 node = None if value.is_public else missing.revealed(value).node()
                 outputs.append(_Output(part, value, node, party))
@@ -269,7 +258,8 @@ def _outputs(
         opened = [x.node for x in outputs if x.node and x.name in values]
         shows = graph.notes_behind(opened)
         shows += () if reveal.kind == "sealed" else counts.shown_by(graph, opened)
-        reveals.append(replace(reveal, name=name, to=to, private=party is not None, shows=shows))
+        reveal = replace(reveal, shows=shows, origins=dependence.origins_of(graph, opened))
+        reveals.append(replace(reveal, name=name, to=to, private=party is not None))
     return outputs, reveals, assemblies
 
 

@@ -9,8 +9,17 @@ from cotally.compiler import mixing, subscripts
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.intervals import BIT
 from cotally.compiler.ints import Ints
-from cotally.compiler.locations import Location
 from cotally.compiler.values import Value, common_kind
+from cotally.study.forms import Form
+from cotally.study.locations import Location
+
+_FEW_VALUES = 256
+
+
+def names_rows(value: Value) -> bool:
+    """Whether its range has a number for each row, as that of an identifier has."""
+    interval = value.ints.interval
+    return interval.wraps or interval.width >= max([_FEW_VALUES, *value.shape[:1]])
 
 
 @dataclass
@@ -41,6 +50,11 @@ class Variable:
     def last_value(self) -> Value:
         """Perhaps out of date, but of the right shape and kind."""
         return self._value
+
+    def form(self) -> Form:
+        value, memory = self._value, self._memory
+        names = frozenset([None] * names_rows(value))
+        return Form("array", value.shape, (), names, id(memory), memory.writes)
 
     def read(self) -> Value:
         outdated, variable = [], self

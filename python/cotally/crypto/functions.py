@@ -3,8 +3,9 @@
 On plain values `field` does what it does for a program.
 """
 
-from collections.abc import Collection, Sequence
-from typing import Any
+import functools
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, ParamSpec
 
 import numpy as np
 
@@ -12,16 +13,34 @@ from cotally.compiler import primes, ring
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.ints import Ints
 from cotally.compiler.lifting import holds_secret, lift
+from cotally.compiler.secret import Secret
 from cotally.compiler.values import Value, common_kind, promote
+from cotally.compiler.variables import Variable
 from cotally.crypto import exponents, prfs
-from cotally.crypto.clear import also_on_plain_values
 from cotally.crypto.elements import column, last, wrapping
 from cotally.crypto.modes import MODES, Scheme
 from cotally.errors import CheatingDetected
 from cotally.text import listed
 
+_P = ParamSpec("_P")
 
-@also_on_plain_values
+
+def _giving_secrets(function: Callable[_P, Any]) -> Callable[_P, Any]:
+    """`function` gives a `Value` or a tuple of them, and takes the keyword `field`."""
+
+    @functools.wraps(function)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> Any:
+        results, field = function(*args, **kwargs), kwargs.get("field")
+        if field not in (None, current().settings.field_bits):
+            raise refuse(f"in a program, write field={field} in @mpc.program(...)")
+        if isinstance(results, Value):
+            return Secret(Variable(results))
+        return tuple(Secret(Variable(each)) for each in results)
+
+    return call
+
+
+@_giving_secrets
 def mimc(key: Any, x: Any, method: str = "cube", *, field: int | None = None) -> Any:
     """MiMC of each element. `method` is `cube`, or `multiply`, which takes twice the rounds."""
     by_cubes = chosen("method", method, ("cube", "multiply")) == "cube"
@@ -29,14 +48,14 @@ def mimc(key: Any, x: Any, method: str = "cube", *, field: int | None = None) ->
     return _result(prfs.mimc(_elements(key), _elements(x), by_cubes))
 
 
-@also_on_plain_values
+@_giving_secrets
 def legendre_bit(key: Any, x: Any, *, field: int | None = None) -> Any:
     """Whether key + x is a square other than 0."""
     _use("legendre")
     return Value(prfs.is_square(ring.add(_elements(key), _elements(x))), "bool")
 
 
-@also_on_plain_values
+@_giving_secrets
 def legendre(key: Any, x: Any, *more: Any, field: int | None = None) -> Any:
     """An element made of 256 Legendre bits, from one input or from several together."""
     _use("legendre")
@@ -44,21 +63,21 @@ def legendre(key: Any, x: Any, *more: Any, field: int | None = None) -> Any:
     return _result(prfs.legendre(prfs.legendre_keys(_elements(key), len(inputs)), inputs))
 
 
-@also_on_plain_values
+@_giving_secrets
 def cbc(key: Any, x: Any, prf: str = "mimc", *, field: int | None = None) -> Any:
     """One element for each row along the last axis of `x`, whatever its length."""
     _use(prf)
     return _result(prfs.cbc(prfs.keyed(prf, _elements(key)), _rows(x)))
 
 
-@also_on_plain_values
+@_giving_secrets
 def merkle_damgard(key: Any, x: Any, *, field: int | None = None) -> Any:
     """As `cbc`, from the Legendre PRF with two inputs."""
     _use("legendre")
     return _result(prfs.merkle_damgard(_elements(key), _rows(x)))
 
 
-@also_on_plain_values
+@_giving_secrets
 def tweaked(
     key: Any, step: Any, nonce: Any, x: Any, prf: str = "mimc", *, field: int | None = None
 ) -> Any:
@@ -71,7 +90,7 @@ def tweaked(
     return _result(prfs.tweaked(function, steps, _elements(nonce), _elements(x)))
 
 
-@also_on_plain_values
+@_giving_secrets
 def naor_reingold(
     key: Any, x: Any, method: str = "logarithmic", *, field: int | None = None
 ) -> Any:
@@ -91,7 +110,7 @@ def naor_reingold(
     return _result(exponents.naor_reingold(keys, numbers.having(numbers.ints).ints, is_constant))
 
 
-@also_on_plain_values
+@_giving_secrets
 def encrypt(
     key: Any,
     nonce: Any,
@@ -112,7 +131,7 @@ def encrypt(
     return tuple(map(_result, scheme.encrypt(_for_each(blocks, nonce, "nonce"), blocks)))
 
 
-@also_on_plain_values
+@_giving_secrets
 def decrypt(
     key: Any,
     nonce: Any,

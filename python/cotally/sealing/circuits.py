@@ -20,7 +20,7 @@ from cotally.compiler import primes, ring
 from cotally.compiler.compiled import Assembly, NamedAssembly, Reveal
 from cotally.compiler.graph import Failure, current, is_tracing, refuse
 from cotally.compiler.ints import Ints
-from cotally.compiler.trace import Argument
+from cotally.compiler.lifting import Argument
 from cotally.compiler.values import Value
 from cotally.crypto import manipulation, prfs
 from cotally.crypto.elements import column, joined, last, residues, supplied, unless_equal, wrapping

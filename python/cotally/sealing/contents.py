@@ -14,7 +14,7 @@ from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.layout import Shape
 from cotally.compiler.lifting import holds_table, lift
-from cotally.compiler.values import Value
+from cotally.compiler.values import MAKE_FINITE, Value
 from cotally.errors import InputError
 from cotally.sealing.files import Header
 from cotally.types.described import described, spelt, type_of
@@ -45,6 +45,8 @@ def contents_of(x: object) -> Contents:
 def _of_numbers(value: Value, name: str = "Int") -> Contents:
     if value.kind == "element":
         return Contents(types.Element(), value.shape, [value.ints])
+    if value.infinities:
+        raise refuse(f"mpc.seal cannot keep a value that may be infinite; {MAKE_FINITE}")
     gaps, value, decimals = value.missing, value.beneath, 0
     if value.kind == "real":
         settings, name = current().settings, "Real"

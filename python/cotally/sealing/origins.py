@@ -28,7 +28,7 @@ class Origin:
         graph = current()
         assert graph.program
         # The parties must arrive at one header, whichever line ends their systems use.
-        text = graph.program.source().replace(b"\r\n", b"\n")
+        text = graph.program.body.text().replace(b"\r\n", b"\n")
         digest = hashlib.sha256(text).hexdigest() if text else None
         return Origin(graph.program.name, digest, name, graph.reads_unknown_origin)
 

@@ -18,12 +18,18 @@ from cotally import _engine, flat
 from cotally.compiler import ring
 from cotally.compiler.graph import current, refuse
 from cotally.compiler.ints import Ints, concatenate, constant, take
-from cotally.compiler.trace import Argument
+from cotally.compiler.lifting import Argument
 from cotally.crypto import elements, manipulation
 from cotally.crypto.elements import column, joined, last, residues, total, wrapping
 from cotally.errors import CheatingDetected, InputError
-from cotally.submissions.files import Contribution, has_own_rows, layout_of, shape_of
-from cotally.submissions.inbox import MOST_SUBMISSIONS, one_to_a_line
+from cotally.submissions.files import (
+    MOST_SUBMISSIONS,
+    Contribution,
+    has_own_rows,
+    layout_of,
+    one_to_a_line,
+    shape_of,
+)
 from cotally.submissions.limbs import Layout
 from cotally.submissions.shares import shares_in
 from cotally.text import legible

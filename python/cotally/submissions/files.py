@@ -6,20 +6,18 @@ from __future__ import annotations
 import functools
 import hashlib
 import json
-import linecache
 import math
 import os
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
 from cotally import _engine, flat
 from cotally.compiler.layout import Array, Shape
-from cotally.compiler.locations import definition_of
 from cotally.declaration import Declaration
-from cotally.errors import InputError, ProgramError
+from cotally.errors import InputError
 from cotally.inputs import Rows
 from cotally.options import whole_number
 from cotally.submissions import shares
@@ -27,6 +25,7 @@ from cotally.submissions.limbs import Layout, layout_for
 from cotally.types import MOST_ROWS, Declared, Table
 from cotally.types.described import described
 
+MOST_SUBMISSIONS = 10**6
 _NAME, _VERSION = b"cotally submission", 1
 _ENVELOPE_BYTES, _SIGNATURE_BYTES, _CHECKSUM_BYTES = 48, 64, 32
 _LONGEST_HEADER, _SMALL_BYTES = 1 << 12, 1 << 16
@@ -85,6 +84,12 @@ def has_own_rows(declared: Declared) -> bool:
     return shape_of(declared, 0) != shape_of(declared, 1)
 
 
+def one_to_a_line(problems: Iterable[str]) -> str:
+    lines = list(problems)
+    heading = [f"the submissions have {len(lines):,} problems:"] if lines[1:] else []
+    return "\n".join([*heading, *lines])
+
+
 def contribution(
     name: str, declared: Declared, parties: Sequence[str], values: Array | Rows
 ) -> Contribution:
@@ -109,12 +114,8 @@ class Form:
 
     @functools.cached_property
     def _binding(self) -> dict[str, str]:
-        file = definition_of(self.declaration.function).file
-        linecache.checkcache(file)
-        if not (lines := linecache.getlines(file)):
-            raise ProgramError("submissions are bound to a program's text, so it must be in a file")
         terms = {
-            "program": [self.declaration.name, "".join(lines).rstrip()],
+            "program": [self.declaration.name, self.declaration.body.for_submissions()],
             "input": [self.name, described(self.declared.type), self.declared.shape],
             "parties": [[card.name, card.fingerprint] for card in self.cards],
         }

@@ -1,15 +1,14 @@
 """A folder of submissions, and who may be in it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cotally import _engine
 from cotally.errors import InputError
-from cotally.submissions.files import Contribution, Form
+from cotally.submissions.files import MOST_SUBMISSIONS, Contribution, Form, one_to_a_line
 from cotally.text import counted, legible
 
-MOST_SUBMISSIONS = 10**6
 # Of two contributors, each could work out the other's value from their total.
 LEAST_CONTRIBUTORS = 3
 _LITTER = ("thumbs.db", "desktop.ini")
@@ -73,12 +72,6 @@ def sift_inbox(
             "out (`party` takes that number from --least)"
         )
     return admitted, problems
-
-
-def one_to_a_line(problems: Iterable[str]) -> str:
-    lines = list(problems)
-    heading = [f"the submissions have {len(lines):,} problems:"] if lines[1:] else []
-    return "\n".join([*heading, *lines])
 
 
 def _admitted(each: Contribution, admission: Admission, seen: dict[object, str]) -> Contribution:

@@ -11,7 +11,8 @@ import pandas as pd
 
 from cotally.compiler import missing
 from cotally.compiler.graph import refuse
-from cotally.compiler.lifting import holds_secret
+from cotally.compiler.lifting import Traced, holds_secret
+from cotally.study.forms import Form
 from cotally.tables import arrays, clocks, elementwise, labels, plain, registry, texts, time_parts
 from cotally.tables.columns import Column, flags, whole
 from cotally.tables.frames import Series, as_series
@@ -25,9 +26,14 @@ TEXT_METHODS = (
 CATEGORY_PARTS = ("categories", "ordered", "codes")
 
 
-class _Accessor:
-    def __init__(self, title: str, names: Sequence[str], member: Callable[[str], Any]) -> None:
-        self._title, self._names, self._member = title, names, member
+class _Accessor(Traced):
+    def __init__(
+        self, series: Series, title: str, names: Sequence[str], member: Callable[[str], Any]
+    ) -> None:
+        self._series, self._title, self._names, self._member = series, title, names, member
+
+    def _form(self) -> Form:
+        return self._series._form()
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._names:
@@ -46,14 +52,14 @@ def dt(series: Series) -> _Accessor:
     def member(name: str) -> Any:
         return time_parts.member(column, name, series._rows.present, series._having)
 
-    return _Accessor(".dt", time_parts.names_for(column), member)
+    return _Accessor(series, ".dt", time_parts.names_for(column), member)
 
 
 @attribute(Series, names="str")
 def text(series: Series) -> _Accessor:
     if isinstance(series._column, texts.TextColumn):
         starts = functools.partial(_starts_with, series, series._column)
-        return _Accessor("for an mpc.Text, .str", ["startswith"], lambda _: starts)
+        return _Accessor(series, "for an mpc.Text, .str", ["startswith"], lambda _: starts)
     column = plain.as_text(_category(series, ".str"))
 
     def call(name: str, /, *args: Any, **kwargs: Any) -> Series:
@@ -62,7 +68,7 @@ def text(series: Series) -> _Accessor:
         cells = pd.Series([*column.labels, np.nan])
         return series._having(labels.recoded(column, getattr(cells.str, name)(*args, **kwargs)))
 
-    return _Accessor(".str", TEXT_METHODS, lambda name: functools.partial(call, name))
+    return _Accessor(series, ".str", TEXT_METHODS, lambda name: functools.partial(call, name))
 
 
 def _starts_with(series: Series, column: texts.TextColumn, pat: str | tuple[str, ...]) -> Series:
@@ -77,7 +83,9 @@ def cat(series: Series) -> _Accessor:
     column = _category(series, ".cat")
     codes = whole(missing.filled(column.value, -1).ints)
     parts = pd.Index(column.labels), column.ordered, Series(series._rows, {None: codes})
-    return _Accessor(".cat", CATEGORY_PARTS, dict(zip(CATEGORY_PARTS, parts, strict=True)).get)
+    return _Accessor(
+        series, ".cat", CATEGORY_PARTS, dict(zip(CATEGORY_PARTS, parts, strict=True)).get
+    )
 
 
 @function()

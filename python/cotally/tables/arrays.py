@@ -9,13 +9,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from cotally.compiler import dispatch, secret
-from cotally.compiler.graph import refuse
+from cotally.compiler.graph import current, refuse
 from cotally.compiler.ints import Ints
 from cotally.compiler.layout import Shape
 from cotally.compiler.lifting import Tabular, holds_secret, holds_table
 from cotally.compiler.secret import Secret
 from cotally.compiler.values import Value
 from cotally.compiler.variables import Variable
+from cotally.study.forms import Form
 from cotally.tables import elementwise, plain
 from cotally.tables.columns import Column, flags
 
@@ -81,6 +82,9 @@ class Array(Operand):
     def _lifted(self) -> Value:
         return self._column.numbers("this")
 
+    def _form(self) -> Form:
+        return Form("array", self.shape, (), frozenset([None] * self._column.names_rows), id(self))
+
     @property
     def shape(self) -> Shape:
         return self._column.shape
@@ -138,9 +142,7 @@ def unwrapped(x: object) -> object:
 def apply(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
     """Calls the NumPy function of this name on arguments that a `Secret` cannot take."""
     if holds_table(_mapped((*args, *kwargs.values()), unwrapped)):
-        from cotally.tables import interface
-
-        return interface.apply(name, args, kwargs)
+        return current().handlers.on_tables(name, args, kwargs)
     if call := cell_by_cell(name, args, kwargs):
         operands, function = call
         return wrapped(function(*map(unwrapped, operands)))

@@ -11,6 +11,7 @@ from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints, constant
 from cotally.compiler.layout import Array, Shape
 from cotally.compiler.values import Value
+from cotally.compiler.variables import names_rows
 
 Kind: TypeAlias = Literal["number", "category", "date", "days", "text", "key"]
 
@@ -49,6 +50,11 @@ class Column:
     @property
     def is_bool(self) -> bool:
         return self.value.kind == "bool"
+
+    @property
+    def names_rows(self) -> bool:
+        """Whether a cell can name a single row."""
+        return self.kind in ("key", "text") or names_rows(self.value)
 
     @property
     def is_blank(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
@@ -13,6 +14,7 @@ from cotally.compiler.ints import Ints
 from cotally.compiler.layout import Array
 from cotally.compiler.lifting import Tabular
 from cotally.compiler.values import Value
+from cotally.study.forms import Form
 from cotally.tables import elementwise, plain, registry
 from cotally.tables.arrays import Operand, refused, wrapped
 from cotally.tables.columns import Column
@@ -33,6 +35,7 @@ class Imitation(Tabular):
 
 class Table(Operand, Imitation):
     _ndim: ClassVar[int]
+    _writes = 0
 
     def __init__(
         self, rows: RowSet, columns: Mapping[Any, Column], header: pd.Index | None = None
@@ -76,7 +79,14 @@ class Table(Operand, Imitation):
         return type(self)(self._rows, columns, header)
 
     def _become(self, other: Table) -> None:
-        vars(self).update(vars(other))
+        vars(self).update(vars(other), _writes=self._writes + 1)
+
+    def _form(self) -> Form:
+        names = frozenset(name for name, column in self._cells.items() if column.names_rows)
+        where = id(self), self._writes
+        if self._ndim == 1:
+            return Form("series", (self._rows.length,), (), frozenset([None] * len(names)), *where)
+        return Form("frame", (self._rows.length, len(self._cells)), (*self._cells,), names, *where)
 
     def _column_named(self, name: Hashable) -> Column:
         if name not in self._columns:
@@ -150,12 +160,9 @@ class DataFrame(Table):
     _pandas = pd.DataFrame
     _ndim = 2
 
-    def __getattr__(self, name: str) -> Any:
-        if "_cells" in vars(self) and not hasattr(pd.DataFrame, name):
-            tops = (key[0] if isinstance(key, tuple) else key for key in self._cells)
-            if name in tops:
-                return self[name]
-        return super().__getattr__(name)
+    def _is_column(self, name: str) -> bool:
+        tops = (key[0] if isinstance(key, tuple) else key for key in self._cells)
+        return name in tops and not hasattr(pd.DataFrame, name)
 
 
 class RowArray(Operand):
@@ -166,6 +173,9 @@ class RowArray(Operand):
 
     def _lifted(self) -> Value:
         return self._series._lifted()
+
+    def _form(self) -> Form:
+        return replace(self._series._form(), kind="array")
 
     def __len__(self) -> int:
         return len(self._series)
@@ -190,6 +200,9 @@ class SecretIndex(Operand):
 
     def __init__(self, rows: RowSet) -> None:
         self._rows = rows
+
+    def _form(self) -> Form:
+        return Form("array", (self._rows.length,), (), frozenset([None]), id(self))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

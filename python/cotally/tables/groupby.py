@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api import typing as classes
 
 from cotally.compiler.graph import refuse
+from cotally.study.forms import Form
 from cotally.tables import (
     alignment,
     arrays,
@@ -23,7 +24,7 @@ from cotally.tables.arrays import refused
 from cotally.tables.columns import Column, whole
 from cotally.tables.frames import DataFrame, Imitation, Series, Table, by_name
 from cotally.tables.grouping import Groups
-from cotally.tables.registry import method, only
+from cotally.tables.registry import method, named, only
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +47,9 @@ class GroupBy(Imitation):
         if has_grown or any(now.get(name) is not column for name, column in taken.items()):
             raise refuse("this table has been written to since its groupby; group it again")
         return self._taken
+
+    def _form(self) -> Form:
+        return replace(self._whole._form(), kind="groups")
 
     def _result(self, columns: Mapping[Any, Column], as_series: bool) -> Table:
         made = (Series if as_series else DataFrame)(self._groups.rows, columns)
@@ -94,10 +98,8 @@ class DataFrameGroupBy(GroupBy):
             return SeriesGroupBy(picked, picked, *how)
         return DataFrameGroupBy(picked, self._whole, *how)
 
-    def __getattr__(self, name: str) -> Any:
-        if name in self._whole._columns and not hasattr(self._pandas, name):
-            return self[name]
-        return super().__getattr__(name)
+    def _is_column(self, name: str) -> bool:
+        return name in self._whole._cells and not hasattr(self._pandas, name)
 
 
 _BOTH = SeriesGroupBy, DataFrameGroupBy
@@ -192,7 +194,7 @@ def describe(grouped: GroupBy, percentiles: Any = None) -> Table:
 def agg(grouped: GroupBy, func: Any = None, kwargs: Any = None) -> Any:
     table, is_series = grouped._taken, isinstance(grouped, SeriesGroupBy)
     if isinstance(func, str):
-        return getattr(grouped, func)(**(kwargs or {}))
+        return named(grouped, func)(**(kwargs or {}))
     if func is not None and kwargs:
         raise refuse(f"{next(iter(kwargs))}= is not supported in agg on secret tables")
     jobs: list[tuple[Hashable, Hashable, Any]]  # The result's name, the column's, and a function.
@@ -237,7 +239,7 @@ def _one_column(grouped: GroupBy, name: Hashable) -> GroupBy:
 def _aggregated(grouped: GroupBy, name: Hashable, function: Any) -> Column:
     single = _one_column(grouped, name)
     if isinstance(function, str):
-        result = getattr(single, function)()
+        result = named(single, function)()
         if not isinstance(result, Series) or result._rows is not grouped._groups.rows:
             raise refuse(f"{function!r} does not give one value for each group")
         return result._column

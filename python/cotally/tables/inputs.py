@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from cotally import types
-from cotally.compiler import masked, ring
+from cotally.compiler import dependence, masked, ring
 from cotally.compiler.graph import current
 from cotally.compiler.intervals import BIT, Interval
 from cotally.compiler.ints import Ints, concatenate, constant, public, result_of
@@ -96,7 +96,8 @@ def _table_column(part: _Part, name: str, kind: types.Column) -> Column:
     def gaps(rows: Rows) -> Array:
         return part.padded(rows.missing[name], 0)
 
-    return _column(part, kind, codes, gaps if kind.missing else None)
+    with dependence.declaring(part.name, name):
+        return _column(part, kind, codes, gaps if kind.missing else None)
 
 
 def _column(part: _Part, kind: types.Column, codes: Feed, gaps: Feed | None) -> Column:

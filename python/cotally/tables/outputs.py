@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cotally.compiler import missing, opening, ordering, ring, tabular
+from cotally.compiler import missing, opening, ordering, ring
 from cotally.compiler.compiled import Assembly, Reveal, quotients, reveal_of
-from cotally.compiler.graph import current, refuse
+from cotally.compiler.graph import refuse
 from cotally.compiler.ints import Ints
 from cotally.compiler.layout import Array
 from cotally.compiler.lifting import Private, holds_table, lift
@@ -36,11 +36,11 @@ def assembly(x: object) -> Assembly:
         return Assembly([], lambda _: x, _form("category", ()), x)
     if isinstance(x, Private) or not holds_table(x):
         value = lift(x)
-        return Assembly([value], next, reveal_of(value, tabular.inputs_copied(current(), value)), 0)
-    from cotally.tables import interface
+        return Assembly([value], next, reveal_of(value), 0)
+    from cotally.tables import frames  # Late, as it needs pandas.
 
-    table = interface.as_table(x)
-    if not isinstance(x, interface.RowArray):
+    table = frames.as_table(x)
+    if not isinstance(x, frames.RowArray):
         return _table(table)
     found = _table(table._with(rows=table._rows.renumbered()))
     return replace(found, build=lambda parts: np.asarray(found.build(parts)))
@@ -56,11 +56,10 @@ def _collection(x: Mapping[Any, object] | list[object] | tuple[object, ...]) -> 
         return built if form is dict else form(built.values())
 
     reveals = tuple(replace(item.reveal, name=str(key)) for key, item in items.items())
-    sources = tuple(sorted({name for reveal in reveals for name in reveal.records_of}))
     return Assembly(
         [part for item in items.values() for part in item.parts],
         build,
-        replace(_form("list", (len(items),)), parts=reveals, records_of=sources),
+        replace(_form("list", (len(items),)), parts=reveals),
         [[repr(key), item.meaning] for key, item in items.items()],
     )
 
@@ -81,7 +80,7 @@ def _array(given: Column) -> Assembly:
             cells = times.without_table(column, cells)
         return cells.reshape(column.shape)[()]
 
-    reveal = replace(_reveal(column), shape=column.shape, records_of=_copied([given]))
+    reveal = replace(_reveal(column), shape=column.shape)
     return Assembly([Value(ints, "int") for ints in opened], build, reveal, _meaning(column))
 
 
@@ -133,7 +132,6 @@ def _table(table: Table) -> Assembly:
             for title, column in zip(titles, columns, strict=False)
         ),
         at_most=rows.present is not None,
-        records_of=tuple(sorted({*rows.sources, *_copied(given)})),
     )
     labels = list(map(repr, index.labels)) if isinstance(index, Labelled) else None
     meaning = [labels, list(map(repr, titles)), list(map(_meaning, columns))]
@@ -154,13 +152,6 @@ def _for_pandas(column: Column, opened: Sequence[Array]) -> Any:
     if column.kind != "category":
         return cells
     return pd.Categorical.from_codes(cells, pd.Index(column.labels), column.ordered)
-
-
-def _copied(columns: list[Column]) -> tuple[str, ...]:
-    values = [column.value for column in columns]
-    values += [Value(x, "bool") for column in columns for x in column.digits if x.shape[0] > 1]
-    values += [Value(x, "int") for y in columns if isinstance(y, texts.TextColumn) for x in y.limbs]
-    return tuple(sorted({name for x in values for name in tabular.inputs_copied(current(), x)}))
 
 
 def _opened(column: Column, hidden: Ints | None) -> list[Ints]:

@@ -16,7 +16,7 @@ from cotally.tables import alignment, arrays, checks, elementwise, moving, optio
 from cotally.tables.columns import Column, counted
 from cotally.tables.frames import DataFrame, Series, Table, as_series
 from cotally.tables.grouping import Along
-from cotally.tables.registry import is_across, method, only
+from cotally.tables.registry import is_across, method, named, only
 from cotally.tables.rows import Keyed, Labelled, RowSet, labelled
 from cotally.tables.sums import summed
 
@@ -139,7 +139,7 @@ def agg(table: Table, func: Any) -> Any:
     def one(x: Table, function: Any) -> Any:
         if not isinstance(function, str):
             raise refuse('agg takes names here, as in .agg(["min", "max"]); or write .pipe(f)')
-        found = getattr(x, function)
+        found = named(x, function)
         return found() if callable(found) else found
 
     def several(x: Table, functions: Sequence[Any]) -> Any:

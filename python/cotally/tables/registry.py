@@ -18,8 +18,7 @@ from cotally.compiler.graph import refuse
 Handler: TypeAlias = Callable[..., Any]
 _H = TypeVar("_H", bound=Handler)
 
-FUNCTIONS: dict[Any, Handler] = {}  # By pandas' own function or class.
-FUNCTION_NAMES: list[str] = []
+FUNCTIONS: dict[str, Handler] = {}
 
 _INSTEAD = {
     "apply": "write it on whole columns, with arithmetic, np.where and .map({...})",
@@ -69,12 +68,17 @@ def function(names: str = "") -> Callable[[_H], _H]:
 
     def register(handler: _H) -> _H:
         for name in names.split() or [handler.__name__]:
-            original = getattr(pd, name)
-            FUNCTIONS[original] = _adapted(handler, original, f"pd.{name}")
-            FUNCTION_NAMES.append(name)
+            FUNCTIONS[name] = _adapted(handler, getattr(pd, name), f"pd.{name}")
         return handler
 
     return register
+
+
+def named(owner: object, name: str) -> Any:
+    """The method or attribute that a program names in text, as in `agg("sum")`."""
+    if name.startswith("_"):
+        raise AttributeError(f"there is no aggregation {name!r}")
+    return getattr(owner, name)
 
 
 def only(title: str, keyword: str, given: object, *allowed: object) -> None:

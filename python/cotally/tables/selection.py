@@ -11,7 +11,8 @@ from cotally.compiler import masked, ring
 from cotally.compiler.graph import refuse
 from cotally.compiler.intervals import Interval
 from cotally.compiler.ints import Ints, constant
-from cotally.compiler.lifting import holds_secret
+from cotally.compiler.lifting import Traced, holds_secret
+from cotally.study.forms import Form
 from cotally.tables import (
     alignment,
     arrays,
@@ -82,9 +83,12 @@ def _require_row(exists: Ints, label: object = None) -> None:
     )
 
 
-class _Locator:
+class _Locator(Traced):
     def __init__(self, table: Table, by_position: bool) -> None:
         self._table, self._by_position = table, by_position
+
+    def _form(self) -> Form:
+        return self._table._form()
 
     def __getitem__(self, key: Any) -> Any:
         rows, columns = self._split(key)

@@ -122,11 +122,15 @@ def deep_copy(table: Table, memo: object = None) -> Table:
     return table._with()
 
 
-@method(Series, DataFrame)
-def pipe(table: Table, func: Any, args: Any = (), kwargs: Any = None) -> Any:
-    if isinstance(func, tuple):
-        return func[0](*args, **{**(kwargs or {}), func[1]: table})
-    return func(table, *args, **(kwargs or {}))
+@method(DataFrame)
+def query(table: Table, expr: Callable[[Table], Any]) -> Any:
+    """The front end has made a function of the expression."""
+    return table.loc[expr(table)]
+
+
+@method(DataFrame, names="eval")
+def evaluate(table: Table, expr: Callable[[Table], Any]) -> Any:
+    return expr(table)
 
 
 @method(DataFrame)

@@ -1,6 +1,16 @@
 """What a program declares about its inputs."""
 
-from cotally.types.inputs import CLIENTS, MOST_ROWS, Declared, Input, Sealed, Table, Type, owners_of
+from cotally.types.inputs import (
+    CLIENTS,
+    MOST_ROWS,
+    Declared,
+    Input,
+    Param,
+    Sealed,
+    Table,
+    Type,
+    owners_of,
+)
 from cotally.types.scalars import (
     EPOCH,
     KEY_BITS,
@@ -34,6 +44,7 @@ __all__ = [
     "Input",
     "Int",
     "Key",
+    "Param",
     "Real",
     "Sealed",
     "Table",

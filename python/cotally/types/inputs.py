@@ -9,7 +9,18 @@ from enum import Enum
 from typing import TypeAlias
 
 from cotally.errors import ProgramError
-from cotally.types.scalars import Bytes, Column, Element, count_of
+from cotally.types.scalars import (
+    Bytes,
+    Category,
+    Column,
+    Date,
+    DateTime,
+    Element,
+    Int,
+    Real,
+    Text,
+    count_of,
+)
 
 MOST_ROWS = 2**32
 _MOST_ELEMENTS = 2**35
@@ -108,6 +119,25 @@ class Sealed:
     def __init__(self, type: Type, shape: int | Sequence[int | None] | None = ()) -> None:
         object.__setattr__(self, "shape", _shape("Sealed", type, shape))
         object.__setattr__(self, "type", type)
+
+
+@dataclass(frozen=True)
+class Param:
+    """A public value that may differ from run to run. All parties must give the same."""
+
+    type: Int | Real | Category | Date | DateTime | Text
+    default: object = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.type, Int | Real | Category | Date | DateTime | Text):
+            raise ProgramError(
+                "Param: the type must be an mpc.Int, Real, Category, Date, DateTime or Text, "
+                f"not {self.type!r}"
+            )
+        if self.type.missing:
+            raise ProgramError("Param: missing=True is only for a column of an mpc.Table")
+        if isinstance(self.type, DateTime) and self.type.unit == "ns":
+            raise ProgramError('Param: the finest unit of a DateTime is "us"')
 
 
 Declared: TypeAlias = Input | Sealed

@@ -18,7 +18,8 @@ def cotally() -> None:
     """Compute on several organisations' private data, with none seeing another's.
 
     Try a program on one machine with `simulate`, `plan` and `run`. To run it between machines,
-    each party calls `init` once, sends the others its card, and then calls `party`.
+    its author calls `compile` and sends the others the study. Each party calls `init` once, sends
+    the others its card, and then calls `party`.
 
     \b
     Exit codes:

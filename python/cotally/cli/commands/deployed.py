@@ -36,19 +36,20 @@ def init(name: str, address: str | None, folder: Path) -> Report:
 
 @click.command()
 @flags.program
-@flags.together(flags.seat, flags.inputs, flags.outputs, flags.admission, flags.yes, flags.options)
+@flags.together(flags.own_folder, flags.inputs, flags.params, flags.outputs, flags.admission)
+@flags.together(flags.explain, flags.yes, flags.options)
 @reporting
 def party(**arguments: Any) -> Report:
     """Take part in a computation, with this party's own inputs.
 
     It checks the inputs, connects to the peers, shows who learns what, and asks before any secret
-    moves. Parties may start in any order. PROGRAM.py is code that runs on this machine: read it
-    first.
+    moves. Parties may start in any order. PROGRAM is a study, which runs no code, or a .py file,
+    which runs on this machine with all your rights.
 
     \b
     Example:
-      cotally party clinics.py --dir north --peer south.card --peer west.card \\
-                               --input visits=north.csv:visits
+      cotally party clinics.study --dir north --peer south.card --peer west.card \\
+                                  --input visits=north.csv:visits
     """
     from cotally.cli import party
 
@@ -56,7 +57,7 @@ def party(**arguments: Any) -> Report:
 
 
 @click.command()
-@flags.together(flags.program, flags.seat, flags.sizes)
+@flags.together(flags.program, flags.own_folder, flags.sizes, flags.params)
 @click.option(
     "--runs",
     type=click.IntRange(1, 10**6),
@@ -129,7 +130,7 @@ def rekey(**arguments: Any) -> Report:
 
 
 @click.command()
-@flags.seat
+@flags.own_folder
 @click.option(
     "--timeout", type=float, metavar="SECONDS", help="How long to wait for peers.  [default: 30]"
 )

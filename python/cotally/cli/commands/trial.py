@@ -9,7 +9,8 @@ from cotally.cli.report import Report, reporting
 
 
 @click.command()
-@flags.together(flags.program, flags.inputs, flags.outputs, flags.options, flags.state)
+@flags.together(flags.program, flags.inputs, flags.params, flags.outputs)
+@flags.together(flags.options, flags.state)
 @reporting
 def run(**arguments: Any) -> Report:
     """Run all parties on this machine, with the real protocols.
@@ -28,7 +29,8 @@ def run(**arguments: Any) -> Report:
 
 
 @click.command()
-@flags.together(flags.program, flags.inputs, flags.outputs, flags.options, flags.state)
+@flags.together(flags.program, flags.inputs, flags.params, flags.outputs)
+@flags.together(flags.options, flags.state)
 @reporting
 def simulate(**arguments: Any) -> Report:
     """Run the compiled program in the clear, for quick debugging.
@@ -63,7 +65,7 @@ def check(**arguments: Any) -> Report:
 
 @click.command()
 @flags.program
-@flags.together(flags.sizes, flags.options, flags.state)
+@flags.together(flags.sizes, flags.params, flags.explain, flags.options, flags.state)
 @reporting
 def plan(**arguments: Any) -> Report:
     """Show who learns what, and what a run will cost.
@@ -80,4 +82,22 @@ def plan(**arguments: Any) -> Report:
     return offline.plan(**arguments)
 
 
-COMMANDS = run, simulate, check, plan
+@click.command(name="compile")
+@flags.together(flags.program, flags.sizes, flags.out("The study."))
+@reporting
+def compile_study(**arguments: Any) -> Report:
+    """Write a Python program as a study, which others can run without executing your code.
+
+    Every command takes a study in place of the program. It serves any row counts, but for those
+    that --size fixes. A function that uses a row count as a Python number needs that.
+
+    \b
+    Example:
+      cotally compile clinics.py --out clinics.study
+    """
+    from cotally.cli import offline
+
+    return offline.compile_study(**arguments)
+
+
+COMMANDS = run, simulate, check, plan, compile_study

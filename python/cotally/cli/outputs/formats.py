@@ -82,7 +82,8 @@ def _escaped(cell: Cell) -> Cell:
 def _storable(column: list[Cell]) -> list[Cell]:
     """The whole column as text, if a spreadsheet would change one of its values."""
     if not any(map(_would_change, column)):
-        return column
+        # A spreadsheet has no infinity. pandas reads this text as one.
+        return [str(x) if isinstance(x, float) and math.isinf(x) else x for x in column]
     return [None if cell is None else str(cell) for cell in column]
 
 
@@ -93,8 +94,6 @@ def _would_change(cell: Cell) -> bool:
         return True  # A spreadsheet has no zones, and keeps only milliseconds.
     if isinstance(cell, datetime.date):
         return (cell.year, cell.month) < (1900, 3)
-    if isinstance(cell, float):
-        return math.isinf(cell)
     return isinstance(cell, int) and abs(cell) >= 10**_SPREADSHEET_DIGITS
 
 

@@ -3,18 +3,14 @@
 import ast
 import functools
 import re
-import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from cotally.compiler.graph import current, refuse
-from cotally.compiler.lifting import holds_secret
-from cotally.compiler.locations import is_users
-from cotally.tables import arrays
-from cotally.tables.frames import DataFrame
-from cotally.tables.registry import method
+from cotally.compiler.graph import refuse
+from cotally.frontend.recorder import active, holds
 
 _TOKENS = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|`([^`]*)`|@(\w+)|([&|])""")
 _OPERATORS: dict[object, str] = {
@@ -26,28 +22,35 @@ _OPERATORS: dict[object, str] = {
 }
 
 
-@method(DataFrame)
-def query(table: DataFrame, expr: str) -> Any:
-    return table.loc[evaluate(table, expr)]
+def function_of(expr: str, caller: FrameType | None) -> Callable[[Any], Any]:
+    """Of a table. An `@name` is looked up in the caller."""
+    variables = caller.f_globals | dict(caller.f_locals) if caller else {}
+
+    def expression(table: Any) -> Any:
+        names = _Names(table)
+
+        def rewritten(match: re.Match[str]) -> str:
+            text, column, variable, operator = match.groups()
+            if text or operator:  # In pandas' expressions & and | bind as loosely as the words do.
+                return text or {"&": " and ", "|": " or "}[operator]
+            name = f"_cotally_{match.start()}"
+            names[name] = variables[variable] if variable else table[column]
+            return name
+
+        return _value(ast.parse(_TOKENS.sub(rewritten, expr).strip(), mode="eval").body, names)
+
+    return expression
 
 
-@method(DataFrame, names="eval")
-def evaluate(table: DataFrame, expr: str) -> Any:
-    frame = sys._getframe()
-    while frame.f_back and not is_users(frame, current().definition):
-        frame = frame.f_back
-    variables = frame.f_globals | dict(frame.f_locals)
-    names: dict[str, Any] = {name: table[name] for name in table._columns if isinstance(name, str)}
+class _Names(dict[str, Any]):
+    def __init__(self, table: Any) -> None:
+        self._table = table
 
-    def rewritten(match: re.Match[str]) -> str:
-        text, column, variable, operator = match.groups()
-        if text or operator:  # In pandas' expressions & and | bind as loosely as the words do.
-            return text or {"&": " and ", "|": " or "}[operator]
-        name = f"_cotally_{match.start()}"
-        names[name] = variables[variable] if variable else table[column]
-        return name
-
-    return _value(ast.parse(_TOKENS.sub(rewritten, expr).strip(), mode="eval").body, names)
+    def __missing__(self, name: str) -> Any:
+        try:
+            return self._table[name]
+        except KeyError:
+            raise refuse(f"{name!r} is not a column, or is not supported in a query") from None
 
 
 def _value(node: ast.expr, names: Mapping[str, Any]) -> Any:
@@ -55,7 +58,7 @@ def _value(node: ast.expr, names: Mapping[str, Any]) -> Any:
     match node:
         case ast.Constant(constant):
             return constant
-        case ast.Name(name) if name in names:
+        case ast.Name(name):
             return names[name]
         case ast.List(items) | ast.Tuple(items):
             return list(map(value, items))
@@ -94,6 +97,7 @@ def _applied(operator: ast.AST, *operands: object) -> Any:
     if type(operator) not in _OPERATORS:
         raise refuse(f"the operator {type(operator).__name__} is not supported in a query")
     name = _OPERATORS[type(operator)]
-    return (
-        arrays.apply(name, operands, {}) if holds_secret(operands) else getattr(np, name)(*operands)
-    )
+    recorder = active()
+    if recorder and holds(operands):
+        return recorder.step(f"np.{name}", operands)
+    return getattr(np, name)(*operands)

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from cotally import _engine
 from cotally.cards import cards_in_order
-from cotally.cli.console import Waiting
-from cotally.cli.identity import every_interface
 from cotally.options import Options
+from cotally.party.observer import Observer
 
 
-class Seat:
+class Configuration:
     def __init__(self, parties: Sequence[str], folder: Path, peers: Sequence[Path]) -> None:
         self.folder = folder
         self.identity = _engine.Identity.load(folder)
@@ -20,12 +19,20 @@ class Seat:
     def listener(self, listen: str | None) -> _engine.Listener:
         return _engine.Listener(listen or every_interface(self.identity.card.address))
 
-    def connect(self, listen: str | None, options: Options) -> _engine.Session:
+    def connect(self, listen: str | None, options: Options, observer: Observer) -> _engine.Session:
         return _engine.Session(
             self.identity,
             self.cards,
             self.listener(listen),
             options.for_engine(local_parties=1),
-            Waiting("to connect"),
+            observer.waiting("to connect"),
             self.folder,
         )
+
+
+def every_interface(address: str) -> str:
+    """The address's port on all interfaces: of IPv6 if it is an IPv6 address, else of IPv4."""
+    if not address:
+        return "127.0.0.1:0"  # Nobody will call.
+    host, _, port = address.rpartition(":")
+    return f"{'[::]' if host.startswith('[') else '0.0.0.0'}:{port}"

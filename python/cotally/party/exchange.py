@@ -15,7 +15,7 @@ _MOST_TEXT_BYTES, _LONGEST_LINE = 1 << 20, 1000
 
 
 @dataclass(frozen=True)
-class Swaps:
+class Exchange:
     """Every party's note comes with its name, in the program's order."""
 
     session: _engine.Session

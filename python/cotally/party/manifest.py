@@ -11,19 +11,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cotally import _engine
-from cotally.cli.console import say
-from cotally.cli.reuse import Reuse
-from cotally.cli.seat import Seat
-from cotally.cli.swaps import Swaps
 from cotally.declaration import NOBODY, Declaration, Slot
 from cotally.errors import InputError
 from cotally.job import Arrays, Job
+from cotally.party.configuration import Configuration
+from cotally.party.exchange import Exchange
+from cotally.party.observer import Observer
+from cotally.party.reuse import Reuse
 from cotally.sealing.circuits import Unsealing
 from cotally.sealing.keys import Keyring
 from cotally.submissions.circuits import Submissions
-from cotally.submissions.files import Form
+from cotally.submissions.files import MOST_SUBMISSIONS, Form, one_to_a_line
 from cotally.submissions.history import History
-from cotally.submissions.inbox import MOST_SUBMISSIONS, Admission, one_to_a_line, sift_inbox
+from cotally.submissions.inbox import Admission, sift_inbox
 from cotally.text import counted, legible, listed
 from cotally.types import Input
 
@@ -38,59 +38,62 @@ class _Inbox:
     ours: dict[bytes, None] = field(default_factory=dict)  # Our digests among them, in its order.
 
 
-class Holdings:
+class Manifest:
     """A run calls `compare`, `check_history`, `describe`, `record` and `running`, in that order."""
 
     def __init__(
         self,
         declaration: Declaration,
-        seat: Seat,
-        texts: Mapping[Slot, str],
+        own: Configuration,
+        folders: Mapping[str, Path],
         arrays: Arrays,
         roster: Sequence[Path],
         least: int | None,
         again: bool,
+        observer: Observer,
     ) -> None:
         """A bad submission is said at once, but raised only when the peers have heard of it."""
-        self._declaration, self._again = declaration, again
+        self._declaration, self._again, self._observer = declaration, again, observer
         self._sealed = [each for each in arrays.values() if isinstance(each, Unsealing)]
         for each in self._sealed:
-            Keyring(seat.party, seat.folder).key_to(each.file)
+            Keyring(own.party, own.folder).key_to(each.file)
         names = [*filter(declaration.is_submitted, declaration.inputs)]
         if (roster or least or again) and not names:
             raise InputError("--roster, --least and --again are for a program with mpc.CLIENTS")
         admission, inboxes = Admission.of(roster, least), {}
         self._problems: list[str] = []
         for name in names:
-            folder = Path(texts[Slot(name, NOBODY)]).expanduser()
+            folder = folders[name].expanduser()
             if not folder.is_dir():
                 raise InputError(
                     f"the input {name} takes a folder of submissions, and {folder} is none"
                 )
-            form = Form(declaration, name, seat.cards)
-            inboxes[name], problems = sift_inbox(form, folder, [seat.identity], admission)
+            form = Form(declaration, name, own.cards)
+            inboxes[name], problems = sift_inbox(form, folder, [own.identity], admission)
             self._problems += problems
         if self._problems:
             more = len(self._problems) - 1
             rest = f" (and {counted(more, 'more problem')})" if more else ""
-            say(f"Refusing {self._problems[0]}{rest}. Connecting only to tell the other parties.")
-        self._history = History(seat.folder)
+            observer.say(
+                f"Refusing {self._problems[0]}{rest}. Connecting only to tell the other parties."
+            )
+        self._history = History(own.folder)
         self._inboxes = self._history.in_earlier_order(inboxes) if names and not again else inboxes
         self._reuse: Reuse | None = None
 
     def compare(self, session: _engine.Session) -> dict[Slot, Submissions]:
         """Gives the submissions in the order in which the first party holds them."""
-        swaps = Swaps(session, self._declaration.parties)
+        exchange = Exchange(session, self._declaration.parties)
         for each in self._sealed:
-            notes = swaps.values(each.digest)
+            notes = exchange.values(each.digest)
             if others := [party for party, digest in notes.items() if digest != each.digest]:
                 raise InputError(
                     f"the sealed input {each.name} is another file at {listed(others)}"
                 )
-        held = {name: self._swap_digests(swaps, name) for name in self._inboxes}
+        held = {name: self._swap_digests(exchange, name) for name in self._inboxes}
         problems = self._problems + [line for x in held.items() for line in self._lacking(*x)]
         known = set(problems)
-        for party, lines in swaps.lines(problems).items():
+        for party, lines in exchange.lines(problems).items():
             problems += [f"{party} refuses {line}" for line in lines if line not in known]
             known.update(lines)
         if problems:
@@ -99,8 +102,8 @@ class Holdings:
 
     def check_history(self, session: _engine.Session, job: Job) -> None:
         if self._inboxes:
-            swaps = Swaps(session, self._declaration.parties)
-            self._reuse = Reuse(self._history, job, swaps, self._again)
+            exchange = Exchange(session, self._declaration.parties)
+            self._reuse = Reuse(self._history, job, exchange, self._again)
 
     def describe(self) -> list[str]:
         """Paragraphs for the person who approves."""
@@ -110,15 +113,15 @@ class Holdings:
     def record(self) -> None:
         """Must come before any secret moves."""
         if self._reuse:
-            self._reuse.record()
+            self._reuse.record(self._observer)
 
     def running(self) -> AbstractContextManager[None]:
         return self._reuse.running() if self._reuse else nullcontext()
 
-    def _swap_digests(self, swaps: Swaps, name: str) -> dict[str, _Inbox]:
+    def _swap_digests(self, exchange: Exchange, name: str) -> dict[str, _Inbox]:
         mine = dict.fromkeys(each.digest for each in self._inboxes[name])
-        told = {party: _Inbox() for party in swaps.parties}
-        for party, note in swaps.pieces(b"".join(mine), MOST_SUBMISSIONS * _DIGEST_BYTES):
+        told = {party: _Inbox() for party in exchange.parties}
+        for party, note in exchange.pieces(b"".join(mine), MOST_SUBMISSIONS * _DIGEST_BYTES):
             digests = [note[at : at + _DIGEST_BYTES] for at in range(0, len(note), _DIGEST_BYTES)]
             told[party].count += len(digests)
             told[party].ours |= dict.fromkeys(filter(mine.__contains__, digests))

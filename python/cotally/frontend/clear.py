@@ -7,11 +7,11 @@ from contextvars import ContextVar
 from typing import Any, ParamSpec, cast
 
 from cotally import _engine
-from cotally.compiler import compile_program
-from cotally.compiler.graph import current, is_tracing, refuse
-from cotally.compiler.secret import Secret
-from cotally.compiler.values import Value
-from cotally.compiler.variables import Variable
+from cotally.compiler.built_in import BuiltIn
+from cotally.compiler.trace import compile_program
+from cotally.declaration import declare
+from cotally.frontend.functions import recorded
+from cotally.frontend.recorder import active
 
 _P = ParamSpec("_P")
 _programs_field: ContextVar[int | None] = ContextVar("field", default=None)
@@ -28,19 +28,15 @@ def in_field(field: int | None) -> Iterator[None]:
 
 
 def also_on_plain_values(function: Callable[_P, Any]) -> Callable[_P, Any]:
-    """`function` gives a `Value` or a tuple of them, and takes the keyword `field`."""
+    """`function` gives a secret or a tuple of them, and takes the keyword `field`."""
+    as_step = recorded(function, "crypto.", always=True)
 
     @functools.wraps(function)
     def call(*args: _P.args, **kwargs: _P.kwargs) -> Any:
-        field = cast(int | None, kwargs.get("field"))
-        if not is_tracing():
-            return _simulated(lambda: call(*args, **kwargs), field or _programs_field.get())
-        results = function(*args, **kwargs)
-        if field not in (None, current().settings.field_bits):
-            raise refuse(f"in a program, write field={field} in @mpc.program(...)")
-        if isinstance(results, Value):
-            return Secret(Variable(results))
-        return tuple(Secret(Variable(each)) for each in results)
+        if active():
+            return as_step(*args, **kwargs)
+        field = cast(int | None, kwargs.get("field")) or _programs_field.get()
+        return _simulated(lambda: function(*args, **kwargs), field)
 
     return call
 
@@ -51,9 +47,8 @@ def _simulated(compute: Callable[[], Any], field: int | None) -> Any:
         parts = results if isinstance(results, tuple) else (results,)
         return {str(at): part for at, part in enumerate(parts)}
 
-    compiled = compile_program(
-        outputs, {}, ("a", "b"), precision=0, field=field, security=40, rows={}
-    )
+    program = declare("clear", BuiltIn(outputs), {}, ("a", "b"), 0, field)
+    compiled = compile_program(program, security=40, rows={})
     try:
         results = tuple(compiled.decode(compiled.code.simulate([])).values())
     except _engine.RequirementFailed as failed:

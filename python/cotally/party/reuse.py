@@ -4,29 +4,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cotally import _engine
-from cotally.cli.console import Waiting
-from cotally.cli.swaps import Swaps
 from cotally.job import Job
+from cotally.party.exchange import Exchange
+from cotally.party.observer import Observer
 from cotally.submissions.circuits import BadSubmissions
 from cotally.submissions.history import History, Use, refusal
 from cotally.text import listed
 
 
 class Reuse:
-    def __init__(self, history: History, job: Job, swaps: Swaps, again: bool) -> None:
+    def __init__(self, history: History, job: Job, exchange: Exchange, again: bool) -> None:
         """Refuses if any party's history objects, unless all have given --again."""
         declaration, options = job.declaration, job.options
         names = filter(declaration.is_submitted, declaration.inputs)
-        self._history, self._swaps = history, swaps
+        self._history, self._exchange = history, exchange
         self._use = Use.of(
             declaration.name,
             {name: job.sources[name].contributions for name in names},
             f"{_engine.VERSION} {options.security} {options.nonlinear}",
-            getattr(job.compiled.code, "digest", b""),
+            job.compiled.code.digest,
         )
         objection, self._repeats = history.examine(self._use)
-        lacking = [name for name, given in swaps.values(again).items() if given is not True]
-        told = swaps.lines([objection] if objection else [])
+        lacking = [name for name, given in exchange.values(again).items() if given is not True]
+        told = exchange.lines([objection] if objection else [])
         theirs = (f"at {name}, {lines[0]}" for name, lines in told.items() if lines)
         self._objection, self._again = objection or next(theirs, ""), not lacking
         if self._objection and lacking:
@@ -41,9 +41,9 @@ class Reuse:
             )
         return f"These submissions were also used in {self._repeats}." if self._repeats else ""
 
-    def record(self) -> None:
+    def record(self, observer: Observer) -> None:
         """Waits until all have approved, so that a run which one declines leaves no entry."""
-        self._swaps.values("approved", Waiting("to approve"))
+        self._exchange.values("approved", observer.waiting("to approve"))
         self._entry = self._history.add(self._use, self._again)
 
     @contextmanager

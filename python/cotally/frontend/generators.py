@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from cotally.compiler.locations import is_library
+from cotally.frontend.callers import is_library
 
 _MOST_OBJECTS = 20_000
 _MOST_ITEMS = 1000  # A longer list holds data.

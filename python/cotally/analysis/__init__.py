@@ -1,0 +1,1 @@
+"""What a study reveals, worked out from its steps. It denies by default."""

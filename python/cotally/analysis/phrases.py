@@ -1,0 +1,128 @@
+"""A sentence for each operation, for a reader who does not know NumPy or pandas."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from cotally.analysis.uses import Function, Secret, Use
+from cotally.study.forms import TAKES
+from cotally.study.steps import Reference
+from cotally.text import listed
+
+# Each takes the first operands. Any others are added with their keywords.
+_SENTENCES = {
+    **{"add": "Add {} and {}", "sub": "From {} subtract {}", "mul": "Multiply {} by {}"},
+    **{"truediv": "Divide {} by {}", "floordiv": "Divide {} by {}, and round down"},
+    **{"mod": "Take the remainder of {} after dividing by {}", "pow": "Raise {} to the power {}"},
+    **{"neg": "Change the sign of {}", "abs": "Drop the sign of {}", "round": "Round {}"},
+    **{"floor": "Round {} down", "ceil": "Round {} up", "square": "Square {}"},
+    **{"lt": "Test whether {} is below {}", "le": "Test whether {} is at most {}"},
+    **{"gt": "Test whether {} is above {}", "ge": "Test whether {} is at least {}"},
+    **{"eq": "Test whether {} equals {}", "ne": "Test whether {} differs from {}"},
+    **{"and": 'Combine {} and {} by "and"', "or": 'Combine {} and {} by "or"'},
+    **{"xor": 'Combine {} and {} by "exclusive or"', "invert": "Take the opposite of {}"},
+    **{"isin": "Test whether {} is among {}", "between": "Test whether {} is from {} to {}"},
+    **{"isna": "Test whether {} is missing", "notna": "Test whether {} is present"},
+    **{"isnan": "Test whether {} is missing", "fillna": "Replace what is missing in {} by {}"},
+    **{"minimum": "Take the smaller of {} and {}", "maximum": "Take the larger of {} and {}"},
+    **{"clip": "Limit {} to the range from {} to {}", "astype": "Convert {} to {}"},
+    **{"mask": "Replace {} where {} holds", "map": "Translate each value of {} by {}"},
+    **{
+        "matmul": "Take the matrix product of {} and {}",
+        "dot": "Take the dot product of {} and {}",
+    },
+    **{"groupby": "Group the rows of {} by {}", "query": "Keep the rows of {} that pass {}"},
+    **{"merge": "Join {} with {}", "join": "Join {} with {}", "concat": "Put {} together"},
+    **{"concatenate": "Put {} together", "stack": "Stack {}", "assign": "Add columns to {}"},
+    **{"dropna": "Leave out what is missing in {}", "drop": "Leave out part of {}"},
+    **{"drop_duplicates": "Leave out repeated rows of {}", "copy": "Copy {}"},
+    **{"sort": "Sort {}", "sort_values": "Sort {}", "sort_index": "Sort {} by its labels"},
+    **{"head": "Keep the first rows of {}", "tail": "Keep the last rows of {}"},
+    **{"nlargest": "Keep the largest rows of {}", "nsmallest": "Keep the smallest rows of {}"},
+    **{"agg": "Summarise {}", "transform": "Give each row of {} its group's {}"},
+    **{"value_counts": "Count the rows with each value of {}", "cut": "Put {} into the bands {}"},
+    **{"histogram": "Count the values of {} by band", "crosstab": "Count the rows by {} and {}"},
+    **{"pivot_table": "Summarise {} in a table", "unstack": "Spread {} out as a table"},
+    **{"reset_index": "Number the rows of {} anew", "to_numpy": "Take {} as an array"},
+    **{"reshape": "Rearrange {} in the shape {}", "T": "Transpose {}", "transpose": "Transpose {}"},
+    **{"linalg.lstsq": "By least squares on {}, fit {}", "linalg.inv": "Invert the matrix {}"},
+    **{"linalg.solve": "Solve the equations with the matrix {} and the right side {}"},
+    **{"lookup": "In the table {}, look up {}", "to": "Let only the party {} learn {}"},
+    **{"seal": "Encrypt {} under a key that no party knows"},
+    "check_range": "Tell all parties whether {} lies from {} to {}, and stop if not",
+}
+_STATISTICS = {
+    **{"sum": "sum", "mean": "mean", "average": "mean", "median": "median", "prod": "product"},
+    **{"min": "smallest value", "max": "largest value", "count": "number of values"},
+    **{"size": "number of rows", "nunique": "number of different values", "var": "variance"},
+    **{"std": "standard deviation", "sem": "standard error", "quantile": "quantile"},
+    **{"percentile": "percentile", "first": "first value", "last": "last value", "rank": "ranks"},
+    **{"argmax": "position of the largest value", "argmin": "position of the smallest value"},
+    **{"idxmax": "label of the largest value", "idxmin": "label of the smallest value"},
+    **{"cumsum": "running total", "corr": "correlation", "corrcoef": "correlation"},
+    **{"cov": "covariance", "sqrt": "square root", "exp": "exponential", "log": "logarithm"},
+    **{name: name for name in ("year", "month", "day", "hour", "minute", "quarter", "weekday")},
+}
+# The usual second operand, where a program often gives it by keyword or by position alike.
+_SECOND = {"round": "decimals", "groupby": "by", "cut": "bins", "head": "n", "tail": "n"}
+_SECOND |= {"sort_values": "by", "quantile": "q", "agg": "func", "mask": "cond", "where": "cond"}
+_LIBRARIES = {"np": "NumPy's ", "pd": "pandas' ", "mpc": "cotally's "}
+
+_Noun = Callable[[Any], str]
+
+
+def sentence(use: Use, op: str, noun: _Noun, locators: Mapping[Reference, str]) -> str:
+    args, kwargs = list(use.args), dict(use.kwargs)
+    if len(args) == 1 and _SECOND.get(use.name) in kwargs:
+        args.append(kwargs.pop(_SECOND[use.name]))
+    template = _template(use, op, args, locators)
+    if template.count("{}") > len(args):
+        template = _by_name(use, op, min(len(args), 1))
+    count = template.count("{}")
+    rest = [noun(x) for x in args[count:]]
+    if len(rest) == 1 and count == 1 and use.name in _SECOND:
+        rest = [f"{_SECOND[use.name]} = {rest[0]}"]
+    rest += [f"{key if _is_plain(key) else noun(key)} = {noun(x)}" for key, x in kwargs.items()]
+    words = template.format(*map(noun, args[:count]))
+    if op.startswith("i") and op[1:] == use.name:
+        words += ", in place"
+    return f"{words}, with {listed(rest)}." if rest else f"{words}."
+
+
+def _is_plain(keyword: str) -> bool:
+    return keyword.isascii() and keyword.isidentifier() and len(keyword) <= 20
+
+
+def _template(use: Use, op: str, args: list[Any], locators: Mapping[Reference, str]) -> str:
+    first = args[0] if args else None
+    kind = first.form.kind if isinstance(first, Secret) else None
+    if use.name == TAKES:
+        args[:] = args[1:]
+        return "Take the next group of {}" if use.args[-1].form.kind == "groups" else "Take {}"
+    if use.name in ("getitem", "setitem"):
+        return _item(use, kind, locators.get(getattr(first, "reference", "")))
+    if use.name == "where":
+        return (
+            "Keep {} only where {} holds" if op[0] == "." else "Where {} holds take {}, and else {}"
+        )
+    if statistic := _STATISTICS.get(use.name.removeprefix("nan")):
+        return f"Take the {statistic} of {{}}{' in each group' * (kind == 'groups')}"
+    return _SENTENCES.get(use.name) or _by_name(use, op, 1)
+
+
+def _item(use: Use, kind: str | None, locator: str | None) -> str:
+    key = use.args[1]
+    if use.name == "setitem":
+        is_column = kind == "frame" and not locator and isinstance(key, str)
+        return f"In {{}}, set the {'column' if is_column else 'part'} {{}} to {{}}"
+    if isinstance(key, Secret | Function) and kind in ("series", "frame"):
+        return "Keep the rows of {} where {} holds"
+    if kind in ("frame", "groups") and not locator and isinstance(key, str | list):
+        return f"From {{}}, take the column{'s' * isinstance(key, list)} {{}}"
+    by_position = kind == "array" or locator == "iloc"
+    return f"From {{}}, take what is at the {'position' if by_position else 'label'} {{}}"
+
+
+def _by_name(use: Use, op: str, operands: int) -> str:
+    """Lowering has accepted the name, so it is none of the file's own text."""
+    library = _LIBRARIES.get(op.partition(".")[0], "")
+    return f"Apply {library}{use.name}{' to {}' * operands}"

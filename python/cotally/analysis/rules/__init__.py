@@ -1,0 +1,1 @@
+"""What each operation does to the exposure of its operands' rows."""

@@ -1,0 +1,124 @@
+"""One party's part in a computation between machines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from cotally import _engine
+from cotally.declaration import NOBODY, Declaration, Slot
+from cotally.errors import ProgramError
+from cotally.job import Arrays, Job, check_memory, peak_megabytes, rows_of
+from cotally.options import Options
+from cotally.party.configuration import Configuration
+from cotally.party.handshake import Handshake
+from cotally.party.observer import Observer
+from cotally.records import Record
+from cotally.result import Result
+
+if TYPE_CHECKING:
+    from cotally.party.manifest import Manifest
+
+
+class Admitting(NamedTuple):
+    """Which submissions a party takes."""
+
+    roster: Sequence[Path] = ()
+    least: int | None = None
+    again: bool = False
+
+
+class Proposal(NamedTuple):
+    """What a party is asked to approve."""
+
+    job: Job
+    estimate: _engine.Estimate
+    cards: Sequence[_engine.Card]
+    remarks: Sequence[str]  # On its sealed files and submissions.
+
+
+class Participation:
+    def __init__(
+        self,
+        declaration: Declaration,
+        configuration: Configuration,
+        options: Options,
+        arrays: Arrays,
+        inboxes: Mapping[str, Path],
+        admitting: Admitting,
+        observer: Observer,
+    ) -> None:
+        """Checks all that the party can check alone. `inboxes` are the folders of submissions."""
+        self._declaration, self._configuration = declaration, configuration
+        self._options, self._arrays, self._observer = options, arrays, observer
+        rows = rows_of(declaration, arrays)
+        self.own_rows = {slot: count for slot, count in rows.items() if slot.owner}
+        declaration.check_fixed_sizes(rows)
+        self._manifest: Manifest | None = None
+        if declaration.slots(NOBODY) or any(admitting):
+            from cotally.party.manifest import Manifest
+
+            self._manifest = Manifest(
+                declaration, configuration, inboxes, arrays, *admitting, observer
+            )
+
+    def remarks(self) -> list[str]:
+        return self._manifest.describe() if self._manifest else []
+
+    def run(
+        self,
+        listen: str | None,
+        approve: Callable[[Proposal], bool],
+        command: str = "party",
+        check: Callable[[Job], None] = lambda _: None,
+    ) -> tuple[Job, Result]:
+        """`check` may refuse the job as soon as it is compiled."""
+        own, observer, manifest = self._configuration, self._observer, self._manifest
+        with Record(command, self._declaration, {own.party: own.folder}, own.cards) as record:
+            session = own.connect(listen, self._options, observer)
+            handshake = Handshake(self._declaration, self._options)
+            greetings = session.exchange(
+                handshake.greeting(self.own_rows), observer.waiting("to begin")
+            )
+            try:
+                job, arrays = self._compile(session, handshake.read(greetings))
+                check(job)
+                estimate = self._negotiate(session, handshake, job)
+                if not approve(Proposal(job, estimate, own.cards, self.remarks())):
+                    raise ProgramError(
+                        "the program was declined, and no input has left this machine"
+                    )
+                record.approve(job.facts())
+                if manifest:
+                    manifest.record()
+            except BaseException:
+                session.decline()
+                raise
+            with (
+                manifest.running() if manifest else nullcontext(),
+                observer.progress("Computing") as bar,
+            ):
+                waiting = observer.waiting("to approve")
+                outcome = job.run_party(own.party, session, arrays, own.folder, bar, waiting)
+        return job, job.result([outcome], peak_megabytes(), own.party)
+
+    def _compile(self, session: _engine.Session, rows: dict[Slot, int]) -> tuple[Job, Arrays]:
+        arrays = {**self._arrays, **(self._manifest.compare(session) if self._manifest else {})}
+        rows |= rows_of(self._declaration, arrays)
+        job = Job(self._declaration, rows, self._options, arrays)
+        job.check_largest_array()
+        return job, arrays
+
+    def _negotiate(
+        self, session: _engine.Session, handshake: Handshake, job: Job
+    ) -> _engine.Estimate:
+        code = job.compiled.code
+        digests = session.exchange(code.digest, self._observer.waiting("to compile"))
+        handshake.compare_code(code.digest, digests)
+        estimate = session.settle(code, self._observer.waiting("to compile"))
+        check_memory(estimate)
+        if self._manifest:
+            self._manifest.check_history(session, job)
+        return estimate
