@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cotally import levels
+from cotally.party import levels
 from scripts.levels import chances, lattices, lpn, parameters, requirements, tables
 
 DOCS = Path(__file__).parent.parent / "docs"

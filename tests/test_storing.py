@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cotally
-from cotally.storing import why_unwritable, write_whole
+from cotally.io.storing import why_unwritable, write_whole
 
 STORED = Path(__file__).parent / "stored" / "1"
 

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from cotally.compiler import dispatch
-from cotally.tables import accessors, groupby, interface, registry, time_parts
+from cotally.lower.relational import interface
+from cotally.lower.relational.cells import time_parts
+from cotally.lower.relational.methods import accessors, groupby
+from cotally.lower.relational.tables import registry
+from cotally.lower.traced import dispatch
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = re.compile(

@@ -59,14 +59,14 @@ __all__ = [
 # These need NumPy, which the command loads only when it has work for it.
 _LOADED_ON_USE = {
     "Circuit": "cotally.frontend.binary",
-    "Plan": "cotally.plan",
-    "Program": "cotally.programs",
-    "Result": "cotally.result",
+    "Plan": "cotally.api.plan",
+    "Program": "cotally.api.programs",
+    "Result": "cotally.party.result",
     "check_range": "cotally.frontend.functions",
     "from_bytes": "cotally.frontend.binary",
-    "load": "cotally.programs",
+    "load": "cotally.api.programs",
     "lookup": "cotally.frontend.functions",
-    "program": "cotally.programs",
+    "program": "cotally.api.programs",
     "seal": "cotally.frontend.sealing",
     "to": "cotally.frontend.functions",
     "to_bytes": "cotally.frontend.binary",
@@ -74,12 +74,12 @@ _LOADED_ON_USE = {
 
 if TYPE_CHECKING:
     from cotally import crypto
+    from cotally.api.plan import Plan
+    from cotally.api.programs import Program, load, program
     from cotally.frontend.binary import Circuit, from_bytes, to_bytes
     from cotally.frontend.functions import check_range, lookup, to
     from cotally.frontend.sealing import seal
-    from cotally.plan import Plan
-    from cotally.programs import Program, load, program
-    from cotally.result import Result
+    from cotally.party.result import Result
 else:
 
     def __getattr__(name: str) -> object:

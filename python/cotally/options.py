@@ -17,7 +17,7 @@ from cotally.text import listed
 Choice = TypeVar("Choice", str, int)
 
 _PROTOCOLS = ("auto", "mascot", "lowgear", "highgear")
-_WORLDS = ("auto", "field", "tinyot", "garbled")
+_DOMAINS = ("auto", "field", "tinyot", "garbled")
 _ASSUMPTIONS = ("lpn", "lattices")
 _MOST_THREADS = 1024
 _LONGEST_TIMEOUT = 10**9
@@ -61,7 +61,7 @@ class Options:
         security = one_of("security", chosen.get("security", 40), (40, 64, 128))
         return Options(
             protocol=one_of("protocol", chosen.get("protocol", "auto"), _PROTOCOLS),
-            nonlinear=one_of("nonlinear", chosen.get("nonlinear", "auto"), _WORLDS),
+            nonlinear=one_of("nonlinear", chosen.get("nonlinear", "auto"), _DOMAINS),
             security=security,
             threads=_threads(chosen["threads"]) if "threads" in chosen else None,
             timeout=_timeout(chosen["timeout"]) if "timeout" in chosen else None,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cotally as mpc
-from cotally.compiler.margins import Margins
+from cotally.lower.core.margins import Margins
 
 
 def counting(rows, high=2**19, field=64):

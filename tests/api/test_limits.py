@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
-from cotally.job import Job
 from cotally.options import Options
+from cotally.party.job import Job
 
 DIGIT, OWNERS = mpc.Int(0, 9), ["a", "b"]
 

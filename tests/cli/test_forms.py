@@ -18,8 +18,8 @@ from cotally.cli.outputs.formats import FORMATS
 from cotally.cli.outputs.plots import as_image, draw
 from cotally.cli.outputs.terminal import spelt
 from cotally.cli.results import report_result
-from cotally.compiler import Reveal
-from cotally.result import Result
+from cotally.lower.traced.compiled import Reveal
+from cotally.party.result import Result
 
 STAFF = pd.DataFrame(
     {

@@ -17,16 +17,16 @@ def survey(pay):
 """
 # What party a changes in its own copy of cotally.
 SPOILS = """
-from cotally.submissions import circuits
+from cotally.lower.submissions import circuits
 honest, calls = circuits.shares_in, iter(range(99))
 circuits.shares_in = lambda part, *rest: honest(part if next(calls) else bytes(32), *rest)
 """
 FORGETS = """
-from cotally.submissions.history import History
+from cotally.party.history import History
 History._read = lambda _: iter(())
 """
 LEAVES = """
-from cotally.job import Job
+from cotally.party.job import Job
 Job.run_party = lambda _job, _party, session, *_: (session.decline(), exit(1))
 """
 

@@ -9,10 +9,10 @@ import numpy as np
 from compiler.harness import array, build, givens, int_types, real_types
 from hypothesis import strategies as st
 
-from cotally.compiler import opening
-from cotally.compiler.compiled import Compiled
-from cotally.compiler.missing import code
 from cotally.integers import pack
+from cotally.lower.arrays import opening
+from cotally.lower.numbers.missing import code
+from cotally.lower.traced.compiled import Compiled
 
 PRECISIONS = st.sampled_from([6, 0, 2, 6, 9, 14])
 CONTEXT = decimal.Context(prec=150)

@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 from cotally import _engine
-from cotally.compiler import compile_program
 from cotally.frontend.python import declare_function
 from cotally.integers import pack, unpack
+from cotally.lower.compiler import compile_program
 from cotally.types import Element, Input, Int, Real, coding_of
 
 PARTIES = ("alice", "bob")

@@ -22,7 +22,7 @@ from compiler.harness import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cotally.compiler import constants
+from cotally.lower.numbers import constants
 from cotally.types import Int, Real
 
 

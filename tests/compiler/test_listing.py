@@ -20,10 +20,11 @@ from compiler.harness import (
 
 import cotally as mpc
 from cotally import check_range, to
-from cotally.compiler import Reveal, gram
-from cotally.compiler.intervals import WHOLE_FIELD
-from cotally.compiler.ints import emit
 from cotally.integers import pack
+from cotally.lower.core import gram
+from cotally.lower.core.intervals import WHOLE_FIELD
+from cotally.lower.core.ints import emit
+from cotally.lower.traced.compiled import Reveal
 from cotally.types import Input, Int, Real
 
 MASKED = ("less_than_zero", "is_zero", "shift_right")

@@ -7,10 +7,10 @@ import pytest
 from compiler.harness import Given, array, build, value_of
 
 from cotally import check_range
-from cotally.compiler import dispatch
-from cotally.compiler.values import Value
 from cotally.errors import InputError, ProgramError
 from cotally.integers import pack
+from cotally.lower.numbers.values import Value
+from cotally.lower.traced import dispatch
 from cotally.types import Int, Real
 
 NUMBERS = Given(Real(-9, 9, 1), [[15, -25, 0], [10, 90, -90], [35, 5, 20]])

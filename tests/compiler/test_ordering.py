@@ -5,12 +5,13 @@ import pytest
 from compiler.harness import Given, array, instructions, value_of
 
 import cotally as mpc
-from cotally.compiler import lookups, ordering
-from cotally.compiler.ints import public
-from cotally.compiler.lifting import lift
-from cotally.compiler.secret import Secret
-from cotally.compiler.values import Value
-from cotally.compiler.variables import Variable
+from cotally.lower.arrays.variables import Variable
+from cotally.lower.core import lookups
+from cotally.lower.core.ints import public
+from cotally.lower.numbers.values import Value
+from cotally.lower.permutation import ordering
+from cotally.lower.traced.lifting import lift
+from cotally.lower.traced.secret import Secret
 
 
 def secret(ints):

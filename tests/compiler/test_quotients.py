@@ -21,10 +21,10 @@ from compiler.harness import Given, array, build, examples, value_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cotally.compiler.lifting import lift
-from cotally.compiler.numerics import quotients, roots
-from cotally.compiler.secret import Secret
-from cotally.compiler.variables import Variable
+from cotally.lower.arrays.variables import Variable
+from cotally.lower.numeric import quotients, roots
+from cotally.lower.traced.lifting import lift
+from cotally.lower.traced.secret import Secret
 from cotally.types import Int, Real
 
 SCALES = st.sampled_from([1, 1, Fraction(1, 7), Fraction(1, 2**45), Fraction(3, 100_003)])

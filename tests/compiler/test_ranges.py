@@ -21,8 +21,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cotally import _engine, check_range
-from cotally.compiler import Location
 from cotally.errors import InputError, ProgramError
+from cotally.study.locations import Location
 from cotally.types import Element, Int, Real
 
 

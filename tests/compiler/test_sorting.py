@@ -7,10 +7,10 @@ import pytest
 from compiler.harness import Given, array, assert_like_numpy, instructions, value_of
 
 import cotally as mpc
-from cotally.compiler import quantiles
-from cotally.compiler.lifting import lift
-from cotally.compiler.secret import Secret
-from cotally.compiler.variables import Variable
+from cotally.lower.arrays import quantiles
+from cotally.lower.arrays.variables import Variable
+from cotally.lower.traced.lifting import lift
+from cotally.lower.traced.secret import Secret
 
 METHODS = [
     "linear",

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 import cotally as mpc
-from cotally.storing import why_unwritable
-from cotally.submissions.files import Contribution
-from cotally.submissions.history import History, Use
+from cotally.io.storing import why_unwritable
+from cotally.lower.submissions.files import Contribution
+from cotally.party.history import History, Use
 
 
 def inbox(words):

@@ -17,17 +17,18 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import cotally as mpc
-from cotally import _engine, sources
-from cotally.declaration import NOBODY, Slot
-from cotally.job import Job, rows_of
+from cotally import _engine
+from cotally.lower.sealing import files
+from cotally.lower.submissions.circuits import Submissions
+from cotally.lower.submissions.files import Form
 from cotally.options import Options
+from cotally.party import sources
 from cotally.party.handshake import Handshake
+from cotally.party.inbox import Admission, read_inbox
+from cotally.party.job import Job, rows_of
 from cotally.party.manifest import Manifest
 from cotally.party.observer import Observer
-from cotally.sealing import files
-from cotally.submissions.circuits import Submissions
-from cotally.submissions.files import Form
-from cotally.submissions.inbox import Admission, read_inbox
+from cotally.study.declaration import NOBODY, Slot
 
 CASES = int(os.environ.get("COTALLY_FUZZ", 0))
 fuzz = settings(

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
-from cotally import sources
-from cotally.sealing import files
-from cotally.sealing.circuits import reseal
-from cotally.sealing.origins import Origin, in_words
-from cotally.submissions.history import History, Use
+from cotally.lower.sealing import files
+from cotally.lower.sealing.circuits import reseal
+from cotally.lower.sealing.origins import Origin, in_words
+from cotally.party import sources
+from cotally.party.history import History, Use
 
 STORED = Path(__file__).parent.parent / "stored"
 PAYROLL = runpy.run_path(str(STORED / "1/payroll.txt"))

@@ -12,9 +12,9 @@ import pytest
 from crypto.keys import mac_keys
 
 import cotally as mpc
-from cotally.sealing import files
-from cotally.sealing.keys import Keyring
-from cotally.sealing.origins import Origin, in_words
+from cotally.lower.sealing import files
+from cotally.lower.sealing.keys import Keyring
+from cotally.lower.sealing.origins import Origin, in_words
 
 PARTIES, PAY = ["a", "b"], mpc.Int(-500, 10**6)
 STAFF = {

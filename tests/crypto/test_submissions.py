@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import cotally as mpc
 from cotally import _engine
-from cotally.compiler import deferred
-from cotally.compiler.intervals import Interval
-from cotally.submissions import files, limbs, shares
-from cotally.submissions.circuits import BadSubmissions
+from cotally.lower.core.intervals import Interval
+from cotally.lower.permutation import deferred
+from cotally.lower.submissions import files, limbs, shares
+from cotally.lower.submissions.circuits import BadSubmissions
 
 PARTIES, PAY = ["a", "b"], mpc.Int(-5, 1000)
 

@@ -3,8 +3,8 @@ import warnings
 import numpy as np
 import pytest
 
-from cotally.inputs import Reading, from_argument, from_value
-from cotally.inputs.reading import PLAINLY
+from cotally.io.cells.reading import PLAINLY
+from cotally.io.inputs import Reading, from_argument, from_value
 from cotally.types import Input, Int, Table
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
-from cotally.inputs import Reading
+from cotally.io.inputs import Reading
 from cotally.options import Options
 
 CENTS = mpc.Real(-(10**7), 10**7, 2, missing=True)

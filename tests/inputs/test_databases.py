@@ -15,7 +15,7 @@ from inputs import postgres
 from inputs.postgres import PASSWORD, USER
 
 import cotally as mpc
-from cotally.inputs import from_argument, from_value
+from cotally.io.inputs import from_argument, from_value
 
 BIG = 2**63 - 1
 ODD = 'odd"; drop table staff; --'

@@ -15,7 +15,7 @@ from openpyxl.worksheet.table import Table
 from pyarrow import parquet
 
 import cotally as mpc
-from cotally.inputs import formats
+from cotally.io.formats import formats
 
 DAY = mpc.Date("1900-01-01", "9999-12-31")
 PAY = mpc.Real(0, 1000, 9, missing=True)

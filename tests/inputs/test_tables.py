@@ -12,9 +12,9 @@ import pytest
 
 import cotally as mpc
 from cotally.cli.notes import write_note
-from cotally.declaration import Slot, declare
-from cotally.inputs import from_value
-from cotally.job import rows_of
+from cotally.io.inputs import from_value
+from cotally.party.job import rows_of
+from cotally.study.declaration import Slot, declare
 
 COLUMNS = {
     "id": mpc.Key(),

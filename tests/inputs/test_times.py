@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
-from cotally.inputs.dates import DateCoder
+from cotally.io.cells.dates import DateCoder
 
 DAYS = mpc.Date("1960-01-01", "2029-12-31")
 MARCH_15 = (datetime.date(2024, 3, 15) - datetime.date(1970, 1, 1)).days

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
-from cotally.inputs import from_value
+from cotally.io.inputs import from_value
 
 DAYS = mpc.Date("1990-01-01", "2029-12-31")
 SECRET = "5ec2e75ec2e7"

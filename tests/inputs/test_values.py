@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cotally.errors import InputError
-from cotally.inputs import from_value
+from cotally.io.inputs import from_value
 from cotally.types import Element, Input, Int, Real
 
 SMALL, MONEY, WIDE = Int(-100, 100), Real(-100, 100, decimals=2), Int(-(2**70), 2**70)
@@ -167,7 +167,7 @@ def test_an_element_has_a_limit():
 
 
 def test_readers_are_imported_only_when_needed():
-    heavy = "{'pandas', 'python_calamine', 'numpy.ma', 'cotally.inputs.files'}"
+    heavy = "{'pandas', 'python_calamine', 'numpy.ma', 'cotally.io.files'}"
     script = f"import sys, cotally.inputs; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 import cotally as mpc
-from cotally.declaration import Slot
 from cotally.options import Options
 from cotally.party.handshake import Handshake
+from cotally.study.declaration import Slot
 
 
 def program(high=9):

@@ -13,7 +13,7 @@ import pytest
 from study.studies import lines_of, program_of, saved, text_of
 
 import cotally as mpc
-from cotally.compiler import dispatch
+from cotally.lower.traced import dispatch
 from cotally.study import file
 
 SAMPLE = Path(__file__).parents[1] / "stored/2/payroll.study"

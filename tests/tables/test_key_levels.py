@@ -3,7 +3,7 @@
 import pytest
 
 import cotally as mpc
-from cotally.levels import collision_bits
+from cotally.party.levels import collision_bits
 
 IDS = mpc.Table({"id": mpc.Key(), "other": mpc.Key(), "n": mpc.Int(0, 9)})
 OWNED = {"x": mpc.Input("a", IDS), "y": mpc.Input("b", IDS)}

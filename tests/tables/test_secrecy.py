@@ -7,9 +7,9 @@ from tables.staff import assert_same, program_of, refusal, staff
 
 import cotally as mpc
 from cotally import _engine
-from cotally.declaration import Slot
 from cotally.integers import pack, unpack
 from cotally.options import Options
+from cotally.study.declaration import Slot
 
 
 def prepared(program, north, south):

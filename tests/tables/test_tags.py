@@ -8,7 +8,7 @@ from tables.linked import assert_like_pandas, program_of, tables
 
 import cotally as mpc
 from cotally import _engine
-from cotally.tables import tags
+from cotally.lower.relational.algorithms import tags
 
 
 def sorted_bits(source, monkeypatch):

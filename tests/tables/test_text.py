@@ -5,9 +5,9 @@ import pytest
 from tables.visits import assert_like_pandas, assert_same, program_of, refusal, visits
 
 import cotally as mpc
-from cotally.declaration import Slot
 from cotally.integers import pack, unpack
 from cotally.options import Options
+from cotally.study.declaration import Slot
 
 ONE_EACH = "one = other[['home', 'cost']].drop_duplicates('home')"
 SOURCES = f"""

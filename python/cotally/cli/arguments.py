@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from cotally import sources
-from cotally.compiler import Source
-from cotally.declaration import NOBODY, Declaration, Slot
 from cotally.errors import InputError
-from cotally.inputs import Reading, from_argument
-from cotally.job import Arrays
+from cotally.io.inputs import Reading, from_argument
+from cotally.lower.compiler import Source
 from cotally.options import Options
+from cotally.party import sources
+from cotally.party.job import Arrays
+from cotally.study.declaration import NOBODY, Declaration, Slot
 from cotally.text import listed
 from cotally.types import Declared, Input, Table
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from cotally.binary.circuits import Circuit
 from cotally.cli.report import Report
 from cotally.errors import InputError
-from cotally.job import peak_megabytes
+from cotally.lower.binary.circuits import Circuit
 from cotally.options import Options
+from cotally.party.job import peak_megabytes
 from cotally.text import byte_size, columns, counted, duration, listed
 
 _MAC_FIELD_BITS = 128

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from cotally import _engine
 from cotally.cli.report import Report
-from cotally.parties import check_name
 from cotally.text import columns
+from cotally.types.parties import check_name
 
 
 def init(name: str, address: str | None, folder: Path) -> Report:

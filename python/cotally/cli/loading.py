@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from cotally.compiler import replay
-from cotally.declaration import Declaration
+from cotally.api.programs import Program
 from cotally.errors import Error, ProgramError
 from cotally.frontend.python import Function
-from cotally.programs import Program
+from cotally.lower import replay
+from cotally.study.declaration import Declaration
 from cotally.text import listed
 
 

@@ -9,10 +9,10 @@ from cotally.cli.outputs.files import OutputFiles
 from cotally.cli.processes import run_in_processes
 from cotally.cli.report import Report
 from cotally.cli.results import announce_sealed, report_result
-from cotally.declaration import Declaration
-from cotally.job import Arrays, Job, rows_of
 from cotally.options import Options
-from cotally.result import Result
+from cotally.party.job import Arrays, Job, rows_of
+from cotally.party.result import Result
+from cotally.study.declaration import Declaration
 
 
 def run(**arguments: Any) -> Report:

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
+from cotally.api.plan import Plan
+from cotally.api.saving import save_study
 from cotally.cli.arguments import given_sizes, input_texts, read, read_sizes, reader, with_params
 from cotally.cli.loading import load_program
 from cotally.cli.outputs.claims import Claims
 from cotally.cli.report import Report
-from cotally.compiler import Source
 from cotally.errors import InputError
-from cotally.inputs import Rows
-from cotally.job import Job
+from cotally.io.inputs import Rows
+from cotally.io.storing import is_standard_output
+from cotally.lower.compiler import Source
 from cotally.options import Options
-from cotally.plan import Plan
-from cotally.saving import save_study
-from cotally.storing import is_standard_output
+from cotally.party.job import Job
 from cotally.text import columns, counted, listed
 from cotally.types import Declared, Table
 

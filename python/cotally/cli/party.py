@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from cotally.api.disclosure import learners
+from cotally.api.plan import Plan
 from cotally.cli.arguments import all_texts, read, with_params
 from cotally.cli.console import Terminal, agrees, can_ask, say
 from cotally.cli.loading import load_program
 from cotally.cli.outputs.files import OutputFiles
 from cotally.cli.report import Report
 from cotally.cli.results import announce_sealed, report_result
-from cotally.declaration import Declaration, Slot
-from cotally.disclosure import learners
 from cotally.errors import ProgramError
-from cotally.job import Job
 from cotally.options import Options
 from cotally.party.configuration import Configuration
+from cotally.party.job import Job
 from cotally.party.participation import Admitting, Participation, Proposal
-from cotally.plan import Plan
+from cotally.study.declaration import Declaration, Slot
 from cotally.text import columns
 
 

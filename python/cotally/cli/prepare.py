@@ -10,10 +10,10 @@ from cotally.cli.console import ProgressBar, Terminal
 from cotally.cli.loading import load_program
 from cotally.cli.report import Report
 from cotally.cli.status import status
-from cotally.job import Job, peak_megabytes
 from cotally.options import Options
 from cotally.party.configuration import Configuration
-from cotally.records import Record
+from cotally.party.job import Job, peak_megabytes
+from cotally.party.records import Record
 from cotally.text import byte_size, counted, duration
 
 

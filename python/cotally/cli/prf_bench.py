@@ -67,8 +67,8 @@ def measure(
 
     from cotally.cli.processes import outcomes_of_processes
     from cotally.frontend.python import declare_function
-from cotally.declaration import Slot, 
-    from cotally.job import Job
+    from cotally.party.job import Job
+    from cotally.study.declaration import Slot
 
     chosen, names = PRF_BENCHMARKS[what], [f"party{at + 1}" for at in range(parties)]
     count = count or chosen.default_count

@@ -17,9 +17,9 @@ from typing import NoReturn, TypeAlias
 from cotally import _engine
 from cotally.cli.console import ProgressBar, explain
 from cotally.errors import Error, PeerError
-from cotally.job import Arrays, Job, peak_megabytes
-from cotally.records import local_record
-from cotally.result import Result
+from cotally.party.job import Arrays, Job, peak_megabytes
+from cotally.party.records import local_record
+from cotally.party.result import Result
 
 # A party's outcome and its peak memory.
 Finished: TypeAlias = "tuple[_engine.Outcome, float]"

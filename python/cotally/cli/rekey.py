@@ -8,13 +8,13 @@ from typing import Any
 from cotally.cli import local, party
 from cotally.cli.processes import run_in_processes
 from cotally.cli.report import Report
-from cotally.compiler.built_in import BuiltIn
-from cotally.declaration import declare
 from cotally.errors import InputError
+from cotally.lower.built_in import BuiltIn
+from cotally.lower.sealing import files
+from cotally.lower.sealing.circuits import reseal
+from cotally.lower.sealing.keys import Keyring
 from cotally.party.configuration import Configuration
-from cotally.sealing import files
-from cotally.sealing.circuits import reseal
-from cotally.sealing.keys import Keyring
+from cotally.study.declaration import declare
 from cotally.types import Sealed, Table
 
 

@@ -9,8 +9,8 @@ from cotally.cli.outputs.files import OutputFiles
 from cotally.cli.outputs.plain import plain
 from cotally.cli.outputs.terminal import spelt
 from cotally.cli.report import Report
-from cotally.job import Job
-from cotally.result import Result, Stats
+from cotally.party.job import Job
+from cotally.party.result import Result, Stats
 from cotally.text import byte_size, columns, counted, duration, legible
 
 _WIDEST_CELL = 60

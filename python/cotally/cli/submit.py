@@ -7,9 +7,9 @@ from cotally.cli.arguments import input_texts, reader
 from cotally.cli.loading import load_program
 from cotally.cli.report import Report
 from cotally.errors import InputError
+from cotally.io.storing import is_standard_output, why_unwritable, write_whole
 from cotally.options import Options
-from cotally.storing import is_standard_output, why_unwritable, write_whole
-from cotally.submissions.making import submission
+from cotally.party.contributing import submission
 from cotally.text import byte_size, listed
 
 

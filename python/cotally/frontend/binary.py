@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from cotally.binary import circuits, conversions
 from cotally.frontend.functions import recorded
 from cotally.frontend.recorder import active, holds
+from cotally.lower.binary import circuits, conversions
 
 from_bytes = recorded(conversions.from_bytes)
 to_bytes = recorded(conversions.to_bytes)

@@ -7,11 +7,11 @@ from contextvars import ContextVar
 from typing import Any, ParamSpec, cast
 
 from cotally import _engine
-from cotally.compiler.built_in import BuiltIn
-from cotally.compiler.trace import compile_program
-from cotally.declaration import declare
 from cotally.frontend.functions import recorded
 from cotally.frontend.recorder import active
+from cotally.lower.built_in import BuiltIn
+from cotally.lower.compiler import compile_program
+from cotally.study.declaration import declare
 
 _P = ParamSpec("_P")
 _programs_field: ContextVar[int | None] = ContextVar("field", default=None)

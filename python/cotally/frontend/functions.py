@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
-from cotally.compiler import helpers
-from cotally.compiler.graph import current
 from cotally.frontend.recorder import active, holds
+from cotally.lower.core.graph import current
+from cotally.lower.traced import helpers
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")

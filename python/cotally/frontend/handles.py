@@ -9,12 +9,12 @@ from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
-from cotally.compiler.graph import refuse
-from cotally.compiler.lifting import Traced
-from cotally.compiler.operations import PARTS_OF_DATES
-from cotally.compiler.secret import Secret
 from cotally.frontend import queries
 from cotally.frontend.recorder import ROW_COUNT, Held, Recorder, recorder_of
+from cotally.lower.core.graph import refuse
+from cotally.lower.operations import PARTS_OF_DATES
+from cotally.lower.traced.lifting import Traced
+from cotally.lower.traced.secret import Secret
 from cotally.study import steps
 from cotally.study.steps import Reference
 from cotally.text import listed

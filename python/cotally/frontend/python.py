@@ -11,15 +11,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cotally.compiler.graph import refuse
-from cotally.compiler.interpreter import Interpreter
-from cotally.declaration import Declaration, declare
 from cotally.errors import Error, ProgramError
 from cotally.frontend.callers import Callers, definition_of
 from cotally.frontend.handles import handle_for
 from cotally.frontend.interpose import interposing
 from cotally.frontend.randomness import randomness_refused
 from cotally.frontend.recorder import Recorder, cannot_take_secrets
+from cotally.lower.core.graph import refuse
+from cotally.lower.interpreter import Interpreter
+from cotally.study.declaration import Declaration, declare
 from cotally.study.locations import Location
 from cotally.study.steps import RETURN, Step
 from cotally.text import listed

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from cotally.compiler.graph import refuse
 from cotally.frontend.recorder import active, holds
+from cotally.lower.core.graph import refuse
 
 _TOKENS = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|`([^`]*)`|@(\w+)|([&|])""")
 _OPERATORS: dict[object, str] = {

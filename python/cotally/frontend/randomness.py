@@ -15,10 +15,10 @@ from contextvars import Context, ContextVar
 from types import FrameType, ModuleType
 from typing import Any
 
-from cotally.compiler.graph import current, refuse
 from cotally.frontend import interpose
 from cotally.frontend.generators import State, is_generator, reachable, state_of
 from cotally.frontend.recorder import active
+from cotally.lower.core.graph import current, refuse
 
 _REASON = (
     "is random and has no seed. It would be drawn once, as the program is compiled, and become a "

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from cotally.compiler.graph import current, refuse
-from cotally.compiler.interpreter import METHOD, Interpreter, Symbolic, always, part_at
-from cotally.compiler.lifting import Traced
 from cotally.errors import Error
 from cotally.frontend.callers import Callers
+from cotally.lower.core.graph import current, refuse
+from cotally.lower.interpreter import METHOD, Interpreter, Symbolic, always, part_at
+from cotally.lower.traced.lifting import Traced
 from cotally.study import literals
 from cotally.study.steps import (
     FUNCTION,

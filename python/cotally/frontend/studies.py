@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from cotally import parameters
-from cotally.compiler import replay
-from cotally.declaration import Declaration, Slot
 from cotally.errors import Error, ProgramError
 from cotally.frontend.python import Function
 from cotally.frontend.recorder import Recorder
+from cotally.io import parameters
+from cotally.lower import replay
 from cotally.study import file
+from cotally.study.declaration import Declaration, Slot
 from cotally.study.header import header_of
 from cotally.study.steps import Step
 

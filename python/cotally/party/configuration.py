@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cotally import _engine
-from cotally.cards import cards_in_order
 from cotally.options import Options
+from cotally.party.cards import cards_in_order
 from cotally.party.observer import Observer
 
 

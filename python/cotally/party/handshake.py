@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cotally import _engine
-from cotally.declaration import Declaration, Slot
 from cotally.errors import PeerError
 from cotally.options import Options, whole_number
+from cotally.study.declaration import Declaration, Slot
 from cotally.study.header import header_of
 from cotally.types import MOST_ROWS
 

@@ -11,19 +11,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cotally import _engine
-from cotally.declaration import NOBODY, Declaration, Slot
 from cotally.errors import InputError
-from cotally.job import Arrays, Job
+from cotally.lower.sealing.circuits import Unsealing
+from cotally.lower.sealing.keys import Keyring
+from cotally.lower.submissions.circuits import Submissions
+from cotally.lower.submissions.files import MOST_SUBMISSIONS, Form, one_to_a_line
 from cotally.party.configuration import Configuration
 from cotally.party.exchange import Exchange
+from cotally.party.history import History
+from cotally.party.inbox import Admission, sift_inbox
+from cotally.party.job import Arrays, Job
 from cotally.party.observer import Observer
 from cotally.party.reuse import Reuse
-from cotally.sealing.circuits import Unsealing
-from cotally.sealing.keys import Keyring
-from cotally.submissions.circuits import Submissions
-from cotally.submissions.files import MOST_SUBMISSIONS, Form, one_to_a_line
-from cotally.submissions.history import History
-from cotally.submissions.inbox import Admission, sift_inbox
+from cotally.study.declaration import NOBODY, Declaration, Slot
 from cotally.text import counted, legible, listed
 from cotally.types import Input
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cotally import _engine
-from cotally.declaration import NOBODY, Declaration, Slot
 from cotally.errors import ProgramError
-from cotally.job import Arrays, Job, check_memory, peak_megabytes, rows_of
 from cotally.options import Options
 from cotally.party.configuration import Configuration
 from cotally.party.handshake import Handshake
+from cotally.party.job import Arrays, Job, check_memory, peak_megabytes, rows_of
 from cotally.party.observer import Observer
-from cotally.records import Record
-from cotally.result import Result
+from cotally.party.records import Record
+from cotally.party.result import Result
+from cotally.study.declaration import NOBODY, Declaration, Slot
 
 if TYPE_CHECKING:
     from cotally.party.manifest import Manifest

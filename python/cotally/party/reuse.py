@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cotally import _engine
-from cotally.job import Job
+from cotally.lower.submissions.circuits import BadSubmissions
 from cotally.party.exchange import Exchange
+from cotally.party.history import History, Use, refusal
+from cotally.party.job import Job
 from cotally.party.observer import Observer
-from cotally.submissions.circuits import BadSubmissions
-from cotally.submissions.history import History, Use, refusal
 from cotally.text import listed
 
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from cotally.declaration import NOBODY, Body, Declaration, declare
 from cotally.errors import Error
+from cotally.study.declaration import NOBODY, Body, Declaration, declare
 from cotally.study.file import damaged
 from cotally.types import CLIENTS, Declared, Input, Param, Sealed
 from cotally.types.described import described, type_of

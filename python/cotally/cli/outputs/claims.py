@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cotally.storing import is_standard_output
+from cotally.io.storing import is_standard_output
 
 
 class Claims:

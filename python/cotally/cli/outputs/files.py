@@ -10,10 +10,10 @@ from typing import Any
 from cotally.cli.outputs.claims import Claims
 from cotally.cli.outputs.formats import FORMATS, as_raw
 from cotally.cli.outputs.forms import can_be_drawn, why_not_written
-from cotally.compiler import Reveal
 from cotally.errors import Error, InputError
 from cotally.extras import install_command
-from cotally.storing import is_standard_output, why_unwritable, write_whole
+from cotally.io.storing import is_standard_output, why_unwritable, write_whole
+from cotally.lower.traced.compiled import Reveal
 from cotally.text import listed
 
 _IMAGES = (".png", ".svg", ".pdf")

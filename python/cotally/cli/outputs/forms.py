@@ -1,7 +1,7 @@
 """What can be made of an output, as far as is known before the run."""
 
 from cotally.cli.outputs.formats import FORMATS, MOST_SHEET_COLUMNS, MOST_SHEET_ROWS
-from cotally.compiler import Reveal
+from cotally.lower.traced.compiled import Reveal
 from cotally.text import listed
 
 _NUMBERS = ("bool", "int", "real", "element")

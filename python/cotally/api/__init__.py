@@ -1,0 +1,1 @@
+"""What `import cotally` gives for working with a whole program."""

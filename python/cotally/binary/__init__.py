@@ -1,1 +1,0 @@
-"""Bytes, and the functions of bytes that run in the Boolean world: circuits and block ciphers."""

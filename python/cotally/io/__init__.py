@@ -1,0 +1,1 @@
+"""Users' files and databases: reading values from them, and writing them safely."""

@@ -1,0 +1,1 @@
+"""Reads single cells by their declared type, and codes them as integers."""

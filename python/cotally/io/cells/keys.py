@@ -1,0 +1,136 @@
+"""Cells as a `Key`: the hash of an identifier's text. No message here quotes an identifier."""
+
+from __future__ import annotations
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
+from hashlib import blake2b
+from uuid import UUID
+
+import numpy as np
+
+from cotally.io.cells.cells import Cell, Locate, Padded, refusal, trimmed
+from cotally.io.cells.coder import BadCell, Coder, Distinct, Shape
+from cotally.io.cells.marks import is_gap_in_words
+from cotally.io.cells.notation import whole_number
+from cotally.io.cells.reading import PLAINLY, Reading
+from cotally.types import KEY_BITS, Key
+
+_HASH = blake2b(digest_size=KEY_BITS // 8, person=b"cotally key 1")
+_SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+")
+_WHOLE_FLOAT = re.compile(r"-?(?:0|[1-9]\d*)[.,]0")
+_FORMATTED = re.compile(r"-?(?:0|[1-9]\d*)[.,]0+|[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})?")
+_AS_TEXT = "take the column from its source again, as text"
+
+
+class KeyCoder(Coder):
+    noun = "key"
+
+    def __init__(self, name: str, kind: Key, shape: Shape, reading: Reading = PLAINLY) -> None:
+        super().__init__(name, shape)
+        self._ignore_case = kind.ignore_case
+        self._meets_stored_keys = reading.meets_stored_keys
+
+    def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
+        keys = self._read_distinct(cells, locate, _text)
+        texts = self._without_decimals(keys)
+        if set(map(type, keys.cells)) != {str}:
+            self._report_formats(keys)
+        if self._ignore_case:
+            texts = [unicodedata.normalize("NFC", text.casefold()) for text in texts]
+        return np.array([*map(_hash, texts)], object).take(keys.positions)
+
+    def _without_decimals(self, keys: Distinct[str]) -> list[str]:
+        """Drops them only from a column of whole numbers: beside 250.1, 250.0 is a code."""
+        texts, joined = keys.values, "".join(keys.values)
+        if "." not in joined and "," not in joined:
+            return texts
+        if all(map(_WHOLE_FLOAT.fullmatch, texts)):
+            self.note(keys.locate(0), "every key is written like 7.0, and was read like 7")
+            return [text[:-2] for text in texts]
+        doubtful = [
+            index
+            for index, (text, cell) in enumerate(zip(texts, keys.cells, strict=True))
+            if _FORMATTED.fullmatch(text) and isinstance(cell, str) and "=" not in cell
+        ]
+        if not doubtful:
+            return texts
+        whole, place = [*texts], keys.locate(doubtful[0])
+        for index in doubtful:
+            whole[index] = whole_number(texts[index]) or texts[index]
+        if not all(text.removeprefix("-").isdigit() for text in whole):
+            problem = "the key is written like 7.0 or 7,000, and was read as that text"
+            self.note(place, f"{problem}, which does not match the number")
+            return texts
+        self._report_change(place, "the key is written like 7.0", "like 7", '7, or like ="7.0"')
+        return whole
+
+    def _report_formats(self, keys: Distinct[str]) -> None:
+        numbers = [(i, cell) for i, cell in enumerate(keys.cells) if isinstance(cell, int | float)]
+        for index, cell in numbers:
+            if isinstance(cell, Padded) and cell.text != str(int(cell)):
+                problem = "the key is a number that its format shows like 007"
+                self._report_change(keys.locate(index), problem, "as shown", "007 as text, or 7")
+                return
+        if self.origin.hides_formats and len({len(keys.values[i]) for i, _ in numbers}) > 1:
+            problem = "the key is a number, and was read without any leading zeros that it shows"
+            self.note(keys.locate(numbers[0][0]), f"{problem}; to keep those, save it as xlsx")
+
+    def _report_change(self, place: str, problem: str, how: str, choices: str) -> None:
+        """Sealed and submitted keys may have been hashed in either spelling."""
+        if self._meets_stored_keys:
+            fix = f"write it as the sealed or submitted keys were read: like {choices}"
+            raise refusal(place, f"{problem}; {fix}")
+        self.note(place, f"{problem}, and was read {how}")
+
+    def is_missing(self, cell: Cell) -> bool:
+        return is_gap_in_words(cell, self.origin)
+
+    def expects(self, word: str) -> bool:
+        return " " not in word and any(map(str.isdigit, word))  # Such as SUM-0042.
+
+
+def _hash(text: str) -> int:
+    state = _HASH.copy()
+    state.update(text.encode("utf-8", "surrogatepass"))
+    return int.from_bytes(state.digest(), "big")
+
+
+def _text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", trimmed(cell))
+        if (
+            len(text) > 3 and text[:2] == '="' and text[-1] == '"'
+        ):  # How exports protect leading zeros.
+            return _text(text[2:-1])
+        if _SCIENTIFIC.fullmatch(text):
+            if whole := whole_number(text):  # As NumPy's savetxt writes it, with every digit.
+                return whole
+            raise BadCell(
+                "the key is written like 1.23E+11: a spreadsheet has taken it for a number and "
+                f"dropped digits; {_AS_TEXT}"
+            )
+        return text
+    if isinstance(cell, Padded) and cell < 10**15:
+        return cell.text
+    if isinstance(cell, float | np.floating):
+        # Spreadsheets keep 15 digits, which is also all that every float64 can hold.
+        if (
+            not abs(cell)
+            < 10 ** np.finfo(float if isinstance(cell, float) else type(cell)).precision
+        ):
+            raise BadCell(f"the key is stored as a number too long to keep its digits; {_AS_TEXT}")
+        return str(int(cell)) if cell == int(cell) else str(cell)
+    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta | np.datetime64):
+        raise BadCell(f"the key has been turned into a date or a time; {_AS_TEXT}")
+    if isinstance(cell, int | np.integer) and not isinstance(cell, bool | np.timedelta64):
+        return f"{Decimal(int(cell)):f}"
+    if isinstance(cell, Decimal) and cell.is_finite():
+        digits = f"{cell:f}"
+        return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+    if isinstance(cell, UUID):
+        return str(cell)
+    raise BadCell(f"a key must be text or a whole number, not a {type(cell).__name__}")

@@ -1,0 +1,1 @@
+"""Opens each format of file."""

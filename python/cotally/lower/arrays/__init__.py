@@ -1,0 +1,1 @@
+"""NumPy's operations on those numbers."""

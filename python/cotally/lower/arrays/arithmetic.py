@@ -1,0 +1,302 @@
+"""NumPy's element-wise arithmetic."""
+
+import operator
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from cotally.lower.core import compare, counts, division, int_arithmetic, relations
+from cotally.lower.core.graph import current, refuse
+from cotally.lower.core.intervals import Interval
+from cotally.lower.core.ints import Ints, common_shape, constant, fold
+from cotally.lower.numbers import (
+    cases,
+    deviations,
+    infinite,
+    missing,
+    mixing,
+    ratios,
+    scaling,
+    underflow,
+)
+from cotally.lower.numbers.values import Ratio, Value, common_kind, number, promote, require_ordered
+from cotally.lower.numeric import logistic, quotients
+
+_RECIPROCAL_GUARD_BITS = 16
+_ABSURD_BITS = 1024
+
+
+@cases.arithmetic(np.add)
+def add(a: Value, b: Value) -> Value:
+    x, y = scaling.align([a, b])
+    if x.kind == "bool":
+        neither = int_arithmetic.multiply(compare.flip(x.ints), compare.flip(y.ints))
+        return x.having(compare.flip(neither))
+    return ratios.followed(x.having(int_arithmetic.add(x.ints, y.ints)), ratios.add, a, b)
+
+
+@missing.propagates
+def subtract(a: Value, b: Value) -> Value:
+    result = _subtract(a, b)
+    if not (a.infinities and b.infinities):
+        return result
+    sign = relations.is_at_most(b.ints, a.ints) - relations.is_at_most(a.ints, b.ints)
+    if not sign or a.denominator != b.denominator:
+        return result
+    # As for finite numbers, `x - x.max()` has one sign, once what is beneath infinities is 0.
+    finite, below, above = infinite.parts(result)
+    beneath = missing.either(infinite.parts(a).either, infinite.parts(b).either)
+    ints = int_arithmetic.multiply(finite.ints, compare.flip(beneath))
+    half = Interval(0, ints.interval.high) if sign > 0 else Interval(ints.interval.low, 0)
+    below, above = (constant(0), above) if sign > 0 else (below, constant(0))
+    return infinite.joined(
+        replace(finite, ints=ints.narrow(half)).exactly(finite.ratio), below, above
+    )
+
+
+@cases.extends(np.subtract)
+def _subtract(a: Value, b: Value) -> Value:
+    x, y = scaling.align([a, b])
+    if x.kind == "bool":
+        raise refuse("NumPy does not subtract booleans; write a ^ b, or a.astype(int) - b")
+    difference = int_arithmetic.subtract(x.ints, y.ints)
+    if x.kind != "element" and relations.is_at_most(x.ints, y.ints):
+        difference = difference.narrow(Interval(difference.interval.low, 0))
+    elif x.kind != "element" and relations.is_at_most(y.ints, x.ints):
+        difference = difference.narrow(difference.interval.positive_part())
+    deviations.record_difference(a, b, difference)
+    return ratios.followed(x.having(difference), ratios.subtract, a, b)
+
+
+@cases.arithmetic(np.negative)
+def negative(x: Value) -> Value:
+    if x.kind == "bool":
+        raise refuse("NumPy does not negate booleans; write ~x, or -x.astype(int)")
+    result = x.having(int_arithmetic.subtract(0, promote(x, x.kind).ints))
+    return ratios.followed(result, ratios.negative, x)
+
+
+@missing.propagates
+def positive(x: Value) -> Value:
+    return x
+
+
+@cases.arithmetic(np.absolute)
+def absolute(x: Value) -> Value:
+    require_ordered(x)
+    return ratios.followed(x.having(ratios.sign_and_size(x.ints)[1]), ratios.absolute, x)
+
+
+def multiply(a: Value, b: Value) -> Value:
+    return product(a, b, 0)
+
+
+@cases.arithmetic(np.multiply)
+def product(a: Value, b: Value, extra_bits: int) -> Value:
+    a, b = fit_to_multiply(a, b)
+    x, y = scaling.factors(a, b, extra_bits)
+    result = Value(int_arithmetic.multiply(x.ints, y.ints), x.kind, x.denominator * y.denominator)
+    return ratios.followed(result, ratios.multiply, a, b)
+
+
+def fit_to_multiply(a: Value, b: Value) -> tuple[Value, Value]:
+    """A quotient gets the digits that the other factor would otherwise bring into view."""
+    x = _fit_to_scale(a, max(-b.low, b.high))
+    return x, x if a is b else _fit_to_scale(b, max(-a.low, a.high))
+
+
+def _fit_to_scale(x: Value, factor: Fraction) -> Value:
+    return quotients.refined(x, scaling.tolerance() / factor) if factor > 1 else x
+
+
+@cases.arithmetic(np.square)
+def square(x: Value) -> Value:
+    return power(x, number(2))
+
+
+@missing.propagates
+def power(base: Value, exponent: Value) -> Value:
+    """For finite bases and whole exponents from 0 up. `numerics.powers` has NumPy's function."""
+    assert exponent.denominator == 1
+    assert exponent.low >= 0
+    if exponent.kind == "real" and base.kind == "element":
+        raise refuse("the exponent of a field element must be an integer")
+    kind = common_kind(base, exponent, at_least="int")
+    base, exponents = promote(base, kind), exponent.ints
+    if kind == "element":
+        order = constant(current().settings.modulus - 1)
+        exponents = fold(lambda e, n: np.where(e > 0, (e - 1) % n + 1, e), exponents, order)
+
+    steps = exponents.interval.bits
+    largest = _largest_power(base, exponents)
+    one = number(1, kind)
+    result, squared, roundings = one, base, current().roundings
+    for step in range(steps):
+        if step:
+            squared = product(squared, squared, steps + 1)
+        wanted = division.remainder(compare.shift_right(exponents, step), constant(2))
+        if wanted.constant != 0:
+            factor = squared if wanted.constant else _either(wanted, squared, one)
+            result = factor if result is one else product(result, factor, steps + 1)
+            if largest:
+                result = result.having(result.ints.narrow(Interval(-largest, largest)))
+    result = result.broadcast(common_shape(base.ints, exponents))
+    if exponents.interval.high > 2:
+        underflow.record_product(result, roundings, scaling.grid_bits())
+    if kind == "int" and exponents.constant:
+        return result.having(result.ints.narrow(base.ints.interval.power(exponents.constant)))
+    return result
+
+
+def _either(condition: Ints, a: Value, b: Value) -> Value:
+    return mixing.mixed([a, b], lambda pair: int_arithmetic.select(condition, *pair), exact=True)
+
+
+def _largest_power(base: Value, exponents: Ints) -> int | None:
+    """A bound on every partial product, where these are exact and the bound is not absurd."""
+    size, times = max(base.ints.interval.magnitude, 1), exponents.interval.high
+    if (
+        base.kind == "element"
+        or base.denominator > 1
+        or (size - 1).bit_length() * times > _ABSURD_BITS
+    ):
+        return None
+    return int(size**times)
+
+
+@cases.arithmetic(np.divide)
+def divide(a: Value, b: Value) -> Value:
+    require_ordered(a, b)
+    shape = common_shape(a.ints, b.ints)
+    if 0 in shape:
+        return number(0, "real", shape)
+    if b.is_public and not b.ratio:
+        return _with_poles(_divide_by_public(a, b), a, b)
+    if factors := logistic.as_sigmoid(a, b):
+        return multiply(*factors)
+    quotient = _divide_by_secret(a, b)
+    if quotient.ratio:
+        quotient = quotient.exactly(replace(quotient.ratio, is_rate=True))
+    return _with_poles(quotient, a, b)
+
+
+@cases.arithmetic(np.floor_divide)
+def floor_divide(a: Value, b: Value) -> Value:
+    if exact := _exact_quotient(a, b):
+        return _with_poles(Value(quotients.floor(exact)[0], "real"), a, b)
+    x, y = _over_one_denominator(a, b)
+    if y.is_public:
+        whole = Value(division.floor_divide(x.ints, y.ints), x.kind)
+    else:
+        whole = Value(quotients.divide_with_remainder(x.ints, y.ints)[0], x.kind)
+    return _with_poles(whole, a, b) if whole.kind == "real" else whole
+
+
+@cases.arithmetic(np.remainder)
+def remainder(a: Value, b: Value) -> Value:
+    if exact := _exact_quotient(a, b):
+        return missing.marked(_exact_remainder(b, exact), compare.is_zero(ratios.signed(b)))
+    a, b = _over_one_denominator(a, b)
+    if b.is_public:
+        rest, zero = division.remainder(a.ints, b.ints), compare.is_zero(b.ints)
+    else:
+        _, rest, zero = quotients.divide_with_remainder(a.ints, b.ints)
+    # As in NumPy, integers give 0 and reals NaN.
+    return missing.marked(a.having(rest), zero if a.kind == "real" else None)
+
+
+def divide_with_remainder(a: Value, b: Value) -> tuple[Value, Value]:
+    return floor_divide(a, b), remainder(a, b)
+
+
+def truncate(x: Value) -> Ints:
+    """The whole part of finite numbers, rounded towards zero."""
+    if x.ratio:
+        sign = ratios.sign_and_size(x.ratio.top)[0]
+        whole = int_arithmetic.multiply(quotients.floor(ratios.absolute(x.ratio))[0], sign)
+        return quotients.inside(whole, x.ratio, Interval(int(x.ratio.low), int(x.ratio.high)))
+    if x.denominator == 1:
+        return x.ints
+    lifted = int_arithmetic.add(
+        x.ints, int_arithmetic.multiply(compare.is_negative(x.ints), x.denominator - 1)
+    )
+    return division.floor_divide(lifted, constant(x.denominator))
+
+
+def _divide_by_public(a: Value, b: Value) -> Value:
+    """Any number where `b` is 0."""
+    b = b.having(
+        int_arithmetic.select(
+            compare.is_zero(b.ints), constant(max(b.ints.interval.high, 1)), b.ints
+        )
+    )
+    if b.ints.constant is not None:
+        return multiply(a, number(1 / b.low, "real", b.shape))
+    divisors = np.unique(b.ints.distinct().values()).tolist()
+    exact = scaling.bounded_lcm(divisors, scaling.largest_denominator())
+    common = exact or 1 << (scaling.grid_bits() + a.whole_bits + _RECIPROCAL_GUARD_BITS)
+    numerators = fold(operator.floordiv, constant(b.denominator * common), b.ints)
+    result = multiply(a, Value(numerators, "real", common))
+    if a.ratio or result.denominator <= scaling.exact_denominator():
+        return result
+    # The product may have been rounded, or will be when it is next used.
+    return ratios.kept(result, ratios.divide(ratios.of(a), ratios.of(b)))
+
+
+def _divide_by_secret(a: Value, b: Value) -> Value:
+    """Any number where `b` is 0."""
+    exact = _exact_quotient(a, b)
+    if _is_share(a, b):
+        result = quotients.divide(a, b, within=(0, Fraction(b.denominator, a.denominator)))
+    elif exact and (
+        ratios.is_narrow(exact) or (b.ratio and exact.is_exact and _magnifies(b.ratio))
+    ):
+        return quotients.divided_out(exact)
+    elif a.size == 1 and a.is_public and a.ndim <= b.ndim:
+        result = quotients.divide_into(b, a.low)
+    else:
+        result = quotients.divide(_fit_to_scale(a, 1 / ratios.smallest(ratios.of(b))), b)
+    if exact and result.ratio:
+        widest = max(exact.widest_division, result.ratio.widest_division)
+        exact = replace(exact, error=result.ratio.error, widest_division=widest)
+    return replace(result, missing=None).exactly(exact or result.ratio)
+
+
+def _is_share(a: Value, b: Value) -> bool:
+    return a.low >= 0 and relations.is_at_most(a.ints, b.ints)
+
+
+def _magnifies(divisor: Ratio) -> bool:
+    return divisor.error > scaling.tolerance() * ratios.smallest(divisor) ** 2
+
+
+def _exact_quotient(a: Value, b: Value) -> Ratio | None:
+    """`a / b`, if either is a quotient already and the result is not too wide."""
+    if not (a.ratio or b.ratio) or 0 in common_shape(a.ints, b.ints) or b.ints.constant == 0:
+        return None
+    require_ordered(a, b)
+    exact = ratios.divide(ratios.of(a), ratios.of(b))
+    exact = replace(exact, of_count=exact.of_count or counts.is_count(b.ints))
+    return exact if ratios.fits(exact) else None
+
+
+def _exact_remainder(b: Value, quotient: Ratio) -> Value:
+    rest, scale = quotients.floor(quotient)[1], Fraction(1, quotient.scale.denominator)
+    fraction = replace(quotient, top=rest, scale=scale, low=Fraction(0), high=Fraction(1))
+    return multiply(quotients.divided_out(fraction), b)
+
+
+def _with_poles(quotient: Value, a: Value, b: Value) -> Value:
+    """Where `b` is 0: an infinity with the sign of `a`, or NaN if that is 0 too."""
+    zero = compare.is_zero(ratios.signed(b))
+    if zero.constant == 0 or _is_share(a, b) or deviations.vanishes_with(a.ints, b.ints):
+        return missing.marked(quotient, zero)
+    below, gaps, above = (int_arithmetic.multiply(zero, bits) for bits in cases.by_sign(a).values())
+    return infinite.joined(missing.marked(quotient, gaps), below, above)
+
+
+def _over_one_denominator(a: Value, b: Value) -> list[Value]:
+    require_ordered(a, b)
+    kind = common_kind(a, b, at_least="int")
+    return scaling.rescale([promote(a, kind), promote(b, kind)])

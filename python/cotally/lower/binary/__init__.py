@@ -1,0 +1,1 @@
+"""Bytes, and the functions of bytes that run in the Boolean domain: circuits and block ciphers."""

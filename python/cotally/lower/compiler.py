@@ -1,0 +1,284 @@
+"""Lowers a program's steps at given sizes, and makes the engine's code of them."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from cotally import _engine
+from cotally.errors import ProgramError
+from cotally.integers import pack
+from cotally.io import parameters
+from cotally.lower import tabular
+from cotally.lower.arrays import joining, opening
+from cotally.lower.arrays.variables import Variable
+from cotally.lower.core import counts, dependence, fields, fusing, unproven
+from cotally.lower.core.graph import Blob, Graph, Node, Settings, building, refuse
+from cotally.lower.core.intervals import WHOLE_FIELD, Interval
+from cotally.lower.core.ints import result_of
+from cotally.lower.core.listing import Listing
+from cotally.lower.core.margins import NO_MARGINS, Margins
+from cotally.lower.core.primes import OtherPrime
+from cotally.lower.interpreter import Interpreter
+from cotally.lower.numbers import missing
+from cotally.lower.numbers.values import Kind, Value, promote
+from cotally.lower.permutation import deferred
+from cotally.lower.traced.compiled import Compiled, Decoder, NamedDecoder, Reveal, reveal_of
+from cotally.lower.traced.lifting import Argument, Private, lift
+from cotally.lower.traced.secret import Secret
+from cotally.study.declaration import Declaration
+from cotally.study.forms import Trace
+from cotally.types import Bytes, Element, Input, Real, Table, coding_of, owners_of
+from cotally.types.described import described
+
+
+class Source(Protocol):
+    """An input that no party owns: a sealed file, or submissions."""
+
+    @property
+    def digest(self) -> str: ...
+
+    def __len__(self) -> int: ...
+
+    @staticmethod
+    def arguments(inputs: Sequence[Any]) -> dict[str, Argument]:
+        """By name, for all of a program's sources of this class."""
+
+
+class _Output(NamedTuple):
+    name: str
+    value: Value
+    node: Node | None  # None for a constant.
+    party: str | None  # None if all learn it.
+
+
+def compile_program(
+    program: Declaration,
+    *,
+    security: int,
+    rows: Mapping[tuple[str, str], int],
+    sources: Mapping[str, Source] | None = None,
+    nonlinear: str = "field",
+    margins: Margins = NO_MARGINS,
+) -> Compiled:
+    """`rows[name, owner]` is the length of that owner's `None` first axis."""
+    parties, precision, field = program.parties, program.precision, program.field
+    types = [each.type for each in (*program.inputs.values(), *program.params.values())]
+    types += [kind for t in types if isinstance(t, Table) for kind in t.columns.values()]
+    decimals = max([2 * precision, *(t.decimals for t in types if isinstance(t, Real))])
+
+    def attempt(allowed: list[int], fixed_by: str | None = None, curve: bool = False) -> Compiled:
+        allowed = [bits for bits in allowed if bits >= margins.least_field]
+        widest = _engine.widest_masked(allowed[-1], security, len(parties))
+        settings = Settings(
+            parties=tuple(parties),
+            precision=precision,
+            security=security,
+            exact_decimals=decimals,
+            field_bits=allowed[-1],
+            modulus=_engine.modulus(allowed[-1], curve),
+            widest_masked=max(widest - margins.spare_bits, 0),
+            curve=curve,
+            field_given=field is not None,
+            may_use_bits=nonlinear != "field" and security < 128,
+        )
+        graph = Graph(
+            settings, program.body.location, tabular.HANDLERS, fixed_by=fixed_by, program=program
+        )
+        compiled = _trace(graph, program, allowed, rows, sources or {})
+        if Element() in types:
+            fields.check_elements(graph)
+        return compiled
+
+    try:
+        return attempt(fields.allowed_fields(field, security, Element() in types))
+    except OtherPrime as needed:
+        prime = needed
+    return attempt([prime.bits], prime.use, prime.curve)
+
+
+def _trace(
+    graph: Graph,
+    program: Declaration,
+    allowed: list[int],
+    rows: Mapping[tuple[str, str], int],
+    sources: Mapping[str, Source],
+) -> Compiled:
+    inputs, parties, security = program.inputs, program.parties, graph.settings.security
+    with building(graph):
+        unowned: dict[str, Argument] = {}
+        for kind in dict.fromkeys(type(source) for source in sources.values()):
+            unowned |= kind.arguments([each for each in sources.values() if type(each) is kind])
+        arguments = {
+            name: _input(graph, name, declared, rows)
+            if isinstance(declared, Input) and owners_of(declared)
+            else unowned[name]
+            for name, declared in inputs.items()
+        }
+        interpreter = _interpreter(graph, program, arguments)
+        outputs, reveals, decoders = _outputs(graph, program.body.lower(interpreter))
+        opened = [output.node for output in outputs if output.node]
+        whole = [node for node in graph.inputs if node not in graph.encoders]
+        roots = [*whole, *graph.failures, *opened]
+        deferred.resolve(graph, roots)
+        for name, decoder in decoders.items():
+            if decoder.reveal.kind == "sealed":
+                unproven.check_sealed(graph, inputs, name, decoder.parts[0].ints.node())
+        nodes = graph.needed_for(roots)
+        field_bits, masks = fields.choose_field(graph, nodes, allowed)
+        graph.field_bits, wrap_from = field_bits, masks.wrap_from
+        hashed_keys = sum(graph.hashes[node] for node in (None, *nodes))
+
+    nodes = fusing.fused(nodes, roots)
+    listing = Listing(nodes)
+    used = [node for node in nodes if node in graph.inputs]
+    meaning = {
+        "inputs": [
+            _meaning(name, x) if isinstance(x, Value) else [name, described(inputs[name].type)]
+            for name, x in arguments.items()
+        ],
+        "params": dict(program.values),
+        "sources": {name: source.digest for name, source in sources.items()},
+        "decoders": {name: decoder.meaning for name, decoder in decoders.items()},
+        "outputs": [[*_meaning(o.name, o.value), o.party, _constant(o, listing)] for o in outputs],
+    }
+    text = {
+        "field_bits": field_bits,
+        "curve": graph.settings.curve,
+        "security": security,
+        "wrap_from": wrap_from,
+        "parties": list(parties),
+        "instructions": listing.instructions,
+        "spans": listing.spans,
+        "outputs": [
+            {"value": listing.numbers[node], "to": None if to is None else parties.index(to)}
+            for _, _, node, to in outputs
+            if node
+        ],
+        "meaning": json.dumps(meaning),
+    }
+    return Compiled(
+        code=_engine.Code(json.dumps(text), listing.blobs),
+        field_bits=field_bits,
+        needs_bits=wrap_from is not None,
+        room=masks.room(),
+        hashed_keys=hashed_keys,
+        has_stored_tags=any(node.attributes.get("method") == "tinytable" for node in nodes),
+        modulus=_engine.modulus(field_bits, graph.settings.curve),
+        inputs=[graph.inputs[node] for node in used],
+        reveals=reveals,
+        checks=graph.checks,
+        disclosures=graph.disclosures,
+        locations=[node.location for node in nodes],
+        trace=Trace(interpreter.inputs, interpreter.events),
+        _outputs={output.name: output.value for output in outputs},
+        _failures={listing.numbers[node]: error for node, error in graph.failures.items()},
+        _guards={at: graph.guards[node] for at, node in enumerate(nodes) if node in graph.guards},
+        _encoders=[graph.encoders.get(node) for node in used],
+        _decoders=decoders,
+    )
+
+
+def _input(
+    graph: Graph, name: str, declared: Input, rows: Mapping[tuple[str, str], int]
+) -> Argument:
+    if (table := tabular.argument(name, declared, rows)) is not None:
+        return table
+    kind: Kind = "element"
+    interval, bounds, denominator = WHOLE_FIELD, None, 1
+    if not isinstance(declared.type, Element):
+        coding = coding_of(declared.type)  # type: ignore[arg-type]
+        kind = "real" if isinstance(declared.type, Real) else "int"
+        interval, denominator = Interval(coding.low, coding.high), 10**coding.decimals
+        bounds = Blob(*pack(np.array([coding.low, coding.high], object)))
+
+    parts = []
+    for owner in owners_of(declared):
+        if owner not in graph.settings.parties:
+            raise ProgramError(f"the input {name!r} belongs to {owner!r}, who is not a party")
+        if None in declared.shape and (name, owner) not in rows:
+            raise ProgramError(f"the number of rows that {owner} has in {name!r} is not given")
+        shape = tuple(int(rows[name, owner]) if n is None else n for n in declared.shape)
+        shape += (declared.type.n,) if isinstance(declared.type, Bytes) else ()
+        node = graph.add_input(name, owner, math.prod(shape), interval, bounds, declared.enforce)
+        graph.results[node] = name, denominator
+        parts.append(Value(result_of(node, shape), kind, denominator))
+    join = joining.concatenate if declared.shape else joining.stack
+    whole = parts[0] if isinstance(declared.owner, str) else join(parts)
+    if not isinstance(declared.type, Bytes):
+        return whole
+    from cotally.lower.binary.strings import SecretBytes  # That package is built on this one.
+
+    return SecretBytes(whole.ints)
+
+
+def _interpreter(
+    graph: Graph, program: Declaration, secrets: Mapping[str, Argument]
+) -> Interpreter:
+    given = {k: Secret(Variable(x)) if isinstance(x, Value) else x for k, x in secrets.items()}
+    public = {k: parameters.plain(x, program.values[k]) for k, x in program.params.items()}
+    return Interpreter(graph, given | public)
+
+
+def _outputs(
+    graph: Graph, returned: object
+) -> tuple[list[_Output], list[Reveal], dict[str, Decoder]]:
+    if not isinstance(returned, Mapping):
+        found = "an array" if isinstance(returned, Secret) else type(returned).__name__
+        raise refuse(f'a program must return a dict such as {{"total": x.sum()}}, not {found}')
+    outputs, reveals, decoders = [], [], {}
+    for name, x in returned.items():
+        if not isinstance(name, str):
+            raise refuse(f"the name of an output must be a string, not {name!r}")
+        party, content = (x.party, x.content) if isinstance(x, Private) else (None, x)
+        try:
+            if decoder := _decoder(name, content):
+                decoders[name], reveal = decoder, decoder.reveal
+                parts = map(_prepared, decoder.parts)
+                values = dict(zip(decoder.names(name), parts, strict=True))
+            else:
+                values = {name: _prepared(lift(content))}
+                reveal = reveal_of(values[name])
+            for part, value in values.items():
+                node = None if value.is_public else missing.revealed(value).node()
+                outputs.append(_Output(part, value, node, party))
+        except (ProgramError, ValueError) as error:
+            reason = str(error).removeprefix(f"{graph.definition}: ")
+            raise refuse(f"in the output {name!r}: {reason}") from None
+        to = graph.settings.parties if party is None else (party,)
+        opened = [x.node for x in outputs if x.node and x.name in values]
+        shows = graph.notes_behind(opened)
+        shows += () if reveal.kind == "sealed" else counts.shown_by(graph, opened)
+        reveal = replace(reveal, shows=shows, origins=dependence.origins_of(graph, opened))
+        reveals.append(replace(reveal, name=name, to=to, private=party is not None))
+    return outputs, reveals, decoders
+
+
+def _prepared(x: Value) -> Value:
+    """Numbers that may be missing are given as floats."""
+    return opening.prepared(x if x.missing is None else promote(x, "real"))
+
+
+def _decoder(name: str, output: object) -> Decoder | None:
+    from cotally.lower.binary import outputs, strings
+
+    if isinstance(output, NamedDecoder):
+        return output.decoder_for(name)
+    return outputs.decoder(output) if strings.is_bytes(output) else tabular.decoder(output)
+
+
+def _meaning(name: str, value: Value) -> list[object]:
+    gaps = [] if value.missing is None else [hex(missing.code(value))]
+    ends = [value.infinities.below, value.infinities.above] if value.infinities else []
+    return [name, value.kind, value.shape, hex(value.denominator), *gaps, *map(str, ends)]
+
+
+def _constant(output: _Output, listing: Listing) -> object:
+    """Puts a constant output under the digest, so that parties who disagree on it stop."""
+    if output.node:
+        return None
+    distinct = missing.revealed(output.value).distinct()
+    return [distinct.shape, listing.encode(Blob(*pack(distinct.values())))]

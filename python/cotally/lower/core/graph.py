@@ -1,0 +1,206 @@
+"""The instructions traced so far, and the settings that they are traced under."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from cotally.errors import Error, ProgramError
+from cotally.lower.core.intervals import Interval
+from cotally.study.forms import Origin
+from cotally.study.locations import Location
+
+if TYPE_CHECKING:
+    from cotally.study.declaration import Declaration
+
+
+class Blob(NamedTuple):
+    data: bytes
+    words: int | None  # None for the positions of a `take`, and for plain bytes.
+
+
+Attribute: TypeAlias = int | bool | str | tuple[int, ...] | Blob | None
+# Gives the error for a `require`, from the positions at which it did not hold.
+Failure: TypeAlias = Callable[[Sequence[int]], Error]
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Node:
+    """One instruction of `docs/ir.md`."""
+
+    number: int
+    op: str
+    operands: tuple[Node, ...]
+    attributes: dict[str, Attribute]
+    length: int
+    interval: Interval
+    location: Location | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    parties: tuple[str, ...]
+    precision: int
+    security: int
+    exact_decimals: int  # Results with no more decimals than this are never rounded.
+    field_bits: int  # The largest field that the program may get,
+    modulus: int  # its prime,
+    widest_masked: int  # and the widest comparison or shift to aim for in it.
+    curve: bool  # Whether that prime is the order of P-256.
+    field_given: bool  # By `field=`.
+    may_use_bits: bool  # Whether comparisons may run in the Boolean domain.
+
+
+class Handlers(NamedTuple):
+    """NumPy's functions on what higher layers define. Each takes a name and its arguments."""
+
+    on_labels: Callable[[str, Sequence[Any], Mapping[str, Any]], Any]  # Or dates, text or keys.
+    on_tables: Callable[[str, Sequence[Any], Mapping[str, Any]], Any]
+
+
+@dataclass(eq=False, repr=False)
+class Graph:
+    settings: Settings
+    definition: Location
+    handlers: Handlers
+    nodes: list[Node] = field(default_factory=list)
+    inputs: dict[Node, tuple[str, str]] = field(default_factory=dict)  # Name and owner.
+    checks: list[Location] = field(default_factory=list)
+    # For each `require` that always runs.
+    failures: dict[Node, Failure] = field(default_factory=dict)
+    disclosures: list[tuple[Location, str]] = field(default_factory=list)  # Opened on the way.
+    # What an output that depends on one of these nodes can show, and the line that is the cause.
+    notes: dict[Node, tuple[Location, str]] = field(default_factory=dict)
+    records: dict[Node, str] = field(default_factory=dict)  # Sealed or submitted values, by name.
+    origins: dict[Node, set[Origin]] = field(default_factory=dict)  # See `dependence`.
+    fixed_by: str | None = None  # What has made the largest field the only one.
+    least_field: int = 64
+    field_bits: int | None = None  # Once it has been chosen.
+    orders: dict[Node, int] = field(default_factory=dict)  # Permutations, and their length.
+    # Inputs that are worked out from what their owner gave. An unused one is dropped,
+    encoders: dict[Node, Callable[[Any], Any]] = field(default_factory=dict)
+    # with the `require` that guards it, which fails only if the owner cheats.
+    guards: dict[Node, str] = field(default_factory=dict)
+    # How many hashes of keys come in with each node. Those under None always count.
+    hashes: Counter[Node | None] = field(default_factory=Counter)
+    results: dict[Node, tuple[str, int]] = field(default_factory=dict)  # Made by, and denominator.
+    ordered: set[tuple[object, ...]] = field(default_factory=set)  # See `relations`.
+    product_bounds: dict[tuple[object, ...], int] = field(default_factory=dict)  # The same.
+    statistics: dict[tuple[object, ...], Any] = field(default_factory=dict)  # See `deviations`.
+    over_counts: dict[Node, Location] = field(default_factory=dict)  # See `counts`.
+    underflows: Any = None  # See `underflow`.
+    roundings: int = 0  # How many operands have been rounded so far.
+    exponentials: dict[Node, Any] = field(default_factory=dict)  # See `exponentials`.
+    program: Declaration | None = None  # For sealed files, which name it.
+    reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.
+    refusal: Error | None = None
+    location: Location | None = None  # Of the step that is being lowered.
+    between_steps: Callable[[], Location | None] = lambda: None  # The line that a program is at.
+    _known: dict[object, Node] = field(default_factory=dict)
+
+    def add(
+        self,
+        op: str,
+        operands: Sequence[Node],
+        length: int,
+        interval: Interval,
+        /,
+        **attributes: Attribute,
+    ) -> Node:
+        """Appends an instruction, unless the same one is there already."""
+        for operand in operands:
+            self.check_owns(operand)
+        key = (op, *operands, interval.wraps, *attributes.values())
+        node = self._known.get(key)
+        if node is None or op in ("input", "random"):
+            node = Node(
+                len(self.nodes), op, tuple(operands), attributes, length, interval, self.location
+            )
+            self.nodes.append(node)
+            self._known[key] = node
+        else:
+            node.interval &= interval
+        return node
+
+    def add_input(
+        self,
+        name: str,
+        owner: str,
+        length: int,
+        interval: Interval,
+        bounds: Blob | None,
+        enforce: bool,
+    ) -> Node:
+        party = self.settings.parties.index(owner)
+        node = self.add(
+            "input", [], length, interval, len=length, owner=party, bounds=bounds, enforce=enforce
+        )
+        self.inputs[node] = name, owner
+        return node
+
+    def fail_with(self, requirement: Node, error: Error) -> None:
+        self.failures.setdefault(requirement, lambda _: error)
+
+    def check_owns(self, node: Node) -> None:
+        if node.number >= len(self.nodes) or self.nodes[node.number] is not node:
+            raise refuse("this secret is left over from another run; pass it in as an input")
+
+    def here(self) -> Location:
+        return self.location or self.between_steps() or self.definition
+
+    def notes_behind(self, roots: Sequence[Node]) -> tuple[tuple[Location, str], ...]:
+        needed = self.needed_for(roots) if self.notes else []
+        return tuple(dict.fromkeys(self.notes[node] for node in needed if node in self.notes))
+
+    def needed_for(self, roots: Sequence[Node]) -> list[Node]:
+        return needed_among(self.nodes, roots)
+
+
+def needed_among(nodes: Sequence[Node], roots: Sequence[Node]) -> list[Node]:
+    """The roots and all that they depend on, in order."""
+    needed = set(roots)
+    for node in reversed(nodes):
+        if node in needed:
+            needed.update(node.operands)
+    return [node for node in nodes if node in needed]
+
+
+_current: ContextVar[Graph | None] = ContextVar("graph", default=None)
+
+
+@contextmanager
+def building(graph: Graph) -> Iterator[None]:
+    token = _current.set(graph)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def is_tracing() -> bool:
+    return _current.get() is not None
+
+
+def current() -> Graph:
+    graph = _current.get()
+    if graph is None:
+        raise ProgramError("a secret can be used only in its program's function, on one thread")
+    return graph
+
+
+def refuse(message: str, kind: type[Error] = ProgramError, at: Location | None = None) -> Error:
+    """An error that names the user's line.
+
+    The first is remembered, and ends the compilation even if the program or a library catches it:
+    the fallback that they then take is not what they would do with plain values.
+    """
+    graph = _current.get()
+    if graph is None:
+        return kind(message)
+    error = kind(f"{at or graph.here()}: {message}")
+    graph.refusal = graph.refusal or error
+    return error

@@ -1,0 +1,41 @@
+"""Writes instructions in the engine's format, which `docs/ir.md` describes."""
+
+from collections.abc import Sequence
+
+from cotally.lower.core.graph import Attribute, Blob, Node
+from cotally.lower.core.intervals import Interval
+
+_OPERAND_NAMES = {"require": ("flag", "a")} | dict.fromkeys(
+    ("sort", "permute", "cipher", "mimc"), ("key", "a")
+)
+
+
+class Listing:
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self.numbers = {node: number for number, node in enumerate(nodes)}
+        self.blobs: list[bytes] = []
+        self._blob_numbers: dict[bytes, int] = {}
+        self.spans = [_span(node.interval) for node in nodes]
+        self.instructions = [self._instruction(node) for node in nodes]
+
+    def _instruction(self, node: Node) -> dict[str, object]:
+        numbers = [self.numbers[operand] for operand in node.operands]
+        operands: dict[str, object] = (
+            {"parts": numbers}
+            if node.op in ("concat", "circuit")
+            else dict(zip(_OPERAND_NAMES.get(node.op, ("a", "b")), numbers, strict=False))
+        )
+        attributes = {name: self.encode(x) for name, x in node.attributes.items()}
+        return {"op": node.op, **operands, **attributes}
+
+    def encode(self, x: Attribute) -> object:
+        if not isinstance(x, Blob):
+            return x
+        number = self._blob_numbers.setdefault(x.data, len(self.blobs))
+        if number == len(self.blobs):
+            self.blobs.append(x.data)
+        return number if x.words is None else {"blob": number, "words": x.words}
+
+
+def _span(interval: Interval) -> dict[str, int] | None:
+    return None if interval.wraps else {"bits": interval.bits, "signed": interval.low < 0}

@@ -1,0 +1,1 @@
+"""Numbers as NumPy means them, made of integers: scales, quotients, gaps and infinities."""

@@ -1,0 +1,10 @@
+"""Division, roots, exponentials and logarithms of secrets.
+
+Every width, degree and number of steps follows from the operands' ranges and the precision, by the
+error bounds that the comments give. Work is counted in bits compared or shifted out.
+
+- `fixed`, `polynomials`, `mantissas`: fixed-point tools on integer arrays.
+- `tabulation`: a table in place of any function of few values.
+- `quotients`, `roots`, `exponentials`, `logarithms`, `logistic`: the functions, on values.
+  `extra_bits` asks one for more accuracy.
+"""

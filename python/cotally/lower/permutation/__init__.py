@@ -1,0 +1,1 @@
+"""Moving secret integers: shuffles, sorts, secret indices, and segments of equal keys."""

@@ -1,0 +1,1 @@
+"""Grouping, statistics and joins, on columns."""

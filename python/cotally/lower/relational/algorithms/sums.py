@@ -1,0 +1,45 @@
+"""Sums of some of a column's cells, which may be infinite or quotients."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+
+from cotally.lower.arrays import reductions
+from cotally.lower.core import compare, int_arithmetic
+from cotally.lower.core.intervals import Interval
+from cotally.lower.core.ints import Ints, constant
+from cotally.lower.numbers import infinite, ratios
+from cotally.lower.numbers.values import Ratio, Value
+
+
+def summed(x: Value, bits: Ints, add_up: Callable[[Ints], Ints], whole: bool = False) -> Value:
+    """Of the elements whose bit is 1. `add_up` sums parts of the last axis, or else the `whole`."""
+    split = infinite.parts(reductions.counting(x))
+    finite = split.finite
+    sums = Value(
+        add_up(int_arithmetic.multiply(finite.ints, bits)), finite.kind, finite.denominator
+    )
+    if finite.ratio:
+        terms = int_arithmetic.multiply(bits, compare.flip(split.either))
+        sums = ratios.kept(sums, _exact(finite.ratio, terms, add_up, whole))
+    return infinite.summed(x, sums, lambda signs: add_up(int_arithmetic.multiply(signs, bits)))
+
+
+def _exact(x: Ratio, bits: Ints, add_up: Callable[[Ints], Ints], whole: bool) -> Ratio | None:
+    """None unless the terms share their divisor, or are few."""
+    axis, count = len(x.top.shape) - 1, x.top.shape[-1]
+    low, high = min(x.low, Fraction(0)), max(x.high, Fraction(0))
+    x = replace(x, top=int_arithmetic.multiply(x.top, bits), low=low, high=high)
+    if x.bottom.distinct().shape[axis] == 1:
+        # If that divisor is 0, then no term counts, and the sum is 0.
+        bottom = x.bottom.distinct().along(axis, 0)
+        bottom = int_arithmetic.add(bottom, compare.is_zero(bottom))
+        bottom = bottom.narrow(Interval(1, max(x.bottom.interval.high, 1)))
+        sums = replace(x, top=add_up(x.top), bottom=bottom, error=x.error * count)
+        return replace(sums, low=low * count, high=high * count)
+    if not whole:
+        return None
+    total = ratios.total(
+        replace(x, bottom=int_arithmetic.select(bits, x.bottom, constant(1))), [axis]
+    )
+    return total and total.moved(lambda ints: ints.along(axis, 0))

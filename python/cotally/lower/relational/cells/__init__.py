@@ -1,0 +1,1 @@
+"""Columns of numbers, labels, keys, text and times, and sets of rows. None needs pandas."""

@@ -1,0 +1,1 @@
+"""pandas' methods and functions. Importing a module here adds its own to the tables."""

@@ -1,0 +1,1 @@
+"""Series and DataFrames: lining them up, moving their rows, and giving them as outputs."""

@@ -1,0 +1,133 @@
+"""The rows and cells of a merge.
+
+There is a row for each row of the side whose keys may repeat, and these stay where they are: only
+the other side's columns are moved to them, and only those that the program goes on to use.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cotally.lower.arrays import sorting
+from cotally.lower.core import compare, int_arithmetic
+from cotally.lower.core.ints import Ints, concatenate, constant
+from cotally.lower.numbers.values import Value
+from cotally.lower.permutation import segments
+from cotally.lower.relational.algorithms import matching
+from cotally.lower.relational.cells import categories, elementwise, hashes, plain, texts
+from cotally.lower.relational.cells.columns import Column
+from cotally.lower.relational.cells.ratios import voided
+from cotally.lower.relational.cells.rows import Numbered, RowSet, Unordered
+from cotally.lower.relational.tables.frames import Table
+
+_ORIGINS = ("left_only", "right_only", "both")
+_BY_KEY = (
+    'pandas sorts an outer merge by its Key, which has no order here; merge with how="left", '
+    "and add the other table's rows with pd.concat"
+)
+
+
+@dataclass(frozen=True)
+class Operand:
+    side: str
+    table: Table
+    names: Sequence[Hashable]  # Of the keys.
+    keys: Sequence[Column]
+    is_unique: bool
+    is_kept: bool  # Whether its rows stay if they have no match.
+
+    @property
+    def offer(self) -> matching.Side:
+        names = " and ".join(map(repr, self.names))
+        failure = (
+            f"merge needs the key {names} to be unique in the {self.side} table, but it is not; "
+            "use drop_duplicates or groupby first, or say with validate= which table may repeat it"
+        )
+        if any(key.value.missing is not None for key in self.keys):
+            failure += ". Missing keys count as equal, and dropna removes them"
+        return matching.Side(self.keys, self.table._rows.bits, failure if self.is_unique else None)
+
+
+class Pairs(NamedTuple):
+    rows: RowSet
+    cells: dict[str, dict[Hashable, Column]]  # By side.
+    keys: Sequence[Column] | None  # Each row's, or None if the left cells hold them all.
+    origins: Column
+
+
+def paired(left: Operand, right: Operand) -> Pairs:
+    is_outer = left.is_kept and right.is_kept
+    lead = right if right.is_kept and not is_outer else left  # pandas follows its order.
+    many, one = (left, right) if right.is_unique else (right, left)
+    if many.is_unique and lead is one:
+        many, one = one, many
+    matched = (matching.Sorted if one.is_kept else matching.match)(many.offer, one.offer)
+
+    rows, own = many.table._rows, one.table._rows
+    lacking, origins = None, constant(_ORIGINS.index("both"), (rows.length,))
+    if many.is_kept:
+        lacking = compare.flip(matched.found)
+        origins = int_arithmetic.select(
+            lacking, constant(_ORIGINS.index(f"{many.side}_only")), origins
+        )
+    else:
+        rows = rows.filtered(matched.found)
+    stayed = dict(many.table._columns)
+    fetched = {k: hashes.carried(x, matched.fetch, lacking) for k, x in one.table._columns.items()}
+    for name, x in fetched.items():
+        if x.value.ratio and lacking is None:
+            fetched[name] = x.having(voided(x.value, compare.flip(matched.found)))
+    keys, order = many.keys, rows.order
+    if lead is one and not is_outer:
+        keys = list(map(_labelled_as, keys, one.keys))
+        order = (matched.fetch(segments.positions(own.length)),)
+
+    if one.is_kept:  # Its rows follow, and those without a match are present.
+        assert isinstance(matched, matching.Sorted)
+        alone = int_arithmetic.multiply(own.bits, compare.flip(matched.wanted))
+        rows = RowSet(rows.length + own.length, rows.index, concatenate([rows.bits, alone], 0))
+        stayed = {name: _stacked(x, x.blank((own.length,))) for name, x in stayed.items()}
+        fetched = {name: _stacked(x, one.table._columns[name]) for name, x in fetched.items()}
+        keys = list(map(_stacked, keys, one.keys))
+        only = constant(_ORIGINS.index(f"{one.side}_only"), (own.length,))
+        origins = concatenate([origins, only], 0)
+        order = tuple(concatenate([x, segments.positions(own.length)], 0) for x in order)
+    if is_outer:
+        has_order = all(key.kind != "key" for key in keys)
+        order = tuple(map(_outer_order, keys)) if has_order else ()
+
+    unordered = rows.unordered or own.unordered if is_outer else lead.table._rows.unordered
+    if unordered and (is_outer or lead is one):
+        unordered = Unordered(unordered.reason)
+    if is_outer and not order and not unordered:
+        unordered = Unordered(_BY_KEY, frozenset(left.names))
+
+    sources = many.table._rows.sources | own.sources
+    index = Numbered(sources, exact=rows.present is None and not order, order=order)
+    return Pairs(
+        replace(rows, index=index, unordered=unordered),
+        {many.side: stayed, one.side: fetched},
+        None if many is left and not one.is_kept else keys,
+        Column(Value(origins, "int"), "category", _ORIGINS),
+    )
+
+
+def _outer_order(key: Column) -> Ints:
+    """pandas puts missing numbers and text last, and other missing keys first."""
+    is_last = (
+        plain.is_sorted_text(key) if key.kind == "category" else key.kind not in ("date", "days")
+    )
+    value = texts.ranked(key).value
+    x = sorting.exact_key(value)
+    gap = x.interval.high + 1 if is_last or key.is_object else x.interval.low - 1
+    return int_arithmetic.select(value.gaps, constant(gap), x)
+
+
+def _labelled_as(key: Column, other: Column) -> Column:
+    if key.kind != "category" or other.kind != "category" or other.value.is_public:
+        return key
+    return categories.relabelled(key, other.labels, other.ordered)
+
+
+def _stacked(*columns: Column) -> Column:
+    return elementwise.joined(columns)

@@ -1,0 +1,192 @@
+"""A submission: a line with its version, a line of JSON, an envelope for each party, perhaps a
+signature, and a checksum."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import math
+import os
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+from cotally import _engine
+from cotally.errors import InputError
+from cotally.io.inputs import Rows
+from cotally.lower import flat
+from cotally.lower.core.layout import Array, Shape
+from cotally.lower.submissions import shares
+from cotally.lower.submissions.limbs import Layout, layout_for
+from cotally.options import whole_number
+from cotally.study.declaration import Declaration
+from cotally.types import MOST_ROWS, Declared, Table
+from cotally.types.described import described
+
+MOST_SUBMISSIONS = 10**6
+_NAME, _VERSION = b"cotally submission", 1
+_ENVELOPE_BYTES, _SIGNATURE_BYTES, _CHECKSUM_BYTES = 48, 64, 32
+_LONGEST_HEADER, _SMALL_BYTES = 1 << 12, 1 << 16
+# Rows of a type with one value take no room in a file, but cost the parties memory.
+_MOST_FREE_ROWS = 1 << 16
+_MISFITS = {
+    "program": "was made for another program, or another version of its file",
+    "input": "was made for another input, or for another declaration of it",
+    "parties": "was made for other parties, or with cards that are not their present ones",
+}
+
+
+@dataclass(frozen=True)
+class Contribution:
+    name: str
+    rows: int | None  # If the data sets them.
+    parts: Mapping[str, bytes]  # Of those parties that are here.
+    digest: bytes = b""  # Of its file.
+    id: str = ""
+    signer: bytes | None = None
+    signed_by: str | None = None  # According to the roster.
+
+
+@dataclass(frozen=True)
+class _Header:
+    id: str
+    rows: int | None
+    signer: bytes | None
+    starts: Sequence[int]  # Of each envelope, and then of the signature.
+
+    @property
+    def size(self) -> int:
+        """Of the file without its checksum."""
+        return self.starts[-1] + _SIGNATURE_BYTES * (self.signer is not None)
+
+
+def is_submission(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_NAME)) == _NAME
+
+
+def shape_of(declared: Declared, rows: int | None) -> Shape:
+    shape = (declared.type.max_rows,) if isinstance(declared.type, Table) else declared.shape
+    return tuple(rows or 0 if size is None else size for size in shape)
+
+
+def layout_of(declared: Declared, rows: int | None) -> Layout:
+    kind = declared.type
+    ranges = flat.ranges(kind, isinstance(kind, Table) and kind.max_rows is not None)
+    return layout_for(tuple(ranges), math.prod(flat.field_shape(kind, shape_of(declared, rows))))
+
+
+def has_own_rows(declared: Declared) -> bool:
+    return shape_of(declared, 0) != shape_of(declared, 1)
+
+
+def one_to_a_line(problems: Iterable[str]) -> str:
+    lines = list(problems)
+    heading = [f"the submissions have {len(lines):,} problems:"] if lines[1:] else []
+    return "\n".join([*heading, *lines])
+
+
+def contribution(
+    name: str, declared: Declared, parties: Sequence[str], values: Array | Rows
+) -> Contribution:
+    rows = len(values) if has_own_rows(declared) else None
+    elements = layout_of(declared, rows).split(flat.plain_fields(declared.type, values))
+    return Contribution(
+        name, rows, dict(zip(parties, shares.split(elements, len(parties)), strict=True))
+    )
+
+
+@dataclass(frozen=True)
+class Form:
+    """One input of one program among certain parties, to which a submission is bound."""
+
+    declaration: Declaration
+    name: str
+    cards: Sequence[_engine.Card]  # In the program's order.
+
+    @property
+    def declared(self) -> Declared:
+        return self.declaration.inputs[self.name]
+
+    @functools.cached_property
+    def _binding(self) -> dict[str, str]:
+        terms = {
+            "program": [self.declaration.name, self.declaration.body.for_submissions()],
+            "input": [self.name, described(self.declared.type), self.declared.shape],
+            "parties": [[card.name, card.fingerprint] for card in self.cards],
+        }
+        return {key: hashlib.sha256(json.dumps(x).encode()).hexdigest() for key, x in terms.items()}
+
+    def write(self, made: Contribution, signer: _engine.Identity | None) -> bytes:
+        own = {"id": secrets.token_hex(16), "rows": made.rows}
+        key = {"signer": signer.card.signing_key.hex() if signer else None}
+        lines = b"%s %d\n%s\n" % (_NAME, _VERSION, json.dumps(self._binding | own | key).encode())
+        data = lines + b"".join(card.envelope(lines, made.parts[card.name]) for card in self.cards)
+        data += signer.sign(data) if signer else b""
+        return data + hashlib.sha256(data).digest()
+
+    def load(self, path: Path, identities: Sequence[_engine.Identity]) -> Contribution:
+        """A large file is read only if its header accounts for its size."""
+        if not path.is_file():
+            raise InputError(f"{path.name} is not a file")
+        with path.open("rb") as file:
+            start = file.read(_SMALL_BYTES)
+            if len(start) == _SMALL_BYTES:
+                size = self._header(path.name, start).size + _CHECKSUM_BYTES
+                if os.fstat(file.fileno()).st_size != size:
+                    raise InputError(f"{path.name} is damaged or cut short")
+            return self.read(path.name, start + file.read(), identities)
+
+    def read(self, name: str, file: bytes, identities: Sequence[_engine.Identity]) -> Contribution:
+        """Opens those parties' envelopes."""
+        data, checksum = file[:-_CHECKSUM_BYTES], file[-_CHECKSUM_BYTES:]
+        if data.startswith(_NAME) and hashlib.sha256(data).digest() != checksum:
+            raise InputError(f"{name} is damaged or cut short")
+        header = self._header(name, data)
+        if len(data) != header.size:
+            raise InputError(f"{name} is not a valid submission")
+        starts, signer = header.starts, header.signer
+        signed, signature = data[: starts[-1]], data[starts[-1] :]
+        if signer is not None and not _engine.has_signed(signer, signed, signature):
+            raise InputError(f"{name} has a false signature")
+        parts = {}
+        for identity in identities:
+            at = self.declaration.parties.index(party := identity.card.name)
+            part = identity.open_envelope(data[: starts[0]], data[starts[at] : starts[at + 1]])
+            if part is None:
+                raise InputError(f"{name} was altered: {party} cannot open its part")
+            parts[party] = part
+        return Contribution(name, header.rows, parts, checksum, header.id, signer)
+
+    def _header(self, name: str, data: bytes) -> _Header:
+        if not data.startswith(_NAME):
+            raise InputError(f"{name} is not a submission, or its start is damaged")
+        try:
+            return self._parse_header(name, data[:_LONGEST_HEADER])
+        except (ValueError, TypeError, LookupError, RecursionError):
+            raise InputError(f"{name} is not a valid submission") from None
+
+    def _parse_header(self, name: str, start: bytes) -> _Header:
+        first, _, rest = start.partition(b"\n")
+        if int(first.removeprefix(_NAME)) != _VERSION:
+            raise InputError(f"{name} was made by a newer version of cotally; upgrade to read it")
+        line, body = rest.split(b"\n", 1)
+        header = json.loads(line)
+        for term, misfit in _MISFITS.items():
+            if header[term] != self._binding[term]:
+                raise InputError(f"{name} {misfit}")
+        rows = whole_number(header["rows"], 0, MOST_ROWS) if has_own_rows(self.declared) else None
+        size = layout_of(self.declared, rows).size
+        if has_own_rows(self.declared) == (rows is None) or (rows or 0) > max(
+            size, _MOST_FREE_ROWS
+        ):
+            raise ValueError("its size is wrong")
+        signer = None if header["signer"] is None else bytes.fromhex(header["signer"])
+        lengths = (n + _ENVELOPE_BYTES for n in shares.part_lengths(size, len(self.cards)))
+        starts = list(accumulate(lengths, initial=len(start) - len(body)))
+        return _Header(str(header["id"]), rows, signer, starts)

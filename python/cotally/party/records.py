@@ -1,0 +1,128 @@
+"""The record of runs that each party keeps in its folder. `docs/records.md` has the format."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from cotally import _engine
+from cotally.errors import CheatingDetected, Error, InputError, PeerError, ProgramError
+from cotally.io.irreplaceable import RECORD_OF_RUNS
+from cotally.io.storing import append_line
+from cotally.study.declaration import Declaration
+
+_VERSION = 1
+_LONGEST_MESSAGE = 1000
+_ENDINGS = {
+    CheatingDetected: "cheating detected",
+    PeerError: "peer failed",
+    InputError: "refused",
+    ProgramError: "refused",
+    KeyboardInterrupt: "interrupted",
+}
+
+
+class Record:
+    """One run's record, in the folders of the parties on this machine, for a `with` block.
+
+    Every line repeats all that is known, so that the last one to survive stands alone.
+    """
+
+    def __init__(
+        self,
+        command: str,
+        declaration: Declaration,
+        folders: Mapping[str, Path],
+        cards: Sequence[_engine.Card] = (),
+    ) -> None:
+        import secrets  # Late, as is hashlib: a run without a folder needs neither.
+
+        self._folders = folders
+        self._id = secrets.token_hex(8)
+        self._command = command
+        self._program = {"name": declaration.name, "sha256": _digest(declaration)}
+        self._fingerprints: dict[str, str | None] = dict.fromkeys(declaration.parties)
+        self._fingerprints |= {card.name: card.fingerprint for card in cards}
+        self._facts: Mapping[str, object] = {"reveals": [], "sizes": {}, "contributors": {}}
+        self._given = {"digest": declaration.body.digest, "params": dict(declaration.values)}
+
+    def __enter__(self) -> Record:
+        self._write_or_refuse("started")
+        return self
+
+    def approve(self, facts: Mapping[str, object]) -> None:
+        """Must come before any secret moves. `Job.facts` gives them."""
+        self._facts = facts
+        self._write_or_refuse("approved")
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        for problem in self._write("ended", *_ending(error)):
+            # A warning can raise, by a filter or on a full disk, and the result matters more.
+            with suppress(Warning, OSError):
+                warnings.warn(f"{problem}; it does not say how this run ended", stacklevel=2)
+
+    def _write_or_refuse(self, event: str) -> None:
+        if problems := self._write(event):
+            raise InputError(f"{problems[0]}; no run starts without its record")
+
+    def _write(
+        self, event: str, ending: str | None = None, message: str | None = None
+    ) -> list[str]:
+        problems = []
+        for party, folder in self._folders.items():
+            line = {
+                "version": _VERSION,
+                "id": self._id,
+                "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+                "event": event,
+                "command": self._command,
+                "program": self._program,
+                "party": party,
+                "peers": [
+                    {"name": name, "fingerprint": fingerprint}
+                    for name, fingerprint in self._fingerprints.items()
+                    if name != party
+                ],
+                **self._given,
+                **self._facts,
+                "ending": ending,
+                "message": message,
+            }
+            try:
+                append_line(folder / RECORD_OF_RUNS, json.dumps(line).encode())
+            except OSError as error:
+                problems.append(f"cannot write {folder / RECORD_OF_RUNS}: {error.strerror}")
+        return problems
+
+
+@contextmanager
+def local_record(
+    declaration: Declaration, facts: Mapping[str, object], state: Path | None, command: str = "run"
+) -> Iterator[None]:
+    """Records a run of all parties on this machine, if it has a state."""
+    if state is None:
+        yield
+        return
+    with Record(command, declaration, {name: state / name for name in declaration.parties}) as run:
+        run.approve(facts)
+        yield
+
+
+def _digest(declaration: Declaration) -> str | None:
+    import hashlib
+
+    text = declaration.body.text()
+    return hashlib.sha256(text).hexdigest() if text else None
+
+
+def _ending(error: BaseException | None) -> tuple[str, str | None]:
+    if error is None:
+        return "completed", None
+    ending = next((word for kind, word in _ENDINGS.items() if isinstance(error, kind)), "failed")
+    # Only our own messages are known to quote no secret.
+    message = str(error) if isinstance(error, Error) else type(error).__name__
+    return ending, message[:_LONGEST_MESSAGE]

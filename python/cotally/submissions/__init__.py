@@ -1,8 +1,0 @@
-"""Inputs from contributors who submit a file and leave. `docs/submissions.md` gives the format.
-
-- `limbs`, `shares`: a contributor's values as small numbers, tagged and split among the parties.
-- `files`: a submission, with each party's part in an envelope.
-- `inbox`: a folder of them, as a party reads it.
-- `history`: the sets of them that a party has used.
-- `circuits`: their way into the computation, and the checks on it.
-"""
