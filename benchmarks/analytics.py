@@ -148,11 +148,12 @@ def measure(name: str, rows: int, folder: Path) -> list[str]:
     seconds, stats = time.perf_counter() - start, result["stats"]
     got, want = np.array(result["outputs"]["answer"], float), expected(job, files)
     np.testing.assert_allclose(got, want, rtol=1e-6, atol=1e-5)
+    if rows == job.rows and seconds > job.target_seconds:
+        print(f"{name} misses its target of {job.target_seconds} s", file=sys.stderr)
     return [
         job.title,
         f"{rows:,}",
         f"{seconds:.1f} s",
-        f"{job.target_seconds} s" if rows == job.rows else "",
         f"{stats['bytes_sent'] / 1e6:,.0f} MB",
         f"{stats['peak_mb']:,.0f} MB",
     ]
@@ -165,8 +166,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.jobs) - set(JOBS):
         parser.error(f"there is no job {unknown.pop()!r}")
-    print("| job | rows | time | target | sent by a party | peak memory |")
-    print("|---" * 6 + "|")
+    print("| job | rows | time | sent by a party | peak memory |")
+    print("|---" * 5 + "|")
     for name in options.jobs or JOBS:
         for share in (0.1, 1):
             with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Draws `docs/race.svg` from the table of the race in `docs/performance.md`.
+"""Draws `benchmarks/race.svg` from the table of the race in `benchmarks/README.md`.
 
 .venv/bin/python benchmarks/chart.py
 """
@@ -9,11 +9,11 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-DOCS = Path(__file__).parent.parent / "docs"
+HERE = Path(__file__).parent
 ROW = r"^\| ([^|]+) \|[^|]+\| [\d.]+ s \| [\d.]+ s \| ([\d.]+) \|"
 
 if __name__ == "__main__":
-    rows = re.findall(ROW, (DOCS / "performance.md").read_text(), re.MULTILINE)
+    rows = re.findall(ROW, (HERE / "README.md").read_text(), re.MULTILINE)
     rows.sort(key=lambda row: float(row[1]))
     matplotlib.rcParams["svg.fonttype"], matplotlib.rcParams["svg.hashsalt"] = "none", "cotally"
     figure = Figure(figsize=(8, 3.4), layout="constrained")
@@ -23,4 +23,4 @@ if __name__ == "__main__":
     axes.set_xlim(1, 2 * float(rows[-1][1]))
     axes.set_xticks([1, 3, 10, 30, 100], ["1", "3", "10", "30", "100"])
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(DOCS / "race.svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(HERE / "race.svg", metadata={"Date": None, "Creator": None})

@@ -49,12 +49,14 @@ def measure(title: str, file: Path, name: str, values: Any, target: int) -> None
     for output, want in program(values.reshape(len(values), -1).squeeze()).items():
         assert np.array_equal(result["outputs"][output], want)
     sent, peak = result["stats"]["bytes_sent"] / 1e6, result["stats"]["peak_mb"]
-    print(f"| {title} | {seconds:.1f} s | {target} s | {sent:,.0f} MB | {peak:,.0f} MB |")
+    print(f"| {title} | {seconds:.1f} s | {sent:,.0f} MB | {peak:,.0f} MB |")
+    if seconds > target:
+        print(f"{name} misses its target of {target} s", file=sys.stderr)
 
 
 if __name__ == "__main__":
     random = np.random.default_rng(1)
-    print("| job | time | target | sent by a party | peak memory |\n|---|---|---|---|---|")
+    print("| job | time | sent by a party | peak memory |\n|---|---|---|---|")
     rows = random.integers(0, 10**6, (1000, 1, 100))
     measure("1,000 submissions of 100 values, tallied", Path(__file__), "tally", rows, 30)
     bids = random.integers(0, 2**32, 100)

@@ -1,6 +1,8 @@
 """Measures a party's peak memory for ten million multiplications, in a run and in `prepare`.
 
 .venv/bin/python benchmarks/memory.py
+
+The target is 1 GB a party.
 """
 
 import json

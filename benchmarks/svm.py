@@ -1,6 +1,8 @@
-"""Times the online phase of a 102 by 128 SVM on a slow link, in each world. Prints Markdown.
+"""Times the online phase of a 102 by 128 SVM on a slow link, in each domain. Prints Markdown.
 
 .venv/bin/python benchmarks/svm.py
+
+The target for garbling is 3 times the speed of `field`.
 """
 
 from typing import Any
@@ -26,15 +28,15 @@ def measure(enforce: bool) -> None:
     generator = np.random.default_rng(1)
     values = {name: generator.integers(-128, 128, shape) for name, shape in SHAPES.items()}
     in_field = None
-    for world in ("field", "tinyot", "garbled"):
+    for domain in ("field", "tinyot", "garbled"):
         result = mpc.program(inputs)(classify).run(
-            values, nonlinear=world, network=NETWORK, threads=1
+            values, nonlinear=domain, network=NETWORK, threads=1
         )
         assert result.private["customer"] == classify(**values)
         stats = result.stats
         in_field = in_field or stats["online_seconds"]
         print(
-            f"| {'yes' if enforce else 'no'} | `{world}` | {stats['online_rounds']} "
+            f"| {'yes' if enforce else 'no'} | `{domain}` | {stats['online_rounds']} "
             f"| {stats['online_seconds']:.2f} s | {in_field / stats['online_seconds']:.1f} "
             f"| {stats['seconds']:.1f} s |",
             flush=True,

@@ -1,6 +1,9 @@
-"""Prints the tables of docs/performance.md, in Markdown. Run it on an otherwise idle machine.
+"""Prints the tables of benchmarks/README.md, in Markdown. Run it on an otherwise idle machine.
 
 .venv/bin/python benchmarks/tables.py [blocks] [online] [parties] [links]
+
+A rate that misses its target is reported on the standard error. The targets for traffic are 5 kbit
+for a daBit, and 0.5 MB for the preprocessing of a block of `aes-lookup`.
 """
 
 import json
@@ -49,6 +52,7 @@ ONLINE = {
     "ctr-ppmac": None,
     "otr": None,
 }
+CHAINED_MICROSECONDS = 35
 LATTICE_PROTOCOLS = ("lowgear", "highgear")
 SET_UP = ("set-up", "set-up sent")
 
@@ -71,25 +75,33 @@ def cells(figures: Figures) -> Row:
     )
 
 
+def check_rate(what: str, figures: Figures, target: int | None) -> None:
+    if target and figures["per_second"] < target:
+        print(f"{what} misses its target of {target:,} a second", file=sys.stderr)
+
+
 def blocks() -> Iterable[Row]:
-    yield "block", "protocol", "count", "a second", "kbit each", *SET_UP, "target rate"
+    yield "block", "protocol", "count", "a second", "kbit each", *SET_UP
     for what, protocol, count, target in BLOCKS:
         figures = bench(what, protocol, count)
-        yield f"`{what}`", protocol, f"{count:,}", *cells(figures), f"{target:,}" if target else ""
+        check_rate(what, figures, target)
+        yield f"`{what}`", protocol, f"{count:,}", *cells(figures)
         if chain := figures.get("dependent_microseconds"):
-            yield "in a chain", "", "", f"{chain:.0f} µs each", "", "", "", "35 µs"
+            yield "in a chain", "", "", f"{chain:.0f} µs each", "", "", ""
+            if chain > CHAINED_MICROSECONDS:
+                print(f"a chain misses its target of {CHAINED_MICROSECONDS} µs", file=sys.stderr)
 
 
 def online() -> Iterable[Row]:
-    yield "block", "a second", "target", "rounds", "bytes each", "preprocessing each"
+    yield "block", "a second", "rounds", "bytes each", "preprocessing each"
     for what, target in ONLINE.items():
         protocol = "mascot" if what.startswith("naor") else "lowgear"
         figures = bench(what, protocol, None)
+        check_rate(what, figures, target)
         seconds, sent = figures["preprocessing_seconds_each"], figures["preprocessing_bytes_each"]
         yield (
             f"`{what}`",
             cells(figures)[0],
-            f"{target:,}" if target else "",
             f"{figures['online_rounds']:,.0f}",
             f"{figures['kbit_each'] * 125:,.0f}",
             f"{seconds * 1e3:,.2f} ms, {sent / 1e3:,.0f} kB",

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-DOCS = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+PAGES = [*ROOT.glob("*.md"), ROOT / "benchmarks/README.md", *ROOT.glob("docs/**/*.md")]
+DOCS = "".join(page.read_text() for page in PAGES)
 # By script: what to replace to make it small, its arguments, and how many rows it prints.
 SMALL = {
     "analytics": ({"(0.1, 1)": "(1,)"}, ["--scale=0.002"], 3),
@@ -23,7 +24,7 @@ SMALL = {
 
 @pytest.fixture
 def project(tmp_path):
-    for folder in "benchmarks", "docs", "examples":
+    for folder in "benchmarks", "examples":
         shutil.copytree(ROOT / folder, tmp_path / folder)
     return tmp_path
 
@@ -44,7 +45,7 @@ def test_a_benchmark_prints_its_table(project, name):
 def test_the_chart_shows_the_figures_of_the_table(project):
     subprocess.run([sys.executable, project / "benchmarks/chart.py"], check=True)
     drawn, kept = (
-        re.findall(r">([^<]+)</text>", (root / "docs/race.svg").read_text())
+        re.findall(r">([^<]+)</text>", (root / "benchmarks/race.svg").read_text())
         for root in (project, ROOT)
     )
     assert drawn == kept
@@ -59,7 +60,7 @@ def test_the_scripts_benches_and_extras_that_the_docs_name_exist():
     assert benches
     assert [path for path in paths if not (ROOT / path).exists()] == []
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert set(re.findall(r"cotally\[(\w+)\]", DOCS)) == set(extras["optional-dependencies"])
+    assert set(re.findall(r"'\.\[(\w+)\]'", DOCS)) == set(extras["optional-dependencies"])
 
 
 def test_every_removal_of_a_check_still_applies():

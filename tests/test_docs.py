@@ -11,7 +11,8 @@ import cotally as mpc
 from cotally.cli.commands import cotally
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PATTERNS = ("*.md", "examples/*.md", "benchmarks/*.md", "docs/**/*.md")
+PAGES = sorted(page for pattern in PATTERNS for page in ROOT.glob(pattern))
 REFERENCE = (ROOT / "docs/reference.md").read_text()
 OPTIONS = (
     "--protocol --nonlinear --rule-out --security --masking-bits --threads --timeout --network"
@@ -59,6 +60,11 @@ def test_commands_and_targets_exist(page):
 def test_the_readme_lists_every_page():
     linked = re.findall(r"\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text())
     assert set(linked) == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_the_specification_lists_every_page():
+    linked = re.findall(r"\]\(([\w-]+\.md)", (ROOT / "docs/spec/README.md").read_text())
+    assert {*linked, "README.md"} == {page.name for page in ROOT.glob("docs/spec/*.md")}
 
 
 def test_the_reference_has_every_command_and_flag():

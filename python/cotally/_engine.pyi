@@ -1,4 +1,4 @@
-"""The Rust engine. Private: `docs/ir.md` describes the IR that `Code` takes.
+"""The Rust engine. Private: `docs/spec/ir.md` describes the IR that `Code` takes.
 
 Calls that wait or compute release the GIL, end with KeyboardInterrupt on Ctrl-C, and raise the
 errors of `cotally.errors`. Parties are numbered by their place in the program's list.

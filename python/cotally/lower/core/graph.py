@@ -30,7 +30,7 @@ Failure: TypeAlias = Callable[[Sequence[int]], Error]
 
 @dataclass(eq=False, repr=False, slots=True)
 class Node:
-    """One instruction of `docs/ir.md`."""
+    """One instruction of `docs/spec/ir.md`."""
 
     number: int
     op: str

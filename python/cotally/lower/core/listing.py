@@ -1,4 +1,4 @@
-"""Writes instructions in the engine's format, which `docs/ir.md` describes."""
+"""Writes instructions in the engine's format, which `docs/spec/ir.md` describes."""
 
 from collections.abc import Sequence
 
