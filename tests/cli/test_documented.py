@@ -247,7 +247,7 @@ def test_inputs(page):
 
 def test_ir(page):
     bounds = b"".join(end.to_bytes(8, "little", signed=True) for end in (-100, 100))
-    assert _engine.Code(block(page("ir"), "json"), [bounds]).largest_bytes > 0
+    assert _engine.Code(block(page("spec/ir"), "json"), [bounds]).largest_bytes > 0
 
 
 def test_ciphers(shell, page):
