@@ -1,4 +1,4 @@
-"""Runs the whole cheating sweep, and prints the counts that `docs/security.md` gives.
+"""Runs the whole cheating sweep, and prints the counts that `docs/spec/evidence.md` gives.
 
 python scripts/sweep.py [SEED]
 

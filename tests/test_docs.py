@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,37 @@ def test_the_readme_lists_every_page():
 def test_the_specification_lists_every_page():
     linked = re.findall(r"\]\(([\w-]+\.md)", (ROOT / "docs/spec/README.md").read_text())
     assert {*linked, "README.md"} == {page.name for page in ROOT.glob("docs/spec/*.md")}
+
+
+def test_the_register_has_every_page_with_unreviewed_work():
+    register = (ROOT / "docs/security.md").read_text().split("\n## Unreviewed\n")[1]
+    pages = [page for page in ROOT.glob("docs/spec/*.md") if page.name != "README.md"]
+    own = {page.name for page in pages if "unreviewed" in page.read_text().lower()}
+    assert set(re.findall(r"\(spec/([\w-]+\.md)", register)) == own
+
+
+def test_the_bibliography_has_every_paper():
+    sources = [*PAGES, *ROOT.glob("crates/*/src/**/*.rs"), *ROOT.glob("python/**/*.py")]
+    cited = {x for path in sources for x in re.findall(r"ePrint\s(\d+/\d+)", path.read_text())}
+    bibliography = (ROOT / "docs/spec/README.md").read_text()
+    assert cited == set(re.findall(r"(\d+/\d+) \|", bibliography))
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/spec/analysis.md"])
+def test_the_files_that_a_page_names_exist(page):
+    paths = re.findall(r"[` ](\w+/[\w/]+(?:\.py|\.txt)?)`", (ROOT / page).read_text())
+    folders = ROOT, ROOT / "python/cotally"
+    assert paths
+    assert [path for path in paths if not any((x / path).exists() for x in folders)] == []
+
+
+def test_the_architecture_has_the_layers_that_are_enforced():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    contracts = settings["tool"]["importlinter"]["contracts"]
+    layers = [x for each in contracts for x in reversed(each.get("layers", [])) if x != "__main__"]
+    section = (ROOT / "docs/spec/architecture.md").read_text().split("## The Python package")[1]
+    rows = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
+    assert [" | ".join(re.findall(r"\w+", row)) for row in rows] == layers
 
 
 def test_the_reference_has_every_command_and_flag():

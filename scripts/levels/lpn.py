@@ -1,4 +1,4 @@
-"""The cost of decoding a sparse code on a part of its secret. docs/silent.md has the attack."""
+"""The cost of decoding a sparse code on a part of its secret, as in docs/spec/silent.md."""
 
 import bisect
 import math
@@ -55,7 +55,7 @@ def best_bits(code: Code, part: float, halves: bool) -> float:
 
 
 def estimates(code: Code) -> tuple[float, float, float, float]:
-    """The rows of the table in docs/silent.md, each a stronger attack than the last."""
+    """The rows of the table in docs/spec/silent.md, each a stronger attack than the last."""
     part = random_part(code)
     return (
         bits(code, part),

@@ -1,4 +1,4 @@
-"""The noise bounds of docs/lowgear.md and docs/highgear.md, in exact arithmetic."""
+"""The noise bounds of docs/spec/lowgear.md and docs/spec/highgear.md, in exact arithmetic."""
 
 import itertools
 import math

@@ -21,9 +21,9 @@ def by_page(parameters: Parameters) -> dict[str, list[str]]:
     usual = next(x for x in settings if (x["field"], x["security"], x["parties"]) == (128, 40, 2))
     return {
         "security.md": [_computational(parameters), _chances(usual), _sums(settings)],
-        "silent.md": [of_codes(parameters["codes"])],
-        "lowgear.md": [_drowning(usual)],
-        "highgear.md": [_noise(usual)],
+        "spec/silent.md": [of_codes(parameters["codes"])],
+        "spec/lowgear.md": [_drowning(usual)],
+        "spec/highgear.md": [_noise(usual)],
     }
 
 

@@ -251,9 +251,7 @@ def test_ir(page):
 
 
 def test_ciphers(shell, page):
-    command = inline(
-        page("ciphers").replace("bench\nlookup", "bench lookup"), "cotally bench lookup"
-    )
+    command = inline(page("spec/ciphers"), "cotally bench lookup")
     got = shell.json(*words_of(command), "--count", 4)
     assert got["online_rounds"] == 1
     assert_in_reference(page, got)

@@ -1,4 +1,4 @@
-"""The PRFs and modes on Python's integers, from `docs/prfs.md` alone."""
+"""The PRFs and modes on Python's integers, from `docs/spec/prfs.md` alone."""
 
 import functools
 import hashlib

@@ -1,4 +1,4 @@
 """Lowers a study's steps to the engine's vector IR, and follows every value's range on the way.
 
-`docs/spec/architecture.md` says what each folder holds. Each uses only those before it there.
+`docs/spec/architecture.md` says what each folder holds. Each uses only those above it there.
 """

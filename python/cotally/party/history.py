@@ -1,4 +1,5 @@
-"""The sets of submissions that a party has used. `docs/submissions.md` has the rules and format.
+"""The sets of submissions that a party has used. `docs/submissions.md` has the rules, and
+`docs/spec/submissions.md` the format.
 
 Two results over nearly the same contributors give away those in which they differ. Each run has a
 file of its own, so forgetting one run can never drop what another has recorded.

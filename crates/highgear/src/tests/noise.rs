@@ -41,7 +41,7 @@ fn every_field_and_level_has_parameters_within_the_lattice_limits() {
 /// Stored keys depend on these, and `docs/highgear.md` shows them.
 #[test]
 fn the_documented_parameters_hold() {
-    let docs = include_str!("../../../../docs/highgear.md");
+    let docs = include_str!("../../../../docs/spec/highgear.md");
     let mut missing = String::new();
     for (field, security) in LEVELS {
         for parties in [2, 8] {

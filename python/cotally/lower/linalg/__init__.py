@@ -1,4 +1,4 @@
-"""`np.linalg` on secrets. `docs/linalg.md` explains the method.
+"""`np.linalg` on secrets. `docs/spec/linalg.md` explains the method.
 
 A stack of matrices has three axes here. In the comments |M| is a matrix's largest singular value,
 which no element exceeds, and k is its order. Every range that is recorded holds for any input,

@@ -1,4 +1,4 @@
-"""Data at rest under a key that no party knows. `docs/sealing.md` gives the format.
+"""Data at rest under a key that no party knows. `docs/spec/sealing.md` gives the format.
 
 - `files`, `keys`: what is stored, by anyone and by each party.
 - `origins`: what a file says about the program that made it.

@@ -1,4 +1,4 @@
-"""Inputs from contributors who submit a file and leave. `docs/submissions.md` gives the format.
+"""Inputs from contributors who submit a file and leave. `docs/spec/submissions.md` has more.
 
 - `limbs`, `shares`: a contributor's values as small numbers, tagged and split among the parties.
 - `files`: a submission, with each party's part in an envelope.
