@@ -11,7 +11,7 @@ def test_extras_are_installed_from_the_clone():
     """By the package's name, pip would find nothing, or a stranger's package."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     named = set()
-    for pattern in ("*.md", "docs/**/*.md", "examples/*.md", "python/**/*.py"):
+    for pattern in ("*.md", "docs/**/*.md", "examples/*.md", "benchmarks/*.md", "python/**/*.py"):
         for path in ROOT.glob(pattern):
             text = path.read_text()
             assert not re.search(r"""cotally\[|pip install ['"]?cotally""", text), path
