@@ -164,5 +164,5 @@ def test_one_module_writes_every_file():
         for call in filter(writes, calls):
             start = f"{ast.unparse(call.func)}({''.join(map(ast.unparse, call.args[:1]))}"
             found.setdefault(path.relative_to(package).as_posix(), set()).add(start)
-    assert found.pop("storing.py")
+    assert found.pop("io/storing.py")
     assert found == HARMLESS

@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from cotally._loader import load_engine as _load_engine
 from cotally.errors import CheatingDetected, Error, InputError, PeerError, ProgramError
 from cotally.types import (
     CLIENTS,
@@ -55,6 +56,8 @@ __all__ = [
     "to",
     "to_bytes",
 ]
+
+_load_engine()
 
 # These need NumPy, which the command loads only when it has work for it.
 _LOADED_ON_USE = {

@@ -75,12 +75,12 @@ class Consortium:
     def __init__(self, shell, way):
         self.shell, self.way = shell, way
 
-    def start(self, command, name, cards):
+    def start(self, command, name, cards, *flags):
         words = [command, "squares.py", "--dir", name, "--listen", self.shell.addresses[name]]
         words += [f"--peer={card}" for card in cards]
         if command == "party":
             words += ["--yes", *([f"--input=x={VALUES[name]}"] if name in VALUES else [])]
-        return self.shell.start(*words, *WAYS[self.way], "--threads", 1, "--json")
+        return self.shell.start(*words, *WAYS[self.way], *flags, "--threads", 1, "--json")
 
     def start_all(self, command, relay, processes):
         cards = {x: [self._card(relay, x, peer) for peer in PARTIES if peer != x] for x in PARTIES}
@@ -268,12 +268,14 @@ def file_limit(size):
 
 @pytest.mark.parametrize("command", ["prepare", "party"] if EVERYTHING else ["party"])
 @pytest.mark.parametrize("limit", [0, 100, 1500, 4096, 8191] if EVERYTHING else [100, 4096])
-def test_a_first_run_on_a_full_disk_is_refused_before_it_connects(shell, command, limit):
+def test_a_first_run_on_a_full_disk_is_refused(shell, command, limit):
     shell.init(*PARTIES)
     shell.write("squares.py", PROGRAM)
     parties = Consortium(shell, "mascot")
     with file_limit(limit):
-        alone = parties.start(command, "bob", ["alice/alice.card", "carol/carol.card"])
+        alone = parties.start(
+            command, "bob", ["alice/alice.card", "carol/carol.card"], "--timeout=0.3"
+        )
     assert "cannot write bob/" in shell.finish(alone, code=2)[1]
     parties.run("party")
     assert parties.records("bob")[-1]["ending"] == "completed"

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from cotally import _engine
-from cotally.cli.identity import every_interface
+from cotally.party.configuration import every_interface
 
 
 @pytest.fixture

@@ -67,6 +67,7 @@ def test_a_party_records_the_program_the_peers_and_who_learnt_what(shell):
         "party": "bob",
         "peers": [{"name": "alice", "fingerprint": alice.fingerprint}],
         "reveals": REVEALS,
+        **{"digest": None, "params": {}, "sizes": {}, "contributors": {}},
         "ending": "completed",
         "message": None,
     }

@@ -6,7 +6,7 @@ from fractions import Fraction
 from unittest import mock
 
 import numpy as np
-from compiler.harness import array, build, givens, int_types, real_types
+from compiler.harness import array, build, givens, int_types, lowered, real_types
 from hypothesis import strategies as st
 
 from cotally.integers import pack
@@ -62,7 +62,9 @@ def exactly(expression, *given, **options):
     names = [f"x{at}" for at in range(len(given))]
     inputs = {name: array(x.type, *x.units.shape) for name, x in zip(names, given, strict=True)}
     with mock.patch.object(opening, "_is_cut", return_value=False):
-        compiled = build(lambda **x: {"y": expression(*x.values())}, **inputs, **options)
+        compiled = build(
+            lowered(lambda **x: {"y": expression(*x.values())}, expression), **inputs, **options
+        )
     opened = compiled.code.simulate([pack(x.units) for x in given])
     with mock.patch.object(Compiled, "_numbers", _fractions):
         return np.ravel(compiled.decode(opened)["y"]).tolist()
@@ -82,5 +84,7 @@ def assert_accurate(expression, reference, *given, tolerance=None, relative=Fals
 
 def range_of(expression, *types, **options):
     inputs = {f"x{at}": array(type, 3) for at, type in enumerate(types)}
-    (reveal,) = build(lambda **x: {"y": expression(*x.values())}, **inputs, **options).reveals
+    (reveal,) = build(
+        lowered(lambda **x: {"y": expression(*x.values())}, expression), **inputs, **options
+    ).reveals
     return reveal.low, reveal.high

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from fractions import Fraction
 from unittest import mock
 
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from cotally import _engine
 from cotally.frontend.python import declare_function
 from cotally.integers import pack, unpack
+from cotally.lower.built_in import BuiltIn
 from cotally.lower.compiler import compile_program
 from cotally.types import Element, Input, Int, Real, coding_of
 
@@ -54,7 +56,15 @@ def build(function, *, precision=6, field=None, security=40, rows=None, world="f
     """Each input is an `Input`, or a type that stands for one scalar of Alice's."""
     declared = {k: x if isinstance(x, Input) else Input("alice", x) for k, x in inputs.items()}
     program = declare_function(function, declared, PARTIES, precision, field)
+    if getattr(function, "is_lowered", False):
+        program = replace(program, body=BuiltIn(function))
     return compile_program(program, security=security, rows=rows or {}, nonlinear=world)
+
+
+def lowered(function, like=None):
+    """Marks a function that takes the lowered values themselves, in place of handles."""
+    function.is_lowered = like is None or getattr(like, "is_lowered", False)
+    return function
 
 
 def array(type, *shape):
@@ -105,7 +115,9 @@ def value_of(expression, *given, **options):
     def function(**secrets):
         return {"result": expression(*secrets.values())}
 
-    return run(function, **dict(zip(names, given, strict=True)), **options)["result"]
+    return run(lowered(function, expression), **dict(zip(names, given, strict=True)), **options)[
+        "result"
+    ]
 
 
 def assert_like_numpy(expression, *given):

@@ -17,7 +17,7 @@ from compiler.accuracy import (
     spread,
     types,
 )
-from compiler.harness import Given, array, build, examples, value_of
+from compiler.harness import Given, array, build, examples, lowered, value_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -36,7 +36,7 @@ def root(x):
 
 def on_values(function, **options):
     """Without its ratio, which an output would divide out again to the usual accuracy."""
-    return lambda *x: Secret(Variable(function(*map(lift, x), **options).exactly(None)))
+    return lowered(lambda *x: Secret(Variable(function(*map(lift, x), **options).exactly(None))))
 
 
 @examples(60)

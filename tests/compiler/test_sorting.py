@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
-from compiler.harness import Given, array, assert_like_numpy, instructions, value_of
+from compiler.harness import Given, array, assert_like_numpy, instructions, lowered, value_of
 
 import cotally as mpc
 from cotally.lower.arrays import quantiles
@@ -106,6 +106,7 @@ def test_quantiles_along_axes_and_with_gaps(expression):
 
 
 def test_the_quantile_of_a_secret_selection():
+    @lowered
     def upper_quartile(x):
         present = lift(x > np.array([[0], [100]])).ints
         return Secret(Variable(quantiles.quantile_of_present(lift(x), present, 0.75)))

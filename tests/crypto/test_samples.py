@@ -2,12 +2,14 @@
 
 import runpy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import cotally as mpc
+from cotally.lower.built_in import BuiltIn
 from cotally.lower.sealing import files
 from cotally.lower.sealing.circuits import reseal
 from cotally.lower.sealing.origins import Origin, in_words
@@ -69,7 +71,8 @@ def test_sealing_again_does_not_hide_an_unknown_origin(state):
 
     old = STORED / "1/otr-mimc.sealed"
     program = mpc.program({"box": mpc.Sealed(mpc.Table(PAYROLL["STAFF"]))}, parties=["a", "b"])
-    rekey = program(lambda box: {"box": reseal(box, files.read(old, "it").header)})
+    body = BuiltIn(lambda box: {"box": reseal(box, files.read(old, "it").header)})
+    rekey = mpc.Program(replace(program(lambda box: {})._declaration, body=body))
     new = rekey.simulate({"box": old}, state=state)["box"]
     assert "It is of unknown origin" in shown(old) == shown(new)
     copy = program(lambda box: {"box": mpc.seal(box)})

@@ -11,10 +11,11 @@ import pandas as pd
 import pytest
 
 import cotally as mpc
-from cotally.cli.notes import write_note
 from cotally.io.inputs import from_value
+from cotally.options import Options
+from cotally.party.handshake import Handshake
 from cotally.party.job import rows_of
-from cotally.study.declaration import Slot, declare
+from cotally.study.declaration import Slot
 
 COLUMNS = {
     "id": mpc.Key(),
@@ -191,9 +192,10 @@ def test_max_rows_limits_and_hides_the_count():
     with refused("staff.csv: it has 3 rows, and the program allows max_rows=2"):
         rows(saved(CSV), max_rows=2)
     inputs = {"t": mpc.Input(["alice", "bob"], mpc.Table(COLUMNS, max_rows=3))}
-    declaration = declare(lambda t: {}, inputs, None, 6, None)
+    declaration = mpc.program(inputs)(lambda t: {})._declaration
+    handshake = Handshake(declaration, Options.parse({}))
     notes = {
-        write_note(declaration, 40, rows_of(declaration, {Slot("t", "alice"): rows(frame)}))
+        handshake.greeting(rows_of(declaration, {Slot("t", "alice"): rows(frame)}))
         for frame in (pd.DataFrame(STAFF), pd.DataFrame(STAFF).head(1))
     }
     assert len(notes) == 1

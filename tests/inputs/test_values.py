@@ -168,16 +168,16 @@ def test_an_element_has_a_limit():
 
 def test_readers_are_imported_only_when_needed():
     heavy = "{'pandas', 'python_calamine', 'numpy.ma', 'cotally.io.files'}"
-    script = f"import sys, cotally.inputs; print({heavy} & set(sys.modules))"
+    script = f"import sys, cotally.io.inputs; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
 def test_a_npy_file_loads_no_other_reader(tmp_path):
     np.save(path := tmp_path / "x.npy", [1, 2])
     script = f"""
-import sys, cotally as mpc, cotally.inputs
+import sys, cotally as mpc, cotally.io.inputs
 before = set(sys.modules)
-print(cotally.inputs.from_argument("x", "a", mpc.Input("a", mpc.Int(0, 9), (2,)), {str(path)!r}))
+print(cotally.io.inputs.from_argument("x", "a", mpc.Input("a", mpc.Int(0, 9), (2,)), {str(path)!r}))
 print({{"csv", "gzip", "pandas", "pyarrow", "python_calamine"}} & set(sys.modules) - before)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[1 2]\nset()\n"

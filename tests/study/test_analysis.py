@@ -1,5 +1,7 @@
 """What a plan says of each output: its sources, whether it shows single rows, and its steps."""
 
+import re
+
 import pytest
 from study.studies import program_of, sizes_of
 
@@ -36,6 +38,11 @@ AGGREGATES = [
     "y = np.zeros_like(x, shape=2); y[0] = x.sum(); y",
     "y = m * 1; y[:, 0] = x; y[y > 5] = 5; y.sum()",
     "s * 2",
+    "hasattr(t, 'nope'); getattr(x, 'values', x).mean() + t.pay.mean()",
+    "np.diff(m, axis=1).mean(axis=0) + np.linalg.norm(x, 1) + (np.full_like(x, 2) * x).sum()",
+    "t.groupby('team').agg(max=('pay', 'sum'))",
+    "t.reset_index().groupby('team').pay.sum()",
+    "t.groupby('person').pay.sum().reset_index().merge(u).tax.mean()",
     "mpc.seal(x)",
 ]
 SINGLE_ROWS = {
@@ -53,6 +60,9 @@ SINGLE_ROWS = {
         "t.head(1).pay.sum()",
         "x[1:].sum()",
         "x[s]",
+        "v = t.reset_index(); v[v['index'] == 7].pay.sum()",
+        "t.assign(w=pd.Series([1], [7])).dropna().pay.sum()",
+        "y = t[['pay', 'age']].mean(); p = mpc.to('a', y); y['pay'] = t.pay.iloc[7]; p",
         "x @ np.arange(50)",
         "(t.pay * (np.arange(50) == 7)).sum()",
         "x.sum(where=np.arange(50) == s)",
@@ -69,6 +79,8 @@ SINGLE_ROWS = {
         "t[t.person != who].pay.sum()",
         "t[t.number == 1007].pay.sum()",
         "t.person.isin(['P7']).any()",
+        "t[t.number - 1007 == 0].pay.sum()",
+        "t.groupby(pd.Categorical(t.person, ['P7', 'P8'])).pay.sum()",
         "t.query('person == \"P7\"').pay.sum()",
         "t['is'] = t.person == 'P7'; t.groupby('is').pay.sum()",
         "g = t.groupby('team'); t['own'] = t.pay * (t.person == 'P7'); g['own'].sum()",
@@ -78,6 +90,7 @@ SINGLE_ROWS = {
     "takes a smallest, largest or middle value": [
         "x.max()",
         "t.pay.median()",
+        "t.groupby('team').agg(n=('pay', 'max'))",
         "t[t.pay >= t.pay.max()].age.sum()",
         "t.groupby('team').pay.agg(['mean', 'min'])",
         "t.pivot_table('pay', 'team', aggfunc='first')",
@@ -102,6 +115,15 @@ def test_single_rows(source, cause):
     found = plan_of(source).to_dict()
     assert found["reveals"][0]["row_level"]
     assert found["warnings"][0].endswith(cause)
+
+
+def test_a_check_can_be_about_a_single_row():
+    one = "v = t[t.person == 'P7']; v[v.pay > 100].groupby('team').pay.sum().idxmax(); t.pay.mean()"
+    plan = plan_of(one)
+    (warning,) = plan.to_dict()["warnings"]
+    assert warning.startswith("the check at <string>:3 is row-level")
+    assert "equals 'P7'" in plan.explain()
+    assert plan_of("mpc.check_range(x, 0, 50).sum()").to_dict()["warnings"] == []
 
 
 def test_an_input_of_one_row_has_no_aggregate():
@@ -137,7 +159,7 @@ def test_sources_of_padded_sealed_and_submitted_tables(declared):
 
 def test_the_steps_in_words():
     source = "t.age.max(); t['net'] = t.pay - 5; t[t.age >= 40].groupby('team').net.mean().round(1)"
-    assert plan_of(source).explain().splitlines() == [
+    assert re.sub(r" \[<string>:\d\]", "", plan_of(source).explain()).splitlines() == [
         "The program takes these steps:",
         "  (1) From the column 'pay' of the input t subtract 5.",
         "  (2) In the input t, set the column 'net' to (1).",
@@ -148,7 +170,7 @@ def test_the_steps_in_words():
         "  (7) Take the mean of the column 'net' of (6) in each group.",
         "  (8) Round (7), with decimals = 1.",
         "",
-        "The output z is (8).",
+        "The output 'z' is (8).",
     ]
 
 

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import runpy
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -57,6 +59,26 @@ def test_a_study_from_its_author_to_the_records(shell):
         {"pay": {"": 3}},
         {"pay": ["10.sub", "20.sub", "30.sub"]},
     ]
+
+
+def test_a_study_replaces_nothing_but_a_study(shell):
+    words = "compile", shell.write("s.py", SURVEY), "--out", shell.write("pay.csv", "pay\n7\n")
+    assert "something other than a study" in shell.refusal(*words)
+    assert (shell.folder / "pay.csv").read_text() == "pay\n7\n"
+
+
+def test_the_engine_outlives_the_thread_that_imported_it(shell):
+    shell.init("a")
+    script = """
+import pathlib, threading
+def work():
+    from cotally import _engine
+    print(_engine.Identity.load(pathlib.Path("a")).card.name)
+for _ in range(5):
+    (thread := threading.Thread(target=work)).start()
+    thread.join()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=shell.folder) == b"a\n" * 5
 
 
 def test_only_a_py_file_is_taken_for_code(shell):

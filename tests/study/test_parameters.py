@@ -50,6 +50,18 @@ def test_it_cannot_steer_python(source):
         program.plan({"x": 3}, {"p": 1})
 
 
+def test_it_is_not_negated_as_pythons_booleans_are():
+    with pytest.raises(mpc.ProgramError, match=r"write np\.logical_not"):
+        program_of("((x > 50) | ~(p > 0)).sum()", p=COUNT).plan({"x": 3}, {"p": 1})
+
+
+def test_times_follow_pandas():
+    when = mpc.Param(mpc.DateTime("2024-01-01", "2024-12-31", zone="Europe/London"))
+    source = "[s + (p + pd.Timedelta(days=1)).hour, s + (p - pd.DateOffset(months=1)).day]"
+    result = program_of(source, p=when).simulate({"s": 0, "p": "2024-03-30 12:00"})
+    assert result["z"].tolist() == [13, 29]
+
+
 def test_nor_can_it_by_way_of_a_shape(tmp_path):
     study = saved(program_of("x.sum() * len(x[:p])", p=COUNT), tmp_path)
     with pytest.raises(mpc.ProgramError, match="relies on a row count or a parameter"):

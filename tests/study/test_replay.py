@@ -24,6 +24,11 @@ ROOT = Path(__file__).parents[2]
 ADDER = "2 5\n2 1 1\n1 2\n\n2 1 0 1 3 XOR\n2 1 0 1 4 AND\n"
 
 
+def words(plan):
+    """Without the places, which differ between a program and its study."""
+    return re.sub(r"(?m) \[[^ ]+:\d+\]$", "", plan.explain())
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -41,6 +46,8 @@ ADDER = "2 5\n2 1 1\n1 2\n\n2 1 0 1 3 XOR\n2 1 0 1 4 AND\n"
         "t.team.str.upper().str.startswith('R').sum() + t.hired.dt.floor('D').dt.year.sum()",
         "t.merge(pd.DataFrame({'team': ['red', 'blue'], 'rate': [0.5, 2]})).rate.sum()",
         "t.merge(u, on='person').tax.mean()",
+        "t.team.str.replace('e.', lambda k: k[0] * 2, regex=True).str.len().sum()",
+        "y = x.astype(np.longlong); z = y; z += 1; y.sum() * (z is y)",
         "pd.cut(t.age, [0, 40, np.inf]).value_counts(sort=False)",
         "(t.hired > pd.Timestamp('2015-06-01') - pd.Timedelta(days=3)).sum()",
         "np.histogram(x, [0, 50, 100])[0]",
@@ -147,7 +154,7 @@ def test_every_example(path, tmp_path):
         own, replayed = (plan._job.compiled for plan in plans)
         # A sealed file's header says which file made it.
         assert own.code.digest == replayed.code.digest or plans[0]._job.seals
-        assert plans[0].explain() == plans[1].explain()
+        assert words(plans[0]) == words(plans[1])
         assert [x.origins for x in own.reveals] == [x.origins for x in replayed.reveals]
 
 
@@ -163,7 +170,7 @@ def test_random_programs(tmp_path):
         replayed = saved(program, tmp_path, {"df": 4}).plan()
         assert replayed._job.compiled.code.digest == plan._job.compiled.code.digest, source
         assert replayed.to_dict()["warnings"] or not plan.to_dict()["warnings"]
-        assert replayed.explain() == plan.explain()
+        assert words(replayed) == words(plan)
         compared += 1
     assert compared > 25
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from study.studies import lines_of, program_of, saved, text_of
+from study.studies import lines_of, program_of, saved, sizes_of, text_of
 
 import cotally as mpc
 from cotally.lower.traced import dispatch
@@ -94,6 +94,13 @@ FRAME = {
         [step("pd.eval", "1 + 1")],
         [step("mpc.load", "x.study")],
         [step("exec", "1")],
+        [step("round", X, -(10**9))],
+        [step("add", X, {"tuple": {"range": [0, 2**24, 1]}})],
+        [step("lt", X, {"pd.RangeIndex": [0, 10**9, 1, None]})],
+        [step("constant", {"pd.dtype": ["datetime64[ns, dateutil//x.study]"]})],
+        [step("constant", {"zone": "localtime"})],
+        [step("constant", {"objects": [[1], [X]]})],
+        [{"op": "add", "args": [X, {"decimal": "q"}], "fails": True}, step("neg", X)],
         [step("constant", {"type": "os.system"})],
         [step("constant", {"ufunc": "save"})],
         [step("constant", {"array": [[1], "|O", "AAAAAAAAAAA="]})],
@@ -114,6 +121,26 @@ FRAME = {
 def test_it_reaches_nothing_but_the_operations(plan, steps):
     with pytest.raises(mpc.ProgramError, match=r"x\.study"):
         plan(*steps)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "w.astype('datetime64[ns, dateutil//tmp/any]')",
+        "w.dt.tz_convert('dateutil//tmp/any')",
+        "w.dt.tz_convert('tzlocal()')",
+    ],
+)
+def test_a_zone_names_no_file(source):
+    times = mpc.Table({"at": mpc.DateTime("2020-01-01", "2021-01-01", zone="UTC")})
+    program = program_of(f"w = e['at']; {source}", e=mpc.Input("a", times))
+    with pytest.raises(mpc.ProgramError, match="a zone must be named"):
+        program.plan(sizes_of(program, 3))
+
+
+def test_a_value_that_comes_back_from_a_name_keeps_its_mark():
+    source = "t.pay.rename(t.iloc).groupby(t.team).sum().name[7, 4]"
+    assert program_of(source).plan({"t": 9}).to_dict()["reveals"][0]["row_level"]
 
 
 def test_an_output_cannot_hide_behind_another_of_its_name(plan):

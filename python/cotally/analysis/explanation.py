@@ -4,7 +4,7 @@ The words come from the operations. Text from the program, such as a label, is o
 """
 
 import datetime
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cotally.analysis import phrases
-from cotally.analysis.uses import Function, Secret, Use, use_of
+from cotally.analysis.uses import Function, Secret, Use, contents_of, use_of
+from cotally.study import literals
 from cotally.study.forms import Event, Form, Trace
 from cotally.study.locations import Location
-from cotally.study.steps import RETURN, Reference, operands_of, outputs_of, references
-from cotally.text import legible, listed
+from cotally.study.steps import RETURN, Reference, operands_of, references
+from cotally.text import legible
 
 _LONGEST_TEXT = 60
 _MOST_ITEMS = 12
@@ -43,7 +44,7 @@ def explain(trace: Trace) -> Explanation:
         return Explanation([], {})
     *events, last = trace.events
     needs = _needs(trace.events)
-    roots = {name: needs.behind(references(x)) for name, x in outputs_of(last.step).items()}
+    roots = {name: needs.behind(x) for name, x in contents_of(trace).items()}
     shown = sorted(set[int]().union(*roots.values(), needs.of_checks(events)))
     writer, numbers, sentences = _Writer(trace.inputs), {}, list[Sentence]()
     for at in shown:
@@ -82,8 +83,7 @@ class _Needs:
 
     def of_checks(self, events: Sequence[Event]) -> set[int]:
         """All parties learn whether a check holds, even if no output needs its value."""
-        checks = ("mpc.check_range", "mpc.crypto.decrypt")
-        return self._closure({at for at, event in enumerate(events) if event.step["op"] in checks})
+        return self._closure({at for at, event in enumerate(events) if event.is_check})
 
     def _for(self, used: Any) -> set[int]:
         used = list(used)
@@ -122,13 +122,14 @@ class _Writer:
             self._nouns |= dict.fromkeys(given, noun)
             return None
         if "fails" in event.step:  # Its name may be any text.
-            return f"A step changes {self.noun(use.args[0])}, fails, and the program goes on."
+            return f"A step on {self.noun(use.operands)} fails part-way, and the program goes on."
         words = phrases.sentence(use, event.step["op"], self.noun, self._locators)
         for at, reference in enumerate(given, 1):
             self._nouns[reference] = (
                 f"({number})" if len(given) == 1 else f"part {at} of ({number})"
             )
-        return words
+        is_unsaid = event.is_check and use.name != "check_range"
+        return words + " All parties learn whether this can be done." * is_unsaid
 
     def _naming(self, use: Use, event: Event) -> str | None:
         first = use.args[0] if use.args else None
@@ -174,9 +175,15 @@ class _Writer:
         return self._other(x)
 
     def _function(self, function: Function) -> str:
-        results = list(dict.fromkeys(map(self.noun, function.gives[: _MOST_ITEMS + 1])))
-        more = " and more" * (len(function.gives) > _MOST_ITEMS)
-        return f"a function that gives {listed(results[:_MOST_ITEMS])}{more}"
+        """One of plain values is a table, and what it gives for few of them matters most."""
+        calls = [*zip(function.takes, map(self.noun, function.gives), strict=True)]
+        if any(references(function.takes)) or not all(takes[0] for takes, _ in calls):
+            results = [*dict.fromkeys(result for _, result in calls)]
+            return _some(results[:_MOST_ITEMS], len(results))
+        often = Counter(result for _, result in calls)
+        rarest = sorted(calls, key=lambda call: often[call[1]])[:_MOST_ITEMS]
+        pairs = [f"{self.noun(literals.decode(x[0][0], lambda *_: None))}: {y}" for x, y in rarest]
+        return f"{{{_some(pairs, len(calls))}}}"
 
     def _other(self, x: Any) -> str:
         if isinstance(x, np.ndarray) and x.ndim == 1 and x.size <= _MOST_ITEMS:

@@ -19,7 +19,7 @@ _SENTENCES = {
     **{"gt": "Test whether {} is above {}", "ge": "Test whether {} is at least {}"},
     **{"eq": "Test whether {} equals {}", "ne": "Test whether {} differs from {}"},
     **{"and": 'Combine {} and {} by "and"', "or": 'Combine {} and {} by "or"'},
-    **{"xor": 'Combine {} and {} by "exclusive or"', "invert": "Take the opposite of {}"},
+    **{"xor": 'Combine {} and {} by "exclusive or"', "invert": 'Apply "not" to {}'},
     **{"isin": "Test whether {} is among {}", "between": "Test whether {} is from {} to {}"},
     **{"isna": "Test whether {} is missing", "notna": "Test whether {} is present"},
     **{"isnan": "Test whether {} is missing", "fillna": "Replace what is missing in {} by {}"},
@@ -30,7 +30,7 @@ _SENTENCES = {
         "matmul": "Take the matrix product of {} and {}",
         "dot": "Take the dot product of {} and {}",
     },
-    **{"groupby": "Group the rows of {} by {}", "query": "Keep the rows of {} that pass {}"},
+    **{"groupby": "Group the rows of {} by {}", "query": "Keep the rows of {} where {} holds"},
     **{"merge": "Join {} with {}", "join": "Join {} with {}", "concat": "Put {} together"},
     **{"concatenate": "Put {} together", "stack": "Stack {}", "assign": "Add columns to {}"},
     **{"dropna": "Leave out what is missing in {}", "drop": "Leave out part of {}"},
@@ -42,12 +42,13 @@ _SENTENCES = {
     **{"value_counts": "Count the rows with each value of {}", "cut": "Put {} into the bands {}"},
     **{"histogram": "Count the values of {} by band", "crosstab": "Count the rows by {} and {}"},
     **{"pivot_table": "Summarise {} in a table", "unstack": "Spread {} out as a table"},
-    **{"reset_index": "Number the rows of {} anew", "to_numpy": "Take {} as an array"},
+    **{"reset_index": "Make columns of the labels of {}", "to_numpy": "Take {} as an array"},
     **{"reshape": "Rearrange {} in the shape {}", "T": "Transpose {}", "transpose": "Transpose {}"},
     **{"linalg.lstsq": "By least squares on {}, fit {}", "linalg.inv": "Invert the matrix {}"},
     **{"linalg.solve": "Solve the equations with the matrix {} and the right side {}"},
     **{"lookup": "In the table {}, look up {}", "to": "Let only the party {} learn {}"},
     **{"seal": "Encrypt {} under a key that no party knows"},
+    **{"apply": "For each group or value of {}, take {}", "columns=": "Name the columns of {} {}"},
     "check_range": "Tell all parties whether {} lies from {} to {}, and stop if not",
 }
 _STATISTICS = {
@@ -65,6 +66,8 @@ _STATISTICS = {
 # The usual second operand, where a program often gives it by keyword or by position alike.
 _SECOND = {"round": "decimals", "groupby": "by", "cut": "bins", "head": "n", "tail": "n"}
 _SECOND |= {"sort_values": "by", "quantile": "q", "agg": "func", "mask": "cond", "where": "cond"}
+_SECOND |= {"percentile": "q", "nanpercentile": "q", "nanquantile": "q"}
+_SECOND |= dict.fromkeys(("sum", "mean", "min", "max", "argmin", "argmax", "std", "var"), "axis")
 _LIBRARIES = {"np": "NumPy's ", "pd": "pandas' ", "mpc": "cotally's "}
 
 _Noun = Callable[[Any], str]
@@ -99,7 +102,17 @@ def _template(use: Use, op: str, args: list[Any], locators: Mapping[Reference, s
         args[:] = args[1:]
         return "Take the next group of {}" if use.args[-1].form.kind == "groups" else "Take {}"
     if use.name in ("getitem", "setitem"):
+        if _is_filter(args[1], kind):
+            args[1:2] = args[1]
+            action = "take the columns {}" if use.name == "getitem" else "set the columns {} to {}"
+            return f"In the rows of {{}} where {{}} holds, {action}"
         return _item(use, kind, locators.get(getattr(first, "reference", "")))
+    if use.name == "reset_index" and use.argument(1, "drop"):
+        return "Number the rows of {} anew"
+    if use.name == "clip" and len(args) == 3 and (args[1] is None or args[2] is None):
+        is_ceiling = args[1] is None
+        del args[1 if is_ceiling else 2]
+        return f"Limit {{}} to at {'most' if is_ceiling else 'least'} {{}}"
     if use.name == "where":
         return (
             "Keep {} only where {} holds" if op[0] == "." else "Where {} holds take {}, and else {}"
@@ -107,6 +120,11 @@ def _template(use: Use, op: str, args: list[Any], locators: Mapping[Reference, s
     if statistic := _STATISTICS.get(use.name.removeprefix("nan")):
         return f"Take the {statistic} of {{}}{' in each group' * (kind == 'groups')}"
     return _SENTENCES.get(use.name) or _by_name(use, op, 1)
+
+
+def _is_filter(key: Any, kind: str | None) -> bool:
+    is_pair = kind == "frame" and type(key) is tuple and len(key) == 2
+    return is_pair and isinstance(key[0], Secret | Function)
 
 
 def _item(use: Use, kind: str | None, locator: str | None) -> str:

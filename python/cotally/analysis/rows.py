@@ -5,55 +5,89 @@ although the data may leave just one.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from cotally.analysis.exposure import Cause, Exposure, joined
 from cotally.analysis.rules.choice import exposure_of
-from cotally.analysis.rules.step import POSITION, Step
-from cotally.analysis.uses import Secret, secrets_in, use_of
+from cotally.analysis.rules.step import POSITION, UNKNOWN, Step
+from cotally.analysis.uses import Secret, contents_of, secrets_in, use_of
 from cotally.study.forms import Event, Form, Trace
-from cotally.study.steps import RETURN, Operand, Reference, operands_of, outputs_of, references
+from cotally.study.locations import Location
+from cotally.study.steps import RETURN, Reference, operands_of, references
 
 _EACH_ROW = Cause("has a value for each row", None)
 _ONE_ROW = Cause("has only one row to work on", None)
+_PICKING = ("getitem", "loc", "query", "copy", "dropna", "to_numpy", "values")
 
 
-def single_rows(trace: Trace) -> dict[str, dict[str, Cause]]:
-    """For each output, the inputs whose single rows it can show, with the reason."""
-    walk = _Walk(trace.inputs)
+class SingleRows(NamedTuple):
+    """The inputs whose single rows can be shown, each with the reason."""
+
+    outputs: dict[str, dict[str, Cause]]
+    checks: dict[Location | None, dict[str, Cause]]  # By whether the run stops there.
+
+
+def single_rows(trace: Trace) -> SingleRows:
+    walk, outputs = _Walk(trace.inputs), {}
     for event in trace.events:
         if event.step["op"] == RETURN:
-            return {name: walk.shown_by(x) for name, x in outputs_of(event.step).items()}
-        walk.take(event)
-    return {}
+            outputs = {name: walk.shown_by(x) for name, x in contents_of(trace).items()}
+        else:
+            walk.take(event)
+    return SingleRows(outputs, walk.checks)
 
 
 class _Walk:
     def __init__(self, inputs: Mapping[str, object]) -> None:
+        self.checks: dict[Location | None, dict[str, Cause]] = {}
         self._exposures: dict[Reference, Exposure] = defaultdict(Exposure)
         self._sharing: dict[int, list[Secret]] = defaultdict(list)
+        self._as_given: set[Reference] = set(inputs)
         for name, form in inputs.items():
             if isinstance(form, Form):
                 self._set(Secret(name, form), _of_input(name, form))
 
-    def shown_by(self, output: Operand) -> dict[str, Cause]:
-        found = joined(self._exposures[each] for each in references(output))
+    def shown_by(self, contents: Iterable[Reference]) -> dict[str, Cause]:
+        found = self._joined(contents)
         return {**dict.fromkeys(found.axes, _EACH_ROW), **found.singled}
 
     def take(self, event: Event) -> None:
-        used = set(references(operands_of(event.step)))
-        if not any(self._exposures[each] for each in used):
-            for each in references(event.step.get("gives")):
-                if isinstance(form := event.values[each], Form):
-                    self._set(Secret(each, form), Exposure())
-            return
+        used = list(references(operands_of(event.step)))
+        if event.is_check and (singled := self._joined(used).singled):
+            self.checks.setdefault(event.location, {}).update(singled)
+        given = ((each, event.values[each]) for each in references(event.step.get("gives")))
+        results = [Secret(each, form) for each, form in given if isinstance(form, Form)]
+        # A study that was made by hand could get an earlier value back, as from a label's name.
+        storages = {getattr(event.values[each], "storage", None) for each in used}
+        revived = [
+            (result.reference, [each.reference for each in earlier])
+            for result in results
+            if result.form.storage not in storages
+            and (earlier := self._sharing[result.form.storage])
+        ]
+        if any(self._exposures[each] for each in used):
+            self._follow(event, set(used))
+        else:
+            for result in results:
+                self._set(result, Exposure())
+        for reference, others in revived:
+            cause = Cause(UNKNOWN, event.location)
+            self._exposures[reference] = self._joined([reference, *others]).singling(cause)
+
+    def _joined(self, values: Iterable[Reference]) -> Exposure:
+        return joined(self._exposures[each] for each in values)
+
+    def _follow(self, event: Event, used: set[Reference]) -> None:
         use = use_of(event)
         # A study that was made by hand could put a secret where the rules do not look.
         seen = {each.reference for each in secrets_in(use.operands)}
         unseen = [Secret(x, event.values[x]) for x in used - seen if self._exposures[x]]  # type: ignore[arg-type]
         if unseen or "fails" in event.step:
             use = use._replace(name="", args=[*use.args, *unseen])
-        step = Step(use, self._exposures, event.location)
+        step = Step(use, self._exposures, event.location, self._as_given)
+        if use.name in _PICKING and getattr(use.args[0], "reference", None) in self._as_given:
+            self._as_given.update(each.reference for each in use.results)
         for result in step.use.results:
             self._set(result, exposure_of(step, result.form))
         if event.writes:
@@ -68,6 +102,7 @@ class _Walk:
         """A table's groups and locators see all of a write, and an array's views some part."""
         for other in self._sharing[target.form.storage]:
             known = self._exposures[other.reference]
+            self._as_given.discard(other.reference)
             if other.form.kind != "array":
                 seen = Exposure(
                     {**new.axes, **known.axes}, {**new.singled, **known.singled}, new.by_column

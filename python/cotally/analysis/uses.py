@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cotally.study import literals, steps
-from cotally.study.forms import Event, Form
+from cotally.study.forms import Event, Form, Trace
 from cotally.study.steps import Reference
 
 
@@ -19,6 +19,7 @@ class Secret:
 
 class Function(NamedTuple):
     gives: list[Any]  # For each call.
+    takes: list[Any]  # Their arguments, as operands.
 
 
 class Use(NamedTuple):
@@ -57,7 +58,8 @@ def use_of(event: Event, public: Any = None) -> Use:
 
     def other(tag: str, content: Any) -> object:
         if tag == steps.FUNCTION:
-            return Function([literals.decode(call.get("gives"), other) for call in content[1]])
+            gives = [literals.decode(call.get("gives"), other) for call in content[1]]
+            return Function(gives, [call["takes"] for call in content[1]])
         found = event.values.get(content)
         if isinstance(found, Form):
             return Secret(content, found)
@@ -74,6 +76,20 @@ def use_of(event: Event, public: Any = None) -> Use:
     )
 
 
+def contents_of(trace: Trace) -> dict[str, list[Reference]]:
+    """The values in each output. `mpc.to` only wraps its own, which can still be written to."""
+    wrapped = {
+        result: list(steps.references(steps.operands_of(event.step)))
+        for event in trace.events
+        if event.step["op"] == "mpc.to"
+        for result in steps.references(event.step.get("gives"))
+    }
+    return {
+        name: [x for each in steps.references(output) for x in (each, *wrapped.get(each, ()))]
+        for name, output in steps.outputs_of(trace.events[-1].step).items()
+    }
+
+
 def secrets_in(x: object) -> Iterator[Secret]:
     for leaf in leaves_of(x):
         if isinstance(leaf, Secret):
@@ -81,7 +97,9 @@ def secrets_in(x: object) -> Iterator[Secret]:
 
 
 def leaves_of(x: Any) -> Iterator[Any]:
-    if isinstance(x, Mapping):
+    if isinstance(x, Function):
+        x = x.gives
+    elif isinstance(x, Mapping):
         x = [*x.values(), *getattr(x, "otherwise", ())]
     elif isinstance(x, slice):
         x = [x.start, x.stop, x.step]

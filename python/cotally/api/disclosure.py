@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
+from cotally.analysis.exposure import Cause
 from cotally.lower.traced.compiled import Reveal
 from cotally.party.job import Job
 from cotally.party.levels import shortfalls
@@ -48,16 +49,22 @@ def disclosure(job: Job) -> str:
 
 
 def warnings(job: Job) -> list[str]:
-    found = []
-    for reveal in job.compiled.reveals:
-        if causes := job.single_rows[reveal.name]:
-            what, location = next(iter(causes.values()))
-            found.append(
-                f"{reveal.name} is row-level: {learners(reveal).removeprefix('only ')} can see "
-                f"single rows of {listed(sorted(causes))}, "
-                f"since {place(location) if location else 'it'} {what}"
-            )
-    return found
+    found = [
+        f"{each.name} is row-level: {learners(each).removeprefix('only ')} can see {_rows(causes)}"
+        for each in job.compiled.reveals
+        if (causes := job.single_rows.outputs[each.name])
+    ]
+    return found + [
+        f"the check at {place(location)} is row-level: everyone can learn about {_rows(causes)}"
+        for location, causes in job.single_rows.checks.items()
+        if location
+    ]
+
+
+def _rows(causes: Mapping[str, Cause]) -> str:
+    what, location = next(iter(causes.values()))
+    subject = place(location) if location else "it"
+    return f"single rows of {listed(sorted(causes))}, since {subject} {what}"
 
 
 def unenforced(job: Job) -> list[str]:

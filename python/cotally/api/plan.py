@@ -46,7 +46,7 @@ class Plan:
                     "to": list(reveal.to),
                     **self._content(reveal),
                     "sources": list(map(str, reveal.origins)),
-                    "row_level": bool(job.single_rows[reveal.name]),
+                    "row_level": bool(job.single_rows.outputs[reveal.name]),
                 }
                 for reveal in job.compiled.reveals
             ],
@@ -88,12 +88,15 @@ class Plan:
 
         found, paragraphs = explain(self._job.compiled.trace), []
         width = len(str(len(found.steps)))
-        lines = [f"  {f'({number})':>{width + 2}} {words}" for number, words, _ in found.steps]
+        lines = [
+            f"  {f'({number})':>{width + 2}} {words}{f' [{place(at)}]' if at else ''}"
+            for number, words, at in found.steps
+        ]
         paragraphs += ["\n".join(["The program takes these steps:", *lines])] if lines else []
         outputs = []
         for name, (what, steps) in found.outputs.items():
             which = f", which takes the steps {_runs(steps)}" if 1 < len(steps) < len(lines) else ""
-            outputs.append(f"The output {legible(name)} is {what}{which}.")
+            outputs.append(f"The output {legible(repr(name))} is {what}{which}.")
         return "\n\n".join([*paragraphs, "\n".join(outputs)])
 
     def _content(self, reveal: Reveal) -> dict[str, Any]:

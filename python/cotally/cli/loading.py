@@ -11,6 +11,7 @@ from cotally.errors import Error, ProgramError
 from cotally.frontend.python import Function
 from cotally.lower import replay
 from cotally.study.declaration import Declaration
+from cotally.study.file import START
 from cotally.text import listed
 
 
@@ -22,6 +23,8 @@ def load_program(argument: str) -> Declaration:
     if Path(file).suffix.lower() != ".py":  # A stranger's file must never be taken for code.
         return replay.load(Path(file))
     source = _read(Path(file))
+    if source.startswith(START):
+        raise ProgramError(f"{file} is a study, so its name must not end in .py")
     module = _execute(Path(file), source)
     programs = {name: value for name, value in vars(module).items() if isinstance(value, Program)}
     if not programs:

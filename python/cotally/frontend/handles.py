@@ -37,6 +37,17 @@ def _step(op: str) -> _Method:
     return lambda self, *args: recorder_of(self).step(op, (self, *args))
 
 
+def _in_place(op: str) -> _Method:
+    def method(self: Held, other: object) -> Any:
+        result, values = (
+            recorder_of(self).step(op, (self, other)),
+            self._recorder.interpreter.values,
+        )
+        return self if values[result._reference] is values[self._reference] else result
+
+    return method
+
+
 def _reflected(op: str) -> _Method:
     return lambda self, other: recorder_of(self).step(op, (other, self))
 
@@ -87,7 +98,8 @@ _OPERATORS: dict[str, _Method] = {
 }
 _PROTOCOLS: dict[str, _Method] = {
     **_OPERATORS,
-    **{f"__{op}__": _step(op) for op in (*steps.IN_PLACE, *steps.CONTAINERS)},
+    **{f"__{op}__": _step(op) for op in steps.CONTAINERS},
+    **{f"__{op}__": _in_place(op) for op in steps.IN_PLACE},
     **{f"__{name}__": _question(f"__{name}__") for name in _QUESTIONS},
     **{"__len__": _length, "__copy__": _copy, "__deepcopy__": _copy},
 }

@@ -13,7 +13,7 @@ from typing import Any
 
 from cotally.errors import Error, ProgramError
 from cotally.frontend.callers import Callers, definition_of
-from cotally.frontend.handles import handle_for
+from cotally.frontend.handles import Symbol, handle_for
 from cotally.frontend.interpose import interposing
 from cotally.frontend.randomness import randomness_refused
 from cotally.frontend.recorder import Recorder, cannot_take_secrets
@@ -24,6 +24,8 @@ from cotally.study.locations import Location
 from cotally.study.steps import RETURN, Step
 from cotally.text import listed
 from cotally.types import Declared, Param
+
+_NO_SYMBOL = ". That is a parameter or a row count; write n * pd.Timedelta(days=1) or the like"
 
 
 def declare_function(
@@ -94,6 +96,7 @@ class Function:
                 raise
             where, library = callers.blame(error)
             reason = f"{type(error).__name__}: {error}"
+            reason += _NO_SYMBOL * (Symbol.__name__ in reason)
             reason += f"\n{cannot_take_secrets(library)}" if library else ""
             cause = None if error is graph.refusal else error
             raise graph.refusal or refuse(reason, at=where) from cause

@@ -139,7 +139,7 @@ class Recorder:
         try:
             return literals.encode(x, self._encode_other)
         except NotPlain as error:
-            problem = f"a value of type {error} does not mix with secrets; write np.asarray(x)"
+            problem = f"a value of type {error} does not mix with secrets; use numbers or text"
         except RecursionError:
             problem = "this value holds itself, or is nested too deeply"
         raise self._blamed(refuse(problem))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from cotally.errors import Error, ProgramError
 from cotally.frontend.python import Function
@@ -35,7 +36,8 @@ def study_of(declaration: Declaration, sizes: Mapping[Slot, int], lower: Lower) 
         try:
             lower(replace(declaration, body=body), rows)
         except ProgramError as error:
-            if rows == sizes or "--size" in str(error):
+            other = partial(lower, declaration, second if rows is first else first)
+            if rows == sizes or "--size" in str(error) or _fails_alike(error, other):
                 raise
             raise ProgramError(f"{error}\n{_tried(declaration, rows)} {_ADVICE}") from None
         return found[-1]
@@ -61,6 +63,15 @@ def study_of(declaration: Declaration, sizes: Mapping[Slot, int], lower: Lower) 
             f"{declaration.body.location}: what the function does depends on its row counts "
             f"({error}). {_ADVICE}"
         ) from None
+
+
+def _fails_alike(error: Error, attempt: Callable[[], object]) -> bool:
+    """An error that is the same at other sizes has another cause."""
+    try:
+        attempt()
+    except Error as other:
+        return str(other) == str(error)
+    return False
 
 
 def _trial_rows(declaration: Declaration, total: int) -> dict[Slot, int]:

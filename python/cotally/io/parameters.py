@@ -31,7 +31,7 @@ Spelt: TypeAlias = int | float | str
 
 def spelt(name: str, param: Param, given: object, reading: Reading = PLAINLY) -> Spelt:
     """Text is read as a command's argument is, but it never names a file."""
-    kind, declared = param.type, Input("everyone", param.type)
+    kind, declared = param.type, Input("all parties", param.type)
     is_number = isinstance(given, str) and isinstance(kind, Int | Real)
     try:
         if is_number and parse_literal(str(given)) is None:
@@ -39,7 +39,7 @@ def spelt(name: str, param: Param, given: object, reading: Reading = PLAINLY) ->
         if isinstance(given, os.PathLike):
             raise InputError(": it takes a value, and not a file")
         read: Any = from_argument if is_number else from_value
-        code = int(read(name, "everyone", declared, given, reading).item())
+        code = int(read(name, "all parties", declared, given, reading).item())
     except InputError as error:
         raise InputError(f"the parameter {name}: {str(error).partition(': ')[2]}") from None
     return _spelling(kind, code)
@@ -48,9 +48,10 @@ def spelt(name: str, param: Param, given: object, reading: Reading = PLAINLY) ->
 def plain(param: Param, value: Spelt) -> object:
     """What the program's function gets."""
     if isinstance(param.type, Date | DateTime):
-        moment = datetime.datetime.fromisoformat(str(value))
-        zone = getattr(param.type, "zone", None)
-        return moment.astimezone(instants.zone_named(zone)) if zone else moment
+        import pandas as pd  # Python's own times add a day on the wall clock, and pandas' 24 hours.
+
+        moment, zone = pd.Timestamp(str(value)), getattr(param.type, "zone", None)
+        return moment.tz_convert(zone) if zone else moment
     return Fraction(value) if isinstance(param.type, Real) and isinstance(value, str) else value
 
 

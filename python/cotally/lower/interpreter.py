@@ -25,6 +25,7 @@ from cotally.study.steps import (
     Step,
     references,
 )
+from cotally.text import legible
 
 # Whether a plain part of a result gets a reference, from its place in the result and its value.
 Symbolic: TypeAlias = Callable[[tuple[int, ...], object], bool]
@@ -55,24 +56,25 @@ class Interpreter:
         self.responder: Responder | None = None
         self._count = 0
         self._under_way: list[Step] = []
+        self._calls: list[Iterator[Call]] = []
 
     def perform(self, step: Step, location: Location | None, symbolic: Symbolic) -> Operand:
         """Gives the result, with a new reference for each secret in it."""
         outer, self.graph.location = self.graph.location, location
         operands = [step["args"], [*step.get("kwargs", {}).values()]]
+        forms = {each: self._form(each) for each in references(operands)}
+        checks = len(self.graph.failures)
         self._under_way.append(step)
         try:
-            forms = {each: self._form(each) for each in references(operands)}
-            keywords = {name: self.decode(x) for name, x in step.get("kwargs", {}).items()}
-            result = operations.perform(step["op"], self.decode(step["args"]), keywords)
+            result = operations.perform(step["op"], *self._operands(step))
             gives = self._bind(result, (), symbolic)
         except NotPlain as error:
             raise refuse(f"this gives a {error}, which a study cannot hold") from None
         except Exception:
-            self._log({**step, "fails": True}, operands, {})
+            self._log({**step, "fails": True, "gives": None}, operands, forms, checks)
             raise
         else:
-            self._log({**step, "gives": gives}, [operands, gives], forms)
+            self._log({**step, "gives": gives}, [operands, gives], forms, checks)
             return gives
         finally:
             self._under_way.pop()
@@ -88,13 +90,15 @@ class Interpreter:
                 return
             if self.graph.refusal or isinstance(error, Error):
                 raise self.graph.refusal or error from None
-            raise refuse(f"{type(error).__name__}: {error}", at=location) from None
+            raise refuse(f"{type(error).__name__}: {legible(str(error))}", at=location) from None
         if step.get("fails") or gives != expected:
             raise refuse(_OTHER_ANSWER, at=location)
 
     def finish(self, outputs: Operand) -> Any:
         """Analysis must find each output under the name by which it is opened."""
         found = self.decode(outputs)
+        if not self.responder and any(map(list, self._calls)):
+            raise refuse(_OTHER_ANSWER)  # A function was called less often than its record says.
         if isinstance(found, dict):
             pairs = outputs.get("dict")
             if not isinstance(pairs, list) or not all(isinstance(pair, list) for pair in pairs):
@@ -106,6 +110,14 @@ class Interpreter:
 
     def decode(self, operand: Operand) -> Any:
         return literals.decode(operand, self._referred_to)
+
+    def _operands(self, step: Step) -> tuple[list[Any], dict[str, Any]]:
+        """No program can have caught this error, so it is final."""
+        try:
+            keywords = {name: self.decode(x) for name, x in step.get("kwargs", {}).items()}
+            return self.decode(step["args"]), keywords
+        except Exception as error:
+            raise self.graph.refusal or refuse(f"an operand is refused: {error}") from None
 
     def _referred_to(self, tag: str, content: Any) -> object:
         if tag == VALUE:
@@ -124,14 +136,21 @@ class Interpreter:
         value = self.values.get(reference)
         return value._form() if isinstance(value, Traced) else value
 
-    def _log(self, step: Step, operands: Operand, before: Mapping[Reference, object]) -> None:
-        """A step that failed may have written to its operand first."""
+    def _log(
+        self,
+        step: Step,
+        operands: Operand,
+        before: Mapping[Reference, object],
+        checks: int | None = None,
+    ) -> None:
+        """`checks` is how many there were before. Even a step that failed may have had effects."""
         after = {each: self._form(each) for each in references(operands)}
         first = next(references(step["args"][:1]), None)
         old, new = (forms.get(first) for forms in (before, after))  # type: ignore[arg-type]
-        writes = isinstance(new, Form) and getattr(old, "version", None) != new.version
+        writes = isinstance(old, Form) and isinstance(new, Form) and old.version != new.version
+        is_check = checks is not None and len(self.graph.failures) > checks
         known = {key: form for key, form in before.items() if form is not None}
-        self.events.append(Event(step, self.graph.location, after | known, writes))
+        self.events.append(Event(step, self.graph.location, after | known, writes, is_check))
 
     def _bind(self, x: object, place: tuple[int, ...], symbolic: Symbolic) -> Operand:
         if not isinstance(x, Traced):
@@ -143,6 +162,8 @@ class Interpreter:
             plain = literals.encode(x, self._bind_within)
             if not symbolic(place, x):
                 return plain
+            if any(references(plain)):
+                raise refuse("a secret cannot be kept in a plain array or table")
         self._count += 1
         self.values[self._count] = x
         return {VALUE: self._count}
@@ -164,6 +185,7 @@ class Interpreter:
 
     def _function(self, name: str, calls: list[Call]) -> Callable[..., Any]:
         recorded = iter(calls)
+        self._calls.append(recorded)
 
         def function(*args: object, **kwargs: object) -> Any:
             location = self.graph.location

@@ -7,6 +7,7 @@ one of a secret, and no name in a study reaches a function that is not listed.
 import datetime
 import math
 import operator
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from importlib import import_module
@@ -106,8 +107,14 @@ def _check_operator(op: str, args: Sequence[Any]) -> None:
 
 
 def _check_public_arithmetic(op: str, args: Sequence[Any]) -> None:
+    if op == "invert" and isinstance(args[0], bool):
+        raise refuse("~ makes a number of Python's True or False; write np.logical_not(...)")
+    offset = getattr(sys.modules.get("pandas.tseries.offsets"), "BaseOffset", ())
     for x in args:
-        if not isinstance(x, _PUBLIC_NUMBERS) or getattr(x, "dtype", np.dtype(int)).kind in "OUS":
+        if (
+            not isinstance(x, (_PUBLIC_NUMBERS, offset))
+            or getattr(x, "dtype", np.dtype(int)).kind in "OUS"
+        ):
             raise refuse(
                 f"arithmetic on a parameter takes numbers and times, not {type(x).__name__}"
             )

@@ -62,7 +62,7 @@ class Handshake:
         if own["study"] and theirs.get("study") not in (None, own["study"]):
             return (
                 f"runs another study, with the digest {_quoted(theirs['study'])}; this party's has "
-                f"{own['study']}. Pass the file on as it is, since new line ends change it too"
+                f"{_quoted(own['study'])}. Pass the file on as it is, since line ends count too"
             )
         if theirs.get("declarations") != own["declarations"]:
             return "runs a different program: its inputs, parties, precision or field differ"
@@ -76,7 +76,7 @@ class Handshake:
 
     def _other_code(self, theirs: Mapping[str, Any]) -> str:
         if theirs.get("text") != self._own["text"]:
-            return "runs another program"
+            return "runs another program. Let one party run `cotally compile`, and send the study"
         if self._own["study"]:
             return (
                 "has the same study, but compiles it differently. Install the same versions of "

@@ -30,7 +30,7 @@ from cotally.text import byte_size
 from cotally.types import Sealed, Table
 
 if TYPE_CHECKING:
-    from cotally.analysis.exposure import Cause
+    from cotally.analysis.rows import SingleRows
 
 Arrays: TypeAlias = Mapping[Slot, NDArray[Any] | Rows | Source]
 
@@ -113,15 +113,16 @@ class Job:
         )
 
     @functools.cached_property
-    def single_rows(self) -> dict[str, dict[str, Cause]]:
-        """For each output, the inputs whose single rows it can show, with the reason."""
+    def single_rows(self) -> SingleRows:
         from cotally.analysis.rows import single_rows
 
         found, shown = single_rows(self.compiled.trace), {}
         for reveal in self.compiled.reveals:
             used = set() if reveal.kind == "sealed" else {each.input for each in reveal.origins}
-            shown[reveal.name] = {k: x for k, x in found.get(reveal.name, {}).items() if k in used}
-        return shown
+            shown[reveal.name] = {
+                k: x for k, x in found.outputs.get(reveal.name, {}).items() if k in used
+            }
+        return found._replace(outputs=shown)
 
     @property
     def seals(self) -> bool:

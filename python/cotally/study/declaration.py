@@ -106,9 +106,8 @@ class Declaration:
                 f"{name} is a parameter, and no input; give it as --param {name}=VALUE"
             )
         if name not in self.inputs:
-            raise InputError(
-                f"{self.name} has no input {name!r}; its inputs are {listed(self.inputs)}"
-            )
+            known = listed([*self.inputs, *self.params])
+            raise InputError(f"{self.name} has no input {name!r}; its inputs are {known}")
         return owners_of(self.inputs[name]) or (NOBODY,)
 
     def slot(self, name: str, owner: str) -> Slot:

@@ -1,8 +1,10 @@
 """A study's file: a line of JSON for the declarations, and one for each step."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from cotally.errors import Error, ProgramError
@@ -18,7 +20,6 @@ MOST_DEPTH = 64
 _OPERATION = re.compile(
     r"[a-z_]{1,20}|(np|pd|mpc)(\.\w{1,40}){1,3}|\.[A-Za-z]\w{0,40}(\(\)|=)?", re.A
 )
-_KEYWORD_LENGTH = 1000
 
 
 class Study(NamedTuple):
@@ -38,7 +39,7 @@ def read(data: bytes, file: str) -> Study:
         raise ProgramError(
             f"{file} is larger than a study can be, which is {byte_size(MOST_BYTES)}"
         )
-    lines = data.rstrip().splitlines()
+    lines = data.removeprefix(codecs.BOM_UTF8).rstrip().splitlines()
     if len(lines) - 1 > MOST_STEPS:
         raise ProgramError(f"{file} has more steps than a study can have, which is {MOST_STEPS:,}")
     header = _header(lines[0] if lines else b"", file)
@@ -52,6 +53,11 @@ def read(data: bytes, file: str) -> Study:
     if [at for at, step in enumerate(steps, 2) if step["op"] == RETURN] != [len(lines)]:
         raise damaged(file, len(lines), "a study has one step that returns, which is its last")
     return Study(header, steps)
+
+
+def is_study(path: Path) -> bool:
+    with path.open("rb") as opened:
+        return START in opened.read(len(codecs.BOM_UTF8 + START))
 
 
 def damaged(file: str, line: int, cause: object) -> Error:
@@ -100,9 +106,9 @@ def _check_step(step: Any, depth: int) -> None:
     _check_keys(step, "a step", {"op": str, "args": list}, {"kwargs": dict, "fails": bool})
     if not _OPERATION.fullmatch(step["op"]):
         raise ValueError("a step's operation is misspelt")
+    if "fails" in step and (not step["fails"] or "gives" in step):
+        raise ValueError("a step either fails or gives a result")
     keywords = step.get("kwargs", {})
-    if any(len(name) > _KEYWORD_LENGTH for name in keywords):
-        raise ValueError("a keyword is too long")
     _check_operand([*step["args"], *keywords.values(), step.get("gives")], depth)
 
 

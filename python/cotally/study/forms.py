@@ -32,6 +32,7 @@ class Form:
     identifiers: frozenset[Hashable] = frozenset()
     storage: int = 0  # Equal for values that a write to one can change.
     version: int = 0  # Differs after such a write.
+    is_numbered: bool = False  # Whether a table's index holds the numbers of its rows.
 
 
 class Event(NamedTuple):
@@ -42,6 +43,7 @@ class Event(NamedTuple):
     # A `Form` for each secret operand and result, and the value itself for each public one.
     values: Mapping[Reference, object]
     writes: bool  # Whether it changed its first operand.
+    is_check: bool  # Whether the run can stop here, which tells all parties something.
 
 
 class Trace(NamedTuple):

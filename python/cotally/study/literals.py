@@ -17,6 +17,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from cotally.study.steps import NotPlain, Operand, Placeholder
+from cotally.types.instants import portable
 
 # Gives the operand for what is no plain value, or None to leave it to `encode`.
 Encoder: TypeAlias = Callable[[object], Operand | None]
@@ -38,6 +39,7 @@ _TYPES: dict[str, type] = {
     **{f"np.{name}": getattr(np, name) for name in _NUMPYS_TYPES},
 }
 _TYPE_NAMES = {kind: name for name, kind in _TYPES.items()}
+_OTHER_NAMES = (np.intc, np.uintc, np.longlong, np.ulonglong)  # Of types among those.
 
 
 def encode(x: Any, other: Encoder) -> Operand:
@@ -64,7 +66,7 @@ def is_named(function: object) -> bool:
     """Whether `encode` can hold that callable by its name."""
     if isinstance(function, np.ufunc):
         return vars(np).get(function.__name__) is function
-    return isinstance(function, type) and function in _TYPE_NAMES
+    return isinstance(function, type) and (function in _TYPE_NAMES or function in _OTHER_NAMES)
 
 
 def _is_a_table(x: object) -> bool:
@@ -101,7 +103,10 @@ def _encode_single(x: Any) -> Operand | None:
             return _encode_zone(x)
         case re.Pattern() if isinstance(x.pattern, str):
             return {"pattern": [x.pattern, x.flags]}
-        case type() if x in _TYPE_NAMES:
+        case re.Match() if isinstance(x.string, str):
+            return {"match": [_encode_single(x.re), x.string, x.start()]}
+        case type() if is_named(x):
+            x = x if x in _TYPE_NAMES else np.dtype(np.dtype(x).str).type
             return {"type": _TYPE_NAMES[x]}
     return {"ellipsis": None} if x is ... else None
 
@@ -170,6 +175,8 @@ def decode(operand: Operand, other: Decoder) -> Any:
     if single := _SINGLE.get(tag):
         return single(content)
     if several := _SEVERAL.get(tag):
+        if not isinstance(content, list) and tag != "scalar":  # A range could make it huge.
+            raise ValueError(f"a {tag} must be written out")
         return several(decode(content, other))
     if tag.startswith("pd."):
         from cotally.study import tables
@@ -193,7 +200,7 @@ def _decimal(text: str) -> Decimal:
 
 def _zone(name: str | int) -> datetime.tzinfo:
     if isinstance(name, str):
-        return ZoneInfo(name)
+        return ZoneInfo(portable(name))
     return datetime.timezone(datetime.timedelta(seconds=name))
 
 
@@ -258,6 +265,7 @@ _SEVERAL: dict[str, Callable[[Any], object]] = {
     "dict": dict,
     "defaulting": lambda parts: _Defaulting(*parts),
     "set": set,
+    "match": lambda parts: re.Pattern.search(*parts),
     "scalar": lambda array: np.ndarray.__getitem__(array, ()),
     "objects": _objects,
     "strings": lambda parts: np.array(parts[1]).reshape(parts[0]),

@@ -8,7 +8,10 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray, ExtensionDtype, no_default
 
 from cotally.study.steps import NotPlain, Operand
+from cotally.types.instants import portable
 
+_NAMING_ZONES = ("pd.array", "pd.dtype", "pd.DatetimeTZDtype", "pd.Timestamp", "pd.instants")
+_MOST_LABELS = 2**27
 _SINGLETONS = {"NA": pd.NA, "NaT": pd.NaT, "no_default": no_default}
 
 
@@ -18,6 +21,8 @@ def encode(x: Any, part: Callable[[object], Operand]) -> Operand:
 
 
 def decode(tag: str, parts: list[Any]) -> object:
+    if tag in _NAMING_ZONES:
+        parts = [*map(portable, parts)]
     return _BUILDERS[tag.removeprefix("pd.")](*parts)
 
 
@@ -79,6 +84,12 @@ def _frame(columns: list[Any], index: pd.Index, names: pd.Index) -> pd.DataFrame
     return frame.set_axis(index).set_axis(names, axis=1)
 
 
+def _numbers(start: int, stop: int, step: int, name: Any) -> pd.RangeIndex:
+    if range(start, stop, step)[_MOST_LABELS:]:
+        raise ValueError(f"an index may have up to {_MOST_LABELS:,} labels")
+    return pd.RangeIndex(start, stop, step, name=name)
+
+
 def _timestamp(instant: np.datetime64, zone: Any) -> pd.Timestamp:
     naive = pd.Timestamp(instant)
     return naive.tz_localize("UTC").tz_convert(zone) if zone else naive
@@ -88,7 +99,7 @@ _BUILDERS: dict[str, Callable[..., object]] = {
     "constant": _SINGLETONS.__getitem__,
     "DataFrame": _frame,
     "Series": _series,
-    "RangeIndex": lambda start, stop, step, name: pd.RangeIndex(start, stop, step, name=name),
+    "RangeIndex": _numbers,
     "MultiIndex": lambda levels, codes, names: pd.MultiIndex(levels, codes, names=names),
     "Index": lambda cells, name: pd.Index(cells, dtype=cells.dtype, name=name, tupleize_cols=False),
     "Categorical": lambda codes, dtype: pd.Categorical.from_codes(codes, dtype=dtype),

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import datetime
 import re
+from typing import TypeVar
 
 from cotally.errors import ProgramError
+
+_T = TypeVar("_T")
 
 NANOSECONDS = {"h": 3600 * 10**9, "min": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 DAY = 24 * NANOSECONDS["h"]
@@ -13,6 +16,7 @@ DAY = 24 * NANOSECONDS["h"]
 _EPOCH = datetime.datetime(1970, 1, 1)
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _PAST_MICROSECONDS = re.compile(r"[.,]\d{6}(\d{1,3})")
+_OF_THE_MACHINE = re.compile("dateutil/|tzlocal|localtime")
 _YEARS = range(2, 9999)  # A day's offset more or less stays within what Python can hold.
 _NANOSECOND_YEARS = range(1678, 2262)  # pandas also applies a zone's rules only in these.
 
@@ -28,6 +32,13 @@ def zone_named(name: object) -> datetime.tzinfo:
         except (KeyError, ValueError, OSError):
             pass
     raise ProgramError(f'DateTime: {name!r} is not a zone such as "Europe/London" or "UTC"')
+
+
+def portable(given: _T) -> _T:
+    """A zone or a type, unless its name would have pandas read a file or the machine's zone."""
+    if isinstance(given, str) and _OF_THE_MACHINE.search(given):
+        raise ProgramError('a zone must be named as in "Europe/London", the same on every machine')
+    return given
 
 
 def bound(given: object, unit: str, zone: str | None, is_last: bool) -> int:

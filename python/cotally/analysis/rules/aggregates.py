@@ -1,6 +1,6 @@
 """Rules for steps that make few values of many rows."""
 
-from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -32,22 +32,27 @@ def _by_group(step: Step, result: Form) -> Exposure:
 
 def counting(step: Step, result: Form) -> Exposure:
     how = step.use.argument(4 if step.use.name == "pivot_table" else 5, "aggfunc")
-    if not _all_aggregate(how, ()):
+    if not _all_aggregate(how):
         return step.singling(ORDER)
     rows = [x for key, x in step.use.kwargs.items() if key != "bins"]
     rows += step.use.args[: 1 if step.use.name == "histogram" else None]
     return step.singling(POSITION) if step.has_pattern(rows) else _by_group(step, result)
 
 
-def _all_aggregate(functions: object, columns: Sequence[Hashable]) -> bool:
+def _all_aggregate(functions: object) -> bool:
     """A function's own steps speak for it."""
     names = {each for each in leaves_of(functions) if isinstance(each, str)}
-    return names - (set(columns) - operations.SELECTING) <= operations.AGGREGATING
+    return names <= operations.AGGREGATING
+
+
+def _function_in(named: Any) -> object:
+    """Of `total=("pay", "sum")`."""
+    return named[1:] if isinstance(named, tuple) else getattr(named, "aggfunc", named)
 
 
 def agg(step: Step, result: Form) -> Exposure:
     form, functions = step.first.form, step.use.operands[1:]
-    if not _all_aggregate(functions, form.columns):
+    if not _all_aggregate([step.use.args[1:], [*map(_function_in, step.use.kwargs.values())]]):
         return selecting(step, result)
     if form.kind == "groups":
         return _by_group(step, result)
@@ -61,7 +66,7 @@ def agg(step: Step, result: Form) -> Exposure:
 
 
 def transform(step: Step, result: Form) -> Exposure:
-    is_plain = _all_aggregate(step.use.operands[1:], ())
+    is_plain = _all_aggregate(step.use.operands[1:])
     return elementwise.mapped(step, result) if is_plain else step.singling(ORDER)
 
 
@@ -76,5 +81,6 @@ def selecting(step: Step, result: Form) -> Exposure:
 
 
 def norm(step: Step, result: Form) -> Exposure:
-    is_sum = step.use.argument(1, "ord") in (None, "fro", 2)
+    order = step.use.argument(1, "ord")
+    is_sum = order in (None, "fro", 2) or (order == 1 and len(step.first.form.shape) == 1)
     return aggregating(step, result) if is_sum else selecting(step, result)

@@ -22,6 +22,9 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(
         ("head", "tail", "take", "iter", "tolist", "item"), lambda x, _: x.singling(POSITION)
     ),
+    **dict.fromkeys(("astype", "Categorical"), elementwise.converting),
+    **dict.fromkeys(("cumsum", "cumprod", "nancumsum", "diff"), elementwise.along_an_axis),
+    "reset_index": elementwise.numbering,
     **dict.fromkeys(("copy", "loc", "iloc"), elementwise.same),
     **dict.fromkeys(("agg", "apply"), aggregates.agg),
     **dict.fromkeys(("merge", "join"), elementwise.merging),

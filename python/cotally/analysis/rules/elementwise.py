@@ -5,7 +5,7 @@ from typing import Any
 
 from cotally.analysis.exposure import Exposure, joined
 from cotally.analysis.rules.step import IDENTIFIER, POSITION, UNKNOWN, Step
-from cotally.analysis.uses import Secret, leaves_of
+from cotally.analysis.uses import Secret, leaves_of, secrets_in
 from cotally.study.forms import Form
 
 
@@ -20,11 +20,35 @@ def aligned(step: Step, result: Form) -> Exposure:
 
 
 def _asks_for_a_row(step: Step, operands: Sequence[Any]) -> bool:
-    """Many rows hold 0, whatever their range."""
+    """Many rows of an input hold 0, whatever their range. But `x - 7 == 0` is `x == 7`."""
     rows = [x for x in operands if isinstance(x, Secret) and step.of(x).axes]
     others = [x for x in operands if not step.of(x).axes]
     is_zero = all(isinstance(x, int | float) and x == 0 for x in others)
-    return any(x.form.identifiers for x in rows) and not is_zero
+    is_harmless = not others or (is_zero and all(x.reference in step.as_given for x in rows))
+    return any(x.form.identifiers for x in rows) and not is_harmless
+
+
+def converting(step: Step, result: Form) -> Exposure:
+    """Declared categories are identifiers that are asked for."""
+    types = leaves_of(step.use.operands[1:])
+    has_labels = step.use.name == "Categorical" or any(hasattr(x, "categories") for x in types)
+    is_identifier = any(each.form.identifiers for each in secrets_in(step.first))
+    return step.singling(IDENTIFIER) if has_labels and is_identifier else mapped(step, result)
+
+
+def numbering(step: Step, result: Form) -> Exposure:
+    """`reset_index` can make a column of the rows' positions."""
+    found, old = step.placed(result, step.first, POSITION), step.first.form
+    new = result.columns[: len(result.columns) - max(len(old.columns), 1)] * old.is_numbered
+    positions = found.singling(step.cause(POSITION)).singled
+    return Exposure(found.axes, found.singled, dict.fromkeys(new, positions))
+
+
+def along_an_axis(step: Step, result: Form) -> Exposure:
+    """Such as `cumsum`, which keeps rows apart only if it runs within each."""
+    axis, ndim = step.use.kwargs.get("axis"), len(result.shape)
+    is_within = type(axis) is int and ndim > 1 and axis % ndim - ndim not in step.all.axes.values()
+    return mapped(step, result) if is_within else step.singling(UNKNOWN)
 
 
 def mapped(step: Step, result: Form) -> Exposure:
@@ -80,7 +104,8 @@ def joining(step: Step, result: Form) -> Exposure:
 
 
 def making(step: Step, result: Form) -> Exposure:
-    return Exposure(step.placed(result, step.first, None).axes)
+    filler = step.of(step.use.operands[1:]).singling(step.cause(UNKNOWN))
+    return Exposure(step.placed(result, step.first, None).axes, filler.singled)
 
 
 def merging(step: Step, result: Form) -> Exposure:

@@ -19,7 +19,7 @@ ALIGNED = frozenset(
 ) | _names("where select clip between mask fillna nan_to_num check_range Series DataFrame eval")
 # Each comes from that row of the first operand, and the others say how.
 MAPPED = _names(
-    """astype isna notna isposinf isneginf digitize searchsorted cut get_dummies Categorical
+    """isna notna isposinf isneginf digitize searchsorted cut get_dummies
     to_datetime to_numeric to_timedelta from_bytes to_bytes dt str cat codes date day day_name
     day_of_week day_of_year dayofweek dayofyear days days_in_month daysinmonth hour is_leap_year
     is_month_end is_month_start microsecond microseconds minute month month_name nanosecond
@@ -31,14 +31,14 @@ MATCHING = _names("isin map replace lookup startswith endswith contains match fu
 # The rows stay rows, though they may move, be hidden, or lie along another axis.
 KEPT = _names(
     """array asarray asanyarray to_numpy values to_frame index sort sort_values sort_index dropna
-    reset_index set_index rename rename_axis droplevel add_prefix add_suffix select_dtypes columns=
+    set_index rename rename_axis droplevel add_prefix add_suffix select_dtypes columns=
     name= name_labels reshape ravel flatten squeeze expand_dims atleast_1d atleast_2d atleast_3d
     broadcast_to moveaxis flip flipud fliplr hsplit split array_split delitem pop items"""
 )
 TRANSPOSING = _names("T mT transpose matrix_transpose swapaxes")
 JOINING = _names("concatenate concat stack hstack vstack dstack column_stack append")
 # Only the shape of their operand counts.
-MAKING = _names("zeros_like ones_like empty_like")
+MAKING = _names("zeros_like ones_like empty_like full_like")
 # Every row counts alike, and none can be told from the result.
 AGGREGATING = _names(
     """sum nansum mean nanmean average prod nanprod var nanvar std nanstd sem any all count size

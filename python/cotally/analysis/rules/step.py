@@ -1,6 +1,6 @@
 """One step, with what is known of its operands."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,7 @@ class Step:
     use: Use
     exposures: Mapping[Reference, Exposure]
     location: Location | None
+    as_given: Container[Reference]  # Columns and arrays whose cells are still an input's own.
 
     def of(self, x: object) -> Exposure:
         if isinstance(x, Secret):
@@ -70,6 +71,8 @@ class Step:
             are_cells = not isinstance(x, Function | Mapping) and len(x) in counts
             are_cells = are_cells and not all(self.of(each).axes for each in parts)
             return are_cells or any(self._varies(each, counts) for each in parts)
+        if hasattr(x, "iloc") and x.index.dtype.kind in "iuf" and len(x) not in counts:
+            return True  # It is lined up by the rows' numbers.
         cells = np.asarray(x, object if isinstance(x, list | tuple) else None)
         return any(
             n in counts and (cells != cells.take([0], axis)).any()

@@ -7,11 +7,14 @@ import numpy as np
 
 from cotally.lower.arrays import arithmetic
 from cotally.lower.core import compare, counts, division, int_arithmetic
+from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.numbers import cases, ratios
 from cotally.lower.numbers.values import Ratio, Value, common_kind, number, promote, require_ordered
 from cotally.lower.numeric import quotients
+
+_MOST_DECIMALS = 1000
 
 
 @cases.arithmetic(np.floor)
@@ -44,6 +47,8 @@ def rint(x: Value) -> Value:
 @cases.arithmetic(np.rint)
 def around(a: Value, decimals: int = 0) -> Value:
     require_ordered(a)
+    if abs(operator.index(decimals)) > _MOST_DECIMALS:
+        raise refuse(f"rounding takes up to {_MOST_DECIMALS:,} decimals, before or after the point")
     step = Fraction(10) ** -operator.index(decimals)
     kind = "real" if a.kind == "bool" else a.kind
     if a.ratio and ratios.fits(scaled := ratios.multiply(a.ratio, ratios.of(number(1 / step)))):

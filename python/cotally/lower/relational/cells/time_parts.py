@@ -19,7 +19,7 @@ from cotally.lower.relational.cells.clocks import NAIVE, TimeColumn
 from cotally.lower.relational.cells.columns import Column, counted, flags
 from cotally.lower.relational.cells.times import require_dtypes
 from cotally.lower.relational.cells.zones import Times
-from cotally.types.instants import DAY, NANOSECONDS
+from cotally.types.instants import DAY, NANOSECONDS, portable
 
 # Each counts units within a larger one.
 _OF_THE_DAY = {
@@ -193,7 +193,7 @@ class _Methods:
 def _zone(tz: Any) -> Any:
     import pandas as pd
 
-    return pd.DatetimeTZDtype(tz=tz).tz
+    return pd.DatetimeTZDtype(tz=portable(tz)).tz
 
 
 def converted(column: Column, dtype: Any) -> Column | None:

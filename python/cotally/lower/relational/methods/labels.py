@@ -33,6 +33,7 @@ from cotally.lower.relational.tables import alignment, moving, optional
 from cotally.lower.relational.tables.frames import DataFrame, RowArray, Series, Table, as_series
 from cotally.lower.relational.tables.registry import function, method
 from cotally.lower.traced.lifting import holds_secret
+from cotally.types.instants import portable
 
 _MOST_TRIED = 4096  # Values of an integer on which a function is called, to make a table of it.
 
@@ -213,7 +214,7 @@ def categorical(values: Any, categories: Any = None, ordered: bool | None = None
 
 
 def converted(column: Column, dtype: Any) -> Column:
-    target: Any = pd.api.types.pandas_dtype(dtype)
+    target: Any = pd.api.types.pandas_dtype(portable(dtype))
     if isinstance(target, pd.CategoricalDtype):
         if target.categories is None and column.kind != "category":
             raise refuse("the labels must be public; write .astype(pd.CategoricalDtype([...]))")

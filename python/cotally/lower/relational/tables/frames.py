@@ -85,7 +85,7 @@ class Table(Operand, Imitation):
 
     def _form(self) -> Form:
         names = frozenset(name for name, column in self._cells.items() if column.names_rows)
-        where = id(self), self._writes
+        where = id(self), self._writes, isinstance(self._rows.index, Numbered)
         if self._ndim == 1:
             return Form("series", (self._rows.length,), (), frozenset([None] * len(names)), *where)
         return Form("frame", (self._rows.length, len(self._cells)), (*self._cells,), names, *where)
