@@ -26,13 +26,14 @@ demo: build
 	    --input visits@south=examples/data/south.csv:visits \
 	    --input visits@west=examples/data/west.csv:visits
 
+# Without bytecode, which Python may be told not to write, each start takes twice as long.
 build: $(ENGINE)
+	@$(BIN)/python -m compileall -q python
 
 test-rust: $(TOOLS)
 	@cargo test $(PACKAGES) --tests $(TEST_PROFILE) $(ONLY)
 
 test: build test-rust
-	$(BIN)/python -m compileall -q python
 	$(BIN)/pytest --numprocesses auto
 
 lint: $(TOOLS)

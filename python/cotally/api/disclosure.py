@@ -7,16 +7,19 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cotally.analysis.exposure import Cause
 from cotally.lower.traced.compiled import Reveal
 from cotally.party.job import Job
 from cotally.party.levels import shortfalls
 from cotally.study.locations import Location
 from cotally.text import columns, counted, legible, listed
 from cotally.types import Input
+
+if TYPE_CHECKING:
+    from cotally.analysis.exposure import Cause
 
 
 def disclosure(job: Job) -> str:

@@ -7,23 +7,21 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-import numpy as np
-
-from cotally.api.plan import Plan
 from cotally.errors import InputError, ProgramError
 from cotally.frontend.python import Function, declare_function
 from cotally.io import parameters
 from cotally.io.inputs import Reading, from_value
-from cotally.lower import replay
-from cotally.lower.binary.strings import with_operators
-from cotally.options import Options, whole_number
+from cotally.options import Options
 from cotally.party import sources
 from cotally.party.job import Arrays, Job, rows_of
 from cotally.party.result import Result
 from cotally.study.declaration import NOBODY, Declaration, Slot
-from cotally.types import MOST_ROWS, Bytes, Declared, Input, Param
+from cotally.types import Bytes, Declared, Input, Param
+
+if TYPE_CHECKING:  # What only some calls need is imported late, to keep start-up short.
+    from cotally.api.plan import Plan
 
 Sizes: TypeAlias = Mapping[str, int | Mapping[str, int]]
 
@@ -51,6 +49,8 @@ def program(
 
 def load(path: str | PathLike[str]) -> Program:
     """Reads a study, which `cotally compile` or `Program.save` wrote. It runs no code."""
+    from cotally.lower import replay
+
     return Program(replay.load(Path(path)))
 
 
@@ -64,6 +64,7 @@ class Program:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         from cotally.frontend.clear import in_field
+        from cotally.lower.binary.strings import with_operators
 
         declaration, body = self._declaration, self._declaration.body
         if not isinstance(body, Function):
@@ -107,6 +108,8 @@ class Program:
         owners alike, or a dict by owner. For `mpc.CLIENTS` it gives their number. `params` has the
         values of parameters.
         """
+        from cotally.api.plan import Plan
+
         chosen = Options.parse(options)
         declaration = self._given(_by_name(params or {}, "params"), "give it in params", chosen)
         rows = declaration.rows(self._by_slot(sizes), "the plan needs the number of rows in sizes")
@@ -140,33 +143,13 @@ class Program:
         `values` holds this party's own inputs and the parameters; submissions are a folder. Once
         the peers agree, `approve` gets the `Plan`, and no secret moves unless it gives True.
         """
-        from cotally.party.configuration import Configuration
-        from cotally.party.observer import Observer
-        from cotally.party.participation import Admitting, Participation, Proposal
+        from cotally.api.party import take_part
 
         chosen = Options.parse(options)
-        if approve is not True and not callable(approve):
-            raise ProgramError("approve must be True, or a function that takes the plan")
-        if chosen.state or (least is not None and not whole_number(least, 1, MOST_ROWS)):
-            raise ProgramError("a party has dir and no state, and least is a number from 1 up")
         declaration, inputs = self._split(values, chosen)
-        own = Configuration(declaration.parties, Path(dir).expanduser(), _paths(peers, "peers"))
-        given = _own_inputs(declaration, own.party, inputs)
-        inboxes = {
-            x.name: _inbox(x.name, given.pop(x))
-            for x in [*given]
-            if declaration.is_submitted(x.name)
-        }
-        arrays = self._read(declaration, given, chosen)
-        admitting = Admitting(_paths(roster, "roster"), least, again is True)
-        part = Participation(declaration, own, chosen, arrays, inboxes, admitting, Observer())
-
-        def is_approved(proposal: Proposal) -> bool:
-            """An answer such as "no" is true to Python."""
-            answer = approve is True or approve(Plan(*proposal))
-            return isinstance(answer, bool | np.bool_) and bool(answer)
-
-        return part.run(listen, is_approved)[1]
+        read = functools.partial(self._read, declaration, options=chosen)
+        place, admitting = (dir, peers, listen), (roster, least, again)
+        return take_part(declaration, chosen, inputs, read, place, admitting, approve)
 
     def submit(
         self,
@@ -237,29 +220,6 @@ class Program:
             else read(slot.name, slot.owner, declaration.inputs[slot.name], value)
             for slot, value in given.items()
         }
-
-
-def _own_inputs(declaration: Declaration, party: str, inputs: Mapping[str, Any]) -> dict[Slot, Any]:
-    given = {}
-    for name, value in inputs.items():
-        owners = declaration.owners(name)
-        given[declaration.slot(name, NOBODY if owners == (NOBODY,) else party)] = value
-    declaration.require(
-        declaration.slots(party), given, "each of this party's inputs needs a value"
-    )
-    return given
-
-
-def _inbox(name: str, folder: object) -> Path:
-    if not isinstance(folder, str | PathLike):
-        raise InputError(f"the input {name} takes a folder of submissions")
-    return Path(folder)
-
-
-def _paths(given: Sequence[str | PathLike[str]], what: str) -> list[Path]:
-    if isinstance(given, str | PathLike):
-        raise InputError(f"{what} must be a list of files, even if there is only one")
-    return [Path(each).expanduser() for each in given]
 
 
 def _by_name(given: object, what: str) -> Mapping[str, Any]:

@@ -19,6 +19,7 @@ _INTERRUPTED = 130
 def main() -> int:
     # The engine does the arithmetic, and idle BLAS threads slow the start and make forks unsafe.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(200_000)  # Imports make about that many objects, and none is garbage.
     guard_streams()
     warnings.showwarning = _show_warning
     try:

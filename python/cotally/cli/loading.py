@@ -9,9 +9,7 @@ from types import ModuleType
 from cotally.api.programs import Program
 from cotally.errors import Error, ProgramError
 from cotally.frontend.python import Function
-from cotally.lower import replay
 from cotally.study.declaration import Declaration
-from cotally.study.file import START
 from cotally.text import listed
 
 
@@ -21,9 +19,11 @@ def load_program(argument: str) -> Declaration:
     if not (file.endswith(".py") and chosen.isidentifier()):
         file, chosen = argument, ""
     if Path(file).suffix.lower() != ".py":  # A stranger's file must never be taken for code.
+        from cotally.lower import replay
+
         return replay.load(Path(file))
     source = _read(Path(file))
-    if source.startswith(START):
+    if source.startswith(b'{"format"'):
         raise ProgramError(f"{file} is a study, so its name must not end in .py")
     module = _execute(Path(file), source)
     programs = {name: value for name, value in vars(module).items() if isinstance(value, Program)}

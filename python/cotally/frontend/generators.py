@@ -7,7 +7,6 @@ import gc
 import inspect
 import linecache
 import pickle
-import random
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,7 +37,12 @@ def reachable(function: object) -> Iterator[tuple[str, object]]:
 
 def is_generator(found: object) -> bool:
     numpys = getattr(sys.modules.get("numpy.random"), "BitGenerator", ())
-    return issubclass(type(found), (random.Random, numpys))
+    return issubclass(type(found), (_pythons(), numpys))
+
+
+def _pythons() -> Any:
+    """Importing it would slow every start, and until it is imported there is none."""
+    return getattr(sys.modules.get("random"), "Random", ())
 
 
 class State(NamedTuple):
@@ -59,8 +63,8 @@ class State(NamedTuple):
 
 
 def state_of(generator: Any) -> State:
-    if isinstance(generator, random.Random):
-        *words, position = random.Random.getstate(generator)[1]
+    if isinstance(generator, _pythons()):
+        *words, position = _pythons().getstate(generator)[1]
         return State(None, words, position)
     state, seeds = generator.state, generator.seed_seq
     words = state["state"]["key"].tolist() if state["bit_generator"] == "MT19937" else []

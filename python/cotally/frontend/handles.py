@@ -9,7 +9,6 @@ from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
-from cotally.frontend import queries
 from cotally.frontend.recorder import ROW_COUNT, Held, Recorder, recorder_of
 from cotally.lower.core.graph import refuse
 from cotally.lower.operations import PARTS_OF_DATES
@@ -163,6 +162,8 @@ def _pipe(table: Handle, func: Any, *args: object, **kwargs: object) -> Any:
 
 def _with_expression(name: str) -> _Method:
     def method(table: Handle, expr: str, **kwargs: object) -> Any:
+        from cotally.frontend import queries
+
         recorder = recorder_of(table)
         function = queries.function_of(expr, recorder.callers.own_frame())
         return recorder.step(f".{name}()", (table, function), kwargs)

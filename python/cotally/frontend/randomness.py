@@ -6,7 +6,6 @@ made earlier are compared before and after.
 
 import functools
 import os
-import random
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -67,7 +66,8 @@ def randomness_refused(function: Callable[..., object]) -> Iterator[None]:
             raise refuse(f"{name} {_REASON}", at=definition)
     token = _watch.set(watch)
     try:
-        _watch_python()
+        interpose.watch(os, _ENTROPY, _from_os)
+        interpose.when_imported("random", _watch_python)
         interpose.when_imported("numpy.random", _watch_numpy)
         yield
     finally:
@@ -121,15 +121,14 @@ def _from_global(label: str, generator: Callable[[], object]) -> interpose.Answe
     return answer
 
 
-_FROM_PYTHON = _from_global("random", lambda: random.getstate.__self__)  # type: ignore[attr-defined]
+_FROM_PYTHON = _from_global("random", lambda: sys.modules["random"].getstate.__self__)
 _FROM_NUMPY = _from_global("np.random", lambda: sys.modules["numpy.random"].get_bit_generator())
 
 
-def _watch_python() -> None:
+def _watch_python(random: ModuleType) -> None:
     def seeding(original: Any) -> Any:
         return _guarded(original, "random.Random()", lambda _, a=None, version=2: a is None)
 
-    interpose.watch(os, _ENTROPY, _from_os)
     interpose.watch(random, random.__all__, _FROM_PYTHON)
     # `secrets`, SystemRandom and NumPy's generators all get their entropy here.
     interpose.replace(random, "_urandom", _entropy)

@@ -1,6 +1,6 @@
 """Plain values as operands, and back. Decoding builds only the types that are listed here."""
 
-import base64
+import binascii
 import datetime
 import json
 import math
@@ -12,12 +12,11 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 from typing import Any, TypeAlias
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from cotally.study.steps import NotPlain, Operand, Placeholder
-from cotally.types.instants import portable
+from cotally.types.instants import zone_named
 
 # Gives the operand for what is no plain value, or None to leave it to `encode`.
 Encoder: TypeAlias = Callable[[object], Operand | None]
@@ -83,7 +82,7 @@ def _encode_single(x: Any) -> Operand | None:
         case str():
             return str.__str__(x)
         case bytes() | bytearray():
-            return {"bytes": base64.b64encode(x).decode()}
+            return {"bytes": _in_base64(x)}
         case Fraction():
             return {"fraction": [hex(x.numerator), hex(x.denominator)]}
         case Decimal():
@@ -161,7 +160,7 @@ def _encode_numpy(x: Any, other: Encoder) -> Operand:
     stored = x.dtype.newbyteorder("<")
     if not _NUMBERS.fullmatch(stored.str):
         raise NotPlain(x.dtype)
-    data = base64.b64encode(x.astype(stored, copy=False).tobytes()).decode()
+    data = _in_base64(x.astype(stored, copy=False).tobytes())
     return {"array": [list(x.shape), stored.str, data]}
 
 
@@ -185,6 +184,10 @@ def decode(operand: Operand, other: Decoder) -> Any:
     return other(tag, content)
 
 
+def _in_base64(data: bytes | bytearray) -> str:
+    return binascii.b2a_base64(data, newline=False).decode()
+
+
 def _whole(digits: str) -> int:
     if 4 * len(digits) > _MOST_BITS:
         raise ValueError(f"an integer may have up to {_MOST_BITS:,} bits")
@@ -200,7 +203,7 @@ def _decimal(text: str) -> Decimal:
 
 def _zone(name: str | int) -> datetime.tzinfo:
     if isinstance(name, str):
-        return ZoneInfo(portable(name))
+        return zone_named(name)
     return datetime.timezone(datetime.timedelta(seconds=name))
 
 
@@ -208,7 +211,7 @@ def _array(content: list[Any]) -> Any:
     shape, dtype, data = content
     if not _NUMBERS.fullmatch(dtype):
         raise ValueError("an array must hold numbers or times")
-    raw = bytearray(base64.b64decode(data, validate=True))
+    raw = bytearray(binascii.a2b_base64(data, strict_mode=True))
     # NumPy would keep a byte such as 255 in a boolean.
     flat = np.frombuffer(raw, np.uint8) != 0 if dtype == "|b1" else np.frombuffer(raw, dtype)
     return flat.reshape(shape)
@@ -243,7 +246,7 @@ class _Defaulting(dict[Any, Any]):
 _SINGLE: dict[str, Callable[[Any], object]] = {
     "int": _whole,
     "float": float,
-    "bytes": lambda data: base64.b64decode(data, validate=True),
+    "bytes": lambda data: binascii.a2b_base64(data, strict_mode=True),
     "fraction": lambda terms: Fraction(*map(_whole, terms)),
     "decimal": _decimal,
     "complex": lambda parts: complex(*map(float, parts)),

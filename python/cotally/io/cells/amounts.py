@@ -23,16 +23,14 @@ _UNIT = (
     rf"|{_CODES.replace(' ', '|')}|(?:{_WORDS})(?:\.|\b)"
 )
 _MINUS = r"[-\u2212\u2013\uff0d△▲]"  # The triangles are Japanese.
-_AMOUNT = re.compile(
-    rf"""
+# It is slow to compile, so `re` does that when it is first needed.
+_AMOUNT = rf"""(?x)
     (?P<sign>\+|{_MINUS})?\s*+ (?P<open>\()?\s*+ (?P<before>(?-x:{_UNIT}))?\s*+
     (?P<inner>\+|{_MINUS})?\s*+ (?P<opened>\()?\s*+
     (?P<digits>[.,]?\d(?:[\d.,'\u2019\s]*\d)?)? (?P<whole>[.,][-\u2013\u2014]{{1,2}})?
     (?P<last>{_MINUS})?\s*+ (?P<close>\))?\s*+ (?P<after>(?-x:{_UNIT}))?\s*+
     (?P<final>{_MINUS})? (?P<closed>\))?
-    """,
-    re.VERBOSE,
-)
+    """
 
 
 class Amount(NamedTuple):
@@ -41,7 +39,7 @@ class Amount(NamedTuple):
 
 
 def split_amount(text: str) -> Amount | None:
-    found = _AMOUNT.fullmatch(trimmed(text))
+    found = re.fullmatch(_AMOUNT, trimmed(text))
     if not found:
         return None
     sign, opening, before, inner, opened, digits, whole, last, close, after, final, closed = (

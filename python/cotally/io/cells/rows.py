@@ -11,12 +11,8 @@ import numpy as np
 from cotally.io.cells.byte_strings import BytesCoder
 from cotally.io.cells.cells import Cell, Locate, refusal
 from cotally.io.cells.coder import Coder, Shape, narrowed, why_absent
-from cotally.io.cells.dates import DateCoder
-from cotally.io.cells.instants import InstantCoder
-from cotally.io.cells.labels import LabelCoder
 from cotally.io.cells.numbers import NumberCoder
 from cotally.io.cells.reading import TYPED, Origin, Reading
-from cotally.io.cells.texts import TextCoder
 from cotally.types import (
     Bytes,
     Category,
@@ -52,16 +48,25 @@ class RawColumn(NamedTuple):
 
 
 def coder_for(name: str, kind: Column | Element | Bytes, shape: Shape, reading: Reading) -> Coder:
+    """All but the coder of numbers are imported late, to keep start-up short."""
     if isinstance(kind, Category):
+        from cotally.io.cells.labels import LabelCoder
+
         return LabelCoder(name, kind, shape)
     if isinstance(kind, Date):
+        from cotally.io.cells.dates import DateCoder
+
         return DateCoder(name, kind, shape, reading.date_order)
     if isinstance(kind, DateTime):
+        from cotally.io.cells.instants import InstantCoder
+
         return InstantCoder(name, kind, shape, reading.date_order)
     if isinstance(kind, Text):
+        from cotally.io.cells.texts import TextCoder
+
         return TextCoder(name, kind, shape)
     if isinstance(kind, Key):
-        from cotally.io.cells.keys import KeyCoder  # Late, as hashlib is slow to load.
+        from cotally.io.cells.keys import KeyCoder
 
         return KeyCoder(name, kind, shape, reading)
     if isinstance(kind, Bytes):
