@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use algebra::{Field, P128};
-use net::{Abort, Fault, Mesh, Roster, Step, Transport};
+use net::{Abort, Fault, Mesh, PartyList, Step, Transport};
 
 const SHARES: Step = Step::new("shares");
 
@@ -40,7 +40,7 @@ impl Transport for Mirror {
 }
 
 fn run(mesh: &mut Mesh) -> Result<(), Abort> {
-    assert!(mesh.swap_notes(b"sizes")?[1].len() <= net::MAX_NOTE_BYTES);
+    assert!(mesh.swap_handshakes(b"sizes")?[1].len() <= net::MAX_HANDSHAKE_BYTES);
     assert!(mesh.sum(SHARES, vec![P128::ONE; 2])?.iter().all(|sum| sum.is_canonical()));
     mesh.agree(&[])?;
     mesh.broadcast_elements(SHARES, vec![P128::ONE], &[1, 1])?;
@@ -51,6 +51,6 @@ fn run(mesh: &mut Mesh) -> Result<(), Abort> {
 libfuzzer_sys::fuzz_target!(|changes: Vec<u8>| {
     let mirror = Mirror { changes: changes.into_iter(), queued: VecDeque::new() };
     let names = vec!["a".into(), "b".into()];
-    let roster = Roster { names, me: 0, timeout: None, control: Arc::default() };
-    drop(run(&mut Mesh::new(Box::new(mirror), roster)));
+    let party_list = PartyList { names, me: 0, timeout: None, control: Arc::default() };
+    drop(run(&mut Mesh::new(Box::new(mirror), party_list)));
 });

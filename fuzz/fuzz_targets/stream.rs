@@ -9,5 +9,5 @@ libfuzzer_sys::fuzz_target!(|connections: [Vec<(u8, u8, Vec<u8>)>; 2]| {
         };
         Vec::from_iter(frames.into_iter().take(100).flat_map(frame))
     });
-    assert!(net::tls::hostile::read_from(&bytes).0.len() <= bytes[0].len() + bytes[1].len());
+    assert!(transport::tls::hostile::read_from(&bytes).0.len() <= bytes[0].len() + bytes[1].len());
 });

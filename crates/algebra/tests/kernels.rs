@@ -1,4 +1,4 @@
-//! Every kernel that this machine can run, against its portable twin.
+//! Every kernel that this machine can run, against its portable fallback.
 
 use cotally_algebra::kernels::{Aes, Cpu};
 use fastrand::Rng;

@@ -1,9 +1,10 @@
 //! Bristol Fashion circuits and block ciphers.
 
+use bench::CircuitJob;
 use boolean::{Bits, Plain};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use runtime::{CircuitJob, Error};
+use session::Error;
 
 use crate::convert::{Options, Raise};
 use crate::watch::watch;
@@ -50,9 +51,9 @@ impl Circuit {
     ) -> PyResult<(Vec<bool>, Bound<'py, PyDict>)> {
         let job = CircuitJob {
             circuit: &self.0,
-            engine: runtime::parse_engine_for(engine, parties).raise()?,
+            engine: planner::parse_engine_for(engine, parties).raise()?,
             parties,
-            security: runtime::security_level(security).raise()?,
+            security: planner::security_level(security).raise()?,
         };
         let control = Default::default();
         let outcome = watch(py, &control, None, None, || job.run(&inputs, options.0, &control))?;

@@ -4,20 +4,21 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
+use session::RunLocally;
 
 use crate::convert::{self, Options, Packed, Raise};
 use crate::stock;
 use crate::watch::watch;
 
 #[pyclass(frozen, module = "cotally._engine")]
-pub struct Code(pub runtime::Code);
+pub struct Code(pub planner::Code);
 
 #[pymethods]
 impl Code {
     #[new]
     fn new(listing: &str, blobs: Vec<Bound<'_, PyBytes>>) -> PyResult<Self> {
         let blobs = blobs.iter().map(|blob| blob.as_bytes().to_vec()).collect();
-        runtime::Code::new(listing, blobs).map(Self).raise()
+        planner::Code::new(listing, blobs).map(Self).raise()
     }
 
     fn estimate<'py>(&self, py: Python<'py>, options: Options) -> PyResult<Bound<'py, PyDict>> {
@@ -62,8 +63,7 @@ impl Code {
     ) -> PyResult<Vec<Bound<'py, PyDict>>> {
         let (inputs, control) = (convert::unpack(&inputs)?, Default::default());
         // Opening a stock is what retires a copy, and only this thread can warn of that.
-        for folder in
-            state.iter().flat_map(|state| self.0.parties().iter().map(|it| state.join(it)))
+        for folder in state.iter().flat_map(|state| self.0.parties.iter().map(|it| state.join(it)))
         {
             stock::open(py, &folder, Vec::new())?.raise()?;
         }

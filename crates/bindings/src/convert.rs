@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use ir::Integers;
 use net::Abort;
-use net::shaped::Network;
+use planner::{Estimate, InstructionCost, Nonlinear, Price, Protocol};
 use pyo3::exceptions::{PyException, PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict};
-use runtime::{Error, Estimate, InstructionCost, Integers, Nonlinear, Outcome, Price, Protocol};
+use session::{Error, Outcome};
+use transport::shaped::Network;
 
 mod errors {
     pyo3::import_exception!(cotally.errors, ProgramError);
@@ -44,7 +46,7 @@ impl<T, E: Into<Error>> Raise<T> for Result<T, E> {
 
 #[pyclass(frozen, from_py_object, module = "cotally._engine")]
 #[derive(Clone)]
-pub struct Options(pub runtime::Options);
+pub struct Options(pub planner::Options);
 
 #[pymethods]
 impl Options {
@@ -68,9 +70,9 @@ impl Options {
         let shape = |(bits_per_second, seconds)| {
             duration(seconds).map(|round_trip| Network { bits_per_second, round_trip })
         };
-        Ok(Self(runtime::Options {
+        Ok(Self(planner::Options {
             protocol: Protocol::parse(protocol).raise()?,
-            ruled_out: runtime::RuledOut { lpn: !lpn, lattices: !lattices },
+            ruled_out: planner::RuledOut { lpn: !lpn, lattices: !lattices },
             nonlinear: Nonlinear::parse(nonlinear).raise()?,
             threads: threads.max(1),
             cores,

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use net::tls::PublicKey;
 use pyo3::prelude::*;
+use transport::tls::PublicKey;
 
 use crate::convert::Raise;
 

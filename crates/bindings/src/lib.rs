@@ -3,11 +3,11 @@
 mod circuit;
 mod code;
 mod convert;
-mod crew;
 mod identity;
-mod session;
+mod party;
 mod stock;
 mod watch;
+mod workers;
 
 use mimalloc::MiMalloc;
 use pyo3::prelude::*;
@@ -24,8 +24,7 @@ static ALLOCATOR: ZeroAlloc<MiMalloc> = ZeroAlloc(MiMalloc);
 #[pyfunction]
 #[pyo3(signature = (field_bits, curve=false))]
 fn modulus(py: Python<'_>, field_bits: usize, curve: bool) -> PyResult<Bound<'_, PyAny>> {
-    let words =
-        if curve { runtime::curve_order() } else { runtime::modulus(field_bits).raise()? };
+    let words = if curve { ir::curve_order() } else { ir::modulus(field_bits).raise()? };
     let bytes = PyBytes::new(py, bytemuck::cast_slice(words));
     py.get_type::<PyInt>().call_method1("from_bytes", (bytes, "little"))
 }
@@ -37,22 +36,22 @@ fn cores() -> usize {
 
 #[pyfunction]
 fn smallest_field(security: usize) -> PyResult<usize> {
-    Ok(runtime::security_level(security).raise()?.smallest_field())
+    Ok(planner::security_level(security).raise()?.smallest_field())
 }
 
 #[pyfunction]
 fn widest_masked(field_bits: usize, security: usize, parties: usize) -> PyResult<usize> {
-    runtime::widest_masked(field_bits, security, parties).raise()
+    planner::widest_masked(field_bits, security, parties).raise()
 }
 
 #[pyfunction]
 fn widest_wrapping(field_bits: usize, parties: usize) -> usize {
-    runtime::widest_wrapping(field_bits, parties)
+    planner::widest_wrapping(field_bits, parties)
 }
 
 #[pyfunction]
 fn parameters(settings: Vec<(usize, usize, usize)>) -> PyResult<String> {
-    runtime::parameters(&settings).raise()
+    planner::parameters(&settings).raise()
 }
 
 #[pyfunction]
@@ -69,8 +68,8 @@ fn measure<'py>(
     on_progress: Option<Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let field_bits = if field == "gf2" { None } else { Some(field.parse()?) };
-    let security = runtime::security_level(security).raise()?;
-    let benchmark = runtime::Benchmark { what, parties, field_bits, security, count };
+    let security = planner::security_level(security).raise()?;
+    let benchmark = bench::Benchmark { what, parties, field_bits, security, count };
     let control = Default::default();
     let measured =
         watch::watch(py, &control, on_progress, None, || benchmark.run(options.0, &control))?;
@@ -95,7 +94,7 @@ fn measure<'py>(
 #[pymodule]
 fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let benchmarks = PyDict::new(module.py());
-    runtime::BENCHMARKS.iter().try_for_each(|(name, _, help)| benchmarks.set_item(name, help))?;
+    bench::BENCHMARKS.iter().try_for_each(|(name, _, help)| benchmarks.set_item(name, help))?;
     module.add("BENCHMARKS", benchmarks)?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("RequirementFailed", module.py().get_type::<RequirementFailed>())?;
@@ -108,9 +107,9 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(measure, module)?)?;
     module.add_function(wrap_pyfunction!(stock::survey, module)?)?;
     module.add_function(wrap_pyfunction!(identity::has_signed, module)?)?;
-    module.add_function(wrap_pyfunction!(session::examine, module)?)?;
-    module.add_function(wrap_pyfunction!(crew::serve, module)?)?;
-    module.add_class::<crew::Workers>()?;
+    module.add_function(wrap_pyfunction!(party::examine, module)?)?;
+    module.add_function(wrap_pyfunction!(workers::serve, module)?)?;
+    module.add_class::<workers::Workers>()?;
     module.add_class::<Options>()?;
     module.add_class::<circuit::Cipher>()?;
     module.add_class::<circuit::Circuit>()?;
@@ -118,6 +117,6 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<identity::Card>()?;
     module.add_class::<identity::Identity>()?;
     module.add_class::<identity::SealingKey>()?;
-    module.add_class::<session::Listener>()?;
-    module.add_class::<session::Session>()
+    module.add_class::<party::Listener>()?;
+    module.add_class::<party::Session>()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
-use runtime::Keeping;
+use session::Keeping;
 use store::{Entry, Stockroom};
 
 use crate::convert::Raise;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use net::Control;
 use pyo3::prelude::*;
-use runtime::Error;
+use session::Error;
 
 use crate::convert::Raise;
 

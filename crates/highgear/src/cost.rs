@@ -9,7 +9,7 @@ use crate::products::Kind;
 use crate::proof::{Source, response_words};
 use crate::{batch, keygen};
 
-/// The small messages of a batch on one lane: commitments, salts, coins, checks and frames.
+/// The small messages of a batch on one channel: commitments, salts, coins, checks and frames.
 const BATCH_BYTES: f64 = 1100.0;
 /// A proof has eight rounds. A sacrifice, or the check of masks, has five.
 const PRODUCT_ROUNDS: u64 = 8 + 3 + 5;
@@ -45,7 +45,7 @@ pub fn cost<F: PrimeField>(
     cost
 }
 
-/// The fraction of a new key's life that it takes, on any number of lanes.
+/// The fraction of a new key's life that it takes, on any number of channels.
 pub fn life_needed<F: PrimeField>(demand: &Demand, security: Security) -> f64 {
     let parameters = Parameters::derive(F::BITS, security, demand.masks.len());
     parameters.map_or(f64::INFINITY, |parameters| life_under(&parameters, demand))
@@ -89,12 +89,12 @@ impl Bill<'_> {
             Kind::Squares => (4, PRODUCT_ROUNDS + 7),
         };
         while wanted > 0 {
-            let lanes = batch::product_blocks(self.parameters, self.threads, kind, wanted);
-            let made = lanes.iter().sum::<usize>() * degree;
+            let channels = batch::product_blocks(self.parameters, self.threads, kind, wanted);
+            let made = channels.iter().sum::<usize>() * degree;
             let times = (wanted / made).max(1);
-            for blocks in lanes {
+            for blocks in channels {
                 let ciphertexts = blocks * kind.ciphertexts();
-                self.lane(times, &vec![Source::Everyone; ciphertexts], ciphertexts + 2 * blocks);
+                self.channel(times, &vec![Source::Everyone; ciphertexts], ciphertexts + 2 * blocks);
             }
             let openings = times * made * opened * self.parameters.field_bits / 8;
             self.bytes.iter_mut().for_each(|bytes| *bytes += openings as f64);
@@ -105,15 +105,15 @@ impl Bill<'_> {
 
     fn masks(&mut self, mut wanted: Vec<usize>) {
         while wanted.iter().any(|&count| count > 0) {
-            let lanes = batch::mask_blocks(self.parameters, self.threads, &wanted);
+            let channels = batch::mask_blocks(self.parameters, self.threads, &wanted);
             let mut made = vec![0_usize; wanted.len()];
-            lanes.iter().flatten().for_each(|&owner| made[owner] += self.parameters.degree);
+            channels.iter().flatten().for_each(|&owner| made[owner] += self.parameters.degree);
             let full =
                 wanted.iter().zip(&made).filter_map(|(count, &made)| count.checked_div(made));
             let times = full.min().unwrap_or(0).max(1);
-            for owners in lanes {
+            for owners in channels {
                 let sources: Vec<Source> = owners.into_iter().map(Source::Only).collect();
-                self.lane(times, &sources, sources.len());
+                self.channel(times, &sources, sources.len());
             }
             self.rounds += times as u64 * MASK_ROUNDS;
             for (count, made) in wanted.iter_mut().zip(made) {
@@ -122,8 +122,8 @@ impl Bill<'_> {
         }
     }
 
-    /// One lane's proof and decryptions, so many times over.
-    fn lane(&mut self, times: usize, sources: &[Source], decryptions: usize) {
+    /// One channel's proof and decryptions, so many times over.
+    fn channel(&mut self, times: usize, sources: &[Source], decryptions: usize) {
         let (parameters, times) = (self.parameters, times as f64);
         let (repetitions, ciphertext) = (parameters.repetitions(), 16 * parameters.packed_words());
         // Decryption shares go to the first party only, so this is a mean over the peers.

@@ -40,17 +40,17 @@ impl<F: PrimeField> Engine<F> {
         }
     }
 
-    /// For each lane, one fresh, proven ciphertext for each of its sources. Nothing is decrypted
-    /// until every lane's proof has passed, or each lane would be one more try for a cheater.
+    /// For each channel, one fresh, proven ciphertext for each of its sources. Nothing is decrypted
+    /// until every channel's proof has passed, or each channel would be one more try for a cheater.
     pub fn encrypt_random(
         &self,
         mesh: &mut Mesh,
-        lanes: impl IntoIterator<Item = Vec<Source>>,
+        channels: impl IntoIterator<Item = Vec<Source>>,
     ) -> Result<Vec<Vec<Encrypted<F>>>, Abort> {
-        mesh.on_lanes(lanes, |mesh, sources| self.encrypt_on_lane(mesh, &sources))
+        mesh.on_channels(channels, |mesh, sources| self.encrypt_on_channel(mesh, &sources))
     }
 
-    fn encrypt_on_lane(
+    fn encrypt_on_channel(
         &self,
         mesh: &mut Mesh,
         sources: &[Source],

@@ -2,10 +2,11 @@
 //! parties generate together (Rotaru et al., ePrint 2019/1300). `docs/highgear.md` gives the
 //! parameters, and argues each departure from those papers.
 //!
-//! Threads encrypt, prove and decrypt, each on its own lane. They leave every MAC check to the
+//! Threads encrypt, prove and decrypt, each on its own channel. They leave every MAC check to the
 //! calling thread.
 
 mod batch;
+mod chunked_commitment;
 mod cost;
 mod decrypt;
 mod engine;
@@ -17,7 +18,6 @@ pub mod parameters;
 mod products;
 mod proof;
 mod scheme;
-mod sealed;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -166,9 +166,10 @@ impl<F: PrimeField> HighGear<F> {
         kind: Kind,
         wanted: usize,
     ) -> Result<Vec<Triple<F>>, Abort> {
-        let lanes = batch::product_blocks(self.parameters(), party.mesh.lane_count(), kind, wanted);
-        self.spend(party, kind.decryptions(lanes.iter().sum()), |party, engine| {
-            let candidates = engine.candidates(party.mesh, kind, &lanes)?;
+        let channels =
+            batch::product_blocks(self.parameters(), party.mesh.channel_count(), kind, wanted);
+        self.spend(party, kind.decryptions(channels.iter().sum()), |party, engine| {
+            let candidates = engine.candidates(party.mesh, kind, &channels)?;
             sacrifice(party, candidates)
         })
     }
@@ -180,10 +181,10 @@ impl<F: PrimeField> Preprocessing<F> for HighGear<F> {
     }
 
     fn masks(&mut self, party: &mut Party<F>, wanted: &[usize]) -> Result<Masks<F>, Abort> {
-        let lanes = batch::mask_blocks(self.parameters(), party.mesh.lane_count(), wanted);
-        let macs = lanes.iter().map(|owners| owners.len() as u64).sum();
+        let channels = batch::mask_blocks(self.parameters(), party.mesh.channel_count(), wanted);
+        let macs = channels.iter().map(|owners| owners.len() as u64).sum();
         self.spend(party, Decryptions { products: 0, macs }, |party, engine| {
-            let blocks = engine.mask_blocks(party.mesh, &lanes)?;
+            let blocks = engine.mask_blocks(party.mesh, &channels)?;
             masks::check(party, blocks)
         })
     }

@@ -21,16 +21,17 @@ pub struct Block<F> {
 }
 
 impl<F: PrimeField> Engine<F> {
-    /// `lanes` says whose each block of each lane is.
+    /// `channels` says whose each block of each channel is.
     pub fn mask_blocks(
         &self,
         mesh: &mut Mesh,
-        lanes: &[Vec<usize>],
+        channels: &[Vec<usize>],
     ) -> Result<Vec<Block<F>>, Abort> {
-        let sources = lanes.iter().map(|owners| owners.iter().copied().map(Source::Only).collect());
-        let jobs = lanes.iter().zip(self.encrypt_random(mesh, sources)?);
-        let made =
-            mesh.on_lanes(jobs, |mesh, (owners, proven)| self.authenticate(mesh, owners, proven))?;
+        let sources =
+            channels.iter().map(|owners| owners.iter().copied().map(Source::Only).collect());
+        let jobs = channels.iter().zip(self.encrypt_random(mesh, sources)?);
+        let made = mesh
+            .on_channels(jobs, |mesh, (owners, proven)| self.authenticate(mesh, owners, proven))?;
         Ok(made.into_iter().flatten().collect())
     }
 

@@ -48,17 +48,17 @@ impl Kind {
 }
 
 impl<F: PrimeField> Engine<F> {
-    /// `lanes` says how many blocks each makes.
+    /// `channels` says how many blocks each makes.
     pub fn candidates(
         &self,
         mesh: &mut Mesh,
         kind: Kind,
-        lanes: &[usize],
+        channels: &[usize],
     ) -> Result<Vec<Candidate<F>>, Abort> {
         let sources =
-            lanes.iter().map(|blocks| vec![Source::Everyone; blocks * kind.ciphertexts()]);
+            channels.iter().map(|blocks| vec![Source::Everyone; blocks * kind.ciphertexts()]);
         let proven = self.encrypt_random(mesh, sources)?;
-        let made = mesh.on_lanes(proven, |mesh, proven| self.multiply(mesh, kind, proven))?;
+        let made = mesh.on_channels(proven, |mesh, proven| self.multiply(mesh, kind, proven))?;
         let joined = made.into_iter().reduce(|mut all, mut more| {
             all.append(&mut more);
             all

@@ -5,9 +5,9 @@ use bgv::{BigUint, Coefficients, Integers, sample};
 use net::{Abort, Check, Mesh, Step};
 use symmetric::Prg;
 
+use crate::chunked_commitment::{ChunkedCommitment, Flaw};
 use crate::parameters::{MOST_ATTEMPTS, MOST_PROVEN, Parameters};
 use crate::scheme::{Ciphertext, Scheme, Witness};
-use crate::sealed::{Flaw, Sealed};
 
 pub const CIPHERTEXTS: Step = Step::new("ciphertexts under the joint key");
 pub const ENCRYPTED_MASKS: Step = Step::new("encrypted masks of the global proof");
@@ -55,7 +55,7 @@ impl Proof<'_> {
         witnesses: Vec<Option<Witness>>,
     ) -> Result<Vec<Ciphertext>, Abort> {
         assert!(witnesses.iter().flatten().count() <= MOST_PROVEN);
-        let ciphertexts = Sealed::commit(mesh, CIPHERTEXTS, self.encrypt(&witnesses))?; // 1
+        let ciphertexts = ChunkedCommitment::commit(mesh, CIPHERTEXTS, self.encrypt(&witnesses))?; // 1
         let mut attempts = 0;
         loop {
             attempts += 1;
@@ -79,7 +79,7 @@ impl Proof<'_> {
         &self,
         mesh: &mut Mesh,
         witnesses: &[Option<Witness>],
-    ) -> Result<(Sealed, Challenge, Vec<Option<Witness>>), Abort> {
+    ) -> Result<(ChunkedCommitment, Challenge, Vec<Option<Witness>>), Abort> {
         let (parameters, mut prg) = (&self.scheme.parameters, Prg::from_entropy());
         let (degree, proves) = (parameters.degree, self.proves(mesh.me()));
         // One spare bit, so that a response that is too large does not wrap.
@@ -87,7 +87,7 @@ impl Proof<'_> {
         let mut responses: Vec<Option<Witness>> = (0..parameters.repetitions())
             .map(|_| proves.then(|| parameters.mask_bits().map(&mut mask)))
             .collect();
-        let masks = Sealed::commit(mesh, ENCRYPTED_MASKS, self.encrypt(&responses))?; // 2
+        let masks = ChunkedCommitment::commit(mesh, ENCRYPTED_MASKS, self.encrypt(&responses))?; // 2
 
         let mut coin = mesh.toss_coin()?; // 3
         let mut row = |_| self.sources.iter().map(|_| monomial(&mut coin, degree)).collect();
@@ -106,14 +106,14 @@ impl Proof<'_> {
     pub fn verify(
         &self,
         mesh: &mut Mesh,
-        ciphertexts: Sealed,
-        masks: Sealed,
+        ciphertexts: ChunkedCommitment,
+        masks: ChunkedCommitment,
         challenge: &Challenge,
         responses: Vec<Option<Witness>>,
     ) -> Result<Vec<Ciphertext>, Abort> {
         let (scheme, ring) = (self.scheme, &self.scheme.ring);
         let packed = responses.into_iter().map(|response| self.pack(response)).collect();
-        let responses = Sealed::commit(mesh, RESPONSES, packed)?;
+        let responses = ChunkedCommitment::commit(mesh, RESPONSES, packed)?;
         let sums = self.add_up(mesh, ciphertexts, |party, k| self.sources[k].includes(party))?;
         let masks = self.add_up(mesh, masks, |party, _| self.proves(party))?;
         let responses = self.add_up_responses(mesh, responses)?;
@@ -161,11 +161,11 @@ impl Proof<'_> {
     fn add_up(
         &self,
         mesh: &mut Mesh,
-        sealed: Sealed,
+        commitment: ChunkedCommitment,
         sends: impl Fn(usize, usize) -> bool,
     ) -> Result<Vec<Ciphertext<Coefficients>>, Abort> {
         let (ring, mut sums) = (&self.scheme.ring, Vec::<Ciphertext<Coefficients>>::new());
-        sealed.open(mesh, 2 * ring.packed_words(), sends, |index, words| {
+        commitment.open(mesh, 2 * ring.packed_words(), sends, |index, words| {
             let term = self.scheme.unpack(words).ok_or(Flaw::Malformed)?;
             match sums.get_mut(index) {
                 Some(sum) => sum.iter_mut().zip(&term).for_each(|(sum, term)| ring.add(sum, term)),
@@ -176,14 +176,18 @@ impl Proof<'_> {
         Ok(sums)
     }
 
-    fn add_up_responses(&self, mesh: &mut Mesh, sealed: Sealed) -> Result<Vec<Witness>, Abort> {
+    fn add_up_responses(
+        &self,
+        mesh: &mut Mesh,
+        commitment: ChunkedCommitment,
+    ) -> Result<Vec<Witness>, Abort> {
         let parameters = &self.scheme.parameters;
         let room = parameters.parties.ilog2() as usize + 2;
         let zero =
             parameters.mask_bits().map(|bits| Integers::zero(parameters.degree, bits + room));
         let mut sums = vec![zero; parameters.repetitions()];
         let sends = |party, _| self.proves(party);
-        sealed.open(mesh, response_words(parameters), sends, |index, words| {
+        commitment.open(mesh, response_words(parameters), sends, |index, words| {
             let response = self.unpack(words).ok_or(Flaw::Malformed)?;
             let is_small = SMALL_RESPONSES.require(self.is_small(&response));
             is_small.map_err(|_| Flaw::Failed(SMALL_RESPONSES))?;

@@ -83,10 +83,10 @@ pub fn compare(
     let [a, b, c, d]: [u64; 4] = cast(keys.fingerprint());
     let ends_the_key = |counts| counts == RETIRED || parameters.wear(counts) > 1.0;
     let mut most = done;
-    let notes = mesh.broadcast(KEYS_HELD, [a, b, c, d, done.products, done.macs])?;
-    for (party, [fingerprint @ .., products, macs]) in notes.into_iter().enumerate() {
+    let reports = mesh.broadcast(KEYS_HELD, [a, b, c, d, done.products, done.macs])?;
+    for (party, [fingerprint @ .., products, macs]) in reports.into_iter().enumerate() {
         if fingerprint != [a, b, c, d] {
-            let peer = mesh.roster().names[party].clone();
+            let peer = mesh.party_list().names[party].clone();
             return Err(Abort::Peer { peer, fault: Fault::Disagrees("holds other HighGear keys") });
         }
         if ends_the_key(Decryptions { products, macs }) && !ends_the_key(done) {

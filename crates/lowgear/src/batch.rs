@@ -23,7 +23,7 @@ pub struct Sizes {
     polynomial: usize,
     /// For each owner.
     pub most_masks: usize,
-    pub lanes: usize,
+    pub channels: usize,
 }
 
 impl Sizes {
@@ -31,13 +31,13 @@ impl Sizes {
         parameters: &Parameters,
         element_bytes: usize,
         parties: usize,
-        lanes: usize,
+        channels: usize,
     ) -> Self {
         let (degree, peers) = (parameters.degree, parties - 1);
         let (polynomial, column) = (8 * degree * parameters.primes.len(), degree * element_bytes);
         // Each peer's key stays, and a ciphertext may be queued for each.
         let room = MEMORY.saturating_sub(4 * peers * polynomial) / 2;
-        let lane = (10 + 2 * peers) * polynomial;
+        let channel = (10 + 2 * peers) * polynomial;
         Self {
             slots: degree - 1,
             room,
@@ -45,7 +45,7 @@ impl Sizes {
             column,
             polynomial,
             most_masks: (degree - 1) * (MASK_MEMORY / (4 * column * parties)).max(1),
-            lanes: (room / lane).clamp(1, lanes),
+            channels: (room / channel).clamp(1, channels),
         }
     }
 

@@ -23,7 +23,7 @@ const MASKS: Rate = [78e-9, 40e-9];
 /// Seconds for the root behind a random bit, over the cube of the field's words.
 const ROOT: f64 = 200e-9;
 
-/// `threads` is the number of lanes. The seconds are for one thread of a 3 GHz core with AVX2.
+/// `threads` is the number of channels. The seconds are for one thread of a 3 GHz core with AVX2.
 pub fn cost<F: PrimeField>(
     demand: &Demand,
     security: Security,
@@ -41,7 +41,7 @@ pub fn cost<F: PrimeField>(
     )
 }
 
-/// The fraction of new keys' life that it takes, on any number of lanes.
+/// The fraction of new keys' life that it takes, on any number of channels.
 pub fn life_needed<F: PrimeField>(demand: &Demand, security: Security) -> f64 {
     let parameters = Parameters::new::<F>(security, demand.masks.len());
     life_under(&parameters, demand, F::BYTES)
@@ -88,9 +88,9 @@ fn estimate(
     let time = |count, rate| time(count, rate) * (element as f64 / 16.0).powf(0.4);
     for (tile, count) in products(demand) {
         let (batches, sets) = (count.div_ceil(sizes.most_tiles(tile)), sizes.blocks(count));
-        let (lanes, [in_a, in_b, in_c]) =
-            (sizes.lanes.min(sizes.most_sets(tile).max(1)), tile.sizes());
-        let key_heads = sets.min(batches * lanes) as f64 * reply_part;
+        let (channels, [in_a, in_b, in_c]) =
+            (sizes.channels.min(sizes.most_sets(tile).max(1)), tile.sizes());
+        let key_heads = sets.min(batches * channels) as f64 * reply_part;
         common += batches as f64
             * (BATCH_BYTES + (8 * topgear.rows * topgear.response_words()) as f64)
             + sets as f64
@@ -98,7 +98,8 @@ fn estimate(
             + key_heads;
         rounds += batches * (12 + comparison);
         // Threads that have no set to work on save nothing.
-        let blocks = (effort(tile) * sizes.lanes) as f64 / (effort(Tile::TRIPLE) * lanes) as f64;
+        let blocks =
+            (effort(tile) * sizes.channels) as f64 / (effort(Tile::TRIPLE) * channels) as f64;
         seconds += time(batches * topgear.rows, PROOF_ROW) + time(sets, TRIPLES) * blocks;
     }
     // A bit is a triple with two openings, each checked.

@@ -62,15 +62,15 @@ impl Unproven {
         self
     }
 
-    /// Every party proves all of its ciphertexts to every other, on up to `lanes` lanes.
+    /// Every party proves all of its ciphertexts to every other, on up to `channels` channels.
     pub fn prove(
         self,
         mesh: &mut Mesh,
         scheme: &Scheme,
         relation: &Relation,
-        lanes: usize,
+        channels: usize,
     ) -> Result<Vec<Encrypted>, Abort> {
-        Proof { scheme, relation, witnesses: &self.witnesses, swapped: &self.swapped, lanes }
+        Proof { scheme, relation, witnesses: &self.witnesses, swapped: &self.swapped, channels }
             .run(mesh)?;
         Ok(self.swapped)
     }

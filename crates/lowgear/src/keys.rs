@@ -63,7 +63,8 @@ impl<F: PrimeField> LowGear<F> {
 
     pub(crate) fn set_up_with(party: &mut Party<F>, parameters: Parameters) -> Result<Self, Abort> {
         let (key, owner, mesh) = (party.key.share(), owner(party), &mut *party.mesh);
-        let lanes = Sizes::new(&parameters, F::BYTES, mesh.parties(), mesh.lane_count()).lanes;
+        let channels =
+            Sizes::new(&parameters, F::BYTES, mesh.parties(), mesh.channel_count()).channels;
         let seed = mesh.toss_coin()?.random();
         let context = Context::new(parameters, seed);
         let scheme = &context.scheme;
@@ -71,7 +72,7 @@ impl<F: PrimeField> LowGear<F> {
         let (secret, mine) = (witness[0].clone(), scheme.encrypt(&witness));
         let unproven = Unproven::swap(mesh, scheme, vec![witness])?;
         let encrypted_keys =
-            unproven.prove(mesh, scheme, &scheme.parameters.key_proof, lanes)?.remove(0);
+            unproven.prove(mesh, scheme, &scheme.parameters.key_proof, channels)?.remove(0);
 
         // A party with another MAC key for each peer could test guesses of their masks.
         let mut all: Vec<_> = encrypted_keys.theirs.iter().collect();
@@ -126,7 +127,7 @@ impl<F: PrimeField> LowGear<F> {
             mesh.broadcast(KEY_DIGEST, digest)?.iter().position(|theirs| *theirs != digest)
         {
             let fault = Fault::Disagrees("has other LowGear keys");
-            return Err(Abort::Peer { peer: mesh.roster().names[peer].clone(), fault });
+            return Err(Abort::Peer { peer: mesh.party_list().names[peer].clone(), fault });
         }
         // A party that saved less often than the others catches up.
         let counts = mesh.broadcast(REPLIES_SO_FAR, restored.replies)?;

@@ -1,7 +1,7 @@
 //! LowGear preprocessing (Overdrive; chapter 4 of Rotaru's thesis), with the departures that
 //! `docs/lowgear.md` argues for.
 //!
-//! Threads encrypt, prove and reply, each on its own lane. They leave every MAC check to the
+//! Threads encrypt, prove and reply, each on its own channel. They leave every MAC check to the
 //! calling thread. All randomness is drawn afresh, so saved keys hold no position in any stream.
 
 mod batch;
@@ -60,7 +60,7 @@ impl<F: PrimeField> LowGear<F> {
     }
 
     fn sizes(&self, party: &Party<F>) -> Sizes {
-        Sizes::new(self.parameters(), F::BYTES, party.mesh.parties(), party.mesh.lane_count())
+        Sizes::new(self.parameters(), F::BYTES, party.mesh.parties(), party.mesh.channel_count())
     }
 
     /// Runs a batch of `replies`. A failure may have answered a question about the keys.

@@ -23,27 +23,30 @@ pub fn make<F: PrimeField>(
     counts: &[usize],
 ) -> Result<Masks<F>, Abort> {
     let blocks: Vec<usize> = counts.iter().map(|&count| sizes.blocks(count)).collect();
-    let shares = divide(blocks.iter().copied().max().unwrap_or(0), sizes.lanes);
+    let shares = divide(blocks.iter().copied().max().unwrap_or(0), sizes.channels);
     let made =
-        party.mesh.on_lanes(shares, |mesh, range| authenticate(mesh, worker, &blocks, range))?;
-    bind(party, made.iter().flat_map(|lane| &lane.shares).map(Vec::as_slice))?;
+        party.mesh.on_channels(shares, |mesh, range| authenticate(mesh, worker, &blocks, range))?;
+    bind(party, made.iter().flat_map(|channel| &channel.shares).map(Vec::as_slice))?;
 
     let degree = worker.degree();
     let shares = counts.iter().enumerate().map(|(owner, &count)| {
-        without_dummies(made.iter().map(|lane| &lane.shares[owner][..]), degree, count)
+        without_dummies(made.iter().map(|channel| &channel.shares[owner][..]), degree, count)
     });
-    let mine =
-        without_dummies(made.iter().map(|lane| &lane.mine[..]), degree, counts[party.mesh.me()]);
+    let mine = without_dummies(
+        made.iter().map(|channel| &channel.mine[..]),
+        degree,
+        counts[party.mesh.me()],
+    );
     Ok(Masks { shares: shares.collect(), mine })
 }
 
 fn without_dummies<'a, T: Copy + 'a>(
-    lanes: impl Iterator<Item = &'a [T]>,
+    channels: impl Iterator<Item = &'a [T]>,
     degree: usize,
     count: usize,
 ) -> Vec<T> {
     let mut kept = Vec::with_capacity(count);
-    for block in lanes.flat_map(|lane| lane.chunks(degree)) {
+    for block in channels.flat_map(|channel| channel.chunks(degree)) {
         kept.extend_from_slice(&block[..(degree - 1).min(count - kept.len())]);
     }
     kept

@@ -28,17 +28,17 @@ pub fn make<F: PrimeField>(
 ) -> Result<Vec<Set<F>>, Abort> {
     let (scheme, [in_a, ..]) = (&worker.context.scheme, tile.sizes());
     let shares =
-        divide(sizes.blocks(count), sizes.lanes).map(|sets| sets.start * in_a..sets.end * in_a);
-    let sent = party.mesh.on_lanes(shares.clone(), |mesh, blocks| {
+        divide(sizes.blocks(count), sizes.channels).map(|sets| sets.start * in_a..sets.end * in_a);
+    let sent = party.mesh.on_channels(shares.clone(), |mesh, blocks| {
         let a = random_blocks(worker, blocks.len());
         let witnesses = a.iter().map(|a| scheme.witness(&Context::plaintext(a))).collect();
         Ok((a, Unproven::swap(mesh, scheme, witnesses)?))
     })?;
     let (a, unproven): (Vec<_>, Vec<_>) = sent.into_iter().unzip();
     let unproven = unproven.into_iter().fold(Unproven::default(), Unproven::join);
-    let factors = unproven.prove(party.mesh, scheme, &scheme.parameters.topgear, sizes.lanes)?;
+    let factors = unproven.prove(party.mesh, scheme, &scheme.parameters.topgear, sizes.channels)?;
 
-    let sets = party.mesh.on_lanes(shares.zip(a), |mesh, (blocks, a)| {
+    let sets = party.mesh.on_channels(shares.zip(a), |mesh, (blocks, a)| {
         multiply(mesh, worker, tile, a, &factors[blocks])
     })?;
     // With the keys gone, no later reply can ask anything about these ciphertexts.

@@ -31,7 +31,7 @@ pub struct Proof<'a> {
     pub relation: &'a Relation,
     pub witnesses: &'a [Witness],
     pub swapped: &'a [Encrypted],
-    pub lanes: usize,
+    pub channels: usize,
 }
 
 /// What the parties have sent and tossed in one attempt.
@@ -89,7 +89,9 @@ impl Proof<'_> {
         let mut pending = vec![true; mesh.parties()];
         for number in 0..MOST_ATTEMPTS {
             let attempt = self.begin(mesh, &pending, number)?;
-            mesh.on_lanes(0..self.lanes, |mesh, lane| self.finish(mesh, lane, &attempt))?;
+            mesh.on_channels(0..self.channels, |mesh, channel| {
+                self.finish(mesh, channel, &attempt)
+            })?;
             pending.iter_mut().zip(attempt.answering).for_each(|(pending, done)| *pending &= !done);
             if !pending.contains(&true) {
                 return Ok(());
@@ -156,14 +158,16 @@ impl Proof<'_> {
         hides.then_some(words)
     }
 
-    /// Swaps and verifies the responses that fall to this lane.
-    fn finish(&self, mesh: &mut Mesh, lane: usize, attempt: &Attempt) -> Result<(), Abort> {
+    /// Swaps and verifies the responses that fall to this channel.
+    fn finish(&self, mesh: &mut Mesh, channel: usize, attempt: &Attempt) -> Result<(), Abort> {
         let me = mesh.me();
         let row_bytes = 8 * self.relation.response_words() * (mesh.parties() - 1);
-        for turn in mesh.pipeline(self.relation.rows, row_bytes / self.lanes) {
+        for turn in mesh.pipeline(self.relation.rows, row_bytes / self.channels) {
             let (Turn::Send(row) | Turn::Receive(row)) = turn;
-            let peers =
-                mesh.peers().enumerate().filter(|(_, peer)| (row + me + peer) % self.lanes == lane);
+            let peers = mesh
+                .peers()
+                .enumerate()
+                .filter(|(_, peer)| (row + me + peer) % self.channels == channel);
             for (position, peer) in peers {
                 match turn {
                     Turn::Send(_) if attempt.answering[me] => {
@@ -224,15 +228,15 @@ impl Proof<'_> {
         sum
     }
 
-    /// Local work on each of `rows`, shared among the lanes' threads.
+    /// Local work on each of `rows`, shared among the channels' threads.
     fn each_row<T: Send>(
         &self,
         mesh: &mut Mesh,
         rows: usize,
         work: impl Fn(usize) -> T + Sync,
     ) -> Result<Vec<T>, Abort> {
-        let shares = crate::batch::divide(rows, self.lanes);
-        let done = mesh.on_lanes(shares, |_, rows| Ok(rows.map(&work).collect::<Vec<T>>()))?;
+        let shares = crate::batch::divide(rows, self.channels);
+        let done = mesh.on_channels(shares, |_, rows| Ok(rows.map(&work).collect::<Vec<T>>()))?;
         Ok(done.into_iter().flatten().collect())
     }
 }

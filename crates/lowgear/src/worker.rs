@@ -1,4 +1,4 @@
-//! Replies on one lane (Rotaru's thesis, Figure 4.7, steps 4 and 5, and Figure 4.12, step 2).
+//! Replies on one channel (Rotaru's thesis, Figure 4.7, steps 4 and 5, and Figure 4.12, step 2).
 
 use algebra::PrimeField;
 use bgv::{Evaluations, Poly};
@@ -11,7 +11,7 @@ pub const HEAD: Step = Step::new("head of a LowGear reply");
 pub const MAC_BODY: Step = Step::new("reply to an encrypted MAC key");
 pub const PRODUCT_BODY: Step = Step::new("reply to an encrypted factor");
 
-/// What all lanes share.
+/// What all channels share.
 pub struct Worker<F> {
     pub context: Context<F>,
     /// Δᵢ, and every party's encryption of its own.

@@ -96,7 +96,7 @@ impl<F: GadgetField> Worker<F> {
 }
 
 /// Steps 6 to 9: each owner opens a random combination of its values, hidden by the dummies, and
-/// all check its MAC. One combination covers all lanes, which holds them to one key.
+/// all check its MAC. One combination covers all channels, which holds them to one key.
 pub(crate) fn check<F: Field>(
     party: &mut Party<F>,
     batches: Vec<Unbound<F>>,

@@ -24,7 +24,7 @@ pub struct Cope {
 
 impl Cope {
     /// The first `bits` choices of `ots` are the bits of our key share.
-    /// `nonces` is particular to the run and the lane.
+    /// `nonces` is particular to the run and the channel.
     pub(crate) fn new(ots: &[RandomOts], bits: usize, me: usize, nonces: &Hash) -> Self {
         let peer = ots[0].peer;
         let stream = |seed: u128, sender: usize, receiver: usize, bit: usize| {

@@ -1,6 +1,6 @@
 //! MASCOT preprocessing (Keller, Orsini and Scholl, ePrint 2016/505).
 //!
-//! Threads do the OTs, each on its own lane. They leave every MAC check to the calling thread.
+//! Threads do the OTs, each on its own channel. They leave every MAC check to the calling thread.
 
 pub mod authenticate;
 pub mod cope;
@@ -48,7 +48,7 @@ pub struct Mascot<F> {
 }
 
 impl<F: MascotField> Mascot<F> {
-    /// Runs the base OTs, for as many threads as the mesh has lanes.
+    /// Runs the base OTs, for as many threads as the mesh has channels.
     pub fn set_up(party: &mut Party<F>) -> Result<Self, Abort> {
         Self::begin(party, None, |_, _, key| key)
     }
@@ -73,8 +73,9 @@ impl<F: MascotField> Mascot<F> {
         earlier: Option<Share<F>>,
         key_towards: fn(usize, usize, F) -> F,
     ) -> Result<Self, Abort> {
-        let workers =
-            worker::set_up(party.mesh, |peer, lane| key_towards(peer, lane, party.key.share()))?;
+        let workers = worker::set_up(party.mesh, |peer, channel| {
+            key_towards(peer, channel, party.key.share())
+        })?;
         let mut mascot =
             Self { workers, witness: Share::ZERO, code: CODE, wants_voles: false, voles: None };
         let masks = mascot.masks(party, &vec![2; party.mesh.parties()])?;
@@ -106,7 +107,7 @@ impl<F: MascotField> Mascot<F> {
             }
             None => party
                 .mesh
-                .on_lanes(self.workers.iter_mut().zip(lists), |mesh, (worker, mine)| {
+                .on_channels(self.workers.iter_mut().zip(lists), |mesh, (worker, mine)| {
                     worker.authenticate(mesh, None, mine, counts)
                 })?,
         };
@@ -129,7 +130,7 @@ impl<F: MascotField> Preprocessing<F> for Mascot<F> {
     fn triples(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Triple<F>>, Abort> {
         self.expect(&Demand { triples: wanted, ..Demand::default() });
         let (threads, each) = self.divide(wanted, TRIPLE_BATCH);
-        let lists = party.mesh.on_lanes(&mut self.workers[..threads], |mesh, worker| {
+        let lists = party.mesh.on_channels(&mut self.workers[..threads], |mesh, worker| {
             multiply::combined_products(mesh, &mut worker.extensions, each)
         })?;
         let (counts, mut candidates) = (vec![lists[0].len(); party.mesh.parties()], Vec::new());

@@ -137,15 +137,15 @@ impl Product<'_> {
         choices: &[u128],
         corrections: &[u64],
     ) -> GadgetSums<F> {
-        let lanes = self.tiles[0].len();
+        let channels = self.tiles[0].len();
         let (t, mut sums) =
-            (&mut [0; MOST_PAD_BLOCKS][..lanes * F::PAD_BLOCKS], GadgetSums::new(lanes));
-        let mut masks = vec![0; lanes * F::BYTES / 8];
+            (&mut [0; MOST_PAD_BLOCKS][..channels * F::PAD_BLOCKS], GadgetSums::new(channels));
+        let mut masks = vec![0; channels * F::BYTES / 8];
         for ((tile, row), plane) in self.planes::<F>().zip(corrections.chunks_exact(masks.len())) {
             ots.received(tile, row, t);
             let columns: &[[u64; 2]] = cast_slice(&choices[tile.clone()]);
-            for (lane, words) in masks.chunks_exact_mut(F::BYTES / 8).zip(columns) {
-                lane.fill((words[row / 64] >> (row % 64) & 1).wrapping_neg());
+            for (channel, words) in masks.chunks_exact_mut(F::BYTES / 8).zip(columns) {
+                channel.fill((words[row / 64] >> (row % 64) & 1).wrapping_neg());
             }
             sums.receive_plane(t, &masks, plane);
         }

@@ -14,11 +14,11 @@ use crate::cope::COPE_CORRECTIONS;
 use crate::vole::{BASE_CHALLENGE, BASE_IS_CONSISTENT, BASE_RESPONSE, CHANGES, Voles};
 use crate::{Mascot, MascotField, worker};
 
-/// The last party sets up with these key shares, on two lanes, and all make masks.
+/// The last party sets up with these key shares, on two channels, and all make masks.
 fn with_keys(parties: usize, key_towards: fn(usize, usize, P128) -> P128) -> Run<()> {
-    World::new(parties).cheater(parties - 1).run_with_lanes(|mesh, lanes| {
+    World::new(parties).cheater(parties - 1).run_with_channels(|mesh, channels| {
         mesh.agree(&[])?;
-        mesh.add_lane(lanes.open()?)?;
+        mesh.add_channel(channels.open()?)?;
         let key_towards = if mesh.me() == parties - 1 { key_towards } else { |_, _, key| key };
         let party = &mut Party { mesh, key: &mut MacKey::generate(Security::DEFAULT) };
         Mascot::begin(party, None, key_towards)?.masks(party, &vec![200; parties]).map(drop)
@@ -26,8 +26,8 @@ fn with_keys(parties: usize, key_towards: fn(usize, usize, P128) -> P128) -> Run
 }
 
 #[test]
-fn another_key_share_for_one_lane_is_caught() {
-    with_keys(2, |_, lane, key| key + P128::from_u64(lane as u64)).assert_caught(MACS_MATCH);
+fn another_key_share_for_one_channel_is_caught() {
+    with_keys(2, |_, channel, key| key + P128::from_u64(channel as u64)).assert_caught(MACS_MATCH);
 }
 
 #[test]
@@ -61,11 +61,11 @@ fn another_key_share_in_a_later_set_up_is_caught() {
 /// Far too small to hide anything. 26 triples use up one secret.
 pub const TOY: Code = Code { trees: 12, depth: 4, secret: 32 };
 
-/// Makes triples and then masks from VOLEs on two lanes, and tells whether all are right.
+/// Makes triples and then masks from VOLEs on two channels, and tells whether all are right.
 fn on_voles<F: MascotField>(world: World, triples: usize) -> Run<bool> {
-    world.run_with_lanes(|mesh, lanes| {
+    world.run_with_channels(|mesh, channels| {
         mesh.agree(&[])?;
-        mesh.add_lane(lanes.open()?)?;
+        mesh.add_channel(channels.open()?)?;
         let counts = Vec::from_iter((0..mesh.parties()).map(|owner| 70 * owner));
         let party = &mut Party { mesh, key: &mut MacKey::<F>::generate(Security::DEFAULT) };
         let mut mascot = Mascot { code: TOY, wants_voles: true, ..Mascot::set_up(party)? };

@@ -27,19 +27,19 @@ struct ShareSeeds {
     of_its_masks: Prg,
 }
 
-/// Only the first lane runs base OTs. Its extension gives each lane the OTs for COPEe, chosen by
-/// the bits of the MAC key, and each further lane the base OTs for its own extension.
-/// `key_towards` gives the key share for a peer and lane, which only a cheater varies.
+/// Only the first channel runs base OTs. Its extension gives each channel the OTs for COPEe, chosen by
+/// the bits of the MAC key, and each further channel the base OTs for its own extension.
+/// `key_towards` gives the key share for a peer and channel, which only a cheater varies.
 pub fn set_up<F: GadgetField>(
     mesh: &mut Mesh,
     key_towards: impl Fn(usize, usize) -> F,
 ) -> Result<Vec<Worker<F>>, Abort> {
-    const COLUMNS_A_LANE: usize = 4;
+    const COLUMNS_A_CHANNEL: usize = 4;
     let (key, mut prg) = (key_towards(mesh.me(), 0), Prg::from_entropy());
     let base = ot::base::random_ots(mesh)?;
     let mut extensions = extension::set_up(mesh, base)?;
 
-    let mut lane_choices = |key: F| {
+    let mut channel_choices = |key: F| {
         let mut columns = [0, 0, prg.random::<u128>(), 0];
         cast_slice_mut(&mut columns)[..key.words().len()].copy_from_slice(key.words());
         columns
@@ -47,26 +47,28 @@ pub fn set_up<F: GadgetField>(
     let choices: Vec<Vec<u128>> = mesh
         .peers()
         .map(|peer| {
-            (0..mesh.lane_count()).flat_map(|lane| lane_choices(key_towards(peer, lane))).collect()
+            (0..mesh.channel_count())
+                .flat_map(|channel| channel_choices(key_towards(peer, channel)))
+                .collect()
         })
         .collect();
-    let tiles = extension::tiles(COLUMNS_A_LANE * mesh.lane_count());
+    let tiles = extension::tiles(COLUMNS_A_CHANNEL * mesh.channel_count());
     let mut jobs: Vec<(Vec<Cope>, Vec<RandomOts>)> =
-        (0..mesh.lane_count()).map(|_| Default::default()).collect();
+        (0..mesh.channel_count()).map(|_| Default::default()).collect();
     let (me, nonces) = (mesh.me(), mesh.fresh_hash("nonces of COPEe"));
     for (mut ots, choices) in
         extension::extend(mesh, &mut extensions, &tiles, |i| &choices[i])?.into_iter().zip(&choices)
     {
         let mut columns = tiles.iter().flat_map(|tile| ots.by_column(tile, &choices[tile.clone()]));
         for (number, (copes, base)) in jobs.iter_mut().enumerate() {
-            let mut lane: Vec<RandomOts> = columns.by_ref().take(COLUMNS_A_LANE).collect();
-            copes.push(Cope::new(&lane[..2], F::BITS, me, &nonces.clone().with_number(number)));
-            base.push(lane.swap_remove(2));
+            let mut channel: Vec<RandomOts> = columns.by_ref().take(COLUMNS_A_CHANNEL).collect();
+            copes.push(Cope::new(&channel[..2], F::BITS, me, &nonces.clone().with_number(number)));
+            base.push(channel.swap_remove(2));
         }
     }
 
     let existing = std::iter::once(Some(extensions)).chain(std::iter::repeat_with(|| None));
-    mesh.on_lanes(jobs.into_iter().zip(existing), |mesh, ((copes, base), existing)| {
+    mesh.on_channels(jobs.into_iter().zip(existing), |mesh, ((copes, base), existing)| {
         let extensions = existing.map_or_else(|| extension::set_up(mesh, base), Ok)?;
         Ok(Worker { key, extensions, copes, seeds: swap_seeds(mesh)? })
     })

@@ -17,9 +17,9 @@ fn with_mascot<F: MascotField, T: Send>(
     threads: usize,
     work: impl Fn(&mut Party<F>, Mascot<F>) -> Result<T, Abort> + Sync,
 ) -> Run<T> {
-    world.run_with_lanes(|mesh: &mut Mesh, lanes| {
+    world.run_with_channels(|mesh: &mut Mesh, channels| {
         mesh.agree(&[])?;
-        (1..threads).try_for_each(|_| mesh.add_lane(lanes.open()?))?;
+        (1..threads).try_for_each(|_| mesh.add_channel(channels.open()?))?;
         let party = &mut Party { mesh, key: &mut MacKey::generate(Security::DEFAULT) };
         let mascot = Mascot::set_up(party)?;
         work(party, mascot)
@@ -80,7 +80,9 @@ fn in_planes<F: Field>(planes: std::ops::Range<usize>) -> impl FnMut(Message) + 
     move |message| {
         let plane = message.bytes.len() / F::BITS;
         for number in planes.clone().filter(|_| plane > 3 * F::BYTES) {
-            [0, F::BYTES].into_iter().for_each(|lane| message.bytes[number * plane + lane] ^= 1);
+            [0, F::BYTES]
+                .into_iter()
+                .for_each(|channel| message.bytes[number * plane + channel] ^= 1);
         }
     }
 }

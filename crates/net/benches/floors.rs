@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use algebra::Modulus;
 use algebra::kernels::{Aes, Ntt};
-use cotally_net::tls::{Endpoint, KeyPair, Listener, TlsLanes};
-use cotally_net::{Lanes, Mesh, Roster, Step};
+use cotally_net::{Channels, Mesh, PartyList, Step};
+use transport::tls::{Endpoint, KeyPair, Listener, TlsChannels};
 
 const DATA: Step = Step::new("data");
 const DEGREE: usize = 1 << 14;
@@ -47,14 +47,15 @@ fn main() {
     };
     let endpoints = Vec::from_iter(own.iter().map(endpoint));
     let parties = own.into_iter().enumerate().map(|(me, (listener, key))| {
-        let roster = Roster {
+        let party_list = PartyList {
             names: vec!["a".into(), "b".into()],
             me,
             timeout: None,
             control: Arc::default(),
         };
-        let mut lanes = TlsLanes::new(listener, key, endpoints.clone(), roster.clone()).unwrap();
-        thread::spawn(move || measure(&mut Mesh::new(lanes.open().unwrap(), roster)))
+        let mut channels =
+            TlsChannels::new(listener, key, endpoints.clone(), party_list.clone()).unwrap();
+        thread::spawn(move || measure(&mut Mesh::new(channels.open().unwrap(), party_list)))
     });
     for party in Vec::from_iter(parties) {
         let [block, transform, byte] = party.join().unwrap();

@@ -1,6 +1,6 @@
 //! Why a run stops.
 
-use std::time::Duration;
+use crate::Fault;
 
 /// A protocol check, named by what it found when it failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,29 +36,14 @@ pub enum Abort {
     Interrupted,
 }
 
-/// What is wrong with a peer, worded to follow its name.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
-    #[error("could not be reached: {0}")]
-    Unreachable(String),
-    #[error("sent nothing for {} seconds", .0.as_secs_f64())]
-    Silent(Duration),
-    #[error("kept this party waiting for {} seconds; if it is just slow, raise the timeout", .0.as_secs_f64())]
-    Stalls(Duration),
-    #[error("disconnected: {0}")]
-    Disconnected(String),
-    #[error("{0}")]
-    Disagrees(&'static str),
-    #[error("declined to run the program")]
-    Declined,
-    #[error("stopped the run")]
-    Stopped,
-    #[error("stopped the run: it was interrupted")]
-    Interrupted,
-    #[error("stopped the run because of its own files or machine, such as a full disk")]
-    OwnTrouble,
-    #[error("stopped the run because of a problem with {0}")]
-    Blames(String),
+impl From<transport::Error> for Abort {
+    fn from(error: transport::Error) -> Self {
+        match error {
+            transport::Error::Peer { peer, fault } => Self::Peer { peer, fault },
+            transport::Error::Local(problem) => Self::Local(problem),
+            transport::Error::Interrupted => Self::Interrupted,
+        }
+    }
 }
 
 impl Abort {

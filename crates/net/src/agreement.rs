@@ -1,4 +1,4 @@
-//! What the parties settle before any secret moves.
+//! What the parties agree on before any secret moves.
 
 use std::time::Instant;
 
@@ -7,9 +7,10 @@ use symmetric::{Digest, Hash, Prg};
 use crate::pipeline::NEAR_ROUND_TRIP;
 use crate::{Abort, Fault, Mesh, Step};
 
-pub const MAX_NOTE_BYTES: usize = 1 << 16;
+pub const MAX_HANDSHAKE_BYTES: usize = 1 << 16;
 
-const NOTE: Step = Step::new("note");
+/// Its name is its tag on the wire, which every version must know to tell that it is another.
+const HANDSHAKE: Step = Step::new("note");
 const RUN: Step = Step::new("run identifier");
 
 /// Something that all parties must have in common.
@@ -20,33 +21,33 @@ pub struct Term {
 }
 
 impl Mesh {
-    /// Swaps a short public note with everyone, and gives all notes by party. It is the one message
+    /// Swaps a short public handshake message with everyone, and gives all messages by party. It is the one message
     /// whose length the sender chooses, and the one that may take a person's time to come.
-    pub fn swap_notes(&mut self, note: &[u8]) -> Result<Vec<Vec<u8>>, Abort> {
+    pub fn swap_handshakes(&mut self, message: &[u8]) -> Result<Vec<Vec<u8>>, Abort> {
         for peer in self.peers() {
-            self.send(peer, NOTE, note);
+            self.send(peer, HANDSHAKE, message);
         }
-        let mut notes = vec![note.to_vec(); self.parties()];
+        let mut messages = vec![message.to_vec(); self.parties()];
         self.patient = self.awaits_people;
         for peer in self.peers() {
-            self.roster.control.set_awaited(vec![self.roster.names[peer].clone()]);
-            let length = self.read_header(peer, NOTE)?;
-            if length > MAX_NOTE_BYTES as u64 {
+            self.party_list.control.set_awaited(vec![self.party_list.names[peer].clone()]);
+            let length = self.read_header(peer, HANDSHAKE)?;
+            if length > MAX_HANDSHAKE_BYTES as u64 {
                 return Err(self.malformed(peer));
             }
-            notes[peer].resize(length as usize, 0);
-            self.read_exactly(peer, &mut notes[peer])?;
+            messages[peer].resize(length as usize, 0);
+            self.read_exactly(peer, &mut messages[peer])?;
         }
-        self.roster.control.set_awaited(Vec::new());
+        self.party_list.control.set_awaited(Vec::new());
         self.patient = false;
         self.rounds += 1;
-        Ok(notes)
+        Ok(messages)
     }
 
     /// Compares the party list and `terms`, in order, and derives the run's identifier from them
     /// and everyone's fresh nonce.
     pub fn agree(&mut self, terms: &[Term]) -> Result<(), Abort> {
-        let names = self.roster.names.iter();
+        let names = self.party_list.names.iter();
         let list = names.fold(Hash::new("parties"), |hash, name| hash.with(name.as_bytes()));
         let list = Term { digest: list.digest(), otherwise: "runs a program with other parties" };
         let terms: Vec<&Term> = terms.iter().chain([&list]).collect();
@@ -54,17 +55,17 @@ impl Mesh {
         let mut offer: Vec<Digest> = terms.iter().map(|term| term.digest).collect();
         offer.push(Prg::from_entropy().random());
         let mut run = Hash::new("run");
-        for (party, note) in self.swap_notes(offer.as_flattened())?.iter().enumerate() {
-            let mut theirs = note.as_chunks().0.iter();
+        for (party, message) in self.swap_handshakes(offer.as_flattened())?.iter().enumerate() {
+            let mut theirs = message.as_chunks().0.iter();
             if let Some(term) = terms.iter().find(|term| theirs.next() != Some(&term.digest)) {
                 return Err(self.fault(party, Fault::Disagrees(term.otherwise)));
             }
-            run.add(note);
+            run.add(message);
         }
         self.begin(run.digest())
     }
 
-    /// Starts a hash that is bound to this run and lane.
+    /// Starts a hash that is bound to this run and channel.
     pub fn hash(&self, purpose: &str) -> Hash {
         Hash::new(purpose).with(&self.run.expect("the parties agree on a run first"))
     }

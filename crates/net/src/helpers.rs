@@ -1,9 +1,9 @@
-//! Threads that work beside a party's own for as long as a run lasts, each on lanes of its own.
+//! Threads that work beside a party's own for as long as a run lasts, each on channels of its own.
 //!
 //! The first failure, on any of them, stops all the others at their next wait.
 
 use std::panic::resume_unwind;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 
@@ -12,10 +12,10 @@ use crate::{Abort, Control, Mesh};
 
 #[derive(Default)]
 pub(crate) struct Helpers {
-    /// A mesh shares it with its lanes, its helpers and theirs.
+    /// A mesh shares it with its channels, its helpers and theirs.
     pub failure: Arc<OnceLock<Abort>>,
     threads: Vec<JoinHandle<Mesh>>,
-    /// On their lanes, before they took them.
+    /// On their channels, before they took them.
     pub bytes_sent: u64,
 }
 
@@ -53,18 +53,18 @@ fn go_on(control: &Control, failure: &OnceLock<Abort>) -> Result<(), Abort> {
 }
 
 impl Mesh {
-    /// Hands the last `lanes` lanes to a thread, which does `work` until the hatch is dropped.
+    /// Hands the last `channels` channels to a thread, which does `work` until the hatch is dropped.
     pub fn start_helper<Order: Send + 'static, Report: Send + 'static>(
         &mut self,
-        lanes: usize,
+        channels: usize,
         work: impl FnOnce(&mut Self, &Arc<Hatch<Report, Order>>) -> Result<(), Abort> + Send + 'static,
     ) -> Hatch<Order, Report> {
-        let mut others = self.lanes.split_off(self.lanes.len() - lanes);
+        let mut others = self.channels.split_off(self.channels.len() - channels);
         let mut mesh = others.remove(0);
-        mesh.lanes = others;
+        mesh.channels = others;
         self.helpers.bytes_sent += mesh.bytes_sent();
-        let ((orders, incoming), (reports, reported)) = (channel(), channel());
-        let shared = || (Arc::clone(&self.roster.control), Arc::clone(&self.helpers.failure));
+        let ((orders, incoming), (reports, reported)) = (mpsc::channel(), mpsc::channel());
+        let shared = || (Arc::clone(&self.party_list.control), Arc::clone(&self.helpers.failure));
         let (control, failure) = shared();
         let theirs = Hatch { outgoing: reports, incoming: incoming.into(), control, failure };
         let (control, failure) = shared();
@@ -80,12 +80,12 @@ impl Mesh {
         Hatch { outgoing: orders, incoming: reported.into(), control, failure }
     }
 
-    /// Waits for the helpers, which must be done or have lost their hatches, and takes their lanes back.
+    /// Waits for the helpers, which must be done or have lost their hatches, and takes their channels back.
     /// What they were still making is not needed, so the only failure that counts is cheating.
     pub fn recall_helpers(&mut self) -> Result<(), Abort> {
         self.helpers.bytes_sent = 0;
         for thread in self.helpers.threads.drain(..) {
-            self.lanes.push(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            self.channels.push(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
         }
         self.helpers.failure.get().filter(|cause| cause.is_cheating()).cloned().map_or(Ok(()), Err)
     }
@@ -97,6 +97,6 @@ impl Mesh {
     }
 
     pub(crate) fn go_on(&self) -> Result<(), Abort> {
-        go_on(&self.roster.control, &self.helpers.failure)
+        go_on(&self.party_list.control, &self.helpers.failure)
     }
 }

@@ -5,32 +5,28 @@ mod abort;
 mod agreement;
 mod broadcast;
 mod commit;
-mod control;
 mod effort;
+mod examination;
 mod helpers;
 mod leaders;
-pub mod memory;
 mod mesh;
 mod pairwise;
 mod pipeline;
-pub mod shaped;
 #[cfg(feature = "tamper")]
 pub mod sweep;
 #[cfg(feature = "tamper")]
 pub mod testing;
-pub mod tls;
-mod transport;
 mod wait;
 mod workers;
 
-pub use abort::{Abort, Check, Fault};
-pub use agreement::{MAX_NOTE_BYTES, Term};
+pub use abort::{Abort, Check};
+pub use agreement::{MAX_HANDSHAKE_BYTES, Term};
 pub use broadcast::SAME_BROADCASTS;
 pub use commit::{COIN, COMMITMENT, COMMITMENT_OPENS, OPENING};
-pub use control::Control;
 pub use effort::Effort;
+pub use examination::{Finding, examine};
 pub use helpers::Hatch;
 pub use leaders::has_leaders;
-pub use mesh::{Mesh, Roster, Step};
+pub use mesh::{Mesh, Step};
 pub use pipeline::Turn;
-pub use transport::{Lanes, Transport};
+pub use transport::{Channels, Control, Fault, PartyList, Transport};

@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 use algebra::Field;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use symmetric::{Digest, Hash};
+use transport::DEFAULT_TIMEOUT;
 
 use crate::commit::Commitments;
 use crate::helpers::Helpers;
-use crate::wait::{DEFAULT_TIMEOUT, LONGEST_WAIT, Wait};
-use crate::{Abort, Check, Control, Effort, Fault, Transport};
+use crate::wait::{LONGEST_WAIT, Wait};
+use crate::{Abort, Check, Control, Effort, Fault, PartyList, Transport};
 
 /// How often a wait looks at the clock and for an interruption.
 pub(crate) const TICK: Duration = Duration::from_millis(50);
@@ -51,18 +52,9 @@ impl Step {
     }
 }
 
-/// Who takes part, and how long this party waits for them.
-#[derive(Clone)]
-pub struct Roster {
-    pub names: Vec<String>,
-    pub me: usize,
-    pub timeout: Option<Duration>,
-    pub control: Arc<Control>,
-}
-
 pub struct Mesh {
     transport: Box<dyn Transport>,
-    pub(crate) roster: Roster,
+    pub(crate) party_list: PartyList,
     /// Set once the parties have agreed on a run.
     pub(crate) run: Option<Digest>,
     /// What each party has broadcast.
@@ -74,7 +66,7 @@ pub struct Mesh {
     since: Instant,
     /// While a person may be reading the plan, there is no time-out but the user's own.
     pub(crate) patient: bool,
-    /// Whether a note may have to wait for a person.
+    /// Whether a handshake message may have to wait for a person.
     pub awaits_people: bool,
     /// For one message, from a peer that says that it is at work.
     pub longest_wait: Duration,
@@ -87,7 +79,7 @@ pub struct Mesh {
     /// Whether a protocol may rest on learning parity with noise. All must set that alike too.
     pub allows_lpn: bool,
     /// The meshes of the other threads.
-    pub(crate) lanes: Vec<Mesh>,
+    pub(crate) channels: Vec<Mesh>,
     pub(crate) helpers: Helpers,
     #[cfg(feature = "tamper")]
     pub(crate) tamperer: Option<crate::testing::Tamperer>,
@@ -100,11 +92,11 @@ fn values<T: Pod>(count: usize, mut fill: impl FnMut(&mut [T])) -> Vec<T> {
 }
 
 impl Mesh {
-    pub fn new(transport: Box<dyn Transport>, roster: Roster) -> Self {
+    pub fn new(transport: Box<dyn Transport>, party_list: PartyList) -> Self {
         Self {
             transport,
-            transcripts: vec![Hash::new("broadcasts"); roster.names.len()],
-            roster,
+            transcripts: vec![Hash::new("broadcasts"); party_list.names.len()],
+            party_list,
             run: None,
             commitments: Commitments::default(),
             rounds: 0,
@@ -118,7 +110,7 @@ impl Mesh {
             near: false,
             is_link_slow: false,
             allows_lpn: true,
-            lanes: Vec::new(),
+            channels: Vec::new(),
             helpers: Helpers::default(),
             #[cfg(feature = "tamper")]
             tamperer: None,
@@ -126,11 +118,11 @@ impl Mesh {
     }
 
     pub fn me(&self) -> usize {
-        self.roster.me
+        self.party_list.me
     }
 
     pub fn parties(&self) -> usize {
-        self.roster.names.len()
+        self.party_list.names.len()
     }
 
     /// The other parties, in order.
@@ -139,18 +131,18 @@ impl Mesh {
         (0..self.parties()).filter(move |&party| party != me)
     }
 
-    pub fn roster(&self) -> &Roster {
-        &self.roster
+    pub fn party_list(&self) -> &PartyList {
+        &self.party_list
     }
 
     /// Lets another control interrupt it.
     pub fn obey(&mut self, control: &Arc<Control>) {
-        self.roster.control = Arc::clone(control);
+        self.party_list.control = Arc::clone(control);
     }
 
     pub fn bytes_sent(&self) -> u64 {
-        let lanes = self.lanes.iter().map(Self::bytes_sent).sum::<u64>();
-        self.transport.bytes_sent() + lanes + self.helpers.bytes_sent
+        let channels = self.channels.iter().map(Self::bytes_sent).sum::<u64>();
+        self.transport.bytes_sent() + channels + self.helpers.bytes_sent
     }
 
     /// How many exchanges among all parties there have been.
@@ -248,7 +240,7 @@ impl Mesh {
             self.keep_waiting(peer, &mut wait)?;
         }
         self.transport.close(LINGER);
-        self.lanes.iter_mut().try_for_each(Self::finish)
+        self.channels.iter_mut().try_for_each(Self::finish)
     }
 
     /// Ends a run early, and tells the peers why.
@@ -256,15 +248,18 @@ impl Mesh {
         self.stop_helpers(cause);
         self.say_farewell(match cause {
             _ if cause.is_cheating() => SAW_CHEATING,
-            Abort::Peer { peer, .. } => {
-                self.roster.names.iter().position(|name| name == peer).map_or(STOPPED, |i| i as u64)
-            }
+            Abort::Peer { peer, .. } => self
+                .party_list
+                .names
+                .iter()
+                .position(|name| name == peer)
+                .map_or(STOPPED, |i| i as u64),
             Abort::Interrupted => INTERRUPTED,
             Abort::Local(_) => OWN_TROUBLE,
             _ => STOPPED,
         });
         drop(self.recall_helpers());
-        self.lanes.iter_mut().for_each(|lane| lane.abandon(cause));
+        self.channels.iter_mut().for_each(|channel| channel.abandon(cause));
     }
 
     pub fn decline(&mut self) {
@@ -276,16 +271,16 @@ impl Mesh {
         if check.require(held).is_ok() {
             Ok(())
         } else {
-            Err(Abort::Culprit { peer: self.roster.names[party].clone(), check })
+            Err(Abort::Culprit { peer: self.party_list.names[party].clone(), check })
         }
     }
 
     pub fn malformed(&self, peer: usize) -> Abort {
-        Abort::Malformed { peer: self.roster.names[peer].clone() }
+        Abort::Malformed { peer: self.party_list.names[peer].clone() }
     }
 
     pub(crate) fn fault(&self, peer: usize, fault: Fault) -> Abort {
-        Abort::Peer { peer: self.roster.names[peer].clone(), fault }
+        Abort::Peer { peer: self.party_list.names[peer].clone(), fault }
     }
 
     fn say_farewell(&mut self, reason: u64) {
@@ -312,9 +307,10 @@ impl Mesh {
     }
 
     fn farewell_from(&self, peer: usize, reason: u64) -> Abort {
-        let blamed = usize::try_from(reason).ok().and_then(|party| self.roster.names.get(party));
+        let blamed =
+            usize::try_from(reason).ok().and_then(|party| self.party_list.names.get(party));
         match (reason, blamed) {
-            (SAW_CHEATING, _) => Abort::Reported { peer: self.roster.names[peer].clone() },
+            (SAW_CHEATING, _) => Abort::Reported { peer: self.party_list.names[peer].clone() },
             (DECLINED, _) => self.fault(peer, Fault::Declined),
             (INTERRUPTED, _) => self.fault(peer, Fault::Interrupted),
             (OWN_TROUBLE, _) => self.fault(peer, Fault::OwnTrouble),
@@ -349,7 +345,7 @@ impl Mesh {
             wait.heard(0);
         }
         let default = if self.patient { Duration::MAX } else { DEFAULT_TIMEOUT };
-        let timeout = self.roster.timeout.unwrap_or(default);
+        let timeout = self.party_list.timeout.unwrap_or(default);
         wait.go_on(timeout, self.longest_wait).map_err(|fault| self.fault(peer, fault))
     }
 }

@@ -1,15 +1,16 @@
 //! Parties on threads, one of which may cheat by altering what it sends. Test builds only.
 
 use std::borrow::Cow;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use algebra::Field;
 use bytemuck::{Pod, bytes_of, cast_slice_mut, pod_read_unaligned};
+use transport::memory;
 
-use crate::{Abort, Check, Lanes, Mesh, Roster, Step, memory};
+use crate::{Abort, Channels, Check, Mesh, PartyList, Step};
 
 /// A message on its way out.
 pub struct Message<'a> {
@@ -57,7 +58,7 @@ pub(crate) type Tamperer = Arc<Mutex<Script>>;
 impl Mesh {
     /// For another run of the same party, under the same rules.
     pub fn beside(&self, transport: Box<dyn crate::Transport>) -> Self {
-        let mut mesh = Self::new(transport, self.roster.clone());
+        let mut mesh = Self::new(transport, self.party_list.clone());
         mesh.tamperer.clone_from(&self.tamperer);
         mesh
     }
@@ -141,7 +142,7 @@ impl World {
 
     /// Collects what `from` sends to `to` in that step.
     pub fn overhear(&self, from: usize, to: usize, step: Step) -> Receiver<Vec<u8>> {
-        let (sender, heard) = channel();
+        let (sender, heard) = mpsc::channel();
         let alter = Box::new(move |message: Message| drop(sender.send(message.bytes.clone())));
         let rule = Rule { step, to: Some(to), alter, seen: 0, altered: true };
         self.scripts[from].lock().unwrap().rules.push(rule);
@@ -162,36 +163,38 @@ impl World {
 
     /// Runs `protocol` as each party, on a mesh that has agreed on a run.
     pub fn run<T: Send>(self, protocol: impl Fn(&mut Mesh) -> Result<T, Abort> + Sync) -> Run<T> {
-        self.run_with_lanes(|mesh, _| mesh.agree(&[]).and_then(|()| protocol(mesh)))
+        self.run_with_channels(|mesh, _| mesh.agree(&[]).and_then(|()| protocol(mesh)))
     }
 
     /// Runs `protocol` as each party, from before the agreement.
-    pub fn run_with_lanes<T: Send>(
+    pub fn run_with_channels<T: Send>(
         self,
-        protocol: impl Fn(&mut Mesh, &mut dyn Lanes) -> Result<T, Abort> + Sync,
+        protocol: impl Fn(&mut Mesh, &mut dyn Channels) -> Result<T, Abort> + Sync,
     ) -> Run<T> {
-        self.run_owning(|mut mesh, mut lanes| {
-            protocol(&mut mesh, &mut *lanes).inspect_err(|cause| mesh.abandon(cause))
+        self.run_owning(|mut mesh, mut channels| {
+            protocol(&mut mesh, &mut *channels).inspect_err(|cause| mesh.abandon(cause))
         })
     }
 
-    /// As [`World::run_with_lanes`], for a protocol that closes the mesh itself.
+    /// As [`World::run_with_channels`], for a protocol that closes the mesh itself.
     pub fn run_owning<T: Send>(
         self,
-        protocol: impl Fn(Mesh, Box<dyn Lanes>) -> Result<T, Abort> + Sync,
+        protocol: impl Fn(Mesh, Box<dyn Channels>) -> Result<T, Abort> + Sync,
     ) -> Run<T> {
         let names: Vec<String> = (0..self.scripts.len()).map(|i| format!("party{i}")).collect();
-        let party = |me: usize, mut lanes: memory::MemoryLanes| {
+        let party = |me: usize, mut channels: memory::MemoryChannels| {
             let (names, timeout) = (names.clone(), Some(self.timeout));
-            let mut mesh =
-                Mesh::new(lanes.open()?, Roster { names, me, timeout, control: Arc::default() });
+            let mut mesh = Mesh::new(
+                channels.open()?,
+                PartyList { names, me, timeout, control: Arc::default() },
+            );
             mesh.tamperer = Some(Arc::clone(&self.scripts[me]));
-            protocol(mesh, Box::new(lanes))
+            protocol(mesh, Box::new(channels))
         };
         let results = thread::scope(|scope| {
-            let lanes = memory::lanes(names.len()).into_iter().enumerate();
+            let channels = memory::channels(names.len()).into_iter().enumerate();
             let threads: Vec<_> =
-                lanes.map(|(me, lanes)| scope.spawn(move || party(me, lanes))).collect();
+                channels.map(|(me, channels)| scope.spawn(move || party(me, channels))).collect();
             threads.into_iter().map(|thread| thread.join().unwrap()).collect()
         });
         for script in &self.scripts {

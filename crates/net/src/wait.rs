@@ -4,11 +4,9 @@ use std::time::{Duration, Instant};
 
 use crate::Fault;
 
-/// How long a peer may be silent during a run, if the user sets no time-out.
-pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// How long a peer may only say that it is at work, unless the time-out is longer.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
-/// So much of a long message counts as progress. A trickle of bytes is no better than pulses.
+/// So much of a long message counts as progress. A trickle of bytes is no better than heartbeats.
 const PROGRESS_BYTES: usize = 1 << 16;
 
 /// The wait for one message. It reads the clock only once there is nothing to read.
@@ -20,7 +18,7 @@ pub(crate) struct Wait {
 }
 
 impl Wait {
-    /// The peer has sent so many bytes of the message, or with none a pulse.
+    /// The peer has sent so many bytes of the message, or with none a heartbeat.
     pub fn heard(&mut self, bytes: usize) {
         self.silent_since = None;
         self.bytes += bytes;

@@ -1,4 +1,4 @@
-//! Work on several threads, each with a lane of its own to the same thread of every peer.
+//! Work on several threads, each with a channel of its own to the same thread of every peer.
 
 use std::panic::resume_unwind;
 use std::thread;
@@ -7,53 +7,53 @@ use crate::{Abort, Mesh, Transport};
 
 impl Mesh {
     /// Takes a transport for one more thread into this run.
-    pub fn add_lane(&mut self, transport: Box<dyn Transport>) -> Result<(), Abort> {
-        let mut lane = Self::new(transport, self.roster.clone());
-        lane.helpers.failure.clone_from(&self.helpers.failure);
-        (lane.is_link_slow, lane.allows_lpn) = (self.is_link_slow, self.allows_lpn);
-        lane.longest_wait = self.longest_wait;
+    pub fn add_channel(&mut self, transport: Box<dyn Transport>) -> Result<(), Abort> {
+        let mut channel = Self::new(transport, self.party_list.clone());
+        channel.helpers.failure.clone_from(&self.helpers.failure);
+        (channel.is_link_slow, channel.allows_lpn) = (self.is_link_slow, self.allows_lpn);
+        channel.longest_wait = self.longest_wait;
         #[cfg(feature = "tamper")]
-        lane.tamperer.clone_from(&self.tamperer);
-        let begun = lane.begin(self.hash("lane").with_number(self.lane_count()).digest());
-        let begun = begun.and_then(|()| lane.flush());
-        self.lanes.push(lane);
+        channel.tamperer.clone_from(&self.tamperer);
+        let begun = channel.begin(self.hash("channel").with_number(self.channel_count()).digest());
+        let begun = begun.and_then(|()| channel.flush());
+        self.channels.push(channel);
         begun
     }
 
-    /// How many threads can work at once. This mesh is the first lane.
-    pub fn lane_count(&self) -> usize {
-        1 + self.lanes.len()
+    /// How many threads can work at once. This mesh is the first channel.
+    pub fn channel_count(&self) -> usize {
+        1 + self.channels.len()
     }
 
-    /// Runs `work` on each job at once, the first on this thread, and waits for all. The lanes'
+    /// Runs `work` on each job at once, the first on this thread, and waits for all. The channels'
     /// broadcasts and coins join this mesh's, to be compared before the next MAC check.
-    pub fn on_lanes<J: Send, T: Send>(
+    pub fn on_channels<J: Send, T: Send>(
         &mut self,
         jobs: impl IntoIterator<Item = J>,
         work: impl Fn(&mut Self, J) -> Result<T, Abort> + Sync,
     ) -> Result<Vec<T>, Abort> {
-        let run = |lane: &mut Self, job: J| {
-            let result = work(lane, job).and_then(|value| lane.flush().map(|()| value));
-            // At once, or peers whose other lanes failed could wait on this one for ever.
-            result.inspect_err(|cause| lane.abandon(cause))
+        let run = |channel: &mut Self, job: J| {
+            let result = work(channel, job).and_then(|value| channel.flush().map(|()| value));
+            // At once, or peers whose other channels failed could wait on this one for ever.
+            result.inspect_err(|cause| channel.abandon(cause))
         };
-        let (mut jobs, mut lanes) = (jobs.into_iter(), std::mem::take(&mut self.lanes));
+        let (mut jobs, mut channels) = (jobs.into_iter(), std::mem::take(&mut self.channels));
         let results: Vec<Result<T, Abort>> = thread::scope(|scope| {
             let first = jobs.next();
-            let others = lanes.iter_mut().zip(&mut jobs);
+            let others = channels.iter_mut().zip(&mut jobs);
             let threads: Vec<_> =
-                others.map(|(lane, job)| scope.spawn(|| run(lane, job))).collect();
+                others.map(|(channel, job)| scope.spawn(|| run(channel, job))).collect();
             let first = first.map(|job| run(self, job));
             let others = threads
                 .into_iter()
                 .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
             first.into_iter().chain(others).collect()
         });
-        assert!(jobs.next().is_none(), "more jobs than lanes");
-        for lane in &lanes {
-            self.transcripts[0].add(b"lane").add(&lane.transcript());
+        assert!(jobs.next().is_none(), "more jobs than channels");
+        for channel in &channels {
+            self.transcripts[0].add(b"channel").add(&channel.transcript());
         }
-        self.lanes = lanes;
+        self.channels = channels;
         Abort::gather(results)
     }
 }

@@ -33,7 +33,7 @@ fn honest_parties_see_the_same_values_and_fresh_coins() {
 
 #[test]
 fn a_party_with_other_terms_is_named() {
-    let run = World::new(3).cheater(1).run_with_lanes(|mesh, _| {
+    let run = World::new(3).cheater(1).run_with_channels(|mesh, _| {
         let program = Term { digest: [0; 32], otherwise: "runs another program" };
         let options =
             Term { digest: [u8::from(mesh.me() == 1); 32], otherwise: "has other options" };
@@ -71,8 +71,8 @@ fn wrong_lengths_steps_and_elements_are_refused() {
     let run = World::new(2).cheater(0).run(|mesh| mesh.broadcast(steps[mesh.me()], 0_u8));
     assert_eq!(run.honest_aborts(), malformed);
 
-    let notes = [vec![0; MAX_NOTE_BYTES + 1], vec![]];
-    let run = World::new(2).cheater(0).run(|mesh| mesh.swap_notes(&notes[mesh.me()]));
+    let messages = [vec![0; MAX_HANDSHAKE_BYTES + 1], vec![]];
+    let run = World::new(2).cheater(0).run(|mesh| mesh.swap_handshakes(&messages[mesh.me()]));
     assert_eq!(run.honest_aborts(), malformed);
 
     let values = [bytemuck::cast::<u128, P128>(u128::MAX), P128::ONE];
@@ -96,19 +96,18 @@ fn a_broadcast_that_differs_by_peer_is_caught_before_anything_is_opened() {
 }
 
 #[test]
-fn a_coin_commitment_that_differs_by_peer_is_caught_on_any_lane() {
+fn a_coin_commitment_that_differs_by_peer_is_caught_on_any_channel() {
     let world = || World::new(3).tamper_towards(2, 0, COIN, |message| message.bytes[64] ^= 1);
     world()
         .run(|mesh| mesh.toss_coin().and_then(|_| commit_to_own_number(mesh)))
         .assert_caught(SAME_BROADCASTS);
     world()
-        .run_with_lanes(|mesh, lanes| {
+        .run_with_channels(|mesh, channels| {
             mesh.agree(&[])?;
-            mesh.add_lane(lanes.open()?)?;
-            mesh.on_lanes(
-                [false, true],
-                |lane, toss| if toss { lane.toss_coin().map(drop) } else { Ok(()) },
-            )?;
+            mesh.add_channel(channels.open()?)?;
+            mesh.on_channels([false, true], |channel, toss| {
+                if toss { channel.toss_coin().map(drop) } else { Ok(()) }
+            })?;
             commit_to_own_number(mesh)
         })
         .assert_caught(SAME_BROADCASTS);

@@ -9,8 +9,8 @@ use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use algebra::{Field, P64};
-use cotally_net::tls::{Endpoint, KeyPair, Listener, TlsLanes};
 use cotally_net::*;
+use transport::tls::{Endpoint, KeyPair, Listener, TlsChannels};
 
 const DATA: Step = Step::new("data");
 
@@ -57,7 +57,7 @@ fn pass(mut from: TcpStream, mut to: TcpStream, left: &AtomicUsize, swallows: bo
 fn through_relay<T: Send>(
     limit: fn(usize) -> usize,
     timeout: Duration,
-    work: impl Fn(&mut Mesh, &mut TlsLanes) -> Result<T, Abort> + Sync,
+    work: impl Fn(&mut Mesh, &mut TlsChannels) -> Result<T, Abort> + Sync,
 ) -> (Vec<Result<T, Abort>>, usize) {
     let own = [(); 2].map(|()| (Listener::bind("127.0.0.1:0").unwrap(), KeyPair::generate()));
     let (relayed, connections) = relay(own[1].0.address(), limit);
@@ -66,10 +66,10 @@ fn through_relay<T: Send>(
         Vec::from_iter(addresses.map(|(address, own)| Endpoint { address, key: own.1.public() }));
     let party = |(me, (listener, key)): (usize, (Listener, KeyPair))| {
         let (names, timeout) = (vec!["a".into(), "b".into()], Some(timeout));
-        let roster = Roster { names, me, timeout, control: Arc::default() };
-        let mut lanes = TlsLanes::new(listener, key, endpoints.clone(), roster.clone())?;
-        let mut mesh = Mesh::new(lanes.open()?, roster);
-        work(&mut mesh, &mut lanes).and_then(|value| mesh.finish().map(|()| value))
+        let party_list = PartyList { names, me, timeout, control: Arc::default() };
+        let mut channels = TlsChannels::new(listener, key, endpoints.clone(), party_list.clone())?;
+        let mut mesh = Mesh::new(channels.open()?, party_list);
+        work(&mut mesh, &mut channels).and_then(|value| mesh.finish().map(|()| value))
     };
     let results = thread::scope(|scope| {
         let threads = own.into_iter().enumerate().map(|own| scope.spawn(|| party(own)));
@@ -104,14 +104,14 @@ fn cuts_at_all_kinds_of_places_change_nothing() {
 }
 
 #[test]
-fn long_messages_on_two_lanes_survive_cuts() {
+fn long_messages_on_two_channels_survive_cuts() {
     let (results, connections) = through_relay(
         |n| (5 << 20) + 4099 * n,
         LONG,
-        |mesh, lanes| {
+        |mesh, channels| {
             mesh.agree(&[])?;
-            mesh.add_lane(lanes.open()?)?;
-            mesh.on_lanes([2 << 20, 1 << 20], counted).map(drop)
+            mesh.add_channel(channels.open()?)?;
+            mesh.on_channels([2 << 20, 1 << 20], counted).map(drop)
         },
     );
     assert_eq!(results, [Ok(()), Ok(())]);
@@ -134,13 +134,13 @@ fn a_busy_peer_is_not_silent_but_one_that_waits_for_us_is() {
     assert!(results.iter().all(Result::is_ok) && results.into_iter().any(is_silent));
 }
 
-/// The second party sends nothing but pulses, until the first gives up or a minute has passed.
+/// The second party sends nothing but heartbeats, until the first gives up or a minute has passed.
 fn stalled(
     victim: impl Fn(&mut Mesh) -> Result<(), Abort> + Sync,
     before: impl Fn(&mut Mesh) -> Result<(), Abort> + Sync,
 ) -> Option<Fault> {
     let (has_given_up, start) = (AtomicBool::new(false), Instant::now());
-    let work = |mesh: &mut Mesh, _: &mut TlsLanes| {
+    let work = |mesh: &mut Mesh, _: &mut TlsChannels| {
         mesh.agree(&[])?;
         if mesh.me() == 0 {
             mesh.longest_wait = Duration::from_secs(3);
@@ -159,13 +159,13 @@ fn stalled(
 }
 
 #[test]
-fn pulses_alone_do_not_hold_a_run_open() {
+fn heartbeats_alone_do_not_hold_a_run_open() {
     let fault = stalled(|mesh| mesh.toss_coin().map(drop), |_| Ok(()));
     assert_eq!(fault, Some(Fault::Stalls(Duration::from_secs(3))));
 }
 
 #[test]
-fn pulses_win_no_time_for_a_peer_that_has_seen_the_openings() {
+fn heartbeats_win_no_time_for_a_peer_that_has_seen_the_openings() {
     let commit_only = |mesh: &mut Mesh| {
         let mut theirs = [[0_u8; 32]; 2];
         mesh.receive(0, COMMITMENT, &mut theirs)?;

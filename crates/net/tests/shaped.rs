@@ -4,41 +4,42 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use cotally_net::shaped::{Network, ShapedLanes};
-use cotally_net::tls::{Endpoint, KeyPair, Listener, TlsLanes};
 use cotally_net::*;
+use transport::memory;
+use transport::shaped::{Network, ShapedChannels};
+use transport::tls::{Endpoint, KeyPair, Listener, TlsChannels};
 
 const DATA: Step = Step::new("data");
 
-fn roster(me: usize) -> Roster {
+fn party_list(me: usize) -> PartyList {
     let (names, timeout) = (vec!["a".into(), "b".into()], Some(Duration::from_secs(60)));
-    Roster { names, me, timeout, control: Arc::default() }
+    PartyList { names, me, timeout, control: Arc::default() }
 }
 
-fn in_memory() -> Vec<Box<dyn Lanes>> {
-    memory::lanes(2).into_iter().map(|lanes| Box::new(lanes) as _).collect()
+fn in_memory() -> Vec<Box<dyn Channels>> {
+    memory::channels(2).into_iter().map(|channels| Box::new(channels) as _).collect()
 }
 
-fn over_tls() -> Vec<Box<dyn Lanes>> {
+fn over_tls() -> Vec<Box<dyn Channels>> {
     let own = [(); 2].map(|()| (Listener::bind("127.0.0.1:0").unwrap(), KeyPair::generate()));
     let endpoints = own.each_ref().map(|(listener, key)| Endpoint {
         address: listener.address().to_string(),
         key: key.public(),
     });
-    let lanes = own.into_iter().enumerate().map(|(me, (listener, key))| {
-        Box::new(TlsLanes::new(listener, key, endpoints.to_vec(), roster(me)).unwrap()) as _
+    let channels = own.into_iter().enumerate().map(|(me, (listener, key))| {
+        Box::new(TlsChannels::new(listener, key, endpoints.to_vec(), party_list(me)).unwrap()) as _
     });
-    lanes.collect()
+    channels.collect()
 }
 
-/// Gives the time that two parties take, each with two lanes.
-fn time(lanes: Vec<Box<dyn Lanes>>, network: Network, work: fn([Mesh; 2])) -> Duration {
+/// Gives the time that two parties take, each with two channels.
+fn time(channels: Vec<Box<dyn Channels>>, network: Network, work: fn([Mesh; 2])) -> Duration {
     let start = Instant::now();
     thread::scope(|scope| {
-        for (me, inner) in lanes.into_iter().enumerate() {
-            let mut lanes = ShapedLanes::new(inner, network, 2);
+        for (me, inner) in channels.into_iter().enumerate() {
+            let mut channels = ShapedChannels::new(inner, network, 2);
             scope.spawn(move || {
-                work([(); 2].map(|()| Mesh::new(lanes.open().unwrap(), roster(me))))
+                work([(); 2].map(|()| Mesh::new(channels.open().unwrap(), party_list(me))))
             });
         }
     });
@@ -48,8 +49,8 @@ fn time(lanes: Vec<Box<dyn Lanes>>, network: Network, work: fn([Mesh; 2])) -> Du
 #[test]
 fn each_reply_takes_a_round_trip() {
     let network = Network { bits_per_second: 1e9, round_trip: Duration::from_millis(120) };
-    for lanes in [in_memory(), over_tls()] {
-        let taken = time(lanes, network, |[mut mesh, _]| {
+    for channels in [in_memory(), over_tls()] {
+        let taken = time(channels, network, |[mut mesh, _]| {
             let (peer, mut got) = (1 - mesh.me(), [0]);
             for turn in 0..4 {
                 if turn % 2 == peer {
@@ -66,10 +67,10 @@ fn each_reply_takes_a_round_trip() {
 }
 
 #[test]
-fn lanes_share_the_rate_of_their_link() {
+fn channels_share_the_rate_of_their_link() {
     let network = Network { bits_per_second: 400e6, round_trip: Duration::ZERO };
-    for lanes in [in_memory(), over_tls()] {
-        let taken = time(lanes, network, |meshes| {
+    for channels in [in_memory(), over_tls()] {
+        let taken = time(channels, network, |meshes| {
             let swap = |mut mesh: Mesh| {
                 let (peer, sent) = (1 - mesh.me(), Vec::from_iter(0..2_000_000_u32));
                 let mut got = vec![0; sent.len()];
@@ -78,8 +79,8 @@ fn lanes_share_the_rate_of_their_link() {
                 assert!(got == sent);
                 mesh.finish().unwrap();
             };
-            for lane in meshes.map(|mesh| thread::spawn(move || swap(mesh))) {
-                lane.join().unwrap();
+            for channel in meshes.map(|mesh| thread::spawn(move || swap(mesh))) {
+                channel.join().unwrap();
             }
         });
         assert!(taken >= Duration::from_millis(320), "{taken:?}");
@@ -89,7 +90,7 @@ fn lanes_share_the_rate_of_their_link() {
 #[test]
 fn a_short_wait_gives_nothing_and_stamps_are_not_counted() {
     let network = Network { bits_per_second: 1e6, round_trip: Duration::from_secs(3600) };
-    let open = |inner| ShapedLanes::new(inner, network, 2).open().unwrap();
+    let open = |inner| ShapedChannels::new(inner, network, 2).open().unwrap();
     let mut ends: Vec<_> = in_memory().into_iter().map(open).collect();
     ends[0].write(1, &[b"head", b"", b"body"]);
     assert_eq!(ends[0].bytes_sent(), 8);

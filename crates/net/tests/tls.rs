@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle, sleep};
 use std::time::Duration;
 
-use cotally_net::tls::{Endpoint, KeyPair, Listener, TlsLanes};
 use cotally_net::*;
 use socket2::{Domain, Socket, Type};
+use transport::tls::{Endpoint, KeyPair, Listener, TlsChannels};
 
 const DATA: Step = Step::new("data");
 const SHORT: Option<Duration> = Some(Duration::from_secs(1));
@@ -30,7 +30,7 @@ struct Party {
     port: (Arc<Socket>, SocketAddr),
     key: KeyPair,
     endpoints: Vec<Endpoint>,
-    roster: Roster,
+    party_list: PartyList,
 }
 
 fn parties_on<const N: usize>(host: &str) -> [Party; N] {
@@ -40,9 +40,9 @@ fn parties_on<const N: usize>(host: &str) -> [Party; N] {
     std::array::from_fn(|me| {
         let names = (0..N).map(|party| format!("p{party}")).collect();
         let timeout = Some(Duration::from_secs(60));
-        let roster = Roster { names, me, timeout, control: Arc::default() };
+        let party_list = PartyList { names, me, timeout, control: Arc::default() };
         let (port, key) = own[me].clone();
-        Party { port, key, endpoints: endpoints.to_vec(), roster }
+        Party { port, key, endpoints: endpoints.to_vec(), party_list }
     })
 }
 
@@ -51,17 +51,22 @@ fn parties<const N: usize>() -> [Party; N] {
 }
 
 impl Party {
-    fn lanes(&self) -> Result<TlsLanes, Abort> {
+    fn channels(&self) -> Result<TlsChannels, transport::Error> {
         let listener = Listener::bind(&self.port.1.to_string())?;
-        TlsLanes::new(listener, self.key.clone(), self.endpoints.clone(), self.roster.clone())
+        TlsChannels::new(
+            listener,
+            self.key.clone(),
+            self.endpoints.clone(),
+            self.party_list.clone(),
+        )
     }
 
     fn start<T: Send + 'static>(
         &self,
-        work: impl FnOnce(Mesh, TlsLanes) -> Result<T, Abort> + Send + 'static,
+        work: impl FnOnce(Mesh, TlsChannels) -> Result<T, Abort> + Send + 'static,
     ) -> JoinHandle<Result<T, Abort>> {
-        let (mut lanes, roster) = (self.lanes().unwrap(), self.roster.clone());
-        thread::spawn(move || work(Mesh::new(lanes.open()?, roster), lanes))
+        let (mut channels, party_list) = (self.channels().unwrap(), self.party_list.clone());
+        thread::spawn(move || work(Mesh::new(channels.open()?, party_list), channels))
     }
 
     /// Agrees on a run, swaps a message with everyone, and gives the bytes sent.
@@ -74,21 +79,21 @@ impl Party {
     }
 
     fn impatient(mut self) -> Self {
-        self.roster.timeout = SHORT;
+        self.party_list.timeout = SHORT;
         self
     }
 
     fn until_it_awaits(&self, names: &[&str]) {
         let seen = (0..6000).any(|_| {
             sleep(MOMENT / 10);
-            self.roster.control.awaited() == names
+            self.party_list.control.awaited() == names
         });
-        assert!(seen, "it awaits {:?}", self.roster.control.awaited());
+        assert!(seen, "it awaits {:?}", self.party_list.control.awaited());
     }
 }
 
-fn swap(mesh: &mut Mesh, lane: usize, words: usize) -> Result<(), Abort> {
-    let message = |from, to| (0..words).map(move |i| i << 24 | lane << 16 | from << 8 | to);
+fn swap(mesh: &mut Mesh, channel: usize, words: usize) -> Result<(), Abort> {
+    let message = |from, to| (0..words).map(move |i| i << 24 | channel << 16 | from << 8 | to);
     for peer in mesh.peers() {
         mesh.send(peer, DATA, &Vec::from_iter(message(mesh.me(), peer)));
     }
@@ -121,11 +126,11 @@ fn parties_start_in_any_order_and_run_again_on_the_same_ports() {
 }
 
 #[test]
-fn twelve_parties_open_many_lanes_that_stay_apart() {
+fn twelve_parties_open_many_channels_that_stay_apart() {
     succeed(parties::<12>().map(|party| {
-        party.start(|first, mut lanes| {
-            for lane in 1..20 {
-                swap(&mut Mesh::new(lanes.open()?, first.roster().clone()), lane, 10)?;
+        party.start(|first, mut channels| {
+            for channel in 1..20 {
+                swap(&mut Mesh::new(channels.open()?, first.party_list().clone()), channel, 10)?;
             }
             Ok(())
         })
@@ -133,29 +138,29 @@ fn twelve_parties_open_many_lanes_that_stay_apart() {
 }
 
 #[test]
-fn a_connection_for_a_later_lane_is_kept() {
+fn a_connection_for_a_later_channel_is_kept() {
     let [mut a, b, c] = parties();
-    // Without c on its list, a goes on to further lanes while b is still waiting for c.
-    a.roster.names.pop();
+    // Without c on its list, a goes on to further channels while b is still waiting for c.
+    a.party_list.names.pop();
     a.endpoints.pop();
-    let mut a_lanes = a.lanes().unwrap();
-    let (mut b_lanes, mut c_only_b) = (b.lanes().unwrap(), c.clone());
-    let b = thread::spawn(move || (0..3).map(|_| b_lanes.open()).collect::<Result<Vec<_>, _>>());
-    let mut early = [0, 1, 2].map(|lane| {
-        let mut transport = a_lanes.open().unwrap();
-        transport.write(1, &[&[lane]]);
+    let mut a_channels = a.channels().unwrap();
+    let (mut b_channels, mut c_only_b) = (b.channels().unwrap(), c.clone());
+    let b = thread::spawn(move || (0..3).map(|_| b_channels.open()).collect::<Result<Vec<_>, _>>());
+    let mut early = [0, 1, 2].map(|channel| {
+        let mut transport = a_channels.open().unwrap();
+        transport.write(1, &[&[channel]]);
         transport
     });
     early[2].close(Duration::ZERO);
 
-    c_only_b.roster.names.remove(0);
+    c_only_b.party_list.names.remove(0);
     c_only_b.endpoints.remove(0);
-    c_only_b.roster.me = 1;
-    let c = c_only_b.start(|first, mut lanes| Ok((first, lanes.open()?, lanes.open()?)));
-    for (lane, transport) in b.join().unwrap().unwrap().iter_mut().enumerate() {
+    c_only_b.party_list.me = 1;
+    let c = c_only_b.start(|first, mut channels| Ok((first, channels.open()?, channels.open()?)));
+    for (channel, transport) in b.join().unwrap().unwrap().iter_mut().enumerate() {
         let mut byte = [9];
         assert_eq!(transport.read(0, &mut byte, 100 * MOMENT), Ok(1));
-        assert_eq!(byte, [lane as u8]);
+        assert_eq!(byte, [channel as u8]);
     }
     succeed([c]);
 }
@@ -175,7 +180,7 @@ fn everyone_sends_tens_of_megabytes_at_once() {
 
 #[test]
 fn what_a_peer_does_not_read_stays_with_the_sender() {
-    let opened = parties::<2>().map(|party| thread::spawn(move || party.lanes()?.open()));
+    let opened = parties::<2>().map(|party| thread::spawn(move || Ok(party.channels()?.open()?)));
     let [mut a, mut b] = succeed(opened);
     a.write(1, &[&vec![0; 64 << 20]]);
     for _ in 0..5 {
@@ -244,7 +249,7 @@ fn strangers_neither_end_the_wait_nor_pile_up() {
 
 fn with_another_key(party: &Party) -> Party {
     let mut other = Party { key: KeyPair::generate(), ..party.clone() }.impatient();
-    other.endpoints[other.roster.me].key = other.key.public();
+    other.endpoints[other.party_list.me].key = other.key.public();
     other
 }
 
@@ -272,26 +277,26 @@ fn a_time_out_names_the_absent_peer() {
 #[test]
 fn a_waiting_party_says_for_whom_and_may_be_stopped_and_started_again() {
     let [a, mut b, c, d] = parties();
-    b.roster.timeout = None;
+    b.party_list.timeout = None;
     let stopped = b.chat();
     b.until_it_awaits(&["p0", "p2", "p3"]);
     let [first, third] = [a.chat(), c.chat()];
     b.until_it_awaits(&["p3"]);
-    b.roster.control.interrupt();
+    b.party_list.control.interrupt();
     assert_eq!(stopped.join().unwrap(), Err(Abort::Interrupted));
     a.until_it_awaits(&["p1", "p3"]);
     c.until_it_awaits(&["p1", "p3"]);
-    b.roster.control = Arc::default();
+    b.party_list.control = Arc::default();
     succeed([first, b.chat(), third, d.chat()]);
-    assert!(b.roster.control.awaited().is_empty());
+    assert!(b.party_list.control.awaited().is_empty());
 }
 
 #[test]
 fn parties_listed_in_another_order_get_as_far_as_disagreeing() {
     let [a, mut b] = parties();
-    b.roster.names.reverse();
+    b.party_list.names.reverse();
     b.endpoints.reverse();
-    b.roster.me = 0;
+    b.party_list.me = 0;
     let [a, b] = [a.chat(), b.chat()];
     fails_with(a, "p1", "other parties");
     fails_with(b, "p0", "other parties");
@@ -319,10 +324,12 @@ fn the_farewell_arrives_despite_unread_data() {
 #[test]
 fn a_taken_port_and_a_shared_key_are_local_errors() {
     let [mut a, _] = parties();
-    let refusal = |party: &Party| party.lanes().err().unwrap();
-    let holder = a.lanes().unwrap();
-    assert!(matches!(refusal(&a), Abort::Local(why) if why.contains("taken")));
+    let refusal = |party: &Party| party.channels().err().unwrap();
+    let holder = a.channels().unwrap();
+    assert!(matches!(refusal(&a), transport::Error::Local(why) if why.contains("taken")));
     drop(holder);
     a.endpoints[1].key = a.key.public();
-    assert!(matches!(refusal(&a), Abort::Local(why) if why.contains("same name or key")));
+    assert!(
+        matches!(refusal(&a), transport::Error::Local(why) if why.contains("same name or key"))
+    );
 }

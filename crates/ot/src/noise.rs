@@ -133,7 +133,7 @@ impl<F: Field> Forest<'_, F> {
             (chosen.zip(sums), Weights::new::<F>(challenge, tree.depth));
         let (mut positions, mut value, mut mac) = (Vec::new(), F::ZERO, F::ZERO);
         for (number, macs) in self.macs.chunks_mut(1 << tree.depth).enumerate() {
-            // The nodes on the path are nonsense, which cancels when their siblings are mended.
+            // The nodes on the path are nonsense, which cancels when their siblings are corrected.
             let mut path = 0;
             for (level, ((side, pad), sums)) in (0..tree.depth).zip(&mut levels) {
                 let [left, right] = tree.descend(level);

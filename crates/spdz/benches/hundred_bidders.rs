@@ -61,7 +61,7 @@ async fn auction(
     Ok(standings[0])
 }
 
-/// Gives the price and winner, the online phase's span, and its rounds and bytes.
+/// Gives the price and winner, the online phase's start and end, and its rounds and bytes.
 fn party(mesh: &mut Mesh) -> Result<(Vec<F>, [Instant; 2], net::Effort), Abort> {
     let (me, parties) = (mesh.me(), mesh.parties());
     let masking = Masking::new::<F>(BITS, BITS, Security::DEFAULT, parties, 2 * parties).unwrap();
@@ -76,7 +76,7 @@ fn party(mesh: &mut Mesh) -> Result<(Vec<F>, [Instant; 2], net::Effort), Abort> 
         let (start, before) = (Instant::now(), party.mesh.effort());
         let online = Online::new(party, stock);
         let requests =
-            Vec::from_iter((0..parties).map(|owner| Request { owner, count: 1, span: None }));
+            Vec::from_iter((0..parties).map(|owner| Request { owner, count: 1, maximum: None }));
         let bids = online.input(&requests, &[vec![F::from_u64(bid_of(me))]])?.concat();
         let standing = online.run_alone(auction(&online, masking, bids))?;
         let outputs = online.output(&[(&standing[1..], None)])?.remove(0).unwrap();
@@ -92,8 +92,9 @@ fn main() {
     let expected = [bid_of(order[1]), order[0] as u64].map(F::from_u64);
     assert!(results.iter().all(|(outputs, ..)| *outputs == expected));
 
-    let start = results.iter().map(|(_, span, _)| span[0]).min().unwrap();
-    let seconds = (results.iter().map(|(_, span, _)| span[1]).max().unwrap() - start).as_secs_f64();
+    let start = results.iter().map(|(_, times, _)| times[0]).min().unwrap();
+    let seconds =
+        (results.iter().map(|(_, times, _)| times[1]).max().unwrap() - start).as_secs_f64();
     let bytes = results.iter().map(|(.., effort)| effort.bytes).sum::<u64>() / parties as u64;
     let rounds = results[0].2.rounds;
     println!("{parties} parties: {seconds:.2} s online, {rounds} rounds, {bytes} bytes a party");

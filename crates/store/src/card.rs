@@ -3,9 +3,9 @@
 use std::net::SocketAddr;
 use std::path::Path;
 
-use net::tls::{Endpoint, PublicKey};
 use serde::{Deserialize, Serialize};
 use symmetric::Hash;
+use transport::tls::{Endpoint, PublicKey};
 
 use crate::fields::Fields;
 use crate::file::Format;

@@ -7,8 +7,8 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use net::tls::KeyPair;
 use serde::{Deserialize, Serialize};
+use transport::tls::KeyPair;
 
 use crate::card::StoredCard;
 use crate::draft::{Draft, Readers, make_folder};

@@ -1,4 +1,4 @@
-//! Batch kernels, chosen at run time. Each has a portable twin that gives the same result.
+//! Batch kernels, chosen at run time. Each has a portable fallback that gives the same result.
 //!
 //! This module holds the workspace's only `unsafe` code. A [`Cpu`] can only come from detection,
 //! so holding one proves that its instructions exist.

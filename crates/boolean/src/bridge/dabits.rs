@@ -105,7 +105,8 @@ pub fn tally<F: PrimeField>(tally: &mut Tally, security: Security, count: usize)
 
 /// Every owner's bits, and then every owner's spares.
 fn requests<F: PrimeField>(parties: usize, count: usize, security: Security) -> Vec<Request<F>> {
-    let of_all = |(count, span)| (0..parties).map(move |owner| Request { owner, count, span });
+    let of_all =
+        |(count, maximum)| (0..parties).map(move |owner| Request { owner, count, maximum });
     [(count, Some(F::ONE)), (tests(security), None)].into_iter().flat_map(of_all).collect()
 }
 

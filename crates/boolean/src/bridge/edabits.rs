@@ -2,7 +2,7 @@
 //! the field, and its bits under TinyOT.
 //!
 //! In the place of the paper's cut-and-choose, a coin deals the bytes into groups, which are added up
-//! in both worlds. An error is missed only if it lands in the one group where it cancels the others.
+//! in both domains. An error is missed only if it lands in the one group where it cancels the others.
 
 use algebra::PrimeField;
 use net::{Abort, Check, Mesh};
@@ -175,7 +175,7 @@ fn add_up(
 }
 
 fn requests<F>(parties: usize, count: usize) -> Vec<Request<F>> {
-    (0..parties).map(|owner| Request { owner, count, span: None }).collect()
+    (0..parties).map(|owner| Request { owner, count, maximum: None }).collect()
 }
 
 /// Counts what one batch takes in the field. Gives about how many bits each party commits to, in

@@ -6,7 +6,7 @@ use spdz::{Party, Security, ShareField, Stock};
 
 use super::{Bridge, Material, Shelf};
 use crate::TinyOt;
-use crate::tinyot::twins::PROBE;
+use crate::tinyot::instances::PROBE;
 
 impl Material {
     /// So many kits of this, under one offset, can be joined into one of `self`.

@@ -1,4 +1,4 @@
-//! What a job consumes in the Boolean world, and what making that takes.
+//! What a job consumes in the Boolean domain, and what making that takes.
 
 use algebra::PrimeField;
 use spdz::Security;

@@ -17,7 +17,7 @@ use crate::tinyot::opening::{MACS_MATCH, SHARES};
 use crate::{Demand, Plain, TinyOt};
 
 /// Gives the result, and the field's material that went into it.
-pub fn in_both_worlds<F: ShareField, T>(
+pub fn in_both_domains<F: ShareField, T>(
     mesh: &mut Mesh,
     security: Security,
     protocol: impl FnOnce(&mut Party<F>, &mut Stock<F>, &mut TinyOt) -> Result<T, Abort>,
@@ -34,10 +34,10 @@ fn random(count: usize) -> Plain {
     Plain::random(&mut Prg::from_entropy(), count)
 }
 
-fn both_worlds_hold_the_same_bits<F: ShareField + PrimeField>(parties: usize, security: usize) {
+fn both_domains_hold_the_same_bits<F: ShareField + PrimeField>(parties: usize, security: usize) {
     const COUNT: usize = 200;
     let run = World::new(parties).run(|mesh| {
-        in_both_worlds::<F, _>(mesh, Security::new(security).unwrap(), |party, stock, tinyot| {
+        in_both_domains::<F, _>(mesh, Security::new(security).unwrap(), |party, stock, tinyot| {
             let mut all = dabits::make(party, stock, tinyot, &random(COUNT - 3))?;
             all.append(dabits::make(party, stock, tinyot, &random(10))?);
             let dabits = all.take(COUNT);
@@ -57,9 +57,9 @@ fn both_worlds_hold_the_same_bits<F: ShareField + PrimeField>(parties: usize, se
 }
 
 #[test]
-fn dabits_are_random_and_the_same_in_both_worlds() {
-    both_worlds_hold_the_same_bits::<P64>(3, 40);
-    both_worlds_hold_the_same_bits::<P128>(2, 64);
+fn dabits_are_random_and_the_same_in_both_domains() {
+    both_domains_hold_the_same_bits::<P64>(3, 40);
+    both_domains_hold_the_same_bits::<P128>(2, 64);
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn the_tally_is_exact_and_the_opened_sums_are_masked() {
     let world = World::new(2);
     let heard = [0, 1].map(|from| world.overhear(from, 1 - from, REVEALED));
     let run = world.run(|mesh| {
-        in_both_worlds::<P64, _>(mesh, SECURITY, |party, stock, tinyot| {
+        in_both_domains::<P64, _>(mesh, SECURITY, |party, stock, tinyot| {
             let before = party.mesh.rounds();
             dabits::make(party, stock, tinyot, &random(COUNT))?;
             Ok(party.mesh.rounds() - before - stock.spent().rounds)
@@ -91,7 +91,7 @@ fn the_tally_is_exact_and_the_opened_sums_are_masked() {
 /// `spare` for all its spares there.
 fn cheat(world: World, switch: &Switch, field: &[u64], spare: P64) -> Run<()> {
     world.cheater(1).run(|mesh| {
-        let made = in_both_worlds(mesh, SECURITY, |party, stock, tinyot| {
+        let made = in_both_domains(mesh, SECURITY, |party, stock, tinyot| {
             let mut inputs = [vec![P64::ZERO; 20], vec![P64::ZERO; dabits::tests(SECURITY)]];
             if party.mesh.me() == 1 {
                 inputs[0].iter_mut().zip(field).for_each(|(bit, &x)| *bit = P64::from_u64(x));
@@ -108,7 +108,7 @@ fn cheat(world: World, switch: &Switch, field: &[u64], spare: P64) -> Run<()> {
 }
 
 #[test]
-fn bits_that_differ_between_the_worlds() {
+fn bits_that_differ_between_the_domains() {
     // An odd spare makes up for a wrong bit only in the subsets that hold it.
     for (parties, field, spare) in [(3, &[1][..], 0), (2, &[1, 1], 0), (2, &[1], 1)] {
         cheat(World::new(parties), &Switch::default(), field, P64::from_u64(spare))

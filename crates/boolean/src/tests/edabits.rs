@@ -8,7 +8,7 @@ use net::{Abort, Mesh};
 use spdz::opening::Openings;
 use spdz::{Party, Stock};
 
-use super::dabits::in_both_worlds;
+use super::dabits::in_both_domains;
 use super::dealer::Dealer;
 use super::*;
 use crate::bridge::edabits::{self, FEWEST, SAME_SUMS};
@@ -32,7 +32,7 @@ fn revealed(
 }
 
 #[test]
-fn numbers_are_random_and_the_same_in_both_worlds_and_take_what_was_foreseen() {
+fn numbers_are_random_and_the_same_in_both_domains_and_take_what_was_foreseen() {
     // The first two are too few for edaBits.
     for (parties, width, count) in [(3, 19, 70), (2, 5, 70), (2, 27, FEWEST / 3 + 9)] {
         let mut material = Material::of_numbers(width, count);
@@ -65,7 +65,7 @@ fn numbers_are_random_and_the_same_in_both_worlds_and_take_what_was_foreseen() {
 
 /// Party 1 adds `errors` to its first bytes in the field.
 fn make(mesh: &mut Mesh, errors: &[P64]) -> Result<[Vec<u64>; 2], Abort> {
-    let made = in_both_worlds(mesh, SECURITY, |party, stock, tinyot| {
+    let made = in_both_domains(mesh, SECURITY, |party, stock, tinyot| {
         let bytes = Vec::from_iter((0..600).map(|at| (at * 7 + party.mesh.me()) as u8));
         let mut values = Vec::from_iter(bytes.iter().map(|&byte| P64::from_u64(byte.into())));
         if party.mesh.me() == 1 {
@@ -78,7 +78,7 @@ fn make(mesh: &mut Mesh, errors: &[P64]) -> Result<[Vec<u64>; 2], Abort> {
 }
 
 #[test]
-fn bytes_that_differ_between_the_worlds() {
+fn bytes_that_differ_between_the_domains() {
     let [one, beyond] = [P64::ONE, P64::power_of_two(8)];
     for (parties, errors) in [(3, &[beyond][..]), (2, &[one, -one]), (2, &[one; 600])] {
         World::new(parties).cheater(1).run(|mesh| make(mesh, errors)).assert_caught(SAME_SUMS);

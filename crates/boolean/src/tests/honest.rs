@@ -87,7 +87,7 @@ fn a_fresh_coin_rotates_each_row() {
         let shape = Shape { left: 5, right: 1 };
         let marked = |at: usize| at.is_multiple_of((shape.bits() + 1) * LEN);
         let leaky = party.constants(&(0..5 * shape.bits() * LEN).map(marked).collect());
-        let mut marks = || {
+        let mut marks = || -> Result<_, Abort> {
             let mut made = party.no_triples(shape, 0);
             party.merge(mesh, Batch { rows: 5, len: LEN }, &leaky, &mut made)?;
             let merged = Bits::concat(&made.x);

@@ -6,10 +6,10 @@ mod dabits;
 mod dealer;
 mod edabits;
 mod honest;
+mod instances;
 mod later_batches;
 mod stock;
 mod sweep;
-mod twins;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

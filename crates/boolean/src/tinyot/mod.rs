@@ -4,6 +4,7 @@ pub(crate) mod authenticate;
 pub(crate) mod buckets;
 mod demand;
 pub(crate) mod inputs;
+pub(crate) mod instances;
 pub(crate) mod leaky;
 mod merge;
 pub(crate) mod opening;
@@ -11,7 +12,6 @@ pub(crate) mod own_gates;
 mod places;
 pub(crate) mod stock;
 mod triples;
-pub(crate) mod twins;
 pub(crate) mod zero_test;
 
 use algebra::blocks;

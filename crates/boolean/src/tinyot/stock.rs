@@ -8,8 +8,8 @@ use spdz::Security;
 use symmetric::Prg;
 
 use super::buckets::Batch;
+use super::instances::Helpers;
 use super::places::Leaky;
-use super::twins::Helpers;
 use super::zero_test::test_triples;
 use super::{Demand, Shape, TinyOt, Triples};
 use crate::{Bits, Plain};

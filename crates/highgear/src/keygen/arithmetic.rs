@@ -44,22 +44,27 @@ pub fn square_polynomial<K: PrimeField + ShareField>(
     Ok(transform(&multiply(party, stock, &values, &values)?, Slots::encode))
 }
 
-pub fn requests<K: PrimeField>(parties: usize, count: usize, span: Option<u64>) -> Vec<Request<K>> {
-    (0..parties).map(|owner| Request { owner, count, span: span.map(K::from_u64) }).collect()
+pub fn requests<K: PrimeField>(
+    parties: usize,
+    count: usize,
+    maximum: Option<u64>,
+) -> Vec<Request<K>> {
+    (0..parties).map(|owner| Request { owner, count, maximum: maximum.map(K::from_u64) }).collect()
 }
 
-/// Every party inputs as many values, proven to lie from 0 to `span`. Gives the sums.
+/// Every party inputs as many values, proven to lie from 0 to `maximum`. Gives the sums.
 pub fn sum_inputs<K: PrimeField + ShareField>(
     party: &mut Party<K>,
     stock: &mut Stock<K>,
     mine: Vec<K>,
-    span: Option<u64>,
+    maximum: Option<u64>,
 ) -> Result<Vec<Share<K>>, Abort> {
     let count = mine.len();
-    let parts = input::share(party, stock, &requests(party.mesh.parties(), count, span), &[mine])?;
+    let parts =
+        input::share(party, stock, &requests(party.mesh.parties(), count, maximum), &[mine])?;
     Ok((0..count).map(|i| parts.iter().map(|part| part[i]).sum()).collect())
 }
 
-pub fn tally_inputs<K: PrimeField>(tally: &mut Tally, count: usize, span: Option<u64>) {
-    tally.input::<K>(&requests(tally.bytes.len(), count, span));
+pub fn tally_inputs<K: PrimeField>(tally: &mut Tally, count: usize, maximum: Option<u64>) {
+    tally.input::<K>(&requests(tally.bytes.len(), count, maximum));
 }

@@ -12,7 +12,7 @@ use symmetric::Prg;
 use super::arithmetic::{multiply, sum_inputs, tally_inputs};
 use super::shuffle::shuffle;
 
-const ERROR_SPAN: Option<u64> = Some(2 * ERROR_BOUND as u64);
+const ERROR_MAXIMUM: Option<u64> = Some(2 * ERROR_BOUND as u64);
 
 /// Figure 12, for a polynomial that is opened anyway: it comes straight from a coin.
 pub fn uniform(mesh: &mut Mesh, ring: &Ring) -> Result<Poly<Evaluations>, Abort> {
@@ -30,12 +30,12 @@ pub fn binomial<K: PrimeField + ShareField>(
     let bound = K::from_u64(ERROR_BOUND.into());
     let raised = mine.reduce::<K>().into_iter().map(|error| error + bound).collect();
     let offset = party.one() * (bound * K::from_u64(party.mesh.parties() as u64));
-    let sums = sum_inputs(party, stock, raised, ERROR_SPAN)?;
+    let sums = sum_inputs(party, stock, raised, ERROR_MAXIMUM)?;
     Ok((sums.into_iter().map(|sum| sum - offset).collect(), mine))
 }
 
 pub fn tally_binomial<K: PrimeField>(tally: &mut Tally, count: usize) {
-    tally_inputs::<K>(tally, count, ERROR_SPAN);
+    tally_inputs::<K>(tally, count, ERROR_MAXIMUM);
 }
 
 /// Exactly uniform in {−1, 0, 1}: differences of two random bits, unless both are 1.

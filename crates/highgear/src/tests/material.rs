@@ -100,9 +100,9 @@ fn consume<F: PrimeField + ShareField>(
 #[test]
 fn the_cost_foretells_the_bytes() {
     let demand = Demand { triples: 1000, bits: 700, masks: vec![3000, 0, 500], ..Demand::none(3) };
-    for lanes in [1, 2] {
-        run_on::<P128, _>(World::new(3), 40, lanes, &|party, gear| {
-            let cost = cost::of_material(gear.parameters(), &demand, lanes);
+    for channels in [1, 2] {
+        run_on::<P128, _>(World::new(3), 40, channels, &|party, gear| {
+            let cost = cost::of_material(gear.parameters(), &demand, channels);
             let ratio = consume(party, gear, &demand)? / cost.bytes[party.mesh.me()] as f64;
             assert!((0.97..1.03).contains(&ratio), "{ratio}");
             Ok(())

@@ -55,13 +55,13 @@ type Protocol<'a, F, T> = &'a (dyn Fn(&mut Party<F>, HighGear<F>) -> Result<T, A
 fn run_on<F: PrimeField, T: Send>(
     world: World,
     security: usize,
-    lanes: usize,
+    channels: usize,
     protocol: Protocol<F, T>,
 ) -> Run<T> {
-    world.run_with_lanes(|mesh, more| {
+    world.run_with_channels(|mesh, more| {
         mesh.agree(&[])?;
-        for _ in 1..lanes {
-            mesh.add_lane(more.open()?)?;
+        for _ in 1..channels {
+            mesh.add_channel(more.open()?)?;
         }
         let key = &mut MacKey::generate(Security::new(security).unwrap());
         let party = &mut Party { mesh, key };

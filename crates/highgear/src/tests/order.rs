@@ -7,9 +7,9 @@ use spdz::opening::REVEALED;
 
 use super::cheating::triples;
 use super::run;
+use crate::chunked_commitment::{CHUNKED_COMMITMENT, SALT};
 use crate::keygen::KEY_SHARES;
 use crate::proof::RESTART;
-use crate::sealed::{SALT, SEAL};
 
 #[test]
 fn each_challenge_follows_its_masks_and_nothing_opens_before_the_responses_are_committed() {
@@ -20,8 +20,13 @@ fn each_challenge_follows_its_masks_and_nothing_opens_before_the_responses_are_c
     let first = |step| sent.iter().position(|&other| other == step).unwrap();
     let attempts = sent.iter().filter(|&&step| step == RESTART).count();
     assert!(attempts > 2);
-    let expected = [vec![SEAL], [SEAL, COIN, RESTART].repeat(attempts), vec![SEAL]].concat();
-    assert_eq!(sent[first(SEAL)..first(SALT)], expected);
+    let expected = [
+        vec![CHUNKED_COMMITMENT],
+        [CHUNKED_COMMITMENT, COIN, RESTART].repeat(attempts),
+        vec![CHUNKED_COMMITMENT],
+    ]
+    .concat();
+    assert_eq!(sent[first(CHUNKED_COMMITMENT)..first(SALT)], expected);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use symmetric::Prg;
 
 use super::cheating::{masks, triples};
 use super::{DEGREE, run, run_on, small_scheme};
+use crate::chunked_commitment::{CHUNKED_COMMITMENT, ChunkedCommitment, SALT};
 use crate::decrypt::DECRYPTION;
 use crate::parameters::MOST_ATTEMPTS;
 use crate::proof::{
@@ -16,7 +17,6 @@ use crate::proof::{
     SMALL_RESPONSES, Source,
 };
 use crate::scheme::Witness;
-use crate::sealed::{SALT, SEAL, Sealed};
 
 type Witnesses = Vec<Option<Witness>>;
 type Cheat<'a> = &'a (dyn Fn(&Proof, &mut Mesh, Witnesses) -> Result<(), Abort> + Sync);
@@ -41,7 +41,7 @@ fn prove_with(cheat: Cheat) -> Run<()> {
 fn press_on(
     proof: &Proof,
     mesh: &mut Mesh,
-    ciphertexts: Sealed,
+    ciphertexts: ChunkedCommitment,
     witnesses: &Witnesses,
     alter: impl Fn(&mut Witness) -> bool,
 ) -> Result<(), Abort> {
@@ -65,7 +65,8 @@ fn oversized_noise_is_caught_in_each_part_of_a_witness() {
         prove_with(&|proof, mesh, mut witnesses| {
             let bits = proof.scheme.parameters.mask_bits()[part];
             witnesses[1].as_mut().unwrap()[part] = all_equal(BigInt::from(1) << (bits + 5));
-            let ciphertexts = Sealed::commit(mesh, CIPHERTEXTS, proof.encrypt(&witnesses))?;
+            let ciphertexts =
+                ChunkedCommitment::commit(mesh, CIPHERTEXTS, proof.encrypt(&witnesses))?;
             press_on(proof, mesh, ciphertexts, &witnesses, |response| {
                 response[part] = all_equal(BigInt::ZERO);
                 proof.is_small(response)
@@ -79,7 +80,8 @@ fn oversized_noise_is_caught_in_each_part_of_a_witness() {
 fn a_proof_that_is_false_in_any_one_row_is_caught() {
     for row in 0..small_scheme::<P128>(Security::DEFAULT, 3).parameters.repetitions() {
         prove_with(&|proof, mesh, witnesses| {
-            let ciphertexts = Sealed::commit(mesh, CIPHERTEXTS, proof.encrypt(&witnesses))?;
+            let ciphertexts =
+                ChunkedCommitment::commit(mesh, CIPHERTEXTS, proof.encrypt(&witnesses))?;
             loop {
                 let (masks, challenge, mut responses) = proof.attempt(mesh, &witnesses)?;
                 // x shows only in the first half of an encryption, and e₁ only in the second.
@@ -99,7 +101,8 @@ fn an_oversized_response_is_caught_in_each_part() {
     for part in 0..3 {
         prove_with(&|proof, mesh, witnesses| {
             let largest = (BigInt::from(1) << proof.scheme.parameters.mask_bits()[part]) - 1_u8;
-            let ciphertexts = Sealed::commit(mesh, CIPHERTEXTS, proof.encrypt(&witnesses))?;
+            let ciphertexts =
+                ChunkedCommitment::commit(mesh, CIPHERTEXTS, proof.encrypt(&witnesses))?;
             press_on(proof, mesh, ciphertexts, &witnesses, |response| {
                 response[part] = all_equal(largest.clone());
                 true
@@ -112,7 +115,8 @@ fn an_oversized_response_is_caught_in_each_part() {
 #[test]
 fn a_ciphertext_cannot_change_on_a_restart() {
     prove_with(&|proof, mesh, mut witnesses| {
-        let mut ciphertexts = Sealed::commit(mesh, CIPHERTEXTS, proof.encrypt(&witnesses))?;
+        let mut ciphertexts =
+            ChunkedCommitment::commit(mesh, CIPHERTEXTS, proof.encrypt(&witnesses))?;
         proof.attempt(mesh, &witnesses)?;
         mesh.broadcast(RESTART, 1_u8)?;
         witnesses.swap(0, 1);
@@ -156,7 +160,7 @@ fn a_message_that_differs_from_its_commitment_is_caught() {
 }
 
 #[test]
-fn no_lane_decrypts_until_the_proofs_of_all_have_passed() {
+fn no_channel_decrypts_until_the_proofs_of_all_have_passed() {
     let world = World::new(2).tamper_towards(0, 1, RESPONSES, |message| {
         message.bytes[0] ^= u8::from(message.number == 0);
     });
@@ -171,19 +175,19 @@ fn a_commitment_is_bound_to_its_sender_and_its_round() {
         let run = World::new(2).cheater(1).run(|mesh| {
             if mesh.me() == 0 {
                 for _ in 0..2 {
-                    let sealed = Sealed::commit(mesh, CIPHERTEXTS, vec![vec![7]])?;
-                    sealed.open(mesh, 1, |_, _| true, |_, _| Ok(()))?;
+                    let commitment = ChunkedCommitment::commit(mesh, CIPHERTEXTS, vec![vec![7]])?;
+                    commitment.open(mesh, 1, |_, _| true, |_, _| Ok(()))?;
                 }
                 return Ok(());
             }
             // The cheater echoes its peer, or opens one commitment of its own in two rounds.
-            let own = crate::sealed::begin_hash(mesh, mesh.rounds(), 1, &[0; 32]);
+            let own = crate::chunked_commitment::begin_hash(mesh, mesh.rounds(), 1, &[0; 32]);
             let (mut digest, mut salt) = (own.with(&7_u64.to_le_bytes()).digest(), [0_u8; 32]);
             for _ in 0..2 {
                 let (mut their_digest, mut their_salt) = ([0_u8; 32], [0_u8; 32]);
-                mesh.receive(0, SEAL, &mut their_digest)?;
+                mesh.receive(0, CHUNKED_COMMITMENT, &mut their_digest)?;
                 digest = if copied { their_digest } else { digest };
-                mesh.send(0, SEAL, &digest);
+                mesh.send(0, CHUNKED_COMMITMENT, &digest);
                 mesh.receive(0, SALT, &mut their_salt)?;
                 salt = if copied { their_salt } else { salt };
                 mesh.send(0, SALT, &salt);

@@ -16,15 +16,15 @@ fn restore(party: &mut Party<P128>, bytes: &[u8]) -> Result<HighGear<P128>, Abor
 }
 
 #[test]
-fn restored_keys_work_on_other_lanes_and_repeat_nothing() {
+fn restored_keys_work_on_other_channels_and_repeat_nothing() {
     let kept = run_on(World::new(3), 40, 1, &|party, mut gear: HighGear<P128>| {
         gear.triples(party, 1)?;
         Ok((party.key.share(), gear.save(), gear.done))
     })
     .values();
-    let run = World::new(3).run_with_lanes(|mesh, lanes| {
+    let run = World::new(3).run_with_channels(|mesh, channels| {
         mesh.agree(&[])?;
-        mesh.add_lane(lanes.open()?)?;
+        mesh.add_channel(channels.open()?)?;
         let (share, bytes, done) = &kept[mesh.me()];
         let party = &mut Party { mesh, key: &mut MacKey::from_share(*share, Security::DEFAULT) };
         let (mut first, mut second) = (restore(party, bytes)?, restore(party, bytes)?);

@@ -14,11 +14,11 @@ fn check_material<F: PrimeField>(
     set_up: SetUp<F>,
     parties: usize,
     security: usize,
-    lanes: usize,
+    channels: usize,
     count: usize,
 ) {
     let counts: Vec<usize> = (0..parties).map(|owner| [0, count, 1][owner % 3]).collect();
-    let made = run(World::new(parties), security, lanes, |party| {
+    let made = run(World::new(parties), security, channels, |party| {
         let (mut source, mut shares) = (set_up(party)?, Vec::new());
         shares.extend(source.triples(party, count)?.iter().flat_map(|t| [t.a, t.b, t.c]));
         shares.extend(source.squares(party, count)?.iter().flat_map(|s| [s.root, s.square]));

@@ -18,10 +18,10 @@ fn saved() -> Saved {
 
 fn resume<T: Send>(
     saved: &Saved,
-    lanes: usize,
+    channels: usize,
     protocol: impl Fn(LowGear<P128>, &mut Party<P128>) -> Result<T, Abort> + Sync,
 ) -> Run<T> {
-    run(World::new(3), 40, lanes, |party| {
+    run(World::new(3), 40, channels, |party| {
         let (key, bytes) = &saved[party.mesh.me()];
         *party.key = MacKey::from_share(*key, level(40));
         protocol(LowGear::restore_with(party, small_parameters(party), bytes)?, party)
@@ -29,10 +29,10 @@ fn resume<T: Send>(
 }
 
 #[test]
-fn saved_keys_make_new_material_on_any_number_of_lanes() {
+fn saved_keys_make_new_material_on_any_number_of_channels() {
     let saved = saved();
-    let [first, second] = [1, 3].map(|lanes| {
-        let made = resume(&saved, lanes, |mut source, party| {
+    let [first, second] = [1, 3].map(|channels| {
+        let made = resume(&saved, channels, |mut source, party| {
             let triples = source.triples(party, 200)?;
             let masks = source.masks(party, &[70, 1, 1])?.shares.concat();
             Ok((

@@ -24,12 +24,12 @@ fn level(bits: usize) -> Security {
 fn run<F: PrimeField, T: Send>(
     world: World,
     security: usize,
-    lanes: usize,
+    channels: usize,
     protocol: impl Fn(&mut Party<F>) -> Result<T, Abort> + Sync,
 ) -> Run<T> {
-    world.run_with_lanes(|mesh, source| {
+    world.run_with_channels(|mesh, source| {
         mesh.agree(&[])?;
-        (1..lanes).try_for_each(|_| mesh.add_lane(source.open()?))?;
+        (1..channels).try_for_each(|_| mesh.add_channel(source.open()?))?;
         protocol(&mut Party { mesh, key: &mut MacKey::generate(level(security)) })
     })
 }

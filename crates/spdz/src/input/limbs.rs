@@ -31,9 +31,9 @@ struct Limb<F> {
     largest: Option<usize>,
 }
 
-/// Limbs of `table_bits` bits and a smaller last one of weight 1, whose sums are 0 to `span`.
-fn limbs_for<F: PrimeField>(span: Option<F>, table_bits: usize) -> Vec<Limb<F>> {
-    let Some(mut rest) = span else { return vec![Limb { weight: F::ONE, largest: None }] };
+/// Limbs of `table_bits` bits and a smaller last one of weight 1, whose sums are 0 to `maximum`.
+fn limbs_for<F: PrimeField>(maximum: Option<F>, table_bits: usize) -> Vec<Limb<F>> {
+    let Some(mut rest) = maximum else { return vec![Limb { weight: F::ONE, largest: None }] };
     let full = (1 << table_bits) - 1;
     // A last limb up to twice the table's size is cheaper than one more limb, unless they are bits.
     let last_below = F::from_u64(if full == 1 { 2 } else { 2 << table_bits });
@@ -63,7 +63,7 @@ impl<F: PrimeField> Layout<F> {
             end - length..end
         };
         let group = |piece: &Piece<F>| {
-            let limbs = limbs_for(piece.span, table_bits);
+            let limbs = limbs_for(piece.maximum, table_bits);
             Group { start: place(piece.count * limbs.len()).start, count: piece.count, limbs }
         };
         let groups: Vec<Group<F>> = pieces.iter().map(group).collect();
@@ -164,17 +164,23 @@ mod tests {
 
     #[test]
     fn limbs_cover_each_range_exactly() {
-        for (span, table_bits) in (0..300).flat_map(|span| (1..6).map(move |bits| (span, bits))) {
-            let values: Vec<P64> = (0..=span).map(P64::from_u64).collect();
-            let piece =
-                Piece { request: 0, start: 0, count: values.len(), span: values.last().copied() };
+        for (maximum, table_bits) in
+            (0..300).flat_map(|maximum| (1..6).map(move |bits| (maximum, bits)))
+        {
+            let values: Vec<P64> = (0..=maximum).map(P64::from_u64).collect();
+            let piece = Piece {
+                request: 0,
+                start: 0,
+                count: values.len(),
+                maximum: values.last().copied(),
+            };
             let layout = Layout::new(&[piece], table_bits);
             let (limbs, inputs) =
                 (&layout.groups[0].limbs, layout.split([&values[..]].into_iter()));
             let largest = |limb: &Limb<P64>| P64::from_u64(limb.largest.unwrap() as u64);
             assert_eq!(
                 dot(limbs.iter().map(|limb| (limb.weight, largest(limb)))),
-                P64::from_u64(span)
+                P64::from_u64(maximum)
             );
             for (i, &value) in values.iter().enumerate() {
                 let digits = || limbs.iter().zip(inputs.iter().skip(i).step_by(values.len()));

@@ -26,7 +26,7 @@ pub struct Request<F> {
     pub owner: usize,
     pub count: usize,
     /// Values must lie from 0 to this. `None` accepts any element.
-    pub span: Option<F>,
+    pub maximum: Option<F>,
 }
 
 /// The part of a request that one batch handles.
@@ -34,7 +34,7 @@ struct Piece<F> {
     request: usize,
     start: usize,
     count: usize,
-    span: Option<F>,
+    maximum: Option<F>,
 }
 
 /// Shares every requested array. `mine` holds this party's, in order. No share is returned until
@@ -92,13 +92,13 @@ fn batches<F: PrimeField>(
     std::iter::from_fn(move || {
         let mut batch: Vec<Vec<Piece<F>>> = (0..parties).map(|_| Vec::new()).collect();
         let mut room = vec![BATCH_BYTES / parties; parties];
-        for (request, (&Request { owner, count, span }, done)) in
+        for (request, (&Request { owner, count, maximum }, done)) in
             requests.iter().zip(&mut done).enumerate()
         {
-            let bytes = span.map_or(1, |span| span.bit_length().div_ceil(8).max(1));
+            let bytes = maximum.map_or(1, |maximum| maximum.bit_length().div_ceil(8).max(1));
             let count = (count - *done).min(room[owner] / bytes);
             if count > 0 {
-                batch[owner].push(Piece { request, start: *done, count, span });
+                batch[owner].push(Piece { request, start: *done, count, maximum });
                 *done += count;
                 room[owner] -= count * bytes;
             }

@@ -56,7 +56,7 @@ impl Tables {
         let request = |&Stage { owner, layer }: &Stage| Request {
             owner,
             count: self.batch * layer.switches(),
-            span: Some(F::ONE),
+            maximum: Some(F::ONE),
         };
         stages.iter().map(request).collect()
     }

@@ -47,11 +47,11 @@ impl Demand {
     pub(crate) fn next_paddings<F: PrimeField>(&mut self) -> (Vec<usize>, Vec<Request<F>>) {
         let (mut widths, mut requests) = (Vec::new(), Vec::new());
         for (&width, remaining) in self.paddings.iter_mut().filter(|(_, count)| **count > 0) {
-            let (count, span) =
+            let (count, maximum) =
                 (PADDING_BATCH.min(*remaining), Some(F::power_of_two(width) - F::ONE));
             *remaining -= count;
             widths.push(width);
-            requests.extend((0..self.masks.len()).map(|owner| Request { owner, count, span }));
+            requests.extend((0..self.masks.len()).map(|owner| Request { owner, count, maximum }));
         }
         (widths, requests)
     }

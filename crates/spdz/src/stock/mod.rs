@@ -79,7 +79,7 @@ impl<F: ShareField> Stock<F> {
     fn report_progress(&self, party: &Party<F>) {
         let (all, left) =
             (self.total_effort + self.other_effort.0, self.wanted.effort() + self.other_effort.1);
-        party.mesh.roster().control.set_progress(1.0 - left / all.max(1.0));
+        party.mesh.party_list().control.set_progress(1.0 - left / all.max(1.0));
     }
 
     /// Makes sure of `count` triples, for those who want them made ahead.

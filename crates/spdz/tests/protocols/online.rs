@@ -106,7 +106,7 @@ fn every_bit_of_a_statistically_masked_value_varies() {
 
 #[test]
 fn inputs_that_differ_by_peer_are_caught_before_the_next_output() {
-    let request = [input::Request { owner: 0, count: 1, span: None }];
+    let request = [input::Request { owner: 0, count: 1, maximum: None }];
     let run = World::new(3)
         .tamper_towards(0, 1, input::MASKED_INPUT, |mut message| message.shift(0, P128::ONE))
         .run(|mesh| {

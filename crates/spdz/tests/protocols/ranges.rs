@@ -11,12 +11,12 @@ use crate::dealer::dealt;
 
 const OWNER: usize = 1;
 
-/// The owner inputs `values`, declared from 0 to `span`. An honest party inputs beside it.
-fn input(world: World, span: u64, values: &[P128]) -> Run<()> {
+/// The owner inputs `values`, declared from 0 to `maximum`. An honest party inputs beside it.
+fn input(world: World, maximum: u64, values: &[P128]) -> Run<()> {
     let requests = [(0, 3), (OWNER, values.len())].map(|(owner, count)| Request {
         owner,
         count,
-        span: Some(P128::from_u64(span)),
+        maximum: Some(P128::from_u64(maximum)),
     });
     world.cheater(OWNER).run(|mesh| {
         let mine = [vec![vec![P128::ZERO; 3]], vec![values.to_vec()], vec![]];
@@ -47,13 +47,14 @@ fn honest_inputs_arrive_in_the_rounds_counted<F: cotally_spdz::ShareField + Prim
 ) {
     let requests: Vec<Request<F>> = shapes
         .iter()
-        .map(|&(owner, count, span)| Request { owner, count, span: span.map(F::from_u64) })
+        .map(|&(owner, count, maximum)| Request { owner, count, maximum: maximum.map(F::from_u64) })
         .collect();
-    let values = |&(_, count, span): &(usize, usize, Option<u64>)| -> Vec<F> {
-        let span = span.unwrap_or(u64::MAX >> 1);
+    let values = |&(_, count, maximum): &(usize, usize, Option<u64>)| -> Vec<F> {
+        let maximum = maximum.unwrap_or(u64::MAX >> 1);
         (0..count as u64)
             .map(|i| {
-                [span, 0, i.wrapping_mul(0x9e37_79b9_7f4a_7c15) % (span + 1)][i.min(2) as usize]
+                [maximum, 0, i.wrapping_mul(0x9e37_79b9_7f4a_7c15) % (maximum + 1)]
+                    [i.min(2) as usize]
             })
             .map(F::from_u64)
             .collect()

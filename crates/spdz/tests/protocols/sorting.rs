@@ -121,7 +121,7 @@ fn a_switch_that_is_no_bit_is_caught() {
 fn two_switches_whose_errors_cancel_are_caught() {
     // b·(b − 1) is 6/25 for 6/5, and −6/25 for 2/5.
     let switches = [6, 2].map(|fifths| P64::from_u64(fifths) * P64::from_u64(5).inverse());
-    let requests = [0, CHEATER].map(|owner| Request { owner, count: 2, span: Some(P64::ONE) });
+    let requests = [0, CHEATER].map(|owner| Request { owner, count: 2, maximum: Some(P64::ONE) });
     let run = World::new(2).cheater(CHEATER).run(|mesh| {
         let cheats = mesh.me() == CHEATER;
         dealt(mesh, &[P64::ZERO; 4], |party, stock, mut x| match Online::new(party, stock) {

@@ -1,4 +1,4 @@
-//! Every vector kernel against its portable twin, which the ring's tests compare with big integers.
+//! Every vector kernel against its portable fallback, which the ring's tests compare with big integers.
 
 use fastrand::Rng;
 
@@ -22,10 +22,10 @@ fn vector_kernels_agree() {
     let mut rng = Rng::with_seed(1);
     for (bits, degree) in [(50, 64), (50, 128), (14, 256), (47, 512), (50, 8192), (50, 16384)] {
         let q = Modulus::ntt_primes(bits, degree).next().unwrap();
-        let twin = Ntt::on(Cpu::PORTABLE, q, degree);
+        let portable = Ntt::on(Cpu::PORTABLE, q, degree);
         let (ntts, tables) = (
             Cpu::all().into_iter().map(|cpu| (cpu, Ntt::on(cpu, q, degree))),
-            float::Tables::new(&twin),
+            float::Tables::new(&portable),
         );
         let (ntts, residues): (Vec<_>, _) = (ntts.collect(), rows(q, degree, &mut rng));
         let limbs = rows(1 << Ntt::VECTOR_BITS, degree, &mut rng);
@@ -49,7 +49,7 @@ fn vector_kernels_agree() {
                     kernel(&mut row);
                     row
                 };
-                let want = after(&|row| twin.run(job, row));
+                let want = after(&|row| portable.run(job, row));
                 assert!(after(&|row| lanes::emulated::eight(&tables, job, row)) == want);
                 for (cpu, ntt) in &ntts[1..] {
                     assert!(after(&|row| ntt.run(job, row)) == want, "{cpu:?}");

@@ -1,0 +1,120 @@
+//! Material that several threads, or workers, make under one offset. Party 1 cheats.
+
+use std::collections::HashSet;
+
+use net::Channels;
+use net::testing::World;
+
+use super::*;
+use crate::Shape;
+use crate::tinyot::buckets::PRODUCTS_ARE_RIGHT;
+use crate::tinyot::instances::{ONE_OFFSET, PROBE, PROBE_MACS};
+use crate::tinyot::leaky::PRODUCTS;
+
+fn ands(count: usize) -> Demand {
+    let mut demand = Demand::default();
+    demand.add_triples(Shape::AND, count);
+    demand
+}
+
+/// Whether so many triples are all right. They are opened as one list, under one key.
+fn are_products(mesh: &mut Mesh, party: &mut TinyOt, count: usize) -> Result<bool, Abort> {
+    let planes = party.triples(mesh, Shape::AND, count)?.into_planes().concat();
+    let distinct = HashSet::<&u128>::from_iter(planes[0].macs(0)).len() == count;
+    let opened = party.reveal(mesh, &Bits::concat(&planes))?.split([count; 3]);
+    Ok(distinct && opened[2].any() && &opened[0] & &opened[1] == opened[2])
+}
+
+fn helped(
+    mesh: &mut Mesh,
+    channels: &mut dyn Channels,
+    helpers: usize,
+    wanted: usize,
+) -> Result<TinyOt, Abort> {
+    mesh.agree(&[])?;
+    (0..helpers).try_for_each(|_| mesh.add_channel(channels.open()?))?;
+    TinyOt::set_up_with_helpers(mesh, SECURITY, ands(wanted), helpers)
+}
+
+#[test]
+fn helpers_make_what_is_wanted_and_the_key_itself_any_more() {
+    // The second takes its helper two batches.
+    for (parties, helpers, wanted) in [(2, 3, 5000), (3, 1, 200_000)] {
+        let run = World::new(parties).run_with_channels(|mesh, channels| {
+            let mut party = helped(mesh, channels, helpers, wanted)?;
+            let before = party.spent().bytes;
+            let are_right = are_products(mesh, &mut party, wanted)?;
+            assert_eq!(party.spent().bytes, before);
+            let are_right = are_right && are_products(mesh, &mut party, 5000)?;
+            drop(party);
+            mesh.recall_helpers()?;
+            Ok(are_right && mesh.bytes_sent() > 65 * wanted as u64)
+        });
+        assert_eq!(run.values(), vec![true; parties]);
+    }
+}
+
+#[test]
+fn a_failure_at_a_helper_stops_the_thread_that_has_not_asked_for_its_batch() {
+    // Both channels' first batches come before it.
+    let world = World::new(2).tamper(1, PRODUCTS, flip(2, 1));
+    let run = world.run_with_channels(|mesh, channels| -> Result<(), Abort> {
+        let _party = helped(mesh, channels, 1, 5000)?;
+        std::iter::repeat_with(|| mesh.toss_coin()).take(1 << 22).try_for_each(|it| it.map(drop))
+    });
+    let stopped = run.honest_aborts();
+    assert!(stopped[0].is_cheating(), "{stopped:?}");
+    assert!(run.results.contains(&Err(Abort::Cheating(PRODUCTS_ARE_RIGHT))));
+}
+
+#[test]
+fn cheating_in_a_batch_that_is_never_needed_is_reported() {
+    let run = World::new(2).tamper(1, PRODUCTS, flip(2, 1)).run_with_channels(|mesh, channels| {
+        drop(helped(mesh, channels, 1, 5000)?);
+        mesh.recall_helpers()
+    });
+    assert!(run.honest_aborts()[0].is_cheating());
+}
+
+#[test]
+fn no_helper_serves_before_the_offsets_are_compared() {
+    let world = World::new(2).tamper_towards(1, 0, PROBE_MACS, flip(0, 1));
+    let run = world.run_with_channels(|mesh, channels| helped(mesh, channels, 1, 10).map(drop));
+    run.assert_caught(ONE_OFFSET);
+}
+
+/// Three instances, of which party 1 changes the offset of one by `difference`.
+fn joined(world: World, difference: u128, odd_one: usize) -> Run<bool> {
+    world.run(|mesh| {
+        let (offset, is_cheater) = (Prg::from_entropy().random::<u128>(), mesh.me() == 1);
+        let (demand, mut instances) = (Demand { random: PROBE, ..ands(100) }, Vec::new());
+        for number in 0..3 {
+            let offset = offset ^ if is_cheater && number == odd_one { difference } else { 0 };
+            let instance = TinyOt::set_up_with(mesh, SECURITY, demand.clone(), |_| offset)?;
+            let saved = instance.save(mesh, &demand)?;
+            instances.push(TinyOt::restore(mesh, SECURITY, &demand, &mut &saved[..]).unwrap());
+        }
+        let mut party = instances.remove(0);
+        party.absorb(mesh, instances)?;
+        are_products(mesh, &mut party, 300)
+    })
+}
+
+#[test]
+fn another_offset_in_one_instance() {
+    for (parties, difference, odd_one) in [(2, 1, 0), (3, 1 << 127, 2)] {
+        joined(World::new(parties).cheater(1), difference, odd_one).assert_caught(ONE_OFFSET);
+    }
+}
+
+#[test]
+fn sweep() {
+    let protocol = |world| joined(world, 0, 0);
+    net::sweep::sweep(
+        "TinyOT, joined from parallel instances",
+        &[2, 3],
+        3,
+        protocol,
+        |_, _, &right| right,
+    );
+}

@@ -1,0 +1,170 @@
+//! What the executor needs from beneath it.
+
+use std::ops::{Add, Mul, Sub};
+
+use boolean::{Bits, Circuit, Plain};
+use ciphers::Cipher;
+use ir::BitWidth;
+use planner::placement::BitSort;
+use spdz::Tile;
+use spdz::compare::Masking;
+use spdz::input::Request;
+use spdz::shuffle::Tables;
+
+use crate::Error;
+
+/// Those in the field and those in bits; `None` where another party learns one.
+pub type Outputs<F> = (Vec<Option<Vec<F>>>, Vec<Option<Plain>>);
+
+/// One element of a secret array.
+pub trait Cell<F>: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<F, Output = Self> {
+    const ZERO: Self;
+
+    fn weighted_sum(terms: impl Iterator<Item = (F, Self)>) -> Self;
+}
+
+/// The methods on cells are those of [`spdz::Online`].
+#[expect(async_fn_in_trait, reason = "tasks stay on one thread")]
+pub trait Backend<F> {
+    type Cell: Cell<F>;
+
+    fn one(&self) -> Self::Cell;
+
+    fn input(
+        &self,
+        requests: &[Request<F>],
+        values: &[Vec<F>],
+    ) -> Result<Vec<Vec<Self::Cell>>, Error>;
+
+    async fn multiply(
+        &self,
+        count: usize,
+        pair: impl FnMut(usize) -> (Self::Cell, Self::Cell),
+    ) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn multiply_tiles(
+        &self,
+        tile: Tile,
+        factors: Vec<Self::Cell>,
+    ) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn multiples(&self, x: &[Self::Cell], count: usize) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn times_blinded(
+        &self,
+        shape: Tile,
+        left: &[Self::Cell],
+        blinded: &[Self::Cell],
+    ) -> Vec<Self::Cell>;
+
+    async fn shift_right(
+        &self,
+        x: &[Self::Cell],
+        masking: Masking,
+    ) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn is_zero(&self, x: &[Self::Cell], masking: Masking) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn decompose(&self, x: &[Self::Cell], masking: Masking)
+    -> Result<Vec<Self::Cell>, Error>;
+
+    async fn lookup(
+        &self,
+        indices: &[Self::Cell],
+        table: &[F],
+        columns: usize,
+        masking: Masking,
+    ) -> Result<Vec<Self::Cell>, Error>;
+
+    fn sort(
+        &self,
+        keys: &[Self::Cell],
+        cells: &[Self::Cell],
+        tables: Tables,
+        masking: Masking,
+    ) -> Result<Vec<Self::Cell>, Error>;
+
+    fn sort_in_bits(
+        &self,
+        keys: &[Self::Cell],
+        cells: &[Self::Cell],
+        sort: &BitSort,
+        masking: Masking,
+    ) -> Result<Vec<Self::Cell>, Error>;
+
+    fn permute(
+        &self,
+        places: &[Self::Cell],
+        cells: &[Self::Cell],
+        tables: Tables,
+    ) -> Result<Vec<Self::Cell>, Error>;
+
+    fn random(&self, count: usize) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn mimc(
+        &self,
+        keys: &[Self::Cell],
+        x: &[Self::Cell],
+        constants: &[F],
+    ) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn legendre(&self, x: &[Self::Cell]) -> Result<Vec<Self::Cell>, Error>;
+
+    fn exponentiate(&self, exponents: &[Self::Cell]) -> Result<Vec<F>, Error>;
+
+    async fn reveal(&self, cells: &[Self::Cell]) -> Vec<F>;
+
+    fn constants(&self, values: &Plain) -> Bits;
+
+    /// A request is an owner and a count.
+    fn input_bits(&self, requests: &[(usize, usize)], mine: &[Plain]) -> Result<Vec<Bits>, Error>;
+
+    async fn and(&self, left: Bits, right: Bits) -> Result<Bits, Error>;
+
+    /// The planes of a [`MASK`](planner::placement::MASK), and unless it wraps the upper part of `x`.
+    async fn mask(
+        &self,
+        x: &[Self::Cell],
+        masking: Masking,
+    ) -> Result<(Vec<Bits>, Vec<Self::Cell>), Error>;
+
+    async fn to_field(&self, bits: Bits) -> Result<Vec<Self::Cell>, Error>;
+
+    /// Blames `owner` unless all the flags are 0.
+    async fn enforce(&self, flags: Bits, owner: usize) -> Result<(), Error>;
+
+    /// `number` is the instruction's, here and in the next two.
+    async fn garble(&self, number: usize, bits: Bits) -> Result<Bits, Error>;
+
+    fn evaluate_garbled(
+        &self,
+        number: usize,
+        circuit: &Circuit,
+        count: usize,
+        inputs: Vec<Bits>,
+    ) -> Result<Vec<Bits>, Error>;
+
+    fn ungarble(&self, number: usize, wires: &[Bits]) -> Vec<Bits>;
+
+    fn evaluate_tables(
+        &self,
+        circuit: &Circuit,
+        count: usize,
+        inputs: Vec<Bits>,
+    ) -> Result<Vec<Bits>, Error>;
+
+    fn encrypt(&self, cipher: Cipher, keys: &[Bits], blocks: &[Bits]) -> Result<Vec<Bits>, Error>;
+
+    fn run_round(&self) -> Result<(), Error>;
+
+    fn output(
+        &self,
+        cells: &[(&[Self::Cell], Option<usize>)],
+        bits: &[(Bits, Option<usize>)],
+    ) -> Result<Outputs<F>, Error>;
+
+    /// Sees every result that the listing has a bit width for.
+    fn observe(&self, _cells: &[Self::Cell], _span: BitWidth) -> Result<(), Error> {
+        Ok(())
+    }
+}

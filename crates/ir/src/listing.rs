@@ -1,0 +1,281 @@
+//! The IR as the compiler writes it. An operand is the number of an earlier instruction.
+
+use serde::Deserialize;
+
+use crate::{Refusal, invalid};
+
+#[derive(Deserialize)]
+pub struct Listing {
+    pub field_bits: usize,
+    /// Whether the 256-bit prime is the order of P-256.
+    #[serde(default)]
+    pub curve: bool,
+    pub security: usize,
+    /// Values of so many bits or more are compared under masks that wrap, so never in the field.
+    #[serde(default)]
+    pub wrap_from: Option<usize>,
+    pub parties: Vec<String>,
+    pub instructions: Vec<Op>,
+    /// By instruction. One that has none stays in the field.
+    #[serde(default, rename = "spans")]
+    pub bit_widths: Vec<Option<BitWidth>>,
+    pub outputs: Vec<Output>,
+}
+
+impl Listing {
+    pub fn parse(text: &str) -> Result<Self, Refusal> {
+        serde_json::from_str(text).map_err(invalid)
+    }
+}
+
+/// Values below 2^`bits`, and at least −2^`bits` if `signed`, else at least 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub struct BitWidth {
+    pub bits: usize,
+    pub signed: bool,
+}
+
+impl BitWidth {
+    pub const BIT: Self = Self::unsigned(1);
+
+    pub const fn unsigned(bits: usize) -> Self {
+        Self { bits, signed: false }
+    }
+
+    /// With the sign, in two's complement.
+    pub fn total(self) -> usize {
+        (self.bits + usize::from(self.signed)).max(1)
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Output {
+    pub value: usize,
+    pub to: Option<usize>,
+}
+
+/// Integers in a blob.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Blob {
+    pub blob: usize,
+    pub words: usize,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Op {
+    Input {
+        len: usize,
+        owner: usize,
+        bounds: Option<Blob>,
+        enforce: bool,
+    },
+    Public {
+        values: Blob,
+    },
+    Add {
+        a: usize,
+        b: usize,
+    },
+    Sub {
+        a: usize,
+        b: usize,
+    },
+    Mul {
+        a: usize,
+        b: usize,
+    },
+    Matmul {
+        a: usize,
+        b: usize,
+        batch: usize,
+        rows: usize,
+        inner: usize,
+        columns: usize,
+    },
+    View {
+        a: usize,
+        offset: usize,
+        shape: Vec<usize>,
+        strides: Vec<isize>,
+    },
+    Take {
+        a: usize,
+        indices: usize,
+    },
+    Concat {
+        parts: Vec<usize>,
+        outer: usize,
+    },
+    Sum {
+        a: usize,
+        outer: usize,
+        axis: usize,
+        inner: usize,
+    },
+    Cumsum {
+        a: usize,
+        outer: usize,
+        axis: usize,
+        inner: usize,
+    },
+    LessThanZero {
+        a: usize,
+        bits: usize,
+    },
+    IsZero {
+        a: usize,
+        bits: usize,
+    },
+    ShiftRight {
+        a: usize,
+        bits: usize,
+        by: usize,
+    },
+    Require {
+        flag: usize,
+        a: usize,
+    },
+    Sort {
+        key: usize,
+        a: usize,
+        batch: usize,
+        rows: usize,
+        columns: usize,
+        bits: usize,
+    },
+    Permute {
+        key: usize,
+        a: usize,
+        batch: usize,
+        rows: usize,
+        columns: usize,
+    },
+    Lookup {
+        a: usize,
+        table: Blob,
+        entries: usize,
+        columns: usize,
+    },
+    Bitwise {
+        a: usize,
+        b: usize,
+        bits: usize,
+        operator: Operator,
+    },
+    Circuit {
+        parts: Vec<usize>,
+        text: usize,
+        instances: usize,
+        in_bytes: bool,
+        bits: usize,
+        engine: Option<String>,
+    },
+    Cipher {
+        key: usize,
+        a: usize,
+        name: String,
+        method: String,
+        key_bytes: usize,
+        bits: usize,
+    },
+    /// The `low` lowest bits of each element in turn.
+    Decompose {
+        a: usize,
+        bits: usize,
+        low: usize,
+    },
+    Random {
+        len: usize,
+    },
+    Mimc {
+        key: usize,
+        a: usize,
+        constants: Blob,
+    },
+    Legendre {
+        a: usize,
+    },
+    Exponentiate {
+        a: usize,
+    },
+    Disclose {
+        a: usize,
+        b: usize,
+        width: usize,
+        function: Function,
+        context: usize,
+    },
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operator {
+    And,
+    Or,
+    Xor,
+}
+
+/// Of a row that has been revealed.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Function {
+    Product,
+    InverseProduct,
+    Hash,
+}
+
+impl Op {
+    pub fn operands(&self) -> Vec<usize> {
+        self.clone().operands_mut().into_iter().map(|operand| *operand).collect()
+    }
+
+    pub fn operands_mut(&mut self) -> Vec<&mut usize> {
+        match self {
+            Self::Input { .. } | Self::Public { .. } | Self::Random { .. } => vec![],
+            Self::Add { a, b }
+            | Self::Sub { a, b }
+            | Self::Mul { a, b }
+            | Self::Matmul { a, b, .. }
+            | Self::Bitwise { a, b, .. }
+            | Self::Disclose { a, b, .. }
+            | Self::Mimc { key: a, a: b, .. }
+            | Self::Cipher { key: a, a: b, .. }
+            | Self::Permute { key: a, a: b, .. }
+            | Self::Sort { key: a, a: b, .. }
+            | Self::Require { flag: a, a: b } => vec![a, b],
+            Self::View { a, .. }
+            | Self::Take { a, .. }
+            | Self::Sum { a, .. }
+            | Self::Cumsum { a, .. }
+            | Self::LessThanZero { a, .. }
+            | Self::IsZero { a, .. }
+            | Self::Lookup { a, .. }
+            | Self::Legendre { a }
+            | Self::Exponentiate { a }
+            | Self::Decompose { a, .. }
+            | Self::ShiftRight { a, .. } => vec![a],
+            Self::Concat { parts, .. } | Self::Circuit { parts, .. } => parts.iter_mut().collect(),
+        }
+    }
+}
+
+/// The positions that a `take` reads.
+pub fn positions(blob: &[u8]) -> impl Iterator<Item = usize> {
+    blob.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word) as usize)
+}
+
+/// Where the factors of a matrix product's `term`-th multiplication lie. Terms of one sum are adjacent.
+#[inline]
+pub fn matmul_factors(term: usize, [rows, inner, columns]: [usize; 3]) -> (usize, usize) {
+    let (cell, k) = (term / inner, term % inner);
+    let (row, column) = (cell / columns, cell % columns);
+    (row * inner + k, (row / rows * inner + k) * columns + column)
+}
+
+/// The elements that stand for one input or output of a circuit.
+pub fn pieces(width: usize, in_bytes: bool) -> usize {
+    if in_bytes { width.div_ceil(8) } else { 1 }
+}

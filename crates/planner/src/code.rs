@@ -1,0 +1,60 @@
+//! A checked program, with its circuits and its placements.
+
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use algebra::PrimeField;
+use ir::{Listing, Op, Program, Refusal, check_parties};
+use spdz::Security;
+use spdz::input::Request;
+use symmetric::Digest;
+
+use crate::block_functions::Blocks;
+use crate::placement::{Placement, Strategy};
+use crate::{check_field, security_level};
+
+pub struct Code {
+    program: Program,
+    pub security: Security,
+    pub digest: Digest,
+    pub(crate) blocks: Blocks,
+    /// By strategy, each made when it is first needed.
+    pub(crate) placements: [[OnceLock<Result<Placement, Refusal>>; 2]; Strategy::ALL.len()],
+}
+
+impl Deref for Code {
+    type Target = Program;
+
+    fn deref(&self) -> &Program {
+        &self.program
+    }
+}
+
+impl Code {
+    pub fn new(text: &str, blobs: Vec<Vec<u8>>) -> Result<Self, Refusal> {
+        let listing = Listing::parse(text)?;
+        let security = security_level(listing.security)?;
+        check_field(listing.field_bits, security)?;
+        check_parties(listing.parties.len())?;
+        let (digest, blocks) =
+            (ir::digest(text, &blobs), Blocks::read(&listing, &blobs, security)?);
+        let program = Program::new(listing, blobs, &blocks)?;
+        let code = Self { program, security, digest, blocks, placements: Default::default() };
+        code.placement(code.plainest_strategy())?;
+        Ok(code)
+    }
+
+    /// Each `input` instruction's number and request, and its bounds if it has any.
+    pub fn inputs<F: PrimeField>(
+        &self,
+    ) -> impl Iterator<Item = (usize, Request<F>, Option<[F; 2]>)> {
+        self.nodes.iter().enumerate().filter_map(|(number, node)| {
+            let Op::Input { len, owner, bounds, enforce } = node.op else { return None };
+            let bounds = bounds.and_then(|blob| self.integers(blob)?.residues().try_into().ok());
+            let maximum = bounds.filter(|_| enforce).map(|[low, high]: [F; 2]| high - low);
+            // A range of the whole field leaves nothing to enforce.
+            let maximum = maximum.filter(|&maximum| maximum != -F::ONE);
+            Some((number, Request { owner, count: len, maximum }, bounds))
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! How a program will run, worked out without data: where each instruction is placed, under which
+//! masks, in which order, and at what cost under each protocol.
+
+mod assumptions;
+mod block_functions;
+mod calibrate;
+mod code;
+mod estimate;
+mod itemise;
+pub mod job;
+mod options;
+mod parameters;
+pub mod placement;
+mod protocol;
+mod rounds;
+pub mod schedule;
+mod security;
+mod tiling;
+mod usage;
+pub mod workload;
+
+pub use assumptions::RuledOut;
+pub use block_functions::parse_engine_for;
+pub use code::Code;
+pub use estimate::{Estimate, Part, Price};
+pub use itemise::InstructionCost;
+pub use options::Options;
+pub use parameters::parameters;
+pub use placement::Nonlinear;
+pub use protocol::{ProgramField, Protocol};
+pub use security::{check_field, security_level, widest_masked};
+pub use spdz::compare::widest_wrapping;

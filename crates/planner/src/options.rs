@@ -1,0 +1,44 @@
+//! How a program is run.
+
+use std::time::Duration;
+
+use transport::shaped::Network;
+
+use crate::{Nonlinear, Protocol, RuledOut};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// `None` picks the cheaper of MASCOT and LowGear.
+    pub protocol: Option<Protocol>,
+    pub ruled_out: RuledOut,
+    /// `None` puts each comparison where it is cheapest.
+    pub nonlinear: Option<Nonlinear>,
+    /// The parties use the least that any of them allows.
+    pub threads: usize,
+    /// This party's share of the machine's cores, for estimates.
+    pub cores: f64,
+    pub timeout: Option<Duration>,
+    pub network: Option<Network>,
+}
+
+impl Options {
+    /// Whether silent OT is allowed, and pays.
+    pub fn is_link_slow(&self) -> bool {
+        !self.ruled_out.lpn
+            && self.network.is_some_and(|it| it.bits_per_second < ot::silent::FASTEST_BITS_A_SECOND)
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            protocol: None,
+            ruled_out: RuledOut::default(),
+            nonlinear: None,
+            threads: 1,
+            cores: 1.0,
+            timeout: None,
+            network: None,
+        }
+    }
+}

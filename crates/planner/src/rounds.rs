@@ -1,0 +1,164 @@
+//! Counts the rounds of both domains, as the secure back end will take them.
+
+use algebra::PrimeField;
+use ir::Op;
+use spdz::cost::{Round, Tally};
+use spdz::opening::Exposure;
+use spdz::shuffle::Tables;
+use spdz::sort::quicksort::{expected_comparisons, expected_levels};
+
+use crate::placement::PlacedOp::{self, Listed};
+use crate::placement::{BitOp, BitSort, Instruction, Task, Tick};
+
+/// A frame, a TLS record, and perhaps a hash.
+const BYTES_A_ROUND: u64 = 48;
+
+pub struct Rounds {
+    /// Its rounds include the Boolean ones.
+    pub field: Tally,
+    /// Bits have been opened since their last check.
+    unchecked: bool,
+}
+
+/// What tasks have queued for one exchange.
+#[derive(Default)]
+pub struct Queued {
+    field: Round,
+    openings: bool,
+    labels: bool,
+    flags: bool,
+}
+
+impl Queued {
+    /// Adds that step of a task, and says whether more follow.
+    pub fn join(&mut self, task: &Task, step: usize, elements: usize) -> bool {
+        match task.script.rounds.get(step) {
+            Some(&round) => self.field.join(round, elements),
+            None => match task.ticks[step - task.script.rounds.len()] {
+                Tick::Open => self.openings = true,
+                Tick::Labels => self.labels = true,
+                Tick::Reveal => self.flags = true,
+            },
+        }
+        step + 1 < task.script.rounds.len() + task.ticks.len()
+    }
+}
+
+impl Rounds {
+    pub fn new<F: PrimeField>(parties: usize) -> Self {
+        Self { field: Tally::new(parties, F::BYTES), unchecked: false }
+    }
+
+    pub fn exchange(&mut self, queued: Queued) {
+        if queued.field.openings() > 0 {
+            self.open(queued.field);
+        }
+        self.open_bits(queued.openings.into());
+        if queued.labels {
+            self.compared_broadcast();
+        }
+        if queued.flags {
+            self.reveal_bits();
+        }
+    }
+
+    pub fn open(&mut self, round: Round) {
+        if round.exposure > Exposure::Uniform {
+            self.check_bits();
+        }
+        self.field.open(round);
+    }
+
+    pub fn compared_broadcast(&mut self) {
+        self.take(1 + u64::from(self.field.bytes.len() > 2));
+    }
+
+    pub fn check_bits(&mut self) {
+        let rounds = std::mem::take(&mut self.unchecked).into();
+        self.take(rounds);
+    }
+
+    pub fn reveal_bits(&mut self) {
+        self.check_bits();
+        self.take(1);
+    }
+
+    /// For an instruction that has no task.
+    pub fn alone<F: PrimeField>(
+        &mut self,
+        instruction: &Instruction,
+        instructions: &[Instruction],
+    ) {
+        match (&instruction.op, instruction.sorting(), instruction.masking) {
+            (PlacedOp::Boolean(BitOp::Tables { circuit, .. }), ..) => {
+                self.open_bits(1 + circuit.and_depth() as u64)
+            }
+            (PlacedOp::Boolean(BitOp::Cipher { cipher, keys, .. }), ..) => {
+                self.open_bits(
+                    cipher
+                        .needs(
+                            instructions[keys[0][0]].len,
+                            instruction.len,
+                            self.field.bytes.len(),
+                        )
+                        .online_rounds,
+                );
+            }
+            (PlacedOp::Boolean(BitOp::Sort(sort)), _, Some(masking)) => {
+                self.sort::<F>(sort, &masking.opening_script())
+            }
+            (Listed(Op::Random { .. }), ..) => {
+                self.field.demand.masks.iter_mut().for_each(|masks| *masks += instruction.len)
+            }
+            (Listed(Op::Exponentiate { .. }), ..) => {
+                self.check_bits();
+                spdz::exponentiation::tally(&mut self.field, instruction.len);
+            }
+            (_, Some(tables), masking) => {
+                self.check_bits();
+                match masking {
+                    Some(masking) => self.field.sort::<F>(tables, masking),
+                    None => self.field.permute::<F>(tables),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes the mean number of levels.
+    fn sort<F: PrimeField>(&mut self, sort: &BitSort, opening: &spdz::cost::Script) {
+        let Tables { batch, columns, rows } = sort.tables;
+        self.field.shuffle::<F>(Tables { batch, columns: columns + 1, rows });
+        for done in (0..batch * rows).step_by(sort.portion()) {
+            let (mut round, count) = (Round::default(), sort.portion().min(batch * rows - done));
+            round.join(opening.rounds[0], count);
+            self.field.start(opening, count);
+            self.open(round);
+            self.open_bits(sort.unmask.0.and_depth() as u64);
+        }
+        self.field.check();
+        for _ in 0..expected_levels(batch, rows)
+            + expected_comparisons(batch, rows) as usize / sort.portion()
+        {
+            self.open_bits(sort.less.0.and_depth() as u64);
+            self.reveal_bits();
+        }
+    }
+
+    fn open_bits(&mut self, rounds: u64) {
+        self.unchecked |= rounds > 0;
+        let parties = self.field.bytes.len();
+        if net::has_leaders(parties) {
+            self.field.rounds += 2 * rounds;
+            let mean = (2 * rounds * BYTES_A_ROUND).div_ceil(parties as u64);
+            self.field.bytes.iter_mut().for_each(|bytes| *bytes += mean);
+        } else {
+            self.take(rounds);
+        }
+    }
+
+    fn take(&mut self, rounds: u64) {
+        self.field.rounds += rounds;
+        self.field.bytes.iter_mut().for_each(|bytes| *bytes += rounds * BYTES_A_ROUND);
+    }
+}

@@ -1,0 +1,178 @@
+//! What a job consumes and sends, whichever protocol makes its material.
+
+use spdz::Demand;
+use spdz::cost::{Cost, Round};
+
+use crate::placement::{Placement, Strategy};
+use crate::protocol::ProgramField;
+use crate::rounds::{Queued, Rounds};
+use crate::schedule::{Action, Schedule, Slice};
+use crate::usage::Usage;
+use crate::{Code, Protocol};
+
+#[derive(Clone)]
+pub struct Workload {
+    pub strategy: Strategy,
+    /// Without what making the Boolean material takes.
+    pub demand: Demand,
+    pub boolean: Option<BooleanWork>,
+    pub online_rounds: u64,
+    /// Of the online phase and of making paddings, cubes and blinds. The bytes are by party, to each peer.
+    pub rounds: u64,
+    pub bytes: Vec<u64>,
+    /// The mean number of input masks that one padding takes.
+    pub masks_a_padding: f64,
+    /// The most that the program's own arrays take at once.
+    pub array_bytes: u64,
+}
+
+#[derive(Clone)]
+pub struct BooleanWork {
+    pub usage: Usage,
+    /// What making its material takes of the field's, and costs besides.
+    pub demand: Demand,
+    /// On a fast link, and on a slow one.
+    pub making: [Cost; 2],
+}
+
+impl Workload {
+    /// Follows the schedule as the executor will.
+    pub fn of_run<F: ProgramField>(code: &Code, placement: &Placement) -> Self {
+        let (parties, instructions) = (code.parties.len(), &placement.instructions);
+        let mut online = Rounds::new::<F>(parties);
+        let inputs = code.inputs::<F>().zip(&placement.inputs);
+        let in_field = Vec::from_iter(
+            inputs
+                .filter(|(_, number)| instructions[**number].planes == 0)
+                .map(|(input, _)| input.1),
+        );
+        online.field.input(&in_field);
+        if in_field.len() < placement.inputs.len() {
+            online.compared_broadcast();
+        }
+
+        let size = |number: usize| match instructions[number].planes {
+            0 => instructions[number].len * 2 * F::BYTES,
+            planes => instructions[number].len * planes * 32 * (parties - 1),
+        };
+        let (mut schedule, mut live, mut most_live) = (Schedule::new(placement), 0, 0);
+        let mut running: Vec<(Slice, usize)> = Vec::new();
+        let task =
+            |slice: &Slice| instructions[slice.instruction].task.as_ref().expect("it started");
+        loop {
+            while let Some(action) = schedule.next_action() {
+                match action {
+                    Action::Free(number) => live -= size(number),
+                    Action::Local(number) | Action::Alone(number) => {
+                        online.alone::<F>(&instructions[number], instructions);
+                        live += size(number);
+                    }
+                    Action::Start(slice) => {
+                        live += if slice.elements.start == 0 { size(slice.instruction) } else { 0 };
+                        online.field.start(&task(&slice).script, slice.elements.len());
+                        running.push((slice, 0));
+                    }
+                }
+                most_live = most_live.max(live);
+            }
+            if running.is_empty() {
+                break;
+            }
+            let mut queued = Queued::default();
+            running.retain_mut(|(slice, step)| {
+                let goes_on = queued.join(task(slice), *step, slice.elements.len());
+                *step += 1;
+                if !goes_on {
+                    schedule.end(slice);
+                }
+                goes_on
+            });
+            online.exchange(queued);
+        }
+
+        let (in_bits, in_field): (Vec<&crate::placement::Output>, _) =
+            placement.outputs.iter().partition(|output| output.bit_width.is_some());
+        for output in &in_field {
+            output.to.inspect(|&owner| {
+                online.field.demand.masks[owner] += instructions[output.value].len
+            });
+        }
+        if in_bits.is_empty() || !in_field.is_empty() {
+            online.open(Round::revealing(
+                in_field.iter().map(|output| instructions[output.value].len).sum(),
+            ));
+        }
+        if !in_bits.is_empty() {
+            online.field.check();
+            online.reveal_bits();
+        }
+
+        let Rounds { field: mut online, .. } = online;
+        let making = online.provide_for_making::<F>();
+        let boolean =
+            placement.uses_boolean_domain().then(|| BooleanWork::of::<F>(code, placement));
+        Self {
+            strategy: placement.strategy,
+            online_rounds: online.rounds,
+            rounds: online.rounds + making.rounds,
+            bytes: online.bytes.iter().zip(&making.bytes).map(|(a, b)| a + b).collect(),
+            masks_a_padding: making.inputs as f64
+                / online.demand.paddings.values().sum::<usize>().max(1) as f64,
+            array_bytes: most_live as u64
+                + boolean.as_ref().map_or(0, |work| work.usage.garbled_bytes),
+            demand: online.demand,
+            boolean,
+        }
+    }
+
+    pub fn suits(&self, protocol: Protocol) -> bool {
+        !self.strategy.tiled || protocol == Protocol::LowGear
+    }
+
+    /// What one run takes in the field, with or without a kit of Boolean material.
+    pub fn field_demand(&self, has_kit: bool) -> Demand {
+        let mut demand = self.demand.clone();
+        self.boolean.iter().filter(|_| !has_kit).for_each(|work| demand.add(&work.demand));
+        demand
+    }
+}
+
+impl BooleanWork {
+    fn of<F: ProgramField>(code: &Code, placement: &Placement) -> Self {
+        let (parties, mut usage) = (code.parties.len(), Usage::default());
+        for instruction in placement.instructions.iter().filter(|each| each.is_boolean()) {
+            usage.add(&Usage::of(instruction, &placement.instructions, parties));
+        }
+        usage.making_rounds += if usage.garbled_bytes > 0 { 5 } else { 1 };
+        let [(demand, fast), (_, slow)] = [false, true]
+            .map(|is_link_slow| usage.material.making::<F>(code.security, parties, is_link_slow));
+        Self { usage, demand, making: [fast, slow] }
+    }
+}
+
+/// Of the kinds that can be stored.
+pub fn repeated(demand: &Demand, runs: usize) -> Demand {
+    demand_of(amounts(demand).map(|amount| amount.saturating_mul(runs)))
+}
+
+/// The kinds of material that can be stored: triples, bits, and each party's masks.
+pub fn kinds(parties: &[String]) -> impl Iterator<Item = String> {
+    ["triples".into(), "bits".into()]
+        .into_iter()
+        .chain(parties.iter().map(|name| format!("masks of {name}")))
+}
+
+pub const TRIPLES: usize = 0;
+pub const BITS: usize = 1;
+pub const FIRST_MASKS: usize = 2;
+
+/// By kind.
+pub fn amounts(demand: &Demand) -> impl Iterator<Item = usize> {
+    [demand.triples, demand.bits].into_iter().chain(demand.masks.iter().copied())
+}
+
+pub fn demand_of(amounts: impl Iterator<Item = usize>) -> Demand {
+    let amounts: Vec<usize> = amounts.collect();
+    let masks = amounts[FIRST_MASKS..].to_vec();
+    Demand { triples: amounts[TRIPLES], bits: amounts[BITS], masks, ..Demand::default() }
+}
