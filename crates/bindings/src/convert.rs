@@ -139,6 +139,8 @@ pub fn estimate<'py>(py: Python<'py>, estimate: &Estimate) -> PyResult<Bound<'py
         estimate.alternatives.iter().map(price).collect::<PyResult<Vec<_>>>()?,
     )?;
     dict.set_item("online_rounds", estimate.online_rounds)?;
+    dict.set_item("set_up_bytes", estimate.set_up_bytes)?;
+    dict.set_item("peak_bytes", estimate.peak_bytes)?;
     dict.set_item("array_bytes", estimate.array_bytes)?;
     dict.set_item(
         "instructions",

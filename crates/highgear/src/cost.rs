@@ -45,6 +45,19 @@ pub fn cost<F: PrimeField>(
     cost
 }
 
+/// About the most bytes that a party holds for keys and batches. The factors are fitted to real runs.
+pub fn memory<F: PrimeField>(demand: &Demand, security: Security, threads: usize) -> usize {
+    let Ok(parameters) = Parameters::derive(F::BITS, security, demand.masks.len()) else {
+        return 0;
+    };
+    let blocks =
+        batch::product_blocks(&parameters, threads, Kind::Triples, demand.triples + demand.bits);
+    let proven = blocks.iter().sum::<usize>() * Kind::Triples.ciphertexts();
+    let in_transit = 2 * parameters.parties + 4;
+    let ciphertexts = proven + blocks.len() * (parameters.repetitions() + in_transit);
+    4 * ciphertexts * 16 * parameters.primes.len() * parameters.degree
+}
+
 /// The fraction of a new key's life that it takes, on any number of channels.
 pub fn life_needed<F: PrimeField>(demand: &Demand, security: Security) -> f64 {
     let parameters = Parameters::derive(F::BITS, security, demand.masks.len());

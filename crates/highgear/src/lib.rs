@@ -28,7 +28,7 @@ use net::Abort;
 use spdz::{Masks, Party, Preprocessing, Security, Square, Triple, sacrifice};
 use symmetric::Digest;
 
-pub use self::cost::{cost, life_needed};
+pub use self::cost::{cost, life_needed, memory};
 use self::engine::Engine;
 pub use self::keygen::SecretKey;
 use self::keys::Keys;

@@ -24,6 +24,8 @@ pub struct Sizes {
     /// For each owner.
     pub most_masks: usize,
     pub channels: usize,
+    /// The bytes of the keys, and of all threads' scratch space.
+    pub lasting: usize,
 }
 
 impl Sizes {
@@ -38,6 +40,7 @@ impl Sizes {
         // Each peer's key stays, and a ciphertext may be queued for each.
         let room = MEMORY.saturating_sub(4 * peers * polynomial) / 2;
         let channel = (10 + 2 * peers) * polynomial;
+        let channels = (room / channel).clamp(1, channels);
         Self {
             slots: degree - 1,
             room,
@@ -45,7 +48,8 @@ impl Sizes {
             column,
             polynomial,
             most_masks: (degree - 1) * (MASK_MEMORY / (4 * column * parties)).max(1),
-            channels: (room / channel).clamp(1, channels),
+            channels,
+            lasting: 4 * peers * polynomial + channels * channel,
         }
     }
 

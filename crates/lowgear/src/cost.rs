@@ -41,6 +41,18 @@ pub fn cost<F: PrimeField>(
     )
 }
 
+/// About the most bytes that a party holds for keys and batches. The factors are fitted to real runs.
+pub fn memory<F: PrimeField>(demand: &Demand, security: Security, threads: usize) -> usize {
+    let (parties, share) = (demand.masks.len(), 2 * F::BYTES);
+    let parameters = Parameters::new::<F>(security, parties);
+    let sizes = Sizes::new(&parameters, F::BYTES, parties, threads.max(1));
+    let batch = |(tile, count): (Tile, usize)| {
+        sizes.blocks(count.min(sizes.most_tiles(tile))) * parameters.degree * tile.shares() * share
+    };
+    let masks: usize = demand.masks.iter().map(|&count| count.min(sizes.most_masks) * share).sum();
+    (sizes.lasting + masks) * 3 / 2 + products(demand).map(batch).sum::<usize>() * 9 / 4
+}
+
 /// The fraction of new keys' life that it takes, on any number of channels.
 pub fn life_needed<F: PrimeField>(demand: &Demand, security: Security) -> f64 {
     let parameters = Parameters::new::<F>(security, demand.masks.len());

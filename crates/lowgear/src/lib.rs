@@ -25,7 +25,7 @@ use net::Abort;
 use spdz::{Masks, Party, Preprocessing, Share, Tile, Triple};
 
 use self::batch::Sizes;
-pub use self::cost::{cost, life_needed};
+pub use self::cost::{cost, life_needed, memory};
 use self::parameters::{MOST_CIPHERTEXTS, MOST_TERMS, PRODUCT_WEIGHT, Parameters};
 use self::products::{Set, useful};
 pub use self::tiling::tile_for;

@@ -69,3 +69,18 @@ pub fn cost<F: GadgetField>(demand: &Demand, threads: usize, allows_lpn: bool) -
         seconds: peers as f64 * (SET_UP_SECONDS + blocks * SECONDS_A_BLOCK + stretching),
     }
 }
+
+/// About the most bytes that a party holds for batches. The factor is fitted to real runs.
+pub fn memory<F: GadgetField>(demand: &Demand, threads: usize, allows_lpn: bool) -> usize {
+    let (parties, triples) = (demand.masks.len(), demand.triples + demand.bits);
+    let transfers =
+        triples.min(threads * extension_batch(parties - 1)) * tau::<F>() * F::BITS * (parties - 1);
+    let masks: usize = demand.masks.iter().map(|&count| count.min(threads * MASK_BATCH)).sum();
+    let shares = triples.min(threads * TRIPLE_BATCH) * VALUES * parties + masks;
+    let voles = if allows_lpn && vole::pays::<F>(CODE, demand) {
+        CODE.leaves() * CODE.trees * (parties - 1)
+    } else {
+        0
+    };
+    (32 * transfers + (2 * shares + voles) * F::BYTES) * 7 / 4
+}

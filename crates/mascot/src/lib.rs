@@ -19,7 +19,7 @@ use spdz::{Candidate, Demand, Masks, Party, Preprocessing, Share, ShareField, Tr
 use symmetric::Prg;
 
 use self::authenticate::Batch;
-pub use self::cost::cost;
+pub use self::cost::{cost, memory};
 use self::vole::Voles;
 use self::worker::Worker;
 

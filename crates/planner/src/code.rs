@@ -10,7 +10,7 @@ use spdz::input::Request;
 use symmetric::Digest;
 
 use crate::block_functions::Blocks;
-use crate::placement::{Placement, Strategy};
+use crate::placement::{Choice, Placement, Strategy};
 use crate::{check_field, security_level};
 
 pub struct Code {
@@ -18,7 +18,8 @@ pub struct Code {
     pub security: Security,
     pub digest: Digest,
     pub(crate) blocks: Blocks,
-    /// By strategy, each made when it is first needed.
+    /// Both by strategy, each made when it is first needed. Tiles change no choice of domain.
+    pub(crate) choices: [OnceLock<Choice>; Strategy::ALL.len()],
     pub(crate) placements: [[OnceLock<Result<Placement, Refusal>>; 2]; Strategy::ALL.len()],
 }
 
@@ -39,7 +40,8 @@ impl Code {
         let (digest, blocks) =
             (ir::digest(text, &blobs), Blocks::read(&listing, &blobs, security)?);
         let program = Program::new(listing, blobs, &blocks)?;
-        let code = Self { program, security, digest, blocks, placements: Default::default() };
+        let (choices, placements) = Default::default();
+        let code = Self { program, security, digest, blocks, choices, placements };
         code.placement(code.plainest_strategy())?;
         Ok(code)
     }

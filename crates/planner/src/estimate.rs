@@ -6,7 +6,7 @@ use spdz::Demand;
 use spdz::cost::Cost;
 
 use crate::calibrate::slowness;
-use crate::itemise::InstructionCost;
+use crate::itemise::{InstructionCost, Traffic};
 use crate::job::Job;
 use crate::placement::Strategy;
 use crate::workload::{Workload, amounts};
@@ -34,6 +34,10 @@ pub struct Estimate {
     pub assumptions: Vec<&'static str>,
     /// By instruction of the listing.
     pub instructions: Vec<InstructionCost>,
+    /// What no instruction causes, such as keys. With the instructions' bytes it is the price's.
+    pub set_up_bytes: u64,
+    /// The most that the engine holds at once for one party.
+    pub peak_bytes: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +54,7 @@ pub struct Price {
     pub helpers: usize,
     /// The seconds that decide. For a preparation they include the runs that it is for.
     pub rank: f64,
+    pub(crate) traffic: Traffic,
 }
 
 /// The part of a workload that a job does.
@@ -134,6 +139,7 @@ impl Code {
         let work = (cost(1).seconds + spread) / SECONDS_FOR_A_THREAD;
         let threads = options.threads.min(work as usize).max(1);
         let Cost { mut bytes, mut rounds, seconds: making } = cost(threads);
+        let for_field = bytes.clone();
         let making = slowness(protocol) * (making + spread) / options.cores.min(threads as f64);
         let helpers = kit.filter(|_| part.online).map_or(0, |(work, _)| {
             let ands = work.usage.material.tinyot.triples.get(&Shape::AND).unwrap_or(&0);
@@ -173,7 +179,11 @@ impl Code {
         // This work is the same under every protocol, so MASCOT wins a job that needs none.
         let serial = slowness(Protocol::Mascot) * serial / options.cores.min(1.0);
 
-        let to_each_peer = bytes.into_iter().max().unwrap_or(0);
+        let party = (0..parties).max_by_key(|&party| bytes[party]).expect("there are parties");
+        let (to_each_peer, field) = (bytes[party], for_field[party]);
+        let boolean = kit.map_or(0, |(_, making)| making.bytes[party] * part.kits as u64);
+        let online = to_each_peer - field - boolean;
+        let traffic = Traffic { party, with_keys: part.with_keys, field, boolean, online };
         let seconds = options.network.map_or(making + serial, |network| {
             let sending = 8.0 * to_each_peer as f64 / network.bits_per_second;
             // MASCOT streams, and the others take turns to compute and to send.
@@ -184,7 +194,17 @@ impl Code {
         let (nonlinear, bytes_sent) =
             (workload.strategy.domain, to_each_peer * (parties as u64 - 1));
         let tiled = workload.strategy.tiled;
-        Price { protocol, nonlinear, tiled, bytes_sent, seconds, threads, helpers, rank: seconds }
+        Price {
+            protocol,
+            nonlinear,
+            tiled,
+            bytes_sent,
+            seconds,
+            threads,
+            helpers,
+            rank: seconds,
+            traffic,
+        }
     }
 
     /// Takes the fastest with the protocol asked for. Gives its workload too. HighGear assumes the
@@ -220,13 +240,17 @@ impl Code {
                 (each.strategy.domain, each.strategy.tiled) == (chosen.nonlinear, chosen.tiled)
             })
             .expect("it was priced");
+        let instructions = self.itemise::<F>(&chosen, workload, options)?;
+        let itemised: u64 = instructions.iter().map(|cost| cost.bytes_sent).sum();
         let estimate = Estimate {
             chosen,
             alternatives: prices,
             online_rounds: workload.online_rounds,
-            array_bytes: workload.array_bytes,
+            array_bytes: workload.memory.arrays as u64,
             assumptions: options.ruled_out.assumptions(chosen.protocol, workload.boolean.is_some()),
-            instructions: self.itemise::<F>(chosen.protocol, workload, options)?,
+            instructions,
+            set_up_bytes: chosen.bytes_sent.saturating_sub(itemised),
+            peak_bytes: self.peak_bytes::<F>(&chosen, workload, options),
         };
         Ok((estimate, workload))
     }

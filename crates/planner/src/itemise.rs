@@ -1,16 +1,18 @@
-//! What each instruction of the listing costs, at the prices of a large job.
+//! What each instruction of the listing takes, and its part of the bytes that the run sends.
+//!
+//! Material is made in batches. The bytes of each kind, with what rounding up to whole batches adds,
+//! are shared among the instructions by how much of it they use.
+
+use std::collections::BTreeMap;
 
 use ir::Refusal;
-use spdz::Demand;
 use spdz::cost::Round;
+use spdz::{Demand, Tile};
 
-use crate::protocol::ProgramField;
-use crate::rounds::Rounds;
+use crate::rounds::{BYTES_A_ROUND, Rounds};
 use crate::usage::Usage;
 use crate::workload::Workload;
-use crate::{Code, Options, Protocol};
-
-const MANY: usize = 1 << 24;
+use crate::{Code, Options, Price, ProgramField};
 
 #[derive(Clone, Copy, Default)]
 pub struct InstructionCost {
@@ -24,79 +26,180 @@ pub struct InstructionCost {
     pub bytes_sent: u64,
 }
 
+/// What the busiest party sends to each peer: for each domain's material, and in the online phase.
+#[derive(Clone, Copy)]
+pub(crate) struct Traffic {
+    pub party: usize,
+    pub with_keys: bool,
+    pub field: u64,
+    pub boolean: u64,
+    pub online: u64,
+}
+
+/// What bytes are sent for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Triples,
+    Bits,
+    Masks,
+    Tiles(Tile),
+    BooleanBits,
+    DaBits,
+    Online,
+}
+
 impl Code {
-    pub fn itemise<F: ProgramField>(
+    pub(crate) fn itemise<F: ProgramField>(
         &self,
-        protocol: Protocol,
+        price: &Price,
         workload: &Workload,
         options: &Options,
     ) -> Result<Vec<InstructionCost>, Refusal> {
         let (parties, placement) = (self.parties.len(), self.placement(workload.strategy)?);
-        let is_link_slow = options.is_link_slow();
-        let price = |demand: Demand| {
-            let cost = protocol.cost::<F>(&demand, self.security, 1, false, options.ruled_out);
-            cost.bytes[0] as f64 / MANY as f64
-        };
-        let triple = price(Demand { triples: MANY, ..Demand::none(parties) });
-        let bit = price(Demand { bits: MANY, ..Demand::none(parties) });
-        let mask =
-            price(Demand { masks: vec![MANY; parties], ..Demand::none(parties) }) + F::BYTES as f64;
-        let [boolean_bit, dabit] = workload.boolean.as_ref().map_or([0.0; 2], |work| {
-            let material = &work.usage.material;
-            let gates = material.tinyot.cost(self.security, parties, is_link_slow).bytes[0] as f64;
-            let masks = work.demand.masks[0] as f64 * (mask - F::BYTES as f64);
-            let numbers = work.making[usize::from(is_link_slow)].bytes[0] as f64 - gates + masks;
-            [(gates, material.tinyot.bits()), (numbers, material.number_bits(F::BITS))]
-                .map(|(bytes, count)| bytes / count.max(1) as f64)
+        let busiest = price.traffic.party;
+        let masks_a_dabit = workload.boolean.as_ref().map_or(0.0, |work| {
+            work.demand.masks[busiest] as f64
+                / work.usage.material.number_bits(F::BITS).max(1) as f64
         });
 
-        let (mut costs, mut inputs) =
-            (vec![InstructionCost::default(); self.nodes.len()], self.inputs::<F>());
+        let mut costs = vec![InstructionCost::default(); self.nodes.len()];
+        let mut users = BTreeMap::<Kind, Vec<(usize, f64)>>::new();
+        let mut takes = |origin: usize, kind: Kind, amount: f64| {
+            users.entry(kind).or_default().extend((amount > 0.0).then_some((origin, amount)));
+        };
+        let mut inputs = self.inputs::<F>();
         for (number, instruction) in placement.instructions.iter().enumerate() {
             let (mut alone, mut all) = (Rounds::new::<F>(parties), Round::default());
             let request = placement.inputs.binary_search(&number).ok().and_then(|_| inputs.next());
             if let Some((_, request, _)) = request.filter(|_| instruction.planes == 0) {
                 alone.field.input(&[request]);
-                alone.field.bytes.fill(0);
             }
             alone.alone::<F>(instruction, &placement.instructions);
-            if let Some(task) = &instruction.task {
+            let mut rounds = 0;
+            if let Some(task) = instruction.task.as_ref().filter(|task| task.count > 0) {
                 alone.field.start(&task.script, task.count);
                 task.script.rounds.iter().for_each(|&round| all.join(round, task.count));
+                rounds = (task.script.rounds.len() + task.ticks.len()) as u64;
             }
             let Usage { material, bytes, .. } =
                 Usage::of(instruction, &placement.instructions, parties);
-            let Demand { triples, bits, tiles, paddings, cubes, blinds, .. } = alone.field.demand;
-            let (triples, bits) = (triples + 2 * (cubes + blinds), bits + blinds);
+            let Demand { triples, bits, masks, tiles, paddings, cubes, blinds } =
+                alone.field.demand;
+            let triples =
+                triples + 2 * (cubes + blinds) + all.products + (parties - 1) * material.complete;
+            let (bits, dabits) = (bits + blinds, material.number_bits(F::BITS));
+            let for_paddings = paddings.values().sum::<usize>() as f64 * workload.masks_a_padding;
+            // Every party inputs as much for a padding or a daBit.
+            let own_masks = for_paddings / parties as f64;
+            let online = alone.field.bytes[busiest]
+                + bytes
+                + (all.openings() * F::BYTES) as u64
+                + rounds * BYTES_A_ROUND;
 
-            let triples = triples + all.products + (parties - 1) * material.complete;
-            let dabits = material.number_bits(F::BITS);
-            let masks = alone.field.inputs as f64
-                + paddings.values().sum::<usize>() as f64 * workload.masks_a_padding;
-            // An input's masks are all one owner's, and the others are spread over the parties.
-            let own_masks = if request.is_some() { masks } else { masks / parties as f64 };
-            let in_tiles: usize = tiles.iter().map(|(tile, count)| tile.products() * count).sum();
-            let tiles = (in_tiles > 0).then(|| price(Demand { tiles, ..Demand::none(parties) }));
-            let making = tiles.map_or(0.0, |price| price * MANY as f64)
-                + triples as f64 * triple
-                + bits as f64 * bit
-                + own_masks * mask
-                + material.tinyot.bits() as f64 * boolean_bit
-                + dabits as f64 * dabit;
-            let online = alone.field.bytes[0] + bytes + (all.openings() * F::BYTES) as u64;
+            let origin = instruction.origin;
+            takes(origin, Kind::Triples, triples as f64);
+            takes(origin, Kind::Bits, bits as f64);
+            takes(
+                origin,
+                Kind::Masks,
+                masks[busiest] as f64 + own_masks + dabits as f64 * masks_a_dabit,
+            );
+            tiles.iter().for_each(|(&tile, &count)| takes(origin, Kind::Tiles(tile), count as f64));
+            takes(origin, Kind::BooleanBits, material.tinyot.bits() as f64);
+            takes(origin, Kind::DaBits, dabits as f64);
+            takes(origin, Kind::Online, online as f64 + own_masks * F::BYTES as f64);
 
-            let cost = &mut costs[instruction.origin];
-            cost.triples += triples + in_tiles;
-            cost.bits += bits + dabits;
-            cost.inputs += masks.round() as usize;
-            cost.gates += material
+            let gates = material
                 .tinyot
                 .triples
                 .iter()
-                .map(|(shape, count)| shape.left * shape.right * count)
-                .sum::<usize>();
-            cost.bytes_sent += (making as u64 + online) * (parties as u64 - 1);
+                .map(|(shape, count)| shape.left * shape.right * count);
+            let cost = &mut costs[origin];
+            cost.triples +=
+                triples + tiles.iter().map(|(tile, count)| tile.products() * count).sum::<usize>();
+            cost.bits += bits + dabits;
+            cost.inputs += alone.field.inputs + for_paddings.round() as usize;
+            cost.gates += gates.sum::<usize>();
+        }
+        for output in &placement.outputs {
+            let instruction = &placement.instructions[output.value];
+            let (origin, len) = (instruction.origin, instruction.len as f64);
+            let bits = output.bit_width.map_or(F::BITS, |bit_width| bit_width.total());
+            takes(origin, Kind::Online, len * bits as f64 / 8.0);
+            if output.to == Some(busiest) && output.bit_width.is_none() {
+                takes(origin, Kind::Masks, len);
+            }
+        }
+
+        let mut sent = vec![0.0; self.nodes.len()];
+        for (kind, bytes) in self.bytes_by_kind::<F>(price, workload, options) {
+            let users = users.remove(&kind).unwrap_or_default();
+            let all: f64 = users.iter().map(|(_, amount)| amount).sum();
+            users.into_iter().for_each(|(origin, amount)| sent[origin] += bytes * amount / all);
+        }
+        for (cost, to_each_peer) in costs.iter_mut().zip(sent) {
+            cost.bytes_sent = (to_each_peer * (parties - 1) as f64) as u64;
         }
         Ok(costs)
     }
+
+    /// The busiest party's bytes to each peer, without those of setting up.
+    fn bytes_by_kind<F: ProgramField>(
+        &self,
+        price: &Price,
+        workload: &Workload,
+        options: &Options,
+    ) -> Vec<(Kind, f64)> {
+        let (parties, Traffic { party, with_keys, field, boolean, online }) =
+            (self.parties.len(), price.traffic);
+        let making = |demand: &Demand, with_keys| {
+            let cost = price.protocol.cost::<F>(
+                demand,
+                self.security,
+                price.threads,
+                with_keys,
+                options.ruled_out,
+            );
+            cost.bytes[party]
+        };
+        let (none, Demand { triples, bits, masks, tiles, .. }) =
+            (|| Demand::none(parties), workload.field_demand(false));
+        let tiles = tiles.into_iter().map(|(tile, count)| {
+            (Kind::Tiles(tile), Demand { tiles: [(tile, count)].into(), ..none() })
+        });
+        let kinds = [
+            (Kind::Triples, Demand { triples, ..none() }),
+            (Kind::Bits, Demand { bits, ..none() }),
+            (Kind::Masks, Demand { masks, ..none() }),
+        ];
+        let idle = making(&none(), false);
+        let apart = kinds
+            .into_iter()
+            .chain(tiles)
+            .map(|(kind, demand)| (kind, making(&demand, false).saturating_sub(idle)));
+        let mut bytes =
+            in_proportion(field.saturating_sub(making(&none(), with_keys)), apart.collect());
+
+        if let Some(work) = &workload.boolean {
+            let is_link_slow = options.is_link_slow();
+            let making = |demand: &boolean::Demand| {
+                demand.cost(self.security, parties, is_link_slow).bytes[party]
+            };
+            let (set_up, with_bits) =
+                (making(&Default::default()), making(&work.usage.material.tinyot));
+            let all = work.making[usize::from(is_link_slow)].bytes[party];
+            let apart = [
+                (Kind::BooleanBits, with_bits.saturating_sub(set_up)),
+                (Kind::DaBits, all.saturating_sub(with_bits)),
+            ];
+            bytes.extend(in_proportion(boolean.saturating_sub(set_up), apart.into()));
+        }
+        bytes.push((Kind::Online, online as f64));
+        bytes
+    }
+}
+
+fn in_proportion(total: u64, parts: Vec<(Kind, u64)>) -> Vec<(Kind, f64)> {
+    let scale = total as f64 / parts.iter().map(|(_, part)| part).sum::<u64>().max(1) as f64;
+    parts.into_iter().map(|(kind, part)| (kind, part as f64 * scale)).collect()
 }

@@ -8,6 +8,7 @@ mod code;
 mod estimate;
 mod itemise;
 pub mod job;
+mod memory;
 mod options;
 mod parameters;
 pub mod placement;

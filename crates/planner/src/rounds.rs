@@ -11,7 +11,7 @@ use crate::placement::PlacedOp::{self, Listed};
 use crate::placement::{BitOp, BitSort, Instruction, Task, Tick};
 
 /// A frame, a TLS record, and perhaps a hash.
-const BYTES_A_ROUND: u64 = 48;
+pub const BYTES_A_ROUND: u64 = 48;
 
 pub struct Rounds {
     /// Its rounds include the Boolean ones.

@@ -3,6 +3,7 @@
 use spdz::Demand;
 use spdz::cost::{Cost, Round};
 
+use crate::memory::{Gauge, Memory};
 use crate::placement::{Placement, Strategy};
 use crate::protocol::ProgramField;
 use crate::rounds::{Queued, Rounds};
@@ -22,8 +23,7 @@ pub struct Workload {
     pub bytes: Vec<u64>,
     /// The mean number of input masks that one padding takes.
     pub masks_a_padding: f64,
-    /// The most that the program's own arrays take at once.
-    pub array_bytes: u64,
+    pub(crate) memory: Memory,
 }
 
 #[derive(Clone)]
@@ -51,29 +51,24 @@ impl Workload {
             online.compared_broadcast();
         }
 
-        let size = |number: usize| match instructions[number].planes {
-            0 => instructions[number].len * 2 * F::BYTES,
-            planes => instructions[number].len * planes * 32 * (parties - 1),
-        };
-        let (mut schedule, mut live, mut most_live) = (Schedule::new(placement), 0, 0);
+        let (mut schedule, mut gauge) =
+            (Schedule::new(placement), Gauge::new(placement, F::BYTES, parties));
         let mut running: Vec<(Slice, usize)> = Vec::new();
         let task =
             |slice: &Slice| instructions[slice.instruction].task.as_ref().expect("it started");
         loop {
             while let Some(action) = schedule.next_action() {
+                gauge.follow(&action);
                 match action {
-                    Action::Free(number) => live -= size(number),
+                    Action::Free(_) => {}
                     Action::Local(number) | Action::Alone(number) => {
                         online.alone::<F>(&instructions[number], instructions);
-                        live += size(number);
                     }
                     Action::Start(slice) => {
-                        live += if slice.elements.start == 0 { size(slice.instruction) } else { 0 };
                         online.field.start(&task(&slice).script, slice.elements.len());
                         running.push((slice, 0));
                     }
                 }
-                most_live = most_live.max(live);
             }
             if running.is_empty() {
                 break;
@@ -84,6 +79,7 @@ impl Workload {
                 *step += 1;
                 if !goes_on {
                     schedule.end(slice);
+                    gauge.end(slice);
                 }
                 goes_on
             });
@@ -118,8 +114,11 @@ impl Workload {
             bytes: online.bytes.iter().zip(&making.bytes).map(|(a, b)| a + b).collect(),
             masks_a_padding: making.inputs as f64
                 / online.demand.paddings.values().sum::<usize>().max(1) as f64,
-            array_bytes: most_live as u64
-                + boolean.as_ref().map_or(0, |work| work.usage.garbled_bytes),
+            memory: gauge.finish(
+                &online,
+                &making,
+                boolean.as_ref().map_or(0, |work| work.usage.garbled_bytes as usize),
+            ),
             demand: online.demand,
             boolean,
         }

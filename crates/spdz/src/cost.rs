@@ -72,6 +72,9 @@ pub struct Tally {
     pub bytes: Vec<u64>,
     /// Elements input, by all owners together.
     pub inputs: usize,
+    /// The most elements that have been input at once, and the most openings that have awaited a check.
+    pub most_input: usize,
+    pub most_unchecked: usize,
     element_bytes: usize,
     /// `None` just after a check.
     unchecked: Option<usize>,
@@ -84,6 +87,8 @@ impl Tally {
             rounds: 0,
             bytes: vec![0; parties],
             inputs: 0,
+            most_input: 0,
+            most_unchecked: 0,
             element_bytes,
             unchecked: Some(0),
         }
@@ -108,6 +113,7 @@ impl Tally {
         }
         self.demand.triples += round.products;
         self.unchecked = Some(self.unchecked.unwrap_or(0) + round.openings());
+        self.most_unchecked = self.most_unchecked.max(self.unchecked.unwrap_or(0));
         let bytes = round.openings() * self.element_bytes;
         let parties = self.bytes.len();
         if net::has_leaders(parties) {
@@ -134,8 +140,10 @@ impl Tally {
         let mut making =
             Self { demand: self.demand.clone(), ..Self::new(self.bytes.len(), F::BYTES) };
         while making.demand.paddings.values().any(|&count| count > 0) {
-            let (_, requests) = making.demand.next_paddings::<F>();
-            making.input(&requests);
+            let (requests, times) = making.demand.equal_paddings::<F>();
+            let mut batch = Self::new(self.bytes.len(), F::BYTES);
+            batch.input(&requests);
+            making.add_inputs(&batch, times);
         }
         tuples::tally(&mut making);
         (self.demand.triples, self.demand.bits) = (making.demand.triples, making.demand.bits);
@@ -143,9 +151,24 @@ impl Tally {
         making
     }
 
+    /// Counts so many times what another tally has counted of inputs alone.
+    fn add_inputs(&mut self, inputs: &Self, times: usize) {
+        self.demand.triples += times * inputs.demand.triples;
+        let masks = self.demand.masks.iter_mut().zip(&inputs.demand.masks);
+        masks.for_each(|(masks, more)| *masks += times * more);
+        self.rounds += times as u64 * inputs.rounds;
+        self.bytes
+            .iter_mut()
+            .zip(&inputs.bytes)
+            .for_each(|(bytes, more)| *bytes += times as u64 * more);
+        self.inputs += times * inputs.inputs;
+        self.most_input = self.most_input.max(inputs.most_input);
+    }
+
     pub(crate) fn share(&mut self, counts: &[usize]) {
         self.demand.masks.iter_mut().zip(counts).for_each(|(masks, count)| *masks += count);
         self.inputs += counts.iter().sum::<usize>();
+        self.most_input = self.most_input.max(counts.iter().sum());
         let element_bytes = self.element_bytes;
         self.send(|owner| counts[owner] * element_bytes);
     }

@@ -18,7 +18,7 @@ pub(crate) const ROWS: RangeInclusive<usize> = 2..=8;
 const SHORTEST_ROW: usize = 448;
 /// Secret bits in a batch, times peers. It bounds memory, and allows two parties at security 40
 /// three rows of AND triples, or four of 15 by 15 bits.
-const MOST_BITS: usize = 4_200_000;
+pub(super) const MOST_BITS: usize = 4_200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Batch {

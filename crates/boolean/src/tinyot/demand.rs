@@ -9,7 +9,7 @@ use spdz::cost::Cost;
 
 use super::Shape;
 use super::authenticate::padded;
-use super::buckets::Batch;
+use super::buckets::{Batch, MOST_BITS};
 use super::leaky::packed_bytes;
 use super::stock::RANDOM_BATCH;
 use super::zero_test::{test_triples, tested_bits};
@@ -61,14 +61,31 @@ impl Demand {
 
     fn batches(&self, security: Security, peers: usize) -> impl Iterator<Item = (Shape, Batch)> {
         self.triples.iter().flat_map(move |(&shape, &count)| {
-            let mut wanted = count;
+            let next = move |wanted| Batch::for_triples(security, peers, shape, wanted);
+            // While more are wanted than any batch holds, all batches are alike.
+            let (mut wanted, full) = (count, (count >= MOST_BITS).then(|| next(MOST_BITS)));
             std::iter::from_fn(move || {
-                let batch =
-                    (wanted > 0).then(|| Batch::for_triples(security, peers, shape, wanted))?;
+                let batch = full
+                    .filter(|_| wanted >= MOST_BITS)
+                    .or_else(|| (wanted > 0).then(|| next(wanted)))?;
                 wanted = wanted.saturating_sub(batch.len);
                 Some((shape, batch))
             })
         })
+    }
+
+    /// About the most bytes that batches take, if so many more threads make AND triples. The factor
+    /// is fitted to real runs.
+    pub fn memory(&self, security: Security, parties: usize, helpers: usize) -> usize {
+        let peers = parties - 1;
+        let first = |(&shape, &count): (&Shape, &usize)| {
+            let Batch { rows, len } = Batch::for_triples(security, peers, shape, count);
+            (rows + 1) * len * shape.bits()
+        };
+        let bits = self.triples.iter().map(first).max().unwrap_or(0)
+            + self.random.min(RANDOM_BATCH / peers);
+        // A bit has a MAC and a key for each peer.
+        (1 + helpers) * bits * 32 * peers * 2 / 3
     }
 
     /// Of making it all under a fresh key.

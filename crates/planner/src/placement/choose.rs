@@ -5,11 +5,8 @@
 //! estimate then compares whole placements on the real machines and network.
 
 use ir::{Op, Operator};
-use petgraph::Direction::{Incoming, Outgoing};
-use petgraph::algo::dinics;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::EdgeRef;
 
+use super::cut::{SINK, SOURCE, sink_side};
 use super::graph::{Factor, Graph};
 use super::{Nonlinear, Strategy};
 
@@ -72,14 +69,16 @@ pub fn choose(graph: &Graph, strategy: Strategy) -> Choice {
     }
 
     // What stays on the source's side is in the field.
-    let mut network = DiGraph::<(), u128, usize>::default();
-    let [field, bits] = [(); 2].map(|()| network.add_node(()));
-    let place =
-        |number: usize| if graph.has_circuit(number) { network.add_node(()) } else { field };
-    let places: Vec<NodeIndex<usize>> = (0..count).map(place).collect();
-    let join = |network: &mut DiGraph<(), u128, usize>, from, to, price: f64| {
+    let (field, bits, mut vertices, mut edges) = (SOURCE, SINK, SINK + 1, Vec::new());
+    let mut new_vertex = || {
+        vertices += 1;
+        vertices - 1
+    };
+    let place = |number: usize| if graph.has_circuit(number) { new_vertex() } else { field };
+    let places: Vec<usize> = (0..count).map(place).collect();
+    let mut join = |from, to, price: f64| {
         if from != to && to != field && price > 0.0 {
-            network.add_edge(from, to, ((price * 1e3) as u128).min(UNCUT));
+            edges.push((from, to, ((price * 1e3) as u128).min(UNCUT)));
         }
     };
     for (number, users) in
@@ -88,36 +87,23 @@ pub fn choose(graph: &Graph, strategy: Strategy) -> Choice {
         let (Some(users), place) = (users, places[number]) else { continue };
         if place != field {
             let (in_field, in_bits) = (pricing.in_field(number), pricing.in_bits(number));
-            join(&mut network, field, place, in_bits - in_field.min(in_bits));
-            join(&mut network, place, bits, in_field - in_field.min(in_bits));
-            let back = network.add_node(());
-            users.iter().for_each(|&user| join(&mut network, places[user], back, NEVER));
-            join(&mut network, back, place, pricing.to_field(number, graph.width(number)));
+            join(field, place, in_bits - in_field.min(in_bits));
+            join(place, bits, in_field - in_field.min(in_bits));
+            let back = new_vertex();
+            users.iter().for_each(|&user| join(places[user], back, NEVER));
+            join(back, place, pricing.to_field(number, graph.width(number)));
         }
         let readers = Vec::from_iter(users.iter().copied().filter(|&user| places[user] != field));
         if let Some(width) = readers.iter().map(|&user| graph.bits_read(user, number)).max() {
-            let across = network.add_node(());
-            join(&mut network, place, across, pricing.to_bits(number, width));
-            readers.into_iter().for_each(|user| join(&mut network, across, places[user], NEVER));
+            let across = new_vertex();
+            join(place, across, pricing.to_bits(number, width));
+            readers.into_iter().for_each(|user| join(across, places[user], NEVER));
         }
     }
 
-    // The nodes from which more could flow to the sink are the fewest that can be in bits.
-    let (_, flows) = dinics(&network, field, bits);
-    let (mut reached, mut unseen) = (vec![false; network.node_count()], vec![bits]);
-    while let Some(node) = unseen.pop() {
-        if !std::mem::replace(&mut reached[node.index()], true) {
-            let with_room = network
-                .edges_directed(node, Incoming)
-                .filter(|edge| flows[edge.id().index()] < *edge.weight());
-            unseen.extend(with_room.map(|edge| edge.source()));
-            let with_flow =
-                network.edges_directed(node, Outgoing).filter(|edge| flows[edge.id().index()] > 0);
-            unseen.extend(with_flow.map(|edge| edge.target()));
-        }
-    }
+    let in_bits = sink_side(vertices, &edges);
     Choice {
-        in_bits: places.iter().map(|place| reached[place.index()]).collect(),
+        in_bits: places.iter().map(|&place| in_bits[place]).collect(),
         compares_in_bits: (0..count).map(|number| pricing.compares_in_bits(number)).collect(),
     }
 }

@@ -6,6 +6,7 @@ mod bit_op;
 mod blocks;
 mod broadcasts;
 mod choose;
+mod cut;
 mod forms;
 mod graph;
 mod lower;
@@ -24,6 +25,7 @@ use spdz::shuffle::Tables;
 
 use self::PlacedOp::Listed;
 pub use self::bit_op::{BitOp, BitSort, MASK, Masked, Plane};
+pub(crate) use self::choose::Choice;
 use self::graph::Graph;
 pub use self::placed_op::PlacedOp;
 pub use self::tasks::{Task, Tick};
@@ -177,8 +179,8 @@ impl Code {
         let index = Strategy::ALL.iter().position(|&each| each == plain).expect("all are listed");
         let place = || {
             let graph = Graph::new(self);
-            let mut placement =
-                lower::lower(self, &graph, strategy, &choose::choose(&graph, strategy));
+            let choice = self.choices[index].get_or_init(|| choose::choose(&graph, plain));
+            let mut placement = lower::lower(self, &graph, strategy, choice);
             in_field!(of self, F => placement.choose_masks::<F>(self))?;
             placement.assign_tasks(self)?;
             Ok(placement)

@@ -52,7 +52,10 @@ fn limbs_for<F: PrimeField>(maximum: Option<F>, table_bits: usize) -> Vec<Limb<F
 impl<F: PrimeField> Layout<F> {
     /// The table size that needs the fewest inputs.
     pub(super) fn cheapest(pieces: &[Piece<F>]) -> Self {
-        let layouts = (1..=WIDEST_TABLE_BITS).map(|table_bits| Self::new(pieces, table_bits));
+        // Every table as wide as all the values gives the same layout.
+        let widest = pieces.iter().filter_map(|piece| Some(piece.maximum?.bit_length())).max();
+        let layouts = (1..=widest.unwrap_or(1).clamp(1, WIDEST_TABLE_BITS))
+            .map(|table_bits| Self::new(pieces, table_bits));
         layouts.min_by_key(|layout| layout.first_inputs() + layout.looked_up()).expect("some size")
     }
 

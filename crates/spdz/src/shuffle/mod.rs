@@ -15,7 +15,7 @@ use crate::input::Request;
 use crate::{Online, Share, ShareField};
 
 /// Switches that are input together, and products in one round. It bounds memory.
-const MOST_AT_ONCE: usize = 1 << 19;
+pub const MOST_AT_ONCE: usize = 1 << 19;
 
 /// The shape of `batch` tables, each stored column by column.
 #[derive(Clone, Copy, Debug)]

@@ -17,7 +17,7 @@ pub const PLACES_DIFFER: Check = Check("the places of rows are not a permutation
 
 /// In bits compared. A slice stays in the cache; what is under way bounds memory.
 const SLICE: usize = 1 << 13;
-const MOST_UNDER_WAY: usize = 1 << 20;
+pub const MOST_UNDER_WAY: usize = 1 << 20;
 
 /// How many bits a row's number adds to its key.
 pub fn index_bits(rows: usize) -> usize {

@@ -56,6 +56,16 @@ impl Demand {
         (widths, requests)
     }
 
+    /// Removes the next batch of paddings, and all that follow it with the same sizes. Gives what each
+    /// party inputs for one, and how many there are.
+    pub(crate) fn equal_paddings<F: PrimeField>(&mut self) -> (Vec<Request<F>>, usize) {
+        let fewest = self.paddings.values().filter(|&&count| count > 0).min();
+        let more = fewest.map_or(0, |count| (count / PADDING_BATCH).saturating_sub(1));
+        let wanted = self.paddings.values_mut().filter(|count| **count > 0);
+        wanted.for_each(|count| *count -= more * PADDING_BATCH);
+        (self.next_paddings().1, more + 1)
+    }
+
     /// Roughly proportional to the time that making it takes.
     pub(super) fn effort(&self) -> f64 {
         let tiles: usize = self.tiles.iter().map(|(tile, count)| tile.shares() * count / 3).sum();
