@@ -39,7 +39,9 @@ class Estimate(Price):
     alternatives: list[Price]  # The other protocols, fastest first.
     online_rounds: int
     array_bytes: int  # The most that a party's arrays take at once.
+    peak_bytes: int  # The most that the engine holds at once for one party.
     instructions: list[InstructionCost]
+    set_up_bytes: int  # With the instructions' bytes, they make `bytes_sent`.
 
 class StoredKey(TypedDict):
     party: str
@@ -71,8 +73,8 @@ def smallest_field(security: int) -> int:
 def widest_masked(field_bits: int, security: int, parties: int) -> int:
     """The largest `bits` that `less_than_zero`, `is_zero` and `shift_right` may have."""
 
-def widest_wrapping(field_bits: int, parties: int) -> int:
-    """The same for all but `shift_right`, under masks that wrap round the prime."""
+def sort_comparisons(batch: int, rows: int) -> int:
+    """How many a `sort` makes on average, rounded up."""
 
 def cores() -> int:
     """That this process may use, within its affinity and its container's quota."""
@@ -95,6 +97,40 @@ class Options:
         lpn: bool = True,  # Whether the party accepts that assumption.
         lattices: bool = True,
     ) -> None: ...
+
+class MaskBudget:
+    """Which masks can hide the comparisons and shifts of instructions that have no field yet."""
+
+    def __init__(
+        self,
+        instructions: str,  # As in a listing.
+        lengths: Sequence[int],
+        security: int,
+        parties: int,
+        may_use_bits: bool,
+    ) -> None: ...
+    def too_wide(self, field_bits: int) -> tuple[int, int] | None:
+        """The first instruction that no mask can hide, and the most bits that it could take."""
+
+    def suits(self, field_bits: int) -> bool:
+        """Whether all are hidden, and a larger field would be no cheaper."""
+
+    def wrap_from(self, field_bits: int) -> int | None:
+        """The fewest bits whose masks should wrap, if statistical ones would leak too much."""
+
+    def leakiest(self, field_bits: int) -> int | None:
+        """The instruction whose statistical masks hide least."""
+
+    def spare_bits(self) -> int:
+        """With so many to spare above each value, the masks would hide enough."""
+
+class RoughCosts:
+    """For choosing between algorithms, in triples and random bits. A table has one batch."""
+
+    def __init__(self, security: int, parties: int) -> None: ...
+    def comparison(self, bits: int) -> float: ...
+    def permute(self, rows: int, columns: int) -> float: ...
+    def sort(self, rows: int, columns: int, key_bits: int) -> float: ...
 
 class Code:
     def __init__(self, listing: str, blobs: Sequence[bytes]) -> None: ...
@@ -191,10 +227,10 @@ class Session:
         folder: Path | None = None,  # Keeps keys and material. Locked until the session closes.
         local: bool = False,  # All parties are on this machine: slow the links to `network`.
     ) -> None: ...
-    def exchange(self, note: bytes, on_waiting: OnWaiting | None = None) -> list[bytes]:
-        """Swaps one public note of at most 64 KiB with everyone; gives all, by party."""
+    def exchange(self, message: bytes, on_waiting: OnWaiting | None = None) -> list[bytes]:
+        """Swaps one public message of at most 64 KiB with everyone; gives all, by party."""
 
-    def settle(self, code: Code, on_waiting: OnWaiting | None = None) -> Estimate:
+    def negotiate(self, code: Code, on_waiting: OnWaiting | None = None) -> Estimate:
         """Agrees on the code and the protocol, and gives the cost with the stock that all hold."""
 
     def prepare(
@@ -216,7 +252,7 @@ class Session:
         on_progress: OnProgress | None = None,
         on_waiting: OnWaiting | None = None,  # Until every peer has approved.
     ) -> Outcome:
-        """Settles, unless that has been done; then runs, and closes."""
+        """Negotiates, unless that has been done; then runs, and closes."""
 
 def examine(
     identity: Identity,

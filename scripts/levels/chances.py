@@ -23,7 +23,7 @@ def bits(chance: Fraction) -> float:
 
 
 def of_job(setting: Setting, protocol: str) -> Chances:
-    """For a job that uses both worlds, where the level has both."""
+    """For a job that uses both domains, where the level has both."""
     own = {"MASCOT": _mascot, "LowGear": _lowgear, "HighGear": _highgear}[protocol]
     in_bits = _boolean(setting["boolean"], setting["prime"]) if setting["boolean"] else {}
     return _online(setting) | in_bits | own(setting)

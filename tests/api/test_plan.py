@@ -80,3 +80,30 @@ def test_a_slow_network_takes_longer():
 def test_faulty_sizes_are_refused(sizes, message):
     with pytest.raises(mpc.InputError, match=message):
         squares.plan(sizes)
+
+
+@pytest.mark.parametrize("protocol", ["mascot", "lowgear", "highgear"])
+@pytest.mark.parametrize("nonlinear", ["field", "tinyot", "garbled"])
+@pytest.mark.parametrize("rows", [3, 50_000])
+def test_the_lines_add_up_to_the_total(protocol, nonlinear, rows):
+    plan = squares.plan({"x": rows}, protocol=protocol, nonlinear=nonlinear).to_dict()
+    assert sum(line["bytes_sent"] for line in plan["lines"]) == plan["bytes_sent"]
+
+
+def test_a_batch_is_charged_to_the_line_that_needs_it():
+    """LowGear makes thousands of triples for one product, and its keys are no line's."""
+    inputs = {name: mpc.Input(name, mpc.Element()) for name in "ab"}
+    without, once = (
+        mpc.program(inputs)(function).plan(protocol="lowgear").to_dict()["lines"]
+        for function in (lambda a, b: {"z": a + b}, lambda a, b: {"z": a * b})
+    )
+    assert once[0]["line"] is None
+    assert once[0]["bytes_sent"] == pytest.approx(without[0]["bytes_sent"], rel=1e-3)
+    assert without[1]["bytes_sent"] < 1000 < 100_000 < once[1]["bytes_sent"]
+
+
+def test_memory_grows_with_the_arrays_and_is_in_the_text():
+    small, large = (squares.plan({"x": rows}) for rows in (3, 10_000_000))
+    # Two owners' shares and MACs, of 8 bytes at least.
+    assert large.to_dict()["peak_mb"] > small.to_dict()["peak_mb"] + 2 * 10 * 16
+    assert "MB of memory" in small.summary()

@@ -120,7 +120,7 @@ def descent(x, y):
 
 
 @pytest.mark.parametrize(
-    ("function", "most_bytes"), [(horner, 130), (filtered, 330), (descent, 130)]
+    ("function", "most_bytes"), [(horner, 130), (filtered, 340), (descent, 130)]
 )
 def test_a_factor_of_several_products_is_opened_once(function, most_bytes):
     """Apart, each product takes 160 bytes, and in the 128-bit field of `filtered` 370."""

@@ -28,6 +28,14 @@ def test_json(shell, command, protocol):
     assert got["stats"]["peak_mb"] > 1
 
 
+def test_the_plan_foresees_a_partys_memory(shell):
+    np.save(shell.folder / "v.npy", np.ones(100_000, int))
+    options = "--protocol=lowgear", "--threads=1"
+    plan = shell.json("plan", "dot.py", "--size=x=100000", "--size=y=100000", *options)
+    stats = shell.json("run", "dot.py", "--input=x=v.npy", "--input=y=v.npy", *options)["stats"]
+    assert plan["peak_mb"] == pytest.approx(stats["peak_mb"], rel=1 / 3)
+
+
 def test_only_results_go_to_standard_output(shell):
     source = (shell.folder / "gap.py").read_text()
     shell.write("gap.py", "print('loading')\n" + source.replace("return", "print('hi'); return"))

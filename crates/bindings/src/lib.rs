@@ -5,6 +5,7 @@ mod code;
 mod convert;
 mod identity;
 mod party;
+mod planning;
 mod stock;
 mod watch;
 mod workers;
@@ -16,8 +17,8 @@ use zeroizing_alloc::ZeroAlloc;
 
 use self::convert::{Options, Raise, RequirementFailed};
 
-/// Wipes all memory as it is freed, so that no dropped or outgrown buffer keeps a secret. The system's
-/// allocator would give each batch's memory back, and fault it in again page by page.
+/// Wipes all memory as it is freed, so that no dropped or outgrown buffer keeps a secret. The
+/// system's allocator would give each batch's memory back, and fault it in again page by page.
 #[global_allocator]
 static ALLOCATOR: ZeroAlloc<MiMalloc> = ZeroAlloc(MiMalloc);
 
@@ -42,11 +43,6 @@ fn smallest_field(security: usize) -> PyResult<usize> {
 #[pyfunction]
 fn widest_masked(field_bits: usize, security: usize, parties: usize) -> PyResult<usize> {
     planner::widest_masked(field_bits, security, parties).raise()
-}
-
-#[pyfunction]
-fn widest_wrapping(field_bits: usize, parties: usize) -> usize {
-    planner::widest_wrapping(field_bits, parties)
 }
 
 #[pyfunction]
@@ -102,7 +98,6 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(cores, module)?)?;
     module.add_function(wrap_pyfunction!(smallest_field, module)?)?;
     module.add_function(wrap_pyfunction!(widest_masked, module)?)?;
-    module.add_function(wrap_pyfunction!(widest_wrapping, module)?)?;
     module.add_function(wrap_pyfunction!(parameters, module)?)?;
     module.add_function(wrap_pyfunction!(measure, module)?)?;
     module.add_function(wrap_pyfunction!(stock::survey, module)?)?;
@@ -110,6 +105,9 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(party::examine, module)?)?;
     module.add_function(wrap_pyfunction!(workers::serve, module)?)?;
     module.add_class::<workers::Workers>()?;
+    module.add_function(wrap_pyfunction!(planning::sort_comparisons, module)?)?;
+    module.add_class::<planning::MaskBudget>()?;
+    module.add_class::<planning::RoughCosts>()?;
     module.add_class::<Options>()?;
     module.add_class::<circuit::Cipher>()?;
     module.add_class::<circuit::Circuit>()?;

@@ -138,21 +138,21 @@ impl Session {
         Ok(Self { session: Once::new(session), control })
     }
 
-    #[pyo3(signature = (note, on_waiting=None))]
+    #[pyo3(signature = (message, on_waiting=None))]
     fn exchange<'py>(
         &mut self,
         py: Python<'py>,
-        note: &[u8],
+        message: &[u8],
         on_waiting: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Vec<Vec<u8>>> {
         let mut session = self.session.take()?;
-        let messages = watch(py, &self.control, None, on_waiting, || session.exchange(note))?;
+        let messages = watch(py, &self.control, None, on_waiting, || session.exchange(message))?;
         self.session = Once::new(session);
         Ok(messages)
     }
 
     #[pyo3(signature = (code, on_waiting=None))]
-    fn settle<'py>(
+    fn negotiate<'py>(
         &mut self,
         py: Python<'py>,
         code: &Code,

@@ -128,7 +128,7 @@ fn compute<F: PrimeField, B: Backend<F>>(
             backend.permute(cells(key), cells(a), tables)
         }
         (&Listed(Op::Random { len }), ..) => backend.random(len),
-        (&Listed(Op::Exponentiate { a }), ..) => {
+        (&Listed(Op::Exponentiate { a, .. }), ..) => {
             let as_cell = |power| backend.one() * power;
             Ok(backend.exponentiate(cells(a))?.into_iter().map(as_cell).collect())
         }

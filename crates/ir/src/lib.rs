@@ -5,11 +5,14 @@ mod fields;
 mod integers;
 mod listing;
 mod program;
+#[cfg(test)]
+mod tests;
 
 pub use fields::{check_field_bits, curve_order, modulus};
 pub use integers::Integers;
 pub use listing::{
-    BitWidth, Blob, Function, Listing, Op, Operator, Output, matmul_factors, pieces, positions,
+    BitWidth, Blob, Function, Listing, Op, Operator, Output, Reason, matmul_factors, pieces,
+    positions,
 };
 pub use program::{BlockFunctions, Node, Program, digest, product};
 

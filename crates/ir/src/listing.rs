@@ -17,7 +17,7 @@ pub struct Listing {
     pub parties: Vec<String>,
     pub instructions: Vec<Op>,
     /// By instruction. One that has none stays in the field.
-    #[serde(default, rename = "spans")]
+    #[serde(default)]
     pub bit_widths: Vec<Option<BitWidth>>,
     pub outputs: Vec<Output>,
 }
@@ -137,6 +137,7 @@ pub enum Op {
     Require {
         flag: usize,
         a: usize,
+        reason: Reason,
     },
     Sort {
         key: usize,
@@ -197,9 +198,11 @@ pub enum Op {
     },
     Legendre {
         a: usize,
+        reason: Reason,
     },
     Exponentiate {
         a: usize,
+        reason: Reason,
     },
     Disclose {
         a: usize,
@@ -207,6 +210,7 @@ pub enum Op {
         width: usize,
         function: Function,
         context: usize,
+        reason: Reason,
     },
 }
 
@@ -216,6 +220,20 @@ pub enum Operator {
     And,
     Or,
     Xor,
+}
+
+/// Why an instruction may show everyone values that no mask of the protocol hides.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// The compiler has hidden them under a uniform mask, or a key that no party knows.
+    Masked,
+    /// They show only whether someone has cheated.
+    Guard,
+    /// They show whether a check holds. The plan lists it.
+    Check,
+    /// The plan lists them in these words.
+    Shows(String),
 }
 
 /// Of a row that has been revealed.
@@ -228,6 +246,26 @@ pub enum Function {
 }
 
 impl Op {
+    /// Whether it opens nothing, or has a reason that can be true of what it opens.
+    pub(crate) fn has_fitting_reason(&self) -> bool {
+        match self {
+            Self::Require { reason, .. }
+            | Self::Disclose { reason, .. }
+            | Self::Legendre { reason, .. }
+            | Self::Exponentiate { reason, .. } => match reason {
+                Reason::Shows(what) => !what.trim().is_empty(),
+                Reason::Check => matches!(self, Self::Require { .. }),
+                Reason::Guard => matches!(self, Self::Require { .. } | Self::Disclose { .. }),
+                Reason::Masked => matches!(self, Self::Disclose { .. } | Self::Legendre { .. }),
+            },
+            _ => true,
+        }
+    }
+
+    pub fn parse_all(text: &str) -> Result<Vec<Self>, Refusal> {
+        serde_json::from_str(text).map_err(invalid)
+    }
+
     pub fn operands(&self) -> Vec<usize> {
         self.clone().operands_mut().into_iter().map(|operand| *operand).collect()
     }
@@ -245,7 +283,7 @@ impl Op {
             | Self::Cipher { key: a, a: b, .. }
             | Self::Permute { key: a, a: b, .. }
             | Self::Sort { key: a, a: b, .. }
-            | Self::Require { flag: a, a: b } => vec![a, b],
+            | Self::Require { flag: a, a: b, .. } => vec![a, b],
             Self::View { a, .. }
             | Self::Take { a, .. }
             | Self::Sum { a, .. }
@@ -253,8 +291,8 @@ impl Op {
             | Self::LessThanZero { a, .. }
             | Self::IsZero { a, .. }
             | Self::Lookup { a, .. }
-            | Self::Legendre { a }
-            | Self::Exponentiate { a }
+            | Self::Legendre { a, .. }
+            | Self::Exponentiate { a, .. }
             | Self::Decompose { a, .. }
             | Self::ShiftRight { a, .. } => vec![a],
             Self::Concat { parts, .. } | Self::Circuit { parts, .. } => parts.iter_mut().collect(),
@@ -267,7 +305,8 @@ pub fn positions(blob: &[u8]) -> impl Iterator<Item = usize> {
     blob.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word) as usize)
 }
 
-/// Where the factors of a matrix product's `term`-th multiplication lie. Terms of one sum are adjacent.
+/// Where the factors of a matrix product's `term`-th multiplication lie. Terms of one sum are
+/// adjacent.
 #[inline]
 pub fn matmul_factors(term: usize, [rows, inner, columns]: [usize; 3]) -> (usize, usize) {
     let (cell, k) = (term / inner, term % inner);

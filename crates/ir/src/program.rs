@@ -76,6 +76,11 @@ impl Program {
         let (curve, nodes) = (curve && field_bits == 256, Vec::new());
         let mut program = Self { field_bits, curve, wrap_from, parties, nodes, outputs, blobs };
         for (number, op) in instructions.into_iter().enumerate() {
+            if !op.has_fitting_reason() {
+                return Err(invalid(format!(
+                    "instruction {number} has no reason for what it opens"
+                )));
+            }
             let (len, public) = program
                 .result_of(&op, blocks)
                 .ok_or_else(|| invalid(format!("instruction {number}")))?;

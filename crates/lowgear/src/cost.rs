@@ -14,6 +14,9 @@ const BATCH_BYTES: f64 = 2000.0;
 /// TLS adds 22 bytes to each record of 16 KiB.
 const TRANSPORT_OVERHEAD: f64 = 1.0 + 22.0 / 16384.0;
 
+/// What making the keys and one batch leaves with the allocator, in any field.
+const LEAST_MEMORY: usize = 40_000_000;
+
 /// Seconds for each residue of a polynomial: a part for the party itself and a part for each peer.
 type Rate = [f64; 2];
 const TABLES: Rate = [130e-9, 26e-9];
@@ -50,7 +53,7 @@ pub fn memory<F: PrimeField>(demand: &Demand, security: Security, threads: usize
         sizes.blocks(count.min(sizes.most_tiles(tile))) * parameters.degree * tile.shares() * share
     };
     let masks: usize = demand.masks.iter().map(|&count| count.min(sizes.most_masks) * share).sum();
-    (sizes.lasting + masks) * 3 / 2 + products(demand).map(batch).sum::<usize>() * 9 / 4
+    LEAST_MEMORY + sizes.lasting / 2 + masks + products(demand).map(batch).sum::<usize>() * 5 / 2
 }
 
 /// The fraction of new keys' life that it takes, on any number of channels.

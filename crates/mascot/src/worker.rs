@@ -27,8 +27,8 @@ struct ShareSeeds {
     of_its_masks: Prg,
 }
 
-/// Only the first channel runs base OTs. Its extension gives each channel the OTs for COPEe, chosen by
-/// the bits of the MAC key, and each further channel the base OTs for its own extension.
+/// Only the first channel runs base OTs. Its extension gives each channel the OTs for COPEe, chosen
+/// by the bits of the MAC key, and each further channel the base OTs for its own extension.
 /// `key_towards` gives the key share for a peer and channel, which only a cheater varies.
 pub fn set_up<F: GadgetField>(
     mesh: &mut Mesh,

@@ -21,8 +21,9 @@ pub struct Term {
 }
 
 impl Mesh {
-    /// Swaps a short public handshake message with everyone, and gives all messages by party. It is the one message
-    /// whose length the sender chooses, and the one that may take a person's time to come.
+    /// Swaps a short public handshake message with everyone, and gives all messages by party. It is
+    /// the one message whose length the sender chooses, and the one that may take a person's time
+    /// to come.
     pub fn swap_handshakes(&mut self, message: &[u8]) -> Result<Vec<Vec<u8>>, Abort> {
         for peer in self.peers() {
             self.send(peer, HANDSHAKE, message);

@@ -80,8 +80,9 @@ impl Mesh {
         Hatch { outgoing: orders, incoming: reported.into(), control, failure }
     }
 
-    /// Waits for the helpers, which must be done or have lost their hatches, and takes their channels back.
-    /// What they were still making is not needed, so the only failure that counts is cheating.
+    /// Waits for the helpers, which must be done or have lost their hatches, and takes their
+    /// channels back. What they were still making is not needed, so the only failure that counts is
+    /// cheating.
     pub fn recall_helpers(&mut self) -> Result<(), Abort> {
         self.helpers.bytes_sent = 0;
         for thread in self.helpers.threads.drain(..) {

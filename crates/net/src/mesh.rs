@@ -163,7 +163,8 @@ impl Mesh {
         self.write_frame(to, step, payload.len() as u64, payload);
     }
 
-    /// Sends `count` values, all of which `fill` must write. It does so where the transport keeps them.
+    /// Sends `count` values, all of which `fill` must write. It does so where the transport keeps
+    /// them.
     pub fn compose<T: Pod>(
         &mut self,
         to: usize,

@@ -102,7 +102,8 @@ pub fn plant<F: Field>(
 }
 
 impl<F: Field> Forest<'_, F> {
-    /// The keys are the leaves. Gives each level's two sums under its OT's pads, and each tree's total.
+    /// The keys are the leaves. Gives each level's two sums under its OT's pads, and each tree's
+    /// total.
     fn grow(&mut self, mut tree: Tree, prg: &mut Prg) -> (Vec<[u128; 2]>, Vec<F>) {
         let mut pads = self.ots.iter().flat_map(|ots| &ots.sent);
         let (mut sums, mut totals) = (Vec::new(), Vec::new());

@@ -22,7 +22,7 @@ impl RuledOut {
         Self { lpn: all & 1 != 0, lattices: all & 2 != 0 }
     }
 
-    pub fn allows(self, protocol: Protocol) -> Result<(), Refusal> {
+    pub(crate) fn allows(self, protocol: Protocol) -> Result<(), Refusal> {
         if self.lattices && protocol != Protocol::Mascot {
             return Err(Refusal(format!(
                 "the protocol {} rests on lattices, which are ruled out",

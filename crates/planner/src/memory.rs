@@ -79,7 +79,7 @@ impl<'a> Gauge<'a> {
     /// `making` counts the paddings. Garbled gates are held from the start to the end.
     pub fn finish(self, online: &Tally, making: &Tally, garbled: usize) -> Memory {
         let (share, arrays) = (2 * self.element, self.most_arrays + garbled);
-        let working = (self.most_working - self.most_arrays) * 3 / 2;
+        let working = (self.most_working - self.most_arrays) * 4 / 3;
         // A batch of inputs comes with its masks, and with the proof of its ranges.
         let inputs = 4 * online.most_input.max(making.most_input) * share;
         // They are gathered, queued, sent, received and converted.
@@ -87,7 +87,7 @@ impl<'a> Gauge<'a> {
             self.placement.outputs.iter().map(|output| 3 * self.array(output.value)).sum();
         Memory {
             arrays,
-            online: arrays + working + online.most_unchecked * share + inputs + outputs,
+            online: arrays + working + online.most_unchecked * self.element + inputs + outputs,
         }
     }
 

@@ -18,7 +18,8 @@ pub struct Workload {
     pub demand: Demand,
     pub boolean: Option<BooleanWork>,
     pub online_rounds: u64,
-    /// Of the online phase and of making paddings, cubes and blinds. The bytes are by party, to each peer.
+    /// Of the online phase and of making paddings, cubes and blinds. The bytes are by party, to
+    /// each peer.
     pub rounds: u64,
     pub bytes: Vec<u64>,
     /// The mean number of input masks that one padding takes.
@@ -37,7 +38,7 @@ pub struct BooleanWork {
 
 impl Workload {
     /// Follows the schedule as the executor will.
-    pub fn of_run<F: ProgramField>(code: &Code, placement: &Placement) -> Self {
+    pub(crate) fn of_run<F: ProgramField>(code: &Code, placement: &Placement) -> Self {
         let (parties, instructions) = (code.parties.len(), &placement.instructions);
         let mut online = Rounds::new::<F>(parties);
         let inputs = code.inputs::<F>().zip(&placement.inputs);

@@ -72,7 +72,8 @@ pub struct Tally {
     pub bytes: Vec<u64>,
     /// Elements input, by all owners together.
     pub inputs: usize,
-    /// The most elements that have been input at once, and the most openings that have awaited a check.
+    /// The most elements that have been input at once, and the most openings that have awaited a
+    /// check.
     pub most_input: usize,
     pub most_unchecked: usize,
     element_bytes: usize,

@@ -115,7 +115,7 @@ def _also_revealed(job: Job) -> Iterator[str]:
     for check, count in Counter(map(place, job.compiled.checks)).items():
         times = f" ({count:,} times)" if count > 1 else ""
         yield f"whether the check at {check} holds{times}"
-    for location, what in dict.fromkeys(job.compiled.disclosures):
+    for location, what in job.compiled.disclosures:
         yield f"{what}, at {place(location)}"
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from cotally import _engine
 from cotally.api.disclosure import bound, disclosure, place, unenforced, warnings
 from cotally.lower.traced.compiled import Reveal
+from cotally.party.footprint import peak_bytes
 from cotally.party.job import Job
 from cotally.study.locations import Location
 from cotally.text import byte_size, columns, counted, duration, legible, listed
@@ -55,7 +56,7 @@ class Plan:
             "checks": [self._source(location) for location in job.compiled.checks],
             "disclosures": [
                 {"what": what, **self._source(location)}
-                for location, what in dict.fromkeys(job.compiled.disclosures)
+                for location, what in job.compiled.disclosures
             ],
             "unenforced": unenforced(job),
             "protocol": estimate["protocol"],
@@ -65,6 +66,7 @@ class Plan:
             "online_rounds": estimate["online_rounds"],
             "bytes_sent": estimate["bytes_sent"],
             "seconds": estimate["seconds"],
+            "peak_mb": round(peak_bytes(job, estimate) / 1e6, 1),
             "assumptions": estimate["assumptions"],
             "alternatives": estimate["alternatives"],
             "masking_bits": job.levels.masks,
@@ -141,7 +143,7 @@ class Plan:
     def _cost_by_line(self) -> str:
         rows = [
             (
-                place(location) if location else "(inputs)",
+                place(location) if location else "(inputs and set-up)",
                 *(f"{cost[kind]:,}" for kind in _COSTS[:-1]),
                 byte_size(cost["bytes_sent"]),
                 self._source(location)["source"] or "",
@@ -152,8 +154,9 @@ class Plan:
         return columns([header, *rows], right=range(1, 6))
 
     def _lines(self) -> dict[Location | None, dict[str, int]]:
-        """The cost of each source line that has one, in the order of the source."""
-        lines: dict[Location | None, dict[str, int]] = {}
+        """The cost of the inputs and set-up, and then of each source line that has one."""
+        set_up = dict.fromkeys(_COSTS, 0) | {"bytes_sent": self._estimate["set_up_bytes"]}
+        lines: dict[Location | None, dict[str, int]] = {None: set_up}
         costs = zip(self._job.compiled.locations, self._estimate["instructions"], strict=True)
         for location, cost in costs:
             amounts = (
@@ -180,7 +183,8 @@ def _summary(job: Job, estimate: _engine.Estimate) -> str:
         + "".join(f"  {assumption}\n" for assumption in estimate["assumptions"])
         + f"Expect {counted(estimate['online_rounds'], 'online round')}, "
         f"about {byte_size(estimate['bytes_sent'])} sent by a party, "
-        f"and about {duration(estimate['seconds'])}."
+        f"and about {duration(estimate['seconds'])}.\n"
+        f"A party needs about {byte_size(peak_bytes(job, estimate))} of memory."
     )
 
 

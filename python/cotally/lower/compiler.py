@@ -15,11 +15,11 @@ from cotally.io import parameters
 from cotally.lower import tabular
 from cotally.lower.arrays import joining, opening
 from cotally.lower.arrays.variables import Variable
-from cotally.lower.core import counts, dependence, fields, fusing, unproven
+from cotally.lower.core import counts, dependence, fields, fusing, openings, unproven
 from cotally.lower.core.graph import Blob, Graph, Node, Settings, building, refuse
 from cotally.lower.core.intervals import WHOLE_FIELD, Interval
 from cotally.lower.core.ints import result_of
-from cotally.lower.core.listing import Listing
+from cotally.lower.core.listing import Listing, bit_width
 from cotally.lower.core.margins import NO_MARGINS, Margins
 from cotally.lower.core.primes import OtherPrime
 from cotally.lower.interpreter import Interpreter
@@ -128,8 +128,8 @@ def _trace(
             if decoder.reveal.kind == "sealed":
                 unproven.check_sealed(graph, inputs, name, decoder.parts[0].ints.node())
         nodes = graph.needed_for(roots)
-        field_bits, masks = fields.choose_field(graph, nodes, allowed)
-        graph.field_bits, wrap_from = field_bits, masks.wrap_from
+        field_bits, wrap_from, room = fields.choose_field(graph, nodes, allowed)
+        graph.field_bits = field_bits
         hashed_keys = sum(graph.hashes[node] for node in (None, *nodes))
 
     nodes = fusing.fused(nodes, roots)
@@ -152,7 +152,7 @@ def _trace(
         "wrap_from": wrap_from,
         "parties": list(parties),
         "instructions": listing.instructions,
-        "spans": listing.spans,
+        "bit_widths": [bit_width(node.interval) for node in nodes],
         "outputs": [
             {"value": listing.numbers[node], "to": None if to is None else parties.index(to)}
             for _, _, node, to in outputs
@@ -164,14 +164,14 @@ def _trace(
         code=_engine.Code(json.dumps(text), listing.blobs),
         field_bits=field_bits,
         needs_bits=wrap_from is not None,
-        room=masks.room(),
+        room=room,
         hashed_keys=hashed_keys,
         has_stored_tags=any(node.attributes.get("method") == "tinytable" for node in nodes),
         modulus=_engine.modulus(field_bits, graph.settings.curve),
         inputs=[graph.inputs[node] for node in used],
         reveals=reveals,
-        checks=graph.checks,
-        disclosures=graph.disclosures,
+        checks=openings.checks(nodes, graph.definition),
+        disclosures=openings.disclosures(nodes, graph.definition),
         locations=[node.location for node in nodes],
         trace=Trace(interpreter.inputs, interpreter.events),
         _outputs={output.name: output.value for output in outputs},

@@ -1,6 +1,6 @@
 """The sealed files and submissions that a party holds, compared with what its peers hold.
 
-These notes only give good messages. The digest of the code covers the same files.
+These messages only give good messages. The digest of the code covers the same files.
 """
 
 from __future__ import annotations
@@ -85,8 +85,8 @@ class Manifest:
         """Gives the submissions in the order in which the first party holds them."""
         exchange = Exchange(session, self._declaration.parties)
         for each in self._sealed:
-            notes = exchange.values(each.digest)
-            if others := [party for party, digest in notes.items() if digest != each.digest]:
+            messages = exchange.values(each.digest)
+            if others := [party for party, digest in messages.items() if digest != each.digest]:
                 raise InputError(
                     f"the sealed input {each.name} is another file at {listed(others)}"
                 )
@@ -121,8 +121,10 @@ class Manifest:
     def _swap_digests(self, exchange: Exchange, name: str) -> dict[str, _Inbox]:
         mine = dict.fromkeys(each.digest for each in self._inboxes[name])
         told = {party: _Inbox() for party in exchange.parties}
-        for party, note in exchange.pieces(b"".join(mine), MOST_SUBMISSIONS * _DIGEST_BYTES):
-            digests = [note[at : at + _DIGEST_BYTES] for at in range(0, len(note), _DIGEST_BYTES)]
+        for party, message in exchange.pieces(b"".join(mine), MOST_SUBMISSIONS * _DIGEST_BYTES):
+            digests = [
+                message[at : at + _DIGEST_BYTES] for at in range(0, len(message), _DIGEST_BYTES)
+            ]
             told[party].count += len(digests)
             told[party].ours |= dict.fromkeys(filter(mine.__contains__, digests))
         return told

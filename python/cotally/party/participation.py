@@ -117,7 +117,7 @@ class Participation:
         code = job.compiled.code
         digests = session.exchange(code.digest, self._observer.waiting("to compile"))
         handshake.compare_code(code.digest, digests)
-        estimate = session.settle(code, self._observer.waiting("to compile"))
+        estimate = session.negotiate(code, self._observer.waiting("to compile"))
         check_memory(estimate)
         if self._manifest:
             self._manifest.check_history(session, job)

@@ -53,8 +53,8 @@ pub(crate) fn least_len(security: Security, rows: usize) -> usize {
 }
 
 impl TinyOt {
-    /// Fills `made`, which is empty. `for_test` holds triples with which to test it in secret. Only the
-    /// first batch has none.
+    /// Fills `made`, which is empty. `for_test` holds triples with which to test it in secret. Only
+    /// the first batch has none.
     pub(super) fn batch(
         &mut self,
         mesh: &mut Mesh,

@@ -85,7 +85,7 @@ impl Demand {
         let bits = self.triples.iter().map(first).max().unwrap_or(0)
             + self.random.min(RANDOM_BATCH / peers);
         // A bit has a MAC and a key for each peer.
-        (1 + helpers) * bits * 32 * peers * 2 / 3
+        (1 + helpers) * bits * 32 * peers * 3 / 4
     }
 
     /// Of making it all under a fresh key.

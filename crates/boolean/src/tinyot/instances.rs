@@ -1,7 +1,8 @@
 //! Material that other threads or machines make under this key's offset.
 //!
-//! Each parallel *instance* is a whole TinyOT with base OTs of its own. A peer with another offset for each could
-//! tell from the MAC on a sum of their bits what its terms are, so it must show that it has one.
+//! Each parallel *instance* is a whole TinyOT with base OTs of its own. A peer with another offset
+//! for each could tell from the MAC on a sum of their bits what its terms are, so it must show that
+//! it has one.
 
 use std::collections::VecDeque;
 
@@ -14,8 +15,8 @@ use super::zero_test::test_triples;
 use super::{Demand, Shape, TinyOt, Triples};
 use crate::{Bits, Plain};
 
-const PROBE_SHARES: Step = Step::new("TinyOT: sum of the twins' bits");
-pub const PROBE_MACS: Step = Step::new("TinyOT: hash of the MACs on the twins' bits");
+const PROBE_SHARES: Step = Step::new("TinyOT: sum of the instances' bits");
+pub const PROBE_MACS: Step = Step::new("TinyOT: hash of the MACs on the instances' bits");
 
 pub const ONE_OFFSET: Check = Check("it used different keys in different threads or workers");
 
@@ -33,8 +34,8 @@ enum Report {
 }
 
 impl TinyOt {
-    /// As [`TinyOt::set_up`], but so many threads, each with one of the mesh's last channels, make the
-    /// AND triples, one batch ahead of their use.
+    /// As [`TinyOt::set_up`], but so many threads, each with one of the mesh's last channels, make
+    /// the AND triples, one batch ahead of their use.
     pub fn set_up_with_helpers(
         mesh: &mut Mesh,
         security: Security,
@@ -70,7 +71,8 @@ impl TinyOt {
         Ok(party)
     }
 
-    /// Takes over the material of instances, each of which holds a probe's worth of random bits to spare.
+    /// Takes over the material of instances, each of which holds a probe's worth of random bits to
+    /// spare.
     pub(crate) fn absorb(
         &mut self,
         mesh: &mut Mesh,

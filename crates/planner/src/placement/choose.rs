@@ -9,6 +9,7 @@ use ir::{Op, Operator};
 use super::cut::{SINK, SOURCE, sink_side};
 use super::graph::{Factor, Graph};
 use super::{Nonlinear, Strategy};
+use crate::rough::A_COMPARED_BIT;
 
 /// In microseconds, for each element but the last.
 struct Prices {
@@ -196,7 +197,7 @@ impl Pricing<'_> {
     }
 
     fn comparison(&self, number: usize, bits: usize) -> f64 {
-        let each = 2.5 * bits as f64 * self.prices.triple + self.prices.padding;
+        let each = A_COMPARED_BIT * bits as f64 * self.prices.triple + self.prices.padding;
         self.total(number, each, f64::from(4 + bits.max(1).ilog2()))
     }
 

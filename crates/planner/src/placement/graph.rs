@@ -44,7 +44,7 @@ pub fn is_nonlinear(op: &Op) -> bool {
 }
 
 /// What the compiler promises of every secret operand.
-fn claimed_bits(op: &Op) -> Option<usize> {
+pub fn claimed_bits(op: &Op) -> Option<usize> {
     match *op {
         Op::LessThanZero { bits, .. }
         | Op::IsZero { bits, .. }

@@ -27,7 +27,9 @@ use self::PlacedOp::Listed;
 pub use self::bit_op::{BitOp, BitSort, MASK, Masked, Plane};
 pub(crate) use self::choose::Choice;
 use self::graph::Graph;
+pub(crate) use self::graph::claimed_bits;
 pub use self::placed_op::PlacedOp;
+pub(crate) use self::placed_op::masked_bits;
 pub use self::tasks::{Task, Tick};
 use crate::job::kit_parts;
 use crate::security::allow_boolean;
@@ -138,7 +140,7 @@ impl Instruction {
     }
 
     /// It has no task, but the rounds to itself.
-    pub fn runs_alone(&self) -> bool {
+    pub(crate) fn runs_alone(&self) -> bool {
         let boolean = matches!(
             self.op,
             PlacedOp::Boolean(BitOp::Sort(_) | BitOp::Cipher { .. } | BitOp::Tables { .. })
@@ -152,7 +154,7 @@ impl Instruction {
 }
 
 impl Placement {
-    pub fn uses_boolean_domain(&self) -> bool {
+    pub(crate) fn uses_boolean_domain(&self) -> bool {
         self.instructions.iter().any(Instruction::is_boolean)
     }
 

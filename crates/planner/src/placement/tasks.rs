@@ -11,11 +11,13 @@ use super::graph::Selects;
 use super::reuse::shared_factors;
 use super::{BitOp, Instruction, Placement};
 use crate::Code;
+use crate::mask_budget::budgeted;
 use crate::tiling::Tiling;
 
 /// Multiplications and random bits in one program: months of preprocessing.
 const MOST_WORK: usize = 1 << 38;
-/// In units of weight. A slice of the field stays in the cache, and one of bits fills the hash's lanes.
+/// In units of weight. A slice of the field stays in the cache, and one of bits fills the hash's
+/// lanes.
 const FIELD_SLICE: usize = 1 << 13;
 const BOOLEAN_SLICE: usize = 1 << 17;
 
@@ -86,7 +88,6 @@ impl Code {
 impl Placement {
     pub(super) fn choose_masks<F: PrimeField>(&mut self, code: &Code) -> Result<(), Refusal> {
         let secret = |each: &&mut Instruction| !each.public;
-        // Counted twice, which leaves half of the leak to the few masks that have no room to widen.
         let openings: usize = self
             .instructions
             .iter_mut()
@@ -99,7 +100,13 @@ impl Placement {
                 PlacedOp::Boolean(op) if op.masked().is_some_and(|masked| masked.wraps) => {
                     Masking::wrapping::<F>(bits, low, code.parties.len())
                 }
-                _ => Masking::new::<F>(bits, low, code.security, code.parties.len(), 2 * openings),
+                _ => Masking::new::<F>(
+                    bits,
+                    low,
+                    code.security,
+                    code.parties.len(),
+                    budgeted(openings),
+                ),
             };
             let no_room =
                 || invalid(format!("a {}-bit field cannot mask {low} of {bits} bits", F::BITS));

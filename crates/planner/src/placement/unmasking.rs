@@ -31,8 +31,8 @@ impl Lowering<'_> {
         masked.low + if masked.wraps { wrap_bits(self.graph.parties) } else { 0 }
     }
 
-    /// c + Σ rⱼ, from the planes of a mask in `array`. If it wraps, that is x + q·p; and as x is small,
-    /// the terms' top bits give q.
+    /// c + Σ rⱼ, from the planes of a mask in `array`. If it wraps, that is x + q·p; and as x is
+    /// small, the terms' top bits give q.
     fn unmasked(
         &self,
         (netlist, adder): (&mut Netlist, Adder),

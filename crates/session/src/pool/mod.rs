@@ -1,8 +1,8 @@
 //! Preprocessing by workers, which may be on other machines of the party's own.
 //!
 //! Worker k runs the whole protocol with worker k of each peer, under the party's one MAC key. The
-//! *driver* relays their bytes on a channel of its own, so peers see no difference. It also grants each
-//! MAC check its turn, and grants none after a failure. Nothing is ever tried again.
+//! *driver* relays their bytes on a channel of its own, so peers see no difference. It also grants
+//! each MAC check its turn, and grants none after a failure. Nothing is ever tried again.
 
 mod driver;
 mod link;

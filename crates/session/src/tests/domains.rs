@@ -21,14 +21,14 @@ fn options(domain: Nonlinear) -> Options {
     Options { nonlinear: Some(domain), ..MASCOT }
 }
 
-/// As [`code`], with spans: each instruction comes with the bits of its signed result.
-fn spanned(rest: &[(Value, usize)], outputs: Value) -> Code {
+/// As [`code`], with bit widths: each instruction comes with the bits of its signed result.
+fn with_widths(rest: &[(Value, usize)], outputs: Value) -> Code {
     let input = |owner| json!({"op": "input", "len": 4, "owner": owner, "bounds": {"blob": 0, "words": 1}, "enforce": true});
     let all = [&[(input(0), 7), (input(1), 7)], rest].concat();
-    let (instructions, spans): (Vec<Value>, Vec<Value>) =
+    let (instructions, bit_widths): (Vec<Value>, Vec<Value>) =
         all.into_iter().map(|(op, bits)| (op, json!({"bits": bits, "signed": true}))).unzip();
     let parties = ["party0", "party1", "party2"];
-    let listing = json!({"field_bits": 64, "security": 40, "parties": parties, "instructions": instructions, "spans": spans, "outputs": outputs});
+    let listing = json!({"field_bits": 64, "security": 40, "parties": parties, "instructions": instructions, "bit_widths": bit_widths, "outputs": outputs});
     Code::new(&listing.to_string(), vec![blob(&[-100, 100])]).unwrap()
 }
 
@@ -42,11 +42,11 @@ fn there_and_back(last: &[(Value, usize)]) -> Code {
             7,
         ),
     ];
-    spanned(&[&rest[..], last].concat(), json!([{"value": 4 + last.len(), "to": null}]))
+    with_widths(&[&rest[..], last].concat(), json!([{"value": 4 + last.len(), "to": null}]))
 }
 
 fn xor_of_inputs() -> Code {
-    spanned(
+    with_widths(
         &[(json!({"op": "bitwise", "operator": "xor", "a": 0, "b": 1, "bits": 7}), 7)],
         json!([{"value": 2, "to": null}]),
     )
@@ -63,7 +63,7 @@ fn every_domain_gives_the_same_in_the_rounds_that_were_estimated() {
         (json!({"op": "is_zero", "a": 6, "bits": 8}), 1),
         (json!({"op": "view", "a": 5, "offset": 3, "shape": [2], "strides": [-1]}), 7),
     ];
-    let code = spanned(
+    let code = with_widths(
         &rest,
         json!([{"value": 4, "to": null}, {"value": 7, "to": 2}, {"value": 8, "to": null}]),
     );
@@ -176,7 +176,7 @@ fn a_false_element_is_caught_before_any_bit_is_shown() {
     );
     for last in [sign, sort] {
         let product = (json!({"op": "mul", "a": 0, "b": 1}), 14);
-        let code = spanned(&[square.clone(), last, product], json!([{"value": 3, "to": null}]));
+        let code = with_widths(&[square.clone(), last, product], json!([{"value": 3, "to": null}]));
         let world = World::new(3).tamper(1, STATISTICAL, |mut message| message.shift(0, P64::ONE));
         let run = Prepared::new(code, Nonlinear::TinyOt, 1).run(world);
         run.assert_caught(MACS_MATCH);

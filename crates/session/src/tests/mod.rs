@@ -122,6 +122,9 @@ fn every_instruction_gives_the_same_in_secret_as_in_the_clear_and_as_estimated()
             assert_eq!(outcome.outputs, learnt.collect::<Vec<_>>());
             assert_eq!(outcome.online.rounds, estimate.online_rounds);
         }
+        let itemised: u64 = estimate.instructions.iter().map(|cost| cost.bytes_sent).sum();
+        assert_eq!(itemised + estimate.set_up_bytes, estimate.chosen.bytes_sent);
+        assert!(estimate.set_up_bytes < estimate.chosen.bytes_sent / 50);
         let busiest = outcomes.iter().map(|outcome| outcome.bytes_sent).max().unwrap();
         assert!((0.95..1.05).contains(&(estimate.chosen.bytes_sent as f64 / busiest as f64)));
     }
@@ -168,7 +171,7 @@ fn instructions_that_do_not_fit_their_operands_are_refused() {
         json!({"op": "view", "a": 0, "offset": 1, "shape": [3], "strides": [-1]}),
         json!({"op": "take", "a": 0, "indices": 2}),
         json!({"op": "sum", "a": 0, "outer": 2, "axis": 2, "inner": 1}),
-        json!({"op": "legendre", "a": 0}),
+        json!({"op": "legendre", "reason": "masked", "a": 0}),
         json!({"op": "mimc", "key": 0, "a": 1, "constants": {"blob": 0, "words": 1}}),
     ] {
         assert!(
@@ -240,7 +243,8 @@ fn another_program_is_refused_before_anything_else_is_sent() {
 /// Requires the first input to be negative, which it is not, and then compares it.
 fn failing_requirement(_party: usize) -> Code {
     let compare = |a| json!({"op": "less_than_zero", "a": a, "bits": 7});
-    let rest = json!([compare(0), {"op": "require", "flag": 2, "a": 0}, compare(3)]);
+    let rest =
+        json!([compare(0), {"op": "require", "reason": "check", "flag": 2, "a": 0}, compare(3)]);
     code(1, false, rest, json!([{"value": 1, "to": null}])).unwrap()
 }
 
@@ -268,7 +272,7 @@ fn an_unenforced_input_that_differs_by_peer_is_caught() {
 
 #[test]
 fn random_values_are_fresh_and_disclosed_rows_are_combined_in_the_rounds_estimated() {
-    let disclose = |a, b, width, function| json!({"op": "disclose", "a": a, "b": b, "width": width, "function": function, "context": 0});
+    let disclose = |a, b, width, function| json!({"op": "disclose", "reason": "masked", "a": a, "b": b, "width": width, "function": function, "context": 0});
     let rest = json!([
         {"op": "random", "len": 2},
         {"op": "mul", "a": 0, "b": 2},
@@ -294,7 +298,7 @@ fn random_values_are_fresh_and_disclosed_rows_are_combined_in_the_rounds_estimat
 #[test]
 fn a_false_row_is_never_hashed_and_a_requirement_names_its_first_failure() {
     let hashed = |_| {
-        let rest = json!([{"op": "disclose", "a": 0, "b": 1, "width": 1, "function": "hash", "context": 0}]);
+        let rest = json!([{"op": "disclose", "reason": "masked", "a": 0, "b": 1, "width": 1, "function": "hash", "context": 0}]);
         code(1, false, rest, json!([{"value": 2, "to": null}])).unwrap()
     };
     // The first message of that step belongs to MASCOT's set-up.
@@ -304,7 +308,9 @@ fn a_false_row_is_never_hashed_and_a_requirement_names_its_first_failure() {
     cheated.assert_caught(MACS_MATCH);
     assert_eq!(cheated.sent_by(0).iter().filter(|&&step| step == REVEALED).count(), 2 * 2);
 
-    let code = code(3, false, json!([{"op": "require", "flag": 0, "a": 1}]), json!([])).unwrap();
+    let code =
+        code(3, false, json!([{"op": "require", "reason": "check", "flag": 0, "a": 1}]), json!([]))
+            .unwrap();
     let flags = integers(&[1, 0, 2]);
     let failed = Error::Requirement(2, vec![1, 2]);
     assert_eq!(code.simulate(&[flags.clone(), flags], &MASCOT), Err(failed));

@@ -60,7 +60,8 @@ fn workers_make_small_kits_side_by_side_and_a_large_one_in_parts() {
         });
         let by_driver = |step| prepared.sent_by(0).contains(&Step::new(step));
         assert!(
-            by_driver("TinyOT: sum of the twins' bits") && !by_driver("TinyOT: masked products")
+            by_driver("TinyOT: sum of the instances' bits")
+                && !by_driver("TinyOT: masked products")
         );
         let made = prepared.values()[0].bytes_sent;
         for _ in 0..runs {

@@ -20,8 +20,8 @@ fn overheard<const N: usize>(
 ) -> [[Vec<P64>; 2]; N] {
     let input = |owner| json!({"op": "input", "len": LEN, "owner": owner, "bounds": {"blob": 0, "words": 1}, "enforce": false});
     let instructions = json!([input(0), input(1), {"op": "mul", "a": 0, "b": 1}, op]);
-    let span = json!({"bits": BITS, "signed": false});
-    let listing = json!({"field_bits": 64, "security": 40, "parties": ["party0", "party1"], "instructions": instructions, "spans": vec![span; 4], "outputs": [{"value": 3}]});
+    let bit_width = json!({"bits": BITS, "signed": false});
+    let listing = json!({"field_bits": 64, "security": 40, "parties": ["party0", "party1"], "instructions": instructions, "bit_widths": vec![bit_width; 4], "outputs": [{"value": 3}]});
     let code = Code::new(&listing.to_string(), vec![blob(&[0, 7]), blob(&[1; 1 << BITS])]).unwrap();
     let (parties, options) = (World::new(2), Options { nonlinear: Some(domain), ..MASCOT });
     let heard = steps.map(|step| [0, 1].map(|from| parties.overhear(from, 1 - from, step)));

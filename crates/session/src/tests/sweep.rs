@@ -32,12 +32,12 @@ fn program(parties: usize, wrap_from: Option<usize>) -> Code {
         ),
         (json!({"op": "bitwise", "operator": "and", "a": 0, "b": 1, "bits": 3}), 3),
     ];
-    let (instructions, spans): (Vec<Value>, Vec<Value>) =
+    let (instructions, bit_widths): (Vec<Value>, Vec<Value>) =
         steps.into_iter().map(|(op, bits)| (op, json!({"bits": bits, "signed": true}))).unzip();
     let outputs =
         json!([{"value": 5, "to": 1}, {"value": 8}, {"value": 9}, {"value": 10, "to": 0}]);
     let names = Vec::from_iter((0..parties).map(|party| format!("party{party}")));
-    let listing = json!({"field_bits": 64, "security": 40, "wrap_from": wrap_from, "parties": names, "instructions": instructions, "spans": spans, "outputs": outputs});
+    let listing = json!({"field_bits": 64, "security": 40, "wrap_from": wrap_from, "parties": names, "instructions": instructions, "bit_widths": bit_widths, "outputs": outputs});
     Code::new(&listing.to_string(), vec![blob(&[LOW, HIGH])]).unwrap()
 }
 

@@ -22,9 +22,9 @@ fn program(parties: usize, len: usize, bits: usize) -> Result<Code, Error> {
         {"op": "bitwise", "operator": "xor", "a": 2, "b": 1, "bits": bits},
     ]);
     let names = Vec::from_iter((0..parties).map(|party| format!("party{party}")));
-    let (spans, outputs) =
+    let (bit_widths, outputs) =
         (vec![json!({"bits": bits, "signed": true}); 6], [3, 4, 5].map(|at| json!({"value": at})));
-    let listing = json!({"field_bits": 64, "security": 40, "wrap_from": 0, "parties": names, "instructions": instructions, "spans": spans, "outputs": outputs});
+    let listing = json!({"field_bits": 64, "security": 40, "wrap_from": 0, "parties": names, "instructions": instructions, "bit_widths": bit_widths, "outputs": outputs});
     Ok(Code::new(&listing.to_string(), vec![blob(&[-1 << bits, (1 << bits) - 1])])?)
 }
 

@@ -56,8 +56,8 @@ impl Demand {
         (widths, requests)
     }
 
-    /// Removes the next batch of paddings, and all that follow it with the same sizes. Gives what each
-    /// party inputs for one, and how many there are.
+    /// Removes the next batch of paddings, and all that follow it with the same sizes. Gives what
+    /// each party inputs for one, and how many there are.
     pub(crate) fn equal_paddings<F: PrimeField>(&mut self) -> (Vec<Request<F>>, usize) {
         let fewest = self.paddings.values().filter(|&&count| count > 0).min();
         let more = fewest.map_or(0, |count| (count / PADDING_BATCH).saturating_sub(1));

@@ -14,7 +14,8 @@ use super::{KeyPair, Listener, PublicKey};
 use crate::DEFAULT_TIMEOUT;
 use crate::{Channels, Error, Fault, PartyList, Transport};
 
-/// Where a party listens, as HOST:PORT, and the key that it must prove. One with no address only dials.
+/// Where a party listens, as HOST:PORT, and the key that it must prove. One with no address only
+/// dials.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Endpoint {
     pub address: String,

@@ -44,7 +44,8 @@ impl Kept {
         }
     }
 
-    /// See [`Transport::compose`](crate::Transport::compose). A short message gets no page of its own.
+    /// See [`Transport::compose`](crate::Transport::compose). A short message gets no page of its
+    /// own.
     pub fn compose(&mut self, head: &[&[u8]], length: usize, fill: Fill) {
         if length < SMALLEST {
             head.iter().for_each(|part| self.copy(part));

@@ -1,4 +1,5 @@
-//! Decides which connections become links: first ones for a channel, and later ones that reconnect a line.
+//! Decides which connections become links: first ones for a channel, and later ones that reconnect
+//! a line.
 
 mod opening;
 mod reconnection;

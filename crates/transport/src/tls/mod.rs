@@ -2,8 +2,9 @@
 //!
 //! There is one connection for each pair of parties and each channel. Sockets never block, and all
 //! waiting is done on the caller's thread. From the bottom: a `link` is one connection, a `stream`
-//! resends over successive links, a `line` watches a stream's health, and a `channel` has one for each
-//! peer. The connection `manager` makes links, and the `io_thread` looks after all while the party computes.
+//! resends over successive links, a `line` watches a stream's health, and a `channel` has one for
+//! each peer. The connection `manager` makes links, and the `io_thread` looks after all while the
+//! party computes.
 
 mod cause;
 mod channel;

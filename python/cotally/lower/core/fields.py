@@ -1,12 +1,17 @@
 """Chooses the field from the ranges, or says where they grew too far."""
 
+import json
 from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 from cotally import _engine
 from cotally.errors import Error, ProgramError
-from cotally.lower.core import growth, masks
+from cotally.lower.core import growth
 from cotally.lower.core.graph import Graph, Node, current, refuse
 from cotally.lower.core.intervals import Interval
+from cotally.lower.core.listing import Listing
+from cotally.lower.core.margins import Room
 
 _FIELDS = (64, 128, 256)
 _ELEMENT_FIELD = 128
@@ -21,6 +26,12 @@ _USES = {
     "circuit": "circuit",
     "decompose": "split into bits",
 }
+
+
+class Field(NamedTuple):
+    bits: int
+    wrap_from: int | None  # From so many bits on, a value's mask wraps round the prime.
+    room: Room
 
 
 def allowed_fields(field: int | None, security: int, has_elements: bool) -> list[int]:
@@ -49,22 +60,32 @@ def other_prime(security: int) -> str:
     )
 
 
-def choose_field(
-    graph: Graph, nodes: Sequence[Node], allowed: Sequence[int]
-) -> tuple[int, masks.Masks]:
-    """Gives its bits, and the masks in it."""
+def choose_field(graph: Graph, nodes: Sequence[Node], allowed: Sequence[int]) -> Field:
     settings = graph.settings
-    for node in nodes:
-        if _overflows(node.interval, settings.modulus):
-            raise _overflow(graph, node)
-        if masks.masked_bits(node) > masks.widest(settings, node):
-            raise _too_wide_to_mask(graph, node)
+    # Whichever fault comes first in the program is the one to name.
+    fitting = list(takewhile(lambda node: not _overflows(node.interval, settings.modulus), nodes))
+    budget = _engine.MaskBudget(
+        json.dumps(Listing(fitting).instructions),
+        [node.length for node in fitting],
+        settings.security,
+        len(settings.parties),
+        settings.may_use_bits,
+    )
+    if too_wide := budget.too_wide(settings.field_bits):
+        raise _too_wide_to_mask(graph, nodes[too_wide[0]], too_wide[1])
+    if len(fitting) < len(nodes):
+        raise _overflow(graph, nodes[len(fitting)])
 
-    for bits in [] if graph.fixed_by else [b for b in allowed[:-1] if b >= graph.least_field]:
-        modulus, hiding = _engine.modulus(bits), masks.Masks(settings, nodes, bits)
-        if not any(_overflows(node.interval, modulus) for node in nodes) and hiding.suit:
-            return bits, hiding
-    return allowed[-1], masks.Masks(settings, nodes, allowed[-1])
+    def suits(bits: int) -> bool:
+        modulus = _engine.modulus(bits)
+        return budget.suits(bits) and not any(_overflows(x.interval, modulus) for x in nodes)
+
+    smaller = [] if graph.fixed_by else [b for b in allowed[:-1] if b >= graph.least_field]
+    bits = next(filter(suits, smaller), allowed[-1])
+    leakiest = budget.leakiest(bits)
+    location = None if leakiest is None else nodes[leakiest].location
+    room = Room(location, budget.spare_bits(), settings.field_bits)
+    return Field(bits, budget.wrap_from(bits), room)
 
 
 def usual_room() -> int:
@@ -105,10 +126,9 @@ def _overflow(graph: Graph, node: Node) -> Error:
     return _refusal(graph, node, f"which overflows the {graph.settings.field_bits}-bit field")
 
 
-def _too_wide_to_mask(graph: Graph, node: Node) -> Error:
+def _too_wide_to_mask(graph: Graph, node: Node, most: int) -> Error:
     settings = graph.settings
     use = _USES.get(node.op, "comparison")
-    most = masks.widest_operand(settings, node)
     origin = _origin(node, lambda grown: not grown.wraps and grown.magnitude >> max(most, 0) > 0)
     place = f" at {node.location}" if node.location not in (None, origin.location) else ""
     return _refusal(

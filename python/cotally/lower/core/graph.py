@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cotally.errors import Error, ProgramError
 from cotally.lower.core.intervals import Interval
+from cotally.lower.core.reasons import Reason
 from cotally.study.forms import Origin
 from cotally.study.locations import Location
 
@@ -23,7 +24,7 @@ class Blob(NamedTuple):
     words: int | None  # None for the positions of a `take`, and for plain bytes.
 
 
-Attribute: TypeAlias = int | bool | str | tuple[int, ...] | Blob | None
+Attribute: TypeAlias = int | bool | str | tuple[int, ...] | Blob | Reason | None
 # Gives the error for a `require`, from the positions at which it did not hold.
 Failure: TypeAlias = Callable[[Sequence[int]], Error]
 
@@ -69,10 +70,8 @@ class Graph:
     handlers: Handlers
     nodes: list[Node] = field(default_factory=list)
     inputs: dict[Node, tuple[str, str]] = field(default_factory=dict)  # Name and owner.
-    checks: list[Location] = field(default_factory=list)
     # For each `require` that always runs.
     failures: dict[Node, Failure] = field(default_factory=dict)
-    disclosures: list[tuple[Location, str]] = field(default_factory=list)  # Opened on the way.
     # What an output that depends on one of these nodes can show, and the line that is the cause.
     notes: dict[Node, tuple[Location, str]] = field(default_factory=dict)
     records: dict[Node, str] = field(default_factory=dict)  # Sealed or submitted values, by name.
@@ -140,6 +139,13 @@ class Graph:
             "input", [], length, interval, len=length, owner=party, bounds=bounds, enforce=enforce
         )
         self.inputs[node] = name, owner
+        return node
+
+    def require(self, flag: Node, then: Node, interval: Interval, reason: Reason) -> Node:
+        """`then`, once all have seen that the flag is all 1."""
+        node = self.add("require", [flag, then], then.length, interval, reason=reason)
+        if reason.kind != "guard":
+            node.location = node.location or self.here()
         return node
 
     def fail_with(self, requirement: Node, error: Error) -> None:

@@ -75,3 +75,7 @@ BIT = Interval(0, 1)
 
 def _short(number: int) -> str:
     return str(number) if abs(number) < 10**15 else f"{Decimal(number):.2e}"
+
+
+def index_bits(count: int) -> int:
+    return (count - 1).bit_length()

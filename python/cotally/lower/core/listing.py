@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from cotally.lower.core.graph import Attribute, Blob, Node
 from cotally.lower.core.intervals import Interval
+from cotally.lower.core.reasons import Reason
 
 _OPERAND_NAMES = {"require": ("flag", "a")} | dict.fromkeys(
     ("sort", "permute", "cipher", "mimc"), ("key", "a")
@@ -15,7 +16,6 @@ class Listing:
         self.numbers = {node: number for number, node in enumerate(nodes)}
         self.blobs: list[bytes] = []
         self._blob_numbers: dict[bytes, int] = {}
-        self.spans = [_span(node.interval) for node in nodes]
         self.instructions = [self._instruction(node) for node in nodes]
 
     def _instruction(self, node: Node) -> dict[str, object]:
@@ -29,6 +29,8 @@ class Listing:
         return {"op": node.op, **operands, **attributes}
 
     def encode(self, x: Attribute) -> object:
+        if isinstance(x, Reason):
+            return {x.kind: x.what} if x.kind == "shows" else x.kind
         if not isinstance(x, Blob):
             return x
         number = self._blob_numbers.setdefault(x.data, len(self.blobs))
@@ -37,5 +39,5 @@ class Listing:
         return number if x.words is None else {"blob": number, "words": x.words}
 
 
-def _span(interval: Interval) -> dict[str, int] | None:
+def bit_width(interval: Interval) -> dict[str, int] | None:
     return None if interval.wraps else {"bits": interval.bits, "signed": interval.low < 0}

@@ -7,10 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from cotally.lower.core import int_arithmetic
-from cotally.lower.core.graph import Blob, Failure, Node, current
+from cotally.lower.core.graph import Blob, Failure, current
 from cotally.lower.core.intervals import WHOLE_FIELD, Interval
 from cotally.lower.core.ints import Ints, concatenate, constant, emit, public, result_of
 from cotally.lower.core.layout import Shape
+from cotally.lower.core.reasons import Reason
 from cotally.lower.numbers.values import Value, promote
 
 
@@ -51,6 +52,8 @@ def disclosed(
     rows: Ints,
     factors: Ints | None = None,
     context: bytes = b"",
+    *,
+    reason: Reason,
 ) -> Ints:
     """Reveals the rows, which lie along the last axis. Gives that function of each, scaled."""
     shape, width = rows.shape[:-1], rows.shape[-1]
@@ -60,25 +63,34 @@ def disclosed(
     operands = [rows.secret_node(), scale.secret_node()]
     blob = Blob(context, None)
     return emit(
-        "disclose", operands, shape, WHOLE_FIELD, width=width, function=function, context=blob
+        "disclose",
+        operands,
+        shape,
+        WHOLE_FIELD,
+        width=width,
+        function=function,
+        context=blob,
+        reason=reason,
     )
 
 
-def inverse(x: Ints) -> Ints:
+def inverse(x: Ints, reason: Reason) -> Ints:
     """Everyone sees which elements are 0."""
     blinds = random(x.shape)
-    return disclosed("inverse_product", column(int_arithmetic.multiply(x, blinds)), blinds)
+    return disclosed(
+        "inverse_product", column(int_arithmetic.multiply(x, blinds)), blinds, reason=reason
+    )
 
 
-def differ(a: Ints, b: Ints) -> Ints:
+def differ(a: Ints, b: Ints, reason: Reason) -> Ints:
     """1 where they differ, and 0 elsewhere. Everyone sees that, and no more."""
     blinded = _blinded_difference(a, b)
-    return disclosed("inverse_product", column(blinded), blinded)
+    return disclosed("inverse_product", column(blinded), blinded, reason=reason)
 
 
-def unless_equal(a: Ints, b: Ints, then: Ints, failure: Failure) -> Ints:
+def unless_equal(a: Ints, b: Ints, then: Ints, failure: Failure, reason: Reason) -> Ints:
     """Gives `then` once a = b is known, or stops the run. It shows only which elements differ."""
-    return unless_zero(_blinded_difference(a, b), then, failure)
+    return unless_zero(_blinded_difference(a, b), then, failure, reason)
 
 
 def _blinded_difference(a: Ints, b: Ints) -> Ints:
@@ -86,13 +98,13 @@ def _blinded_difference(a: Ints, b: Ints) -> Ints:
     return int_arithmetic.multiply(difference, random(difference.shape))
 
 
-def unless_zero(x: Ints, then: Ints, failure: Failure) -> Ints:
+def unless_zero(x: Ints, then: Ints, failure: Failure, reason: Reason) -> Ints:
     """Gives `then` once x is revealed to be 0."""
     if x.size == 0:
         return then
     graph = current()
-    operands: list[Node] = [int_arithmetic.add(x, 1).secret_node(), then.secret_node()]
-    node = graph.add("require", operands, then.size, WHOLE_FIELD)
+    flags = int_arithmetic.add(x, 1)
+    node = graph.require(flags.secret_node(), then.secret_node(), WHOLE_FIELD, reason)
     graph.failures[node] = failure
     return result_of(node, then.shape)
 

@@ -3,6 +3,7 @@
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.intervals import BIT, WHOLE_FIELD
 from cotally.lower.core.ints import Ints, emit
+from cotally.lower.core.reasons import MASKED, Reason, showing
 from cotally.lower.crypto.elements import disclosed, inverse, joined, last, random, wrapping
 
 
@@ -16,8 +17,10 @@ def naor_reingold(key: Ints, x: Ints, in_constant_rounds: bool) -> Ints:
         wrapping(bits), int_arithmetic.subtract(last(key, range(1, width + 1)), 1)
     )
     factors = joined([last(key, range(1)), int_arithmetic.add(changes, 1)])
-    exponent = _blinded_product(factors) if in_constant_rounds else _tree_product(factors)
-    return emit("exponentiate", [exponent.node()], x.shape, WHOLE_FIELD)
+    zeros = ", and which of its factors are 0" if in_constant_rounds else ""
+    reason = showing(f"Naor-Reingold's results{zeros}")
+    exponent = _blinded_product(factors, reason) if in_constant_rounds else _tree_product(factors)
+    return emit("exponentiate", [exponent.node()], x.shape, WHOLE_FIELD, reason=reason)
 
 
 def _tree_product(x: Ints) -> Ints:
@@ -28,11 +31,11 @@ def _tree_product(x: Ints) -> Ints:
     return last(x, 0)
 
 
-def _blinded_product(x: Ints) -> Ints:
+def _blinded_product(x: Ints, reason: Reason) -> Ints:
     """Bar-Ilan and Beaver: opens each xᵢ·rᵢ/rᵢ₊₁, whose product is the wanted one times r₀/rₙ."""
     count = x.shape[-1]
     blinds = random((*x.shape[:-1], count + 1))
-    inverses = inverse(blinds)
+    inverses = inverse(blinds, MASKED)
     steps = int_arithmetic.multiply(last(blinds, range(count)), last(inverses, range(1, count + 1)))
     ends = int_arithmetic.multiply(last(blinds, count), last(inverses, 0))
-    return disclosed("product", int_arithmetic.multiply(x, steps), ends)
+    return disclosed("product", int_arithmetic.multiply(x, steps), ends, reason=reason)

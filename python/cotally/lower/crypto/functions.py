@@ -106,7 +106,6 @@ def naor_reingold(
     interval, most = numbers.ints.interval, keys.size - 1
     if common_kind(numbers) not in ("bool", "int") or interval.low < 0 or interval.bits > most:
         raise refuse(f"with this key, Naor-Reingold takes integers from 0 to 2**{most} - 1")
-    _shows("Naor-Reingold's results" + (", and which of its factors are 0" if is_constant else ""))
     return _result(exponents.naor_reingold(keys, numbers.having(numbers.ints).ints, is_constant))
 
 
@@ -147,7 +146,6 @@ def decrypt(
     scheme, blocks = _scheme(key, associated, mode, prf), _rows(ciphertext)
     nonces, tags = _for_each(blocks, nonce, "nonce"), _for_each(blocks, tag, "tag")
     where = current().here()
-    current().checks.append(where)
 
     def failure(positions: Sequence[int]) -> CheatingDetected:
         return CheatingDetected(f"{where}: message {positions[0]} was altered, or has another key")
@@ -164,12 +162,6 @@ def chosen(what: str, given: object, choices: Collection[str]) -> str:
 def _use(prf: str) -> None:
     name = "MiMC" if chosen("prf", prf, prfs.FIELDS) == "mimc" else "the Legendre PRF"
     primes.fix(name, prfs.FIELDS[prf])
-    if prf == "legendre":
-        _shows("whether an input of the Legendre PRF cancels its key")
-
-
-def _shows(what: str) -> None:
-    current().disclosures.append((current().here(), what))
 
 
 def _scheme(key: object, associated: object, mode: str, prf: str) -> Scheme:
@@ -179,8 +171,7 @@ def _scheme(key: object, associated: object, mode: str, prf: str) -> Scheme:
         raise refuse(f"a key for encryption is two elements, not an array of shape {keys.shape}")
     if not isinstance(associated, bytes):
         raise refuse(f"associated data must be plain bytes, not a {type(associated).__name__}")
-    if chosen("mode", mode, MODES) == "ctr-htmac":
-        _shows("the nonces and ciphertexts")
+    chosen("mode", mode, MODES)
     return Scheme(mode, prfs.keyed(prf, last(keys, 0)), prfs.keyed(prf, last(keys, 1)), associated)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import Failure
 from cotally.lower.core.ints import Ints, constant
+from cotally.lower.core.reasons import CHECK, GUARD, MASKED, showing
 from cotally.lower.crypto.elements import (
     column,
     disclosed,
@@ -29,6 +30,8 @@ class Scheme:
     hiding: Prf
     authenticating: Prf  # Under an independent key.
     associated: bytes
+    # Whether every party gave a share of uniform keys. Others may be known to someone.
+    has_joint_keys: bool = False
 
     def encrypt(self, nonce: Ints, message: Ints) -> tuple[Ints, Ints]:
         if self.mode == "otr":
@@ -44,7 +47,8 @@ class Scheme:
         else:
             message = int_arithmetic.subtract(ciphertext, self._stream(nonce, ciphertext.shape[-1]))
             expected = self._mac(nonce, ciphertext)
-        return unless_equal(expected, tag, message, failure)
+        reason = GUARD if self.has_joint_keys else CHECK
+        return unless_equal(expected, tag, message, failure, reason)
 
     def _stream(self, nonce: Ints, length: int) -> Ints:
         """Figure 7.8."""
@@ -54,8 +58,11 @@ class Scheme:
         covered = joined([column(nonce), ciphertext])
         if self.mode == "ctr-ppmac":
             return self._ppmac(joined([self._associated_elements(), covered]))
+        reason = MASKED if self.has_joint_keys else showing("the nonces and ciphertexts")
         # The ciphertext is MAC-checked before it is hashed, so no false one gets a tag.
-        return self.authenticating(disclosed("hash", covered, context=self.associated))
+        return self.authenticating(
+            disclosed("hash", covered, context=self.associated, reason=reason)
+        )
 
     def _ppmac(self, x: Ints) -> Ints:
         """Figure 7.9."""

@@ -12,11 +12,13 @@ from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import Blob, current
 from cotally.lower.core.intervals import BIT, WHOLE_FIELD
 from cotally.lower.core.ints import Ints, common_shape, constant, emit
+from cotally.lower.core.reasons import Reason, showing
 from cotally.lower.crypto.elements import column, last, residues, total, wrapping
 
 Prf: TypeAlias = Callable[[Ints], Ints]
 
 FIELDS = {"mimc": (128, 256), "legendre": (256,)}
+_CANCELLING = showing("whether an input of the Legendre PRF cancels its key")
 LEGENDRE_BITS = 256
 _MIMC_ROUNDS = {128: 82, 256: 162}
 
@@ -44,8 +46,8 @@ def _constants(bits: int, modulus: int) -> list[int]:
     return [0, *(int.from_bytes(digest, "little") % modulus for digest in digests)]
 
 
-def is_square(x: Ints) -> Ints:
-    return emit("legendre", [wrapping(x).node()], x.shape, BIT) if x.size else x
+def is_square(x: Ints, reason: Reason = _CANCELLING) -> Ints:
+    return emit("legendre", [wrapping(x).node()], x.shape, BIT, reason=reason) if x.size else x
 
 
 def legendre_keys(key: Ints, inputs: int = 1) -> list[Ints]:
@@ -54,13 +56,13 @@ def legendre_keys(key: Ints, inputs: int = 1) -> list[Ints]:
     return [mimc(column(key), residues(row)) for row in places.reshape(inputs, -1)]
 
 
-def legendre(keys: Sequence[Ints], inputs: Sequence[Ints]) -> Ints:
+def legendre(keys: Sequence[Ints], inputs: Sequence[Ints], reason: Reason = _CANCELLING) -> Ints:
     """Section 6.5.4, without its padding. The first row of keys is added, and the others weigh."""
     sums = int_arithmetic.add(keys[0], column(inputs[0]))
     for weights, x in zip(keys[1:], inputs[1:], strict=True):
         sums = int_arithmetic.add(sums, int_arithmetic.multiply(weights, column(x)))
     powers = residues([1 << bit for bit in range(LEGENDRE_BITS)])
-    return total(int_arithmetic.multiply(wrapping(is_square(sums)), powers))
+    return total(int_arithmetic.multiply(wrapping(is_square(sums, reason)), powers))
 
 
 def keyed(name: str, key: Ints) -> Prf:
@@ -69,8 +71,8 @@ def keyed(name: str, key: Ints) -> Prf:
     return with_legendre_keys(legendre_keys(key)[0])
 
 
-def with_legendre_keys(keys: Ints) -> Prf:
-    return lambda x: legendre([keys], [x])
+def with_legendre_keys(keys: Ints, reason: Reason = _CANCELLING) -> Prf:
+    return lambda x: legendre([keys], [x], reason)
 
 
 def tweaked(prf: Prf, steps: Ints, nonce: Ints, x: Ints) -> Ints:

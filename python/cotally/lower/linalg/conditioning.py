@@ -16,9 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cotally.lower.core import compare, gram, int_arithmetic
-from cotally.lower.core.intervals import Interval
+from cotally.lower.core.intervals import Interval, index_bits
 from cotally.lower.core.ints import Ints, public
-from cotally.lower.core.masks import index_bits
 from cotally.lower.numbers import scaling
 from cotally.lower.numeric import fixed
 

@@ -4,9 +4,8 @@ from fractions import Fraction
 
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
-from cotally.lower.core.intervals import Interval
+from cotally.lower.core.intervals import Interval, index_bits
 from cotally.lower.core.ints import Ints, constant
-from cotally.lower.core.masks import index_bits
 from cotally.lower.linalg import limbs
 from cotally.lower.linalg.conditioning import identity, transposed
 from cotally.lower.linalg.limbs import Wide

@@ -8,9 +8,9 @@ import numpy as np
 
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import current
+from cotally.lower.core.intervals import index_bits
 from cotally.lower.core.ints import Ints, public
 from cotally.lower.core.layout import Array
-from cotally.lower.core.masks import index_bits
 from cotally.lower.linalg import balancing, conditioning, limbs, refinement
 from cotally.lower.linalg.limbs import Wide
 from cotally.lower.numbers import scaling

@@ -5,6 +5,7 @@ from cotally.lower.core import compare
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import BIT
 from cotally.lower.core.ints import Ints
+from cotally.lower.core.reasons import CHECK
 
 
 def stop_if_any(faults: Ints, message: str) -> None:
@@ -13,6 +14,5 @@ def stop_if_any(faults: Ints, message: str) -> None:
     if flag.constant == 0:
         raise refuse(message, InputError)
     if flag.constant is None:
-        graph.checks.append(graph.here())
-        node = graph.add("require", [flag.node(), flag.node()], 1, BIT)
+        node = graph.require(flag.node(), flag.node(), BIT, CHECK)
         graph.fail_with(node, InputError(f"{graph.here()}: {message}"))

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from cotally import _engine
 from cotally.lower.core import indexing, int_arithmetic
 from cotally.lower.core.graph import Node, current
+from cotally.lower.core.intervals import index_bits
 from cotally.lower.core.ints import (
     Ints,
     common_shape,
@@ -16,7 +18,6 @@ from cotally.lower.core.ints import (
     without_repeats,
 )
 from cotally.lower.core.layout import Array
-from cotally.lower.core.masks import index_bits, sort_comparisons
 from cotally.lower.permutation import networks, shuffled
 
 _LONGEST_NETWORK = 64  # Beyond this, a network's rounds and instructions outweigh any saving.
@@ -100,7 +101,7 @@ def _unique(arrays: Sequence[Ints]) -> list[Ints]:
 def packed(keys: Sequence[Ints]) -> list[Ints]:
     """As few keys with the same order as can be, without calling for a larger field."""
     settings, rows = current().settings, keys[0].shape[-1]
-    spare = index_bits(rows) + sort_comparisons(keys[0].size // rows, rows).bit_length() + 1
+    spare = index_bits(rows) + _engine.sort_comparisons(keys[0].size // rows, rows).bit_length() + 1
     room = settings.widest_masked - max(settings.field_bits - _USUAL_FIELD, 0) - spare
     if any(key.interval.width.bit_length() > room for key in keys):
         room = settings.widest_masked - spare

@@ -6,11 +6,11 @@ triples and random bits.
 
 import math
 
+from cotally import _engine
 from cotally.lower.core import compare, int_arithmetic, lookups
 from cotally.lower.core.graph import current
-from cotally.lower.core.intervals import Interval
+from cotally.lower.core.intervals import Interval, index_bits
 from cotally.lower.core.ints import Ints, concatenate, emit
-from cotally.lower.core.masks import index_bits, sort_comparisons
 
 _DIGIT_BITS = 4  # Counting holds a bit for each row and each value of a digit.
 _MOST_PASSES = 4  # Each takes a shuffle's rounds, and this many take about a quicksort's.
@@ -34,20 +34,20 @@ def sort_cost(rows: int, values: int, columns: int) -> float:
 
 
 def permute_cost(rows: int, columns: int) -> float:
-    return len(current().settings.parties) * rows * index_bits(rows) * (columns + 1)
+    return _costs().permute(rows, columns)
 
 
 def comparison_cost(bits: int) -> float:
-    """Of one between the field's values, in the Boolean domain where that is allowed."""
-    return 0.4 * bits + 3.5 if current().settings.security < 128 else 2.5 * bits
+    return _costs().comparison(bits)
+
+
+def _costs() -> _engine.RoughCosts:
+    settings = current().settings
+    return _engine.RoughCosts(settings.security, len(settings.parties))
 
 
 def _quicksort_cost(rows: int, values: int, columns: int) -> float:
-    bits = index_bits(values) + index_bits(rows)
-    # In the Boolean domain each key is converted once, and a comparison is an AND gate a bit.
-    each = bits / 14 if current().settings.security < 128 else comparison_cost(bits)
-    comparing = rows * comparison_cost(bits) + sort_comparisons(1, rows) * each
-    return permute_cost(rows, columns) + comparing
+    return _costs().sort(rows, columns, index_bits(values))
 
 
 def _counting_cost(rows: int, values: int, columns: int) -> float:

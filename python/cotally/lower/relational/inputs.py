@@ -19,6 +19,7 @@ from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import Ints, concatenate, constant, public, result_of
 from cotally.lower.core.layout import Array, Shape
+from cotally.lower.core.reasons import GUARD
 from cotally.lower.numbers.values import Value
 from cotally.lower.relational.cells import arrays, categories, elementwise, hashes, texts, times
 from cotally.lower.relational.cells.clocks import NAIVE, Clock
@@ -209,7 +210,7 @@ def _not_one_hot(bits: Ints) -> Ints:
 def _guarded(bits: Ints, faults: Ints, part: _Part) -> Ints:
     """Opening `faults` reveals nothing of an honest owner's, and depends on nobody else's."""
     graph = current()
-    node = graph.add("require", [compare.flip(faults).node(), bits.node()], bits.size, BIT)
+    node = graph.require(compare.flip(faults).node(), bits.node(), BIT, GUARD)
     graph.guards[node] = (
         f"{part.owner} cheated: in the input {part.name!r}, a category does not have exactly one "
         "of its declared labels"

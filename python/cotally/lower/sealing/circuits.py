@@ -21,6 +21,7 @@ from cotally.lower import flat
 from cotally.lower.core import int_arithmetic, primes
 from cotally.lower.core.graph import Failure, current, is_tracing, refuse
 from cotally.lower.core.ints import Ints
+from cotally.lower.core.reasons import GUARD, MASKED
 from cotally.lower.crypto import manipulation, prfs
 from cotally.lower.crypto.elements import (
     column,
@@ -150,7 +151,7 @@ class Unsealing:
         parts = _from_each(header, count, lambda keyring: keyring.shares(file, count))
         secrets = functools.reduce(int_arithmetic.add, parts)
         wrong_key = self._failure("was altered, or a party gave a false share of its key")
-        secrets = unless_equal(_check_value(secrets), residues([check]), secrets, wrong_key)
+        secrets = unless_equal(_check_value(secrets), residues([check]), secrets, wrong_key, GUARD)
 
         nonce = sum(map(file.salt, header.parties)) % _engine.modulus(256)
         nonces, blocks, tags = (wrapping(residues(x)) for x in (nonce, list(ciphertext), tag))
@@ -190,7 +191,7 @@ def _scheme(header: Header, secrets: Ints) -> Scheme:
     hiding, authenticating = (
         prfs.keyed("mimc", last(secrets, at))
         if header.prf == "mimc"
-        else prfs.with_legendre_keys(last(secrets, range(at * each, (at + 1) * each)))
+        else prfs.with_legendre_keys(last(secrets, range(at * each, (at + 1) * each)), MASKED)
         for at in (0, 1)
     )
-    return Scheme(header.mode, hiding, authenticating, header.digest())
+    return Scheme(header.mode, hiding, authenticating, header.digest(), has_joint_keys=True)

@@ -20,6 +20,7 @@ from cotally.lower import flat
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.ints import Ints, concatenate, constant, take
+from cotally.lower.core.reasons import GUARD, MASKED
 from cotally.lower.crypto import elements, manipulation
 from cotally.lower.crypto.elements import column, joined, last, residues, total, wrapping
 from cotally.lower.submissions.files import (
@@ -118,13 +119,15 @@ class Submissions:
             int_arithmetic.add, (self._shares(group, size, party) for party in parties)
         )
         x, k, tag = last(summed, range(size)), last(summed, size), last(summed, size + 1)
-        faults = altered = column(elements.differ(manipulation.tags(k, x), tag))
+        faults = altered = column(elements.differ(manipulation.tags(k, x), tag, GUARD))
         if self.declared.enforce and layout.tables:
             # An altered file's sums would show what a party had shifted a limb to, so they are
             # scaled by 0. All know which files those are, so that takes no triple.
             sums = _table_sums(layout, x)
             intact = int_arithmetic.subtract(residues(1), altered).broadcast(sums.shape)
-            faults = joined([altered, elements.disclosed("product", column(intact), sums)])
+            faults = joined(
+                [altered, elements.disclosed("product", column(intact), sums, reason=GUARD)]
+            )
         rows, fields = iter(_rows(layout, x)), []
         for bounds, limbs in zip(layout.ranges, layout.limbs, strict=True):
             values = constant(0 if bounds.wraps else bounds.low, (len(group), layout.count))
@@ -153,6 +156,7 @@ def _checked(groups: Sequence[_Group]) -> list[_Group]:
         concatenate([group.faults.reshape((group.faults.size,)) for group in groups], 0),
         concatenate(fields, 0),
         lambda failed: BadSubmissions(one_to_a_line(_problems(groups, failed))),
+        GUARD,
     )
     ends = accumulate((field.size for field in fields), initial=0)
     parts = (passed.along(0, range(start, end)) for start, end in pairwise(ends))
@@ -188,7 +192,7 @@ def _table_sums(layout: Layout, x: Ints) -> Ints:
         counts = last(x, range(start, start := start + largest + 1))
         poles = int_arithmetic.subtract(xi, residues(range(largest + 1))).broadcast(counts.shape)
         # This opens ξ. Every party's shares of the limbs and counts were fixed as they came in.
-        entries = elements.disclosed("inverse_product", column(poles), counts)
-        inverses = elements.inverse(int_arithmetic.subtract(xi, limbs))
+        entries = elements.disclosed("inverse_product", column(poles), counts, reason=MASKED)
+        inverses = elements.inverse(int_arithmetic.subtract(xi, limbs), MASKED)
         sums.append(column(int_arithmetic.subtract(total(inverses), total(entries))))
     return joined(sums)

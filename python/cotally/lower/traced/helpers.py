@@ -15,6 +15,7 @@ from cotally.lower.core.graph import current, is_tracing, refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, result_of
 from cotally.lower.core.layout import Array
+from cotally.lower.core.reasons import CHECK
 from cotally.lower.numbers import constants, infinite, ratios
 from cotally.lower.numbers.values import Value, require_ordered
 from cotally.lower.numeric import quotients
@@ -87,7 +88,6 @@ def _is_special(x: object) -> bool:
 
 def _checked(x: Value, lo: Value, hi: Value, failure: str) -> Value:
     graph = current()
-    graph.checks.append(graph.here())
     # A missing value is within no range.
     inside = logic.logical_and(logic.greater_equal(x, lo), logic.less_equal(x, hi))
     if x.size == 0:
@@ -103,7 +103,7 @@ def _checked(x: Value, lo: Value, hi: Value, failure: str) -> Value:
         interval &= ints.interval
         if interval.low > interval.high:
             raise refuse(f"{failure}, whatever the inputs are", InputError)
-        node = graph.add("require", [flag.node(), ints.secret_node()], ints.size, interval)
+        node = graph.require(flag.node(), ints.secret_node(), interval, CHECK)
         graph.fail_with(node, InputError(f"{graph.here()}: {failure}"))
         return result_of(node, ints.shape)
 

@@ -1,4 +1,5 @@
-//! Every vector kernel against its portable fallback, which the ring's tests compare with big integers.
+//! Every vector kernel against its portable fallback, which the ring's tests compare with big
+//! integers.
 
 use fastrand::Rng;
 

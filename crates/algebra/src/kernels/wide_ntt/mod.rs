@@ -1,4 +1,5 @@
-//! The forward transform modulo p = 2¹²⁸ − c. Its portable fallback is the plain loop of `bgv::Slots`.
+//! The forward transform modulo p = 2¹²⁸ − c. Its portable fallback is the plain loop of
+//! `bgv::Slots`.
 
 mod avx2;
 mod ifma;

@@ -8,6 +8,7 @@ from cotally.errors import InputError
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.ints import Ints, emit, result_of
+from cotally.lower.core.reasons import CHECK, Reason, showing
 
 KEEP_GROUPS = (
     "To keep every declared label, pass observed=False to groupby, or dropna=False to crosstab, "
@@ -17,18 +18,16 @@ KEEP_GROUPS = (
 _conditions: ContextVar[tuple[Ints, ...]] = ContextVar("conditions", default=())
 
 
-def require_none(counts: Ints, x: Ints, failure: str) -> Ints:
+def require_none(counts: Ints, x: Ints, failure: str, reason: Reason = CHECK) -> Ints:
     """`x`, once all have learnt that these counts are all 0. Otherwise the run stops."""
     graph = current()
-    if graph.here() not in graph.checks:
-        graph.checks.append(graph.here())
     flag = compare.is_zero(int_arithmetic.total(counts, 0))
     if flag.constant == 1:
         return x
     if flag.constant == 0:
         raise refuse(failure, InputError)
     guarded = flag if x.is_public else x
-    node = graph.add("require", [flag.node(), guarded.node()], guarded.size, guarded.interval)
+    node = graph.require(flag.node(), guarded.node(), guarded.interval, reason)
     graph.fail_with(node, InputError(f"{graph.here()}: {failure}"))
     return x if x.is_public else result_of(node, x.shape)
 
@@ -37,8 +36,7 @@ def require(bits: Ints, question: str, failure: str) -> None:
     """Stops the run unless every bit is 1. The plan says that all learn the `question`'s answer."""
     lacking = compare.flip(bits).reshape((bits.size,))
     if lacking.constant != 0:
-        require_none(lacking, int_arithmetic.multiply(lacking, 0), failure)
-        current().disclosures.append((current().here(), question))
+        require_none(lacking, int_arithmetic.multiply(lacking, 0), failure, showing(question))
 
 
 def raise_unless(bits: Ints, question: str, failure: str) -> None:

@@ -12,13 +12,13 @@ import numpy as np
 
 from cotally.lower.arrays import arithmetic
 from cotally.lower.core import compare, counts, int_arithmetic
-from cotally.lower.core.graph import current, refuse
+from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.layout import Array
 from cotally.lower.numbers import infinite, missing, ratios, scaling
 from cotally.lower.numbers.values import Value
-from cotally.lower.relational.cells import clocks
+from cotally.lower.relational.cells import checks, clocks
 from cotally.lower.relational.cells.clocks import MICROSECOND, NAIVE, Clock, TimeColumn
 from cotally.lower.relational.cells.columns import Column, Kind
 from cotally.types import DateTime
@@ -249,9 +249,8 @@ def opened_clock(column: Column) -> list[Ints]:
     """What else an output opens: if no zone was declared, whether its times are in UTC."""
     if (clock := clocks.clock_of(column)).is_known:
         return []
-    graph = current()
-    graph.disclosures.append((graph.definition, "whether the returned times came with offsets"))
-    return [clock.aware.broadcast(column.shape)]
+    aware = checks.noted(clock.aware, "whether the returned times came with offsets")
+    return [aware.broadcast(column.shape)]
 
 
 def cells(column: Column, integers: Array, gaps: Array, opened_clock: Sequence[Array]) -> Any:
