@@ -1,4 +1,4 @@
-"""Matrix products and broadcasts on matrix triples, and long sums in the Boolean world."""
+"""Matrix products and broadcasts on matrix triples, and long sums in Boolean circuits."""
 
 import numpy as np
 import pytest

@@ -85,7 +85,7 @@ def instructions(function, *ops, **arguments):
 def run(function, **arguments):
     """Simulates the function, and checks each output against the range that was promised.
 
-    The circuits of the Boolean world must give the same as the field.
+    Boolean circuits must give the same as the field.
     """
     given = {name: x for name, x in arguments.items() if isinstance(x, Given)}
     declared = {name: array(x.type, *x.units.shape) for name, x in given.items()}

@@ -1,4 +1,4 @@
-"""Bit operators, which `run` also takes through the circuits of the Boolean world."""
+"""Bit operators, which `run` also takes through Boolean circuits."""
 
 import operator
 

@@ -1,5 +1,5 @@
 //! The Boolean domain: secret bits, circuits, three engines that evaluate them, and the bits that
-//! lead to and from a prime field. `docs/circuits.md` has the arguments.
+//! lead to and from a prime field. `docs/spec/boolean.md` has the arguments.
 //!
 //! Many instances of a circuit run together. A wire, or *plane*, is a list with one bit of each.
 

@@ -1,4 +1,4 @@
-//! Masked lookup tables, and AES, 3DES and LowMC under secret keys. See `docs/ciphers.md`.
+//! Masked lookup tables, and AES, 3DES and LowMC under secret keys. See `docs/spec/ciphers.md`.
 //!
 //! AES and 3DES are each described once, over planes of bits and a function that evaluates its S-boxes.
 //! A method is a way to do the latter.

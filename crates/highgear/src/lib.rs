@@ -1,5 +1,5 @@
 //! HighGear preprocessing (Keller, Pastro and Rotaru, ePrint 2017/1230) under a key that the
-//! parties generate together (Rotaru et al., ePrint 2019/1300). `docs/highgear.md` gives the
+//! parties generate together (Rotaru et al., ePrint 2019/1300). `docs/spec/highgear.md` gives the
 //! parameters, and argues each departure from those papers.
 //!
 //! Threads encrypt, prove and decrypt, each on its own channel. They leave every MAC check to the

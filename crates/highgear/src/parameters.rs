@@ -1,6 +1,6 @@
 //! The ring and the bounds that follow from a field, a security level and a number of parties.
 //!
-//! Every noise bound holds in the worst case, coefficient by coefficient. `docs/highgear.md`
+//! Every noise bound holds in the worst case, coefficient by coefficient. `docs/spec/highgear.md`
 //! derives them.
 
 use std::ops::Range;

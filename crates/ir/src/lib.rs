@@ -1,5 +1,5 @@
 //! The vector IR as the compiler writes it, and its validation. It knows no protocol.
-//! `docs/ir.md` describes the instructions.
+//! `docs/spec/ir.md` describes the instructions.
 
 mod fields;
 mod integers;

@@ -1,5 +1,5 @@
 //! LowGear preprocessing (Overdrive; chapter 4 of Rotaru's thesis), with the departures that
-//! `docs/lowgear.md` argues for.
+//! `docs/spec/lowgear.md` argues for.
 //!
 //! Threads encrypt, prove and reply, each on its own channel. They leave every MAC check to the
 //! calling thread. All randomness is drawn afresh, so saved keys hold no position in any stream.

@@ -1,6 +1,6 @@
 //! The ring and every width, derived from the field, the security level and the number of parties.
 //!
-//! `docs/lowgear.md` explains each step. Only integers are used, so all machines agree.
+//! `docs/spec/lowgear.md` explains each step. Only integers are used, so all machines agree.
 
 use algebra::kernels::Ntt;
 use algebra::{Modulus, PrimeField};

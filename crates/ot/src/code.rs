@@ -16,7 +16,7 @@ pub struct Code {
 
 impl Code {
     /// Rows of so few terms need twice the noise that estimates for dense codes ask for. See
-    /// `docs/silent.md`.
+    /// `docs/spec/silent.md`.
     pub const SMALL: Self = Self { trees: 1700, depth: 9, secret: 1 << 16 };
     pub const LARGE: Self = Self { trees: 2340, depth: 10, secret: 1 << 17 };
 

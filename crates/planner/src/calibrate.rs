@@ -9,7 +9,7 @@ use algebra::{Field, P128};
 
 use crate::Protocol;
 
-/// About what the probes take on that machine, which `docs/performance.md` describes.
+/// About what the probes take on that machine, which `benchmarks/README.md` describes.
 const AES_SECONDS: f64 = 42e-6;
 const PRODUCT_SECONDS: f64 = 80e-6;
 

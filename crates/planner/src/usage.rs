@@ -7,7 +7,7 @@ use spdz::sort::quicksort::ample_comparisons;
 use crate::placement::PlacedOp::{self, Listed};
 use crate::placement::{BitOp, Instruction, Masked};
 
-/// Computing for each peer, on the machine that `docs/performance.md` describes.
+/// Computing for each peer, on the machine that `benchmarks/README.md` describes.
 const SECONDS_AN_AND: f64 = 60e-9;
 const SECONDS_AN_XOR: f64 = 8e-9;
 const SECONDS_A_GARBLED_AND: f64 = 900e-9;

@@ -8,7 +8,7 @@ use super::edabits::{self, WIDTH};
 use super::{COMPLETE_BATCH, dabits};
 use crate::Demand;
 
-/// For each peer, beyond committing to them, on the machine that `docs/performance.md` describes.
+/// For each peer, beyond committing to them, on the machine that `benchmarks/README.md` describes.
 const SECONDS_A_DABIT: f64 = 150e-9;
 const SECONDS_A_PROVEN_BIT: f64 = 25e-9;
 

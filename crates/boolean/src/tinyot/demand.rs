@@ -14,7 +14,7 @@ use super::leaky::packed_bytes;
 use super::stock::RANDOM_BATCH;
 use super::zero_test::{test_triples, tested_bits};
 
-/// For each peer, on the machine that `docs/performance.md` describes.
+/// For each peer, on the machine that `benchmarks/README.md` describes.
 const SET_UP_SECONDS: f64 = 0.03;
 const SET_UP_BYTES: usize = 11_000;
 const SECONDS_A_RANDOM_BIT: f64 = 48e-9;

@@ -15,7 +15,7 @@ use self::formula::{Formula, PRODUCT};
 use crate::Needs;
 use crate::design::{Chunk, Design};
 
-/// For each peer, on the machine that `docs/performance.md` describes.
+/// For each peer, on the machine that `benchmarks/README.md` describes.
 const SECONDS_A_PRODUCT: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use crate::{Needs, planes};
 
 /// Monomials that are made ahead of one round, times peers.
 const MOST_MONOMIALS: usize = 1 << 22;
-/// For each peer, on the machine that `docs/performance.md` describes.
+/// For each peer, on the machine that `benchmarks/README.md` describes.
 const SECONDS_A_MONOMIAL: f64 = 30e-9;
 
 /// A public table of bytes, to be read at secret places.

@@ -198,7 +198,7 @@ impl Run {
 pub fn needs(design: Design, scheme: MacScheme, chunks: &[Chunk], parties: usize) -> Needs {
     let (sboxes, demux, peers) = (design.sboxes(), demux(design, chunks, parties), parties - 1);
     let (mut needs, most) = (Needs::default(), tables_at_once(sboxes, peers));
-    // For each entry and peer, on the machine that `docs/performance.md` describes.
+    // For each entry and peer, on the machine that `benchmarks/README.md` describes.
     let (coin_rounds, seconds) = match scheme {
         MacScheme::Linear => (0, 50e-9),
         MacScheme::StoredTags => (1, 250e-9),

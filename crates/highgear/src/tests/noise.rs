@@ -38,7 +38,7 @@ fn every_field_and_level_has_parameters_within_the_lattice_limits() {
     assert!(supports::<P128>(Security::DEFAULT, 1025).unwrap_err().contains("at most 1024"));
 }
 
-/// Stored keys depend on these, and `docs/highgear.md` shows them.
+/// Stored keys depend on these, and `docs/spec/highgear.md` shows them.
 #[test]
 fn the_documented_parameters_hold() {
     let docs = include_str!("../../../../docs/spec/highgear.md");

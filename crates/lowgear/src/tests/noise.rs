@@ -19,7 +19,7 @@ fn bits(primes: &[u64]) -> u64 {
     primes.iter().product::<BigUint>().bits()
 }
 
-/// Checks the analysis again in floating point. Gives the row of the table in `docs/lowgear.md`.
+/// Checks the analysis again in floating point. Gives a row of the table in `docs/spec/lowgear.md`.
 fn summary<F: PrimeField>(security: usize, parties: usize) -> [u64; 8] {
     let parameters = Parameters::new::<F>(level(security), parties);
     let Parameters { degree, primes, kept, topgear, key_proof, .. } = &parameters;

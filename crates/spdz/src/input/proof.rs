@@ -1,4 +1,4 @@
-//! The owners' proofs that their limbs are in range. `docs/security.md` gives the steps.
+//! The owners' proofs that their limbs are in range. `docs/spec/spdz.md` gives the steps.
 
 use std::ops::{Mul, Sub};
 
