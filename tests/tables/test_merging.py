@@ -88,7 +88,7 @@ def test_an_order_that_was_put_off_is_heeded(use):
         ('visits.merge(people, on="id", validate="1:1")', "unique in the left table"),
         ('people.merge(visits, on="id", validate="1:1")', "unique in the right table"),
         ('people.merge(visits[visits.id.isna()], on="id")', "Missing keys count as equal"),
-        ('people.merge(pd.DataFrame({"stars": [1, 1]}))', "unique in the right table"),
+        ('people.merge(pd.DataFrame({"stars": [1, 1]}), validate="m:1")', "unique in the right"),
     ],
 )
 def test_a_repeated_key_stops_the_run_even_if_the_result_is_unused(source, words):
@@ -107,7 +107,7 @@ def test_a_repeated_key_stops_a_real_run_and_the_plan_lists_the_check():
     ("arguments", "words"),
     [
         ('how="cross"', "how='cross' is not supported"),
-        ('on="id", validate="many_to_many"', "make one table's keys unique"),
+        ('on="id", validate="many_to_many"', "max_repeats"),
         ('left_on="id", right_on="number"', "keys and numbers cannot be mixed"),
         ('on="nobody"', "there is no column 'nobody'"),
         ('on="id", suffixes=(None, None)', "no suffix"),

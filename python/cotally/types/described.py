@@ -36,7 +36,8 @@ def described(kind: Type) -> dict[str, Any]:
     if isinstance(kind, Category):
         return form | {"labels": list(kind.labels)}
     if isinstance(kind, Key):
-        return form | {"ignore_case": kind.ignore_case}
+        limit = {"max_repeats": kind.max_repeats} if kind.max_repeats else {}
+        return form | {"ignore_case": kind.ignore_case} | limit
     if isinstance(kind, Text):
         return form | {"max_bytes": kind.max_bytes}
     if isinstance(kind, DateTime):
@@ -58,7 +59,7 @@ def type_of(form: Any) -> Any:
         case "Category":
             return Category(form["labels"], form["missing"])
         case "Key":
-            return Key(form["ignore_case"], form["missing"])
+            return Key(form["ignore_case"], form["missing"], form.get("max_repeats"))
         case "Date":
             first, last = (EPOCH + datetime.timedelta(form[end]) for end in ("low", "high"))
             return Date(first, last, form["missing"])
@@ -86,6 +87,8 @@ def spelt(kind: Type) -> str:
     words += [f"'{kind.first}', '{kind.last}'"] if isinstance(kind, Date | DateTime) else []
     words += [f"decimals={kind.decimals}"] if isinstance(kind, Real) else []
     words += [repr(form[part]) for part in ("labels", "n", "max_bytes") if part in form]
-    words += [f"{part}={form[part]!r}" for part in ("unit", "zone") if form.get(part)]
+    words += [
+        f"{part}={form[part]!r}" for part in ("unit", "zone", "max_repeats") if form.get(part)
+    ]
     words += [f"{flag}=True" for flag in ("ignore_case", "missing") if form.get(flag)]
     return f"mpc.{form['type']}({', '.join(words)})"

@@ -17,6 +17,7 @@ from cotally.types.scalars import (
     DateTime,
     Element,
     Int,
+    Key,
     Real,
     Text,
     count_of,
@@ -103,6 +104,8 @@ class Input:
         object.__setattr__(self, "enforce", enforce)
         if isinstance(type, Column) and type.missing:
             raise ProgramError("Input: missing=True is only for a column of an mpc.Table")
+        if owner is CLIENTS or not isinstance(type, Table):
+            _check_no_repeats("Input", type)
 
 
 @dataclass(frozen=True, init=False)
@@ -119,6 +122,7 @@ class Sealed:
     def __init__(self, type: Type, shape: int | Sequence[int | None] | None = ()) -> None:
         object.__setattr__(self, "shape", _shape("Sealed", type, shape))
         object.__setattr__(self, "type", type)
+        _check_no_repeats("Sealed", type)
 
 
 @dataclass(frozen=True)
@@ -148,6 +152,12 @@ def owners_of(declared: Declared) -> tuple[str, ...]:
     if isinstance(declared, Sealed) or declared.owner is CLIENTS:
         return ()
     return (declared.owner,) if isinstance(declared.owner, str) else declared.owner
+
+
+def _check_no_repeats(what: str, type: Type) -> None:
+    columns = type.columns.values() if isinstance(type, Table) else [type]
+    if any(isinstance(kind, Key) and kind.max_repeats for kind in columns):
+        raise ProgramError(f"{what}: max_repeats is only for a column of a table that parties give")
 
 
 def _names(owners: Sequence[str]) -> tuple[str, ...]:

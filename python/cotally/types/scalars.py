@@ -157,14 +157,21 @@ class Text:
 
 @dataclass(frozen=True)
 class Key:
-    """An identifier for equality and joins, compared as trimmed text: 7 is "7", but not "007"."""
+    """An identifier for equality and joins, compared as trimmed text: 7 is "7", but not "007".
+
+    With `max_repeats`, each owner's table has each key at most so often.
+    """
 
     ignore_case: bool = False
     missing: bool = False
+    max_repeats: int | None = None
 
     def __post_init__(self) -> None:
         _check_flag(self.ignore_case, "Key: ignore_case")
         _check_flag(self.missing, "Key: missing")
+        if self.max_repeats is not None:
+            most = count_of(self.max_repeats, "Key: max_repeats", least=1)
+            object.__setattr__(self, "max_repeats", most)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -120,10 +121,19 @@ def _code_column(
     else:
         cells = [values[i] for i in np.flatnonzero(~gaps).tolist()] if gaps.any() else values
         coded = coder.code_cells(cells, locate)
+    if isinstance(kind, Key) and kind.max_repeats:
+        _check_repeats(coded.tolist(), kind.max_repeats, locate)
     coding = coding_of(kind)
     codes = np.full(count, coding.low, narrowed([coding.low, coding.high]).dtype)
     codes[rows] = coded
     return codes, absent
+
+
+def _check_repeats(keys: list[int], most: int, locate: Locate) -> None:
+    for key, count in Counter(keys).most_common(1):
+        if count > most:
+            problem = f"this key occurs {count:,} times, and the program allows max_repeats={most}"
+            raise refusal(locate(keys.index(key)), problem)
 
 
 def _gaps(coder: Coder, values: np.ndarray | Sequence[Cell]) -> np.ndarray:

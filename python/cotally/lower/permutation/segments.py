@@ -59,6 +59,14 @@ class Segments:
         """Gives each sorted row the element of the first in its run."""
         return _scan(x, self.continues, _kept)
 
+    def firsts(self, arrays: Sequence[Ints]) -> list[Ints]:
+        """`first` of each, in one scan."""
+        if len(arrays) == 1:
+            return [self.first(arrays[0])]
+        same = concatenate([self.continues] * len(arrays), 0)
+        found = _scan(concatenate(arrays, 0), same, _kept).reshape((len(arrays), self.length))
+        return [found.along(0, at) for at in range(len(arrays))]
+
     def last(self, x: Ints) -> Ints:
         return self._upwards(x, _kept)
 
@@ -101,9 +109,9 @@ def backwards(x: Ints) -> Ints:
     return x.along(0, range(x.size)[::-1])
 
 
-def following(x: Ints, filler: int) -> Ints:
-    """Each element's next."""
-    return concatenate([part(x, 1), constant(filler, (min(x.size, 1),))], 0)
+def following(x: Ints, filler: int, steps: int = 1) -> Ints:
+    """Each element's next, or the one so many steps on."""
+    return concatenate([part(x, steps), constant(filler, (min(x.size, steps),))], 0) if steps else x
 
 
 def _packed(keys: Sequence[Ints]) -> list[Ints]:

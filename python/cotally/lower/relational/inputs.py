@@ -1,7 +1,7 @@
 """Declared tables, categories, dates, times, text and keys as the engine's inputs.
 
 The engine enforces the range of each number and bit. What remains is that a category's bits hold
-exactly one 1, which is checked here before anything uses them.
+exactly one 1, and that a key keeps to its `max_repeats`. Both are checked here before any use.
 """
 
 import math
@@ -21,10 +21,12 @@ from cotally.lower.core.ints import Ints, concatenate, constant, public, result_
 from cotally.lower.core.layout import Array, Shape
 from cotally.lower.core.reasons import GUARD
 from cotally.lower.numbers.values import Value
+from cotally.lower.permutation import segments
 from cotally.lower.relational.cells import arrays, categories, elementwise, hashes, texts, times
 from cotally.lower.relational.cells.clocks import NAIVE, Clock
-from cotally.lower.relational.cells.columns import Column
+from cotally.lower.relational.cells.columns import Column, counted
 from cotally.lower.relational.cells.encoders import Encoder, encoded
+from cotally.lower.relational.cells.repeats import Repeats
 from cotally.lower.relational.cells.rows import Numbered, RowSet
 from cotally.lower.traced.lifting import Tabular
 from cotally.types import limbs
@@ -79,13 +81,37 @@ def _table(kind: types.Table, parts: list[_Part]) -> Tabular:
     except ModuleNotFoundError as error:
         raise ProgramError(f"a program with an mpc.Table needs pandas: {error}") from None
 
-    columns = {
-        name: elementwise.joined([_table_column(part, name, each) for part in parts])
-        for name, each in kind.columns.items()
-    }
-    present = None if kind.max_rows is None else concatenate(list(map(_presence, parts)), 0)
+    presences = [_presence(x) if kind.max_rows else constant(1, (x.length,)) for x in parts]
+    columns, repeats = {}, []
+    for name, each in kind.columns.items():
+        pieces = [_table_column(part, name, each) for part in parts]
+        most = each.max_repeats if isinstance(each, types.Key) else None
+        if most:
+            owned = zip(parts, pieces, presences, strict=True)
+            pieces = [_limited(part, name, key, present, most) for part, key, present in owned]
+        columns[name] = elementwise.joined(pieces)
+        if most:
+            repeats.append(Repeats((columns[name],), sum(min(most, x.length) for x in parts) or 1))
+    present = concatenate(presences, 0) if kind.max_rows else None
     index = Numbered(frozenset({parts[0].name}), exact=present is None)
-    return DataFrame(RowSet(sum(part.length for part in parts), index, present), columns)
+    length = sum(part.length for part in parts)
+    return DataFrame(RowSet(length, index, present, repeats=tuple(repeats)), columns)
+
+
+def _limited(part: _Part, name: str, key: Column, present: Ints, most: int) -> Column:
+    """In sorted order, a key that occurs too often equals the one `most` rows before it."""
+    if not part.enforce or part.length <= most:
+        return key
+    counts, halves = counted(key, present).broadcast(key.shape), hashes.halves(key)
+    order = segments.Segments([compare.flip(counts), *halves])
+    excess = segments.part(order.sorted(counts), most)
+    for half in map(order.sorted, halves):
+        same = compare.equal(segments.part(half, most), segments.part(half, 0, -most))
+        excess = int_arithmetic.multiply(excess, same)
+    faults = compare.flip(compare.is_zero(int_arithmetic.total(excess, 0)))
+    fault = f"a key of {name!r} occurs more often than max_repeats={most} allows"
+    halves = [_guarded(half, faults, part, fault) for half in halves]
+    return hashes.from_halves(halves, key.value.missing, key.ignore_case)
 
 
 def _presence(part: _Part) -> Ints:
@@ -187,7 +213,8 @@ def _digits(part: _Part, count: int, states: Encoder) -> list[Ints]:
             faults = int_arithmetic.add(
                 faults, int_arithmetic.total(int_arithmetic.multiply(upper.along(1, high), lows), 0)
             )
-    return [_guarded(bits, faults, part) for bits in digits]
+    fault = "a category does not have exactly one of its declared labels"
+    return [_guarded(bits, faults, part, fault) for bits in digits]
 
 
 def _not_one_hot(bits: Ints) -> Ints:
@@ -207,12 +234,9 @@ def _not_one_hot(bits: Ints) -> Ints:
     return int_arithmetic.total(int_arithmetic.multiply(numbers, numbers), 0)
 
 
-def _guarded(bits: Ints, faults: Ints, part: _Part) -> Ints:
+def _guarded(x: Ints, faults: Ints, part: _Part, fault: str) -> Ints:
     """Opening `faults` reveals nothing of an honest owner's, and depends on nobody else's."""
     graph = current()
-    node = graph.require(compare.flip(faults).node(), bits.node(), BIT, GUARD)
-    graph.guards[node] = (
-        f"{part.owner} cheated: in the input {part.name!r}, a category does not have exactly one "
-        "of its declared labels"
-    )
-    return result_of(node, bits.shape)
+    node = graph.require(compare.flip(faults).node(), x.node(), x.interval, GUARD)
+    graph.guards[node] = f"{part.owner} cheated: in the input {part.name!r}, {fault}"
+    return result_of(node, x.shape)

@@ -1,4 +1,7 @@
-"""Finds for each row of a table, the *many*, the row of another, the *one*, with the same keys."""
+"""Finds for each row of a table, the *many*, the row of another, the *one*, with the same keys.
+
+If the one may have a key several times, each of the many gets so many places in turn.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -26,7 +29,8 @@ _MOST_PUBLIC_ENTRIES = 4096
 class Side(NamedTuple):
     keys: Sequence[Column]
     present: Ints
-    if_repeated: str | None = None  # Why the run stops if two present rows have the same keys.
+    if_repeated: str | None = None  # Why the run stops if too many present rows have the same keys.
+    most: int = 1  # How many may.
 
 
 class Matching(ABC):
@@ -38,7 +42,7 @@ class Matching(ABC):
 
 
 def match(many: Side, one: Side) -> Matching:
-    if not many.if_repeated:
+    if not many.if_repeated and one.most == 1:
         ours, theirs = _identities(many, one)
         ranges = [a.interval | b.interval for a, b in zip(ours, theirs, strict=True)]
         is_public = all(x.is_public for x in (*theirs, one.present))
@@ -57,13 +61,14 @@ def among(column: Column, values: Column, present: Ints) -> Ints:
 
 
 class Sorted(Matching):
-    """Sorts both tables together, so that a row of the one leads each run that has any.
+    """Sorts both tables together, so that the rows of the one lead each run that has any.
 
     With `chosen`, a run has one tag, and its rows are compared with their leader for the rest.
     """
 
     def __init__(self, many: Side, one: Side, chosen: tags.Tags | None = None) -> None:
         self._ones, self._manys = one.present.size, many.present.size
+        self._most = one.most
         zeros = constant(0, (self._ones,)), constant(0, (self._manys,))
         # Hidden rows form segments of their own.
         hidden = compare.flip(concatenate([one.present, many.present], 0))
@@ -80,29 +85,45 @@ class Sorted(Matching):
         if chosen:
             rests = segments.sorted(rests)
             self._agrees = compare.equal(segments.first(rests), rests)
-        found = int_arithmetic.multiply(segments.first(is_one), self._agrees)
-        self.found = part(segments.unsorted(found), self._ones)
-        if one.if_repeated and self._ones > 1:
-            repeats = int_arithmetic.multiply(is_one, segments.continues)
+        # The j-th marks the rows that have a row of the one j places on, in the same run.
+        ahead = [is_one]
+        while len(ahead) < one.most:
+            ahead.append(following(int_arithmetic.multiply(ahead[-1], segments.continues), 0))
+        found = [int_arithmetic.multiply(x, self._agrees) for x in segments.firsts(ahead)]
+        self.found = self._of_the_many(found)
+        if one.if_repeated and self._ones > one.most:
+            repeats = int_arithmetic.multiply(ahead[-1], segments.continues)
             self.found = require_none(repeats, self.found, one.if_repeated)
         if many.if_repeated and self._manys > 1:
             repeats = int_arithmetic.multiply(self._is_many, segments.is_followed)
             self.found = require_none(repeats, self.found, many.if_repeated)
 
     def fetch(self, x: Ints) -> Ints:
-        segments, filler = self._segments, constant(_harmless(x), (self._manys,))
+        segments, filler = self._segments, _harmless(x)
         if x.constant is not None:
-            return filler
-        carried = segments.first(segments.sorted(concatenate([x, filler], 0)))
-        return part(segments.unsorted(carried), self._ones)
+            return constant(filler, self.found.shape)
+        x = segments.sorted(concatenate([x, constant(filler, (self._manys,))], 0))
+        ahead = [following(x, filler, steps) for steps in range(self._most)]
+        return self._of_the_many(segments.firsts(ahead))
 
     @property
     def wanted(self) -> Ints:
         """1 for each present row of the one that has a match."""
         assert self._agrees.constant == 1
         segments = self._segments
-        led = int_arithmetic.multiply(segments.is_followed, following(self._is_many, 0))
+        if self._most == 1:
+            led = int_arithmetic.multiply(segments.is_followed, following(self._is_many, 0))
+        else:
+            led = segments.last(self._is_many)
         return part(segments.unsorted(led), 0, self._ones)
+
+    def _of_the_many(self, places: Sequence[Ints]) -> Ints:
+        """Takes an array in sorted order for each place."""
+        back = [part(self._segments.unsorted(x), self._ones) for x in places]
+        if len(back) == 1:
+            return back[0]
+        side_by_side = concatenate([x.reshape((self._manys, 1)) for x in back], 1)
+        return side_by_side.reshape((side_by_side.size,))
 
 
 class _Listed(Matching):

@@ -37,7 +37,7 @@ class SortedGroups(grouping.Groups):
             keys = {name: key.moved(segments.sorted) for name, key in keys.items()}
             outside = segments.sorted(outside)
         firsts = int_arithmetic.multiply(self._placed(segments.starts), compare.flip(outside))
-        self.rows = RowSet(rows.length, Keyed(keys, firsts), firsts)
+        self.rows = RowSet(rows.length, Keyed(keys, firsts), firsts).unique_in(keys.values())
         if self._in_place:
             self.rows = replace(self.rows, unordered=BY_FIRST_ROWS)
 

@@ -11,6 +11,7 @@ from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.relational.cells import checks
 from cotally.lower.relational.cells.columns import Column
+from cotally.lower.relational.cells.repeats import Repeats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,6 +78,7 @@ class RowSet:
     compact: Ints | None = None  # Bits that are known to have all their ones before their zeros.
     of_groups: bool = False  # Whether only groups without rows are hidden, so usually none is.
     unordered: Unordered | None = None
+    repeats: tuple[Repeats, ...] = ()
 
     def __post_init__(self) -> None:
         if self.present is not None and (self.present.constant == 1 or not self.length):
@@ -110,6 +112,9 @@ class RowSet:
         filters = (*self.filters, self.bits, keep)
         present = int_arithmetic.multiply(self.bits, keep)
         return replace(self, present=present, filters=filters, of_groups=False)
+
+    def unique_in(self, columns: Iterable[Column]) -> RowSet:
+        return replace(self, repeats=(*self.repeats, Repeats(tuple(columns), 1)))
 
     def implies(self, bits: Ints) -> bool:
         """Whether the bits are known to be 1 in every present row."""

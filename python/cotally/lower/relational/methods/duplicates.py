@@ -30,9 +30,7 @@ def repeats(rows: RowSet, columns: Iterable[Column], keep: Any = "first") -> Int
 
 @method(Series, DataFrame)
 def duplicated(table: Table, subset: Any = None, keep: Any = "first") -> Series:
-    names: Any = table._columns if subset is None else subset
-    is_one = isinstance(names, str | int) or (isinstance(names, tuple) and names in table._columns)
-    names = [names] if is_one else list(names)
+    names = _names(table, subset)
     if keep:
         table._rows.require_order("which duplicate to keep", names)
     found = repeats(table._rows, map(table._column_named, names), keep)
@@ -44,7 +42,8 @@ def drop_duplicates(
     table: Table, subset: Any = None, keep: Any = "first", ignore_index: bool = False
 ) -> Table:
     found = duplicated(table, subset, keep)._column.value.ints
-    kept = table._with(rows=table._rows.filtered(compare.flip(found)))
+    columns = map(table._column_named, _names(table, subset))
+    kept = table._with(rows=table._rows.filtered(compare.flip(found)).unique_in(columns))
     return reshaping.reset_index(kept, drop=True) if ignore_index else kept
 
 
@@ -67,6 +66,12 @@ def nunique_by_group(grouped: GroupBy, dropna: bool = True) -> Table:
 
     counts = {name: different(column) for name, column in grouped._table._columns.items()}
     return grouped._result(counts, isinstance(grouped, SeriesGroupBy))
+
+
+def _names(table: Table, subset: Any) -> list[Hashable]:
+    names: Any = table._columns if subset is None else subset
+    is_one = isinstance(names, str | int) or (isinstance(names, tuple) and names in table._columns)
+    return [names] if is_one else list(names)
 
 
 def _different(rows: RowSet, column: Column, dropna: bool) -> Ints:

@@ -12,12 +12,10 @@ from cotally.lower.relational.cells import plain
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.cells.rows import Index, Numbered, RowSet
 from cotally.lower.relational.methods import reshaping
-from cotally.lower.relational.tables import moving, pairing
+from cotally.lower.relational.tables import cardinality, moving, pairing
 from cotally.lower.relational.tables.frames import DataFrame, Series, Table, as_table, by_name
 from cotally.lower.relational.tables.registry import function, method
 
-_UNIQUE = {"many_to_one": ("right",), "one_to_many": ("left",), "one_to_one": ("left", "right")}
-_SHORT = {"m:1": "many_to_one", "1:m": "one_to_many", "1:1": "one_to_one"}
 _Cells = dict[Hashable, Column]
 _KEPT = {"inner": (), "left": ("left",), "right": ("right",), "outer": ("left", "right")}
 
@@ -37,22 +35,21 @@ def merge(
     indicator: bool | str = False,
     validate: str | None = None,
 ) -> Table:
-    unique = _unique_sides(how, validate)
+    _check_how(how)
     tables = [_frame(left), _frame(right)]
     names = _key_names(tables, on, left_on, right_on, left_index, right_index)
-    is_in_place = "right" in unique and how in ("inner", "left")
-    if not is_in_place:
-        tables = list(map(moving.in_row_order, tables))
     levels = [
         [by_index or _is_level(table, name) for name in each]
         for table, each, by_index in zip(tables, names, (left_index, right_index), strict=True)
     ]
+    columns = None if any(map(any, levels)) else _keys(tables, names, levels)
+    limits = cardinality.limits(how, validate, [table._rows for table in tables], columns)
+    is_in_place = limits.get("right") == 1 and how in ("inner", "left")
+    if not is_in_place:
+        tables = list(map(moving.in_row_order, tables))
     if any(levels[0]) != (left_index and right_index) or (any(levels[1]) and not is_in_place):
         raise refuse("this merge cannot use an index on secret tables; write .reset_index() first")
-    keys = [
-        [_key(table, *each) for each in zip(names[at], levels[at], strict=True)]
-        for at, table in enumerate(tables)
-    ]
+    keys = _keys(tables, names, levels)
     for at, given in enumerate((left, right)):
         if not isinstance(given, Table):
             keys[at] = list(map(_read_beside, keys[at], keys[1 - at]))
@@ -63,7 +60,7 @@ def merge(
                 if not levels[side][at]:
                     tables[side] = table._with(table._columns | {names[side][at]: keys[side][at]})
     a, b = (
-        pairing.Operand(side, tables[at], names[at], keys[at], side in unique, side in _KEPT[how])
+        pairing.Operand(side, tables[at], names[at], keys[at], limits.get(side), side in _KEPT[how])
         for at, side in enumerate(("left", "right"))
     )
     rows, cells, merged_keys, origins = pairing.paired(a, b)
@@ -103,21 +100,12 @@ def join(
     return merge(table, other, how, left_on=on, left_index=on is None, **keywords)
 
 
-def _unique_sides(how: str, validate: str | None) -> tuple[str, ...]:
+def _check_how(how: str) -> None:
     if how not in _KEPT:
         raise refuse(
             f"how={how!r} is not supported in merge on secret tables; use inner, left, right or "
             "outer, and to find the rows without a match, indicator=True or ~key.isin(other)"
         )
-    if validate in ("many_to_many", "m:m"):
-        raise refuse(
-            "a many_to_many merge is not supported on secret tables, as its size would be secret; "
-            "make one table's keys unique first, with groupby or drop_duplicates"
-        )
-    kind = "many_to_one" if validate is None else _SHORT.get(validate, validate)
-    if kind not in _UNIQUE:
-        raise ValueError(f"validate must be one of {', '.join(_UNIQUE)}, not {validate!r}")
-    return _UNIQUE[kind]
 
 
 def _frame(x: object) -> Table:
@@ -154,6 +142,15 @@ def _key_names(
 
 def _is_level(table: Table, name: Hashable) -> bool:
     return name not in table._columns and name in reshaping.level_names(table._rows)
+
+
+def _keys(
+    tables: Sequence[Table], names: Sequence[Sequence[Hashable]], levels: Sequence[Sequence[bool]]
+) -> list[list[Column]]:
+    return [
+        [_key(table, *each) for each in zip(names[at], levels[at], strict=True)]
+        for at, table in enumerate(tables)
+    ]
 
 
 def _key(table: Table, name: Hashable, is_level: bool) -> Column:

@@ -13,7 +13,7 @@ from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.layout import Array
 from cotally.lower.permutation import ordering
 from cotally.lower.permutation.segments import Segments
-from cotally.lower.relational.cells import categories, hashes, plain, texts
+from cotally.lower.relational.cells import categories, hashes, plain, repeats, texts
 from cotally.lower.relational.cells.columns import Column, pick, whole
 from cotally.lower.relational.cells.ratios import on_demand, voided
 from cotally.lower.relational.cells.rows import (
@@ -47,6 +47,11 @@ def taken(table: _T, positions: Array) -> _T:
     return table._each(lambda column: column.take(positions), kept)
 
 
+def repeated(table: _T, times: int) -> _T:
+    """Each row so many times in turn."""
+    return _with_repeats(table, taken(table, np.arange(table._rows.length).repeat(times)), times)
+
+
 def sorted_by(table: _T, keys: Sequence[Ints]) -> _T:
     """In stable order of the keys. Hidden rows are sorted like any others."""
     return moved(table, lambda arrays: ordering.sort_by([*keys, *table._rows.order], arrays))
@@ -70,7 +75,8 @@ def rearranged(table: _T, move: Callable[[Ints], Ints]) -> _T:
     if isinstance(before, Keyed):
         levels = {name: hashes.carried(x, move) for name, x in before.levels.items()}
         index = Keyed(levels, is_tied=before.is_tied)
-    return table._each(lambda x: hashes.carried(x, move), replace(found._rows, index=index))
+    found = table._each(lambda x: hashes.carried(x, move), replace(found._rows, index=index))
+    return _with_repeats(table, found)
 
 
 def in_row_order(table: _T) -> _T:
@@ -81,11 +87,10 @@ def in_row_order(table: _T) -> _T:
 def moved(table: _T, move: Move) -> _T:
     """`move` rearranges a list of arrays, all alike, and repeats no row."""
     rows, index = table._rows, table._rows.index
-    levels = list(index.levels.values()) if isinstance(index, Keyed) else []
     extras = [rows.bits]
     if isinstance(index, Labelled):
         extras.append(index.positions or public(np.arange(rows.length)))
-    columns, extras = moved_columns([*table._columns.values(), *levels], extras, move)
+    columns, extras = moved_columns(_cells(table), extras, move)
     new: Index
     if isinstance(index, Numbered):
         new = replace(index, exact=False, rising=False, order=(), counts=None)
@@ -96,7 +101,20 @@ def moved(table: _T, move: Move) -> _T:
     else:
         new = Labelled(index.labels, extras[1])
     named = dict(zip(table._columns, columns, strict=False))
-    return table._with(named, _like(rows, new, extras[0]))
+    return _with_repeats(table, table._with(named, _like(rows, new, extras[0])))
+
+
+def _with_repeats(before: Table, after: _T, times: int = 1) -> _T:
+    if not before._rows.repeats:
+        return after
+    known = repeats.carried(before._rows.repeats, _cells(before), _cells(after), times)
+    return after._with(rows=replace(after._rows, repeats=known))
+
+
+def _cells(table: Table) -> list[Column]:
+    """Its columns, and then its secret labels."""
+    index = table._rows.index
+    return [*table._columns.values(), *(index.levels.values() if isinstance(index, Keyed) else ())]
 
 
 def _like(rows: RowSet, index: Index, present: Ints) -> RowSet:

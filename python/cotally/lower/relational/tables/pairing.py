@@ -1,16 +1,19 @@
 """The rows and cells of a merge.
 
 There is a row for each row of the side whose keys may repeat, and these stay where they are: only
-the other side's columns are moved to them, and only those that the program goes on to use.
+the other side's columns are moved to them, and only those that the program goes on to use. If the
+other side may have a key several times, each row is there so many times, and spare ones are hidden.
 """
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from cotally.lower.arrays import sorting
 from cotally.lower.core import compare, int_arithmetic
-from cotally.lower.core.ints import Ints, concatenate, constant
+from cotally.lower.core.ints import Ints, concatenate, constant, public
 from cotally.lower.numbers.values import Value
 from cotally.lower.permutation import segments
 from cotally.lower.relational.algorithms import matching
@@ -18,6 +21,7 @@ from cotally.lower.relational.cells import categories, elementwise, hashes, plai
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.cells.ratios import voided
 from cotally.lower.relational.cells.rows import Numbered, RowSet, Unordered
+from cotally.lower.relational.tables import cardinality, moving
 from cotally.lower.relational.tables.frames import Table
 
 _ORIGINS = ("left_only", "right_only", "both")
@@ -33,19 +37,38 @@ class Operand:
     table: Table
     names: Sequence[Hashable]  # Of the keys.
     keys: Sequence[Column]
-    is_unique: bool
+    most: int | None  # The limit on its rows with one key, if it has one.
     is_kept: bool  # Whether its rows stay if they have no match.
 
     @property
     def offer(self) -> matching.Side:
         names = " and ".join(map(repr, self.names))
+        if self.most is None:
+            return matching.Side(self.keys, self.table._rows.bits)
         failure = (
             f"merge needs the key {names} to be unique in the {self.side} table, but it is not; "
-            "use drop_duplicates or groupby first, or say with validate= which table may repeat it"
+            "use drop_duplicates or groupby first, say with validate= which table may repeat it, "
+            f"or {cardinality.DECLARE}"
+            if self.most == 1
+            else f"merge needs the key {names} to occur at most {self.most:,} times in the "
+            f"{self.side} table, but it occurs more often"
         )
         if any(key.value.missing is not None for key in self.keys):
             failure += ". Missing keys count as equal, and dropna removes them"
-        return matching.Side(self.keys, self.table._rows.bits, failure if self.is_unique else None)
+        return matching.Side(self.keys, self.table._rows.bits, failure, self.most)
+
+    def repeated(self, times: int) -> "Operand":
+        places = np.arange(self.table._rows.length).repeat(times)
+        keys = [key.take(places) for key in self.keys]
+        return replace(self, table=moving.repeated(self.table, times), keys=keys)
+
+    def disorder(self) -> Unordered | None:
+        """Why its rows with one key may be out of pandas' order."""
+        unordered = self.table._rows.unordered
+        if not unordered or self.most == 1:
+            return None
+        is_mended = unordered.within is not None and unordered.within <= set(self.names)
+        return None if is_mended else Unordered(unordered.reason)
 
 
 class Pairs(NamedTuple):
@@ -58,15 +81,21 @@ class Pairs(NamedTuple):
 def paired(left: Operand, right: Operand) -> Pairs:
     is_outer = left.is_kept and right.is_kept
     lead = right if right.is_kept and not is_outer else left  # pandas follows its order.
-    many, one = (left, right) if right.is_unique else (right, left)
-    if many.is_unique and lead is one:
+    many, one = (left, right) if right.most else (right, left)
+    if many.most and lead is one:
         many, one = one, many
-    matched = (matching.Sorted if one.is_kept else matching.match)(many.offer, one.offer)
+    offer = one.offer
+    matched = (matching.Sorted if one.is_kept else matching.match)(many.offer, offer)
+    if offer.most > 1:
+        many = many.repeated(offer.most)
 
     rows, own = many.table._rows, one.table._rows
     lacking, origins = None, constant(_ORIGINS.index("both"), (rows.length,))
     if many.is_kept:
         lacking = compare.flip(matched.found)
+        if offer.most > 1:  # A row without a match stays once.
+            is_first = public((np.arange(rows.length) % offer.most == 0).astype(np.int64))
+            rows = rows.filtered(int_arithmetic.select(is_first, constant(1), matched.found))
         origins = int_arithmetic.select(
             lacking, constant(_ORIGINS.index(f"{many.side}_only")), origins
         )
@@ -80,6 +109,7 @@ def paired(left: Operand, right: Operand) -> Pairs:
     keys, order = many.keys, rows.order
     if lead is one and not is_outer:
         keys = list(map(_labelled_as, keys, one.keys))
+    if lead is one and (not is_outer or offer.most > 1):
         order = (matched.fetch(segments.positions(own.length)),)
 
     if one.is_kept:  # Its rows follow, and those without a match are present.
@@ -94,20 +124,22 @@ def paired(left: Operand, right: Operand) -> Pairs:
         order = tuple(concatenate([x, segments.positions(own.length)], 0) for x in order)
     if is_outer:
         has_order = all(key.kind != "key" for key in keys)
-        order = tuple(map(_outer_order, keys)) if has_order else ()
+        ties = order if lead is one and offer.most > 1 else ()
+        order = (*map(_outer_order, keys), *ties) if has_order else ()
 
     unordered = rows.unordered or own.unordered if is_outer else lead.table._rows.unordered
     if unordered and (is_outer or lead is one):
         unordered = Unordered(unordered.reason)
     if is_outer and not order and not unordered:
-        unordered = Unordered(_BY_KEY, frozenset(left.names))
+        unordered = Unordered(_BY_KEY, None if ties else frozenset(left.names))
+    unordered = (left if lead is right else right).disorder() or unordered
 
     sources = many.table._rows.sources | own.sources
     index = Numbered(sources, exact=rows.present is None and not order, order=order)
     return Pairs(
         replace(rows, index=index, unordered=unordered),
         {many.side: stayed, one.side: fetched},
-        None if many is left and not one.is_kept else keys,
+        None if many.side == "left" and not one.is_kept else keys,
         Column(Value(origins, "int"), "category", _ORIGINS),
     )
 
