@@ -43,6 +43,9 @@ def test_either_table_may_have_the_limit(how, left, right):
         'visits.merge(people.sort_values("stars", kind="stable"), "left", "id")',
         'visits.merge(people.dropna(subset="id"), on="id").cost.cumsum()',
         'people.merge(people, on="id")',
+        'visits.merge(people.head(6), on="id")',
+        'visits.merge(people.nlargest(6, "pay"), on="id")',
+        'visits.merge(people.iloc[[5, 0, 1, 7, 3, 2]], on="id")',
         'visits[["id"]].merge(people[["id", "pay"]].merge(people[["id", "stars"]]))',
         'visits.merge(people.assign(rate=people.pay / people.stars), on="id").rate > 5e8',
         *(f'visits.merge({RATES}, "{how}")' for how in ("inner", "left", "right", "outer")),
@@ -70,6 +73,27 @@ def test_a_left_table_that_is_known_to_be_unique_needs_no_validate(left):
     assert_like_pandas(f'pd.merge({left}, visits, on="id")', repeating())
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        'pd.merge(pd.DataFrame({"id": ["ID-2", "ID-6"]}), people).groupby("id").stars.sum()',
+        'visits.drop_duplicates("number").merge(people.assign(number=people.number / 1), "left",'
+        ' "number").number & 1',
+        '2 ** visits.drop_duplicates("stars").merge(people.assign(stars=people.number // 1000),'
+        ' "left", "stars").stars',
+        'visits.drop_duplicates("id").merge(people.groupby(["id", "stars"]).pay.sum()'
+        '.reset_index(), "left", "id").cost.head(3)',
+    ],
+)
+def test_a_unique_left_table_keeps_its_key_and_its_order(source):
+    assert_like_pandas(source, tables(8, 6, 3, 8))
+
+
+def test_a_plain_table_repeats_keys_as_they_are_read():
+    source = 'people.merge(pd.DataFrame({"id": ["ID-2", "ID-2%s"], "w": [1, 2]})).w'
+    assert_like_pandas(source % " ", tables(8, 8, 3, 8), like=source % "")
+
+
 def test_a_column_that_was_changed_is_no_longer_known_to_be_unique():
     left = 'visits.drop_duplicates("number").assign(number=lambda x: x.number * 0)'
     assert_like_pandas(f'{left}.merge(people.assign(number=people.index), on="number").cost')
@@ -81,10 +105,12 @@ def test_the_order_within_a_key_is_not_made_up():
         program_of(f'people.merge({right}, on="id", validate="1:m").head(3)').simulate(tables())
 
 
-def test_missing_keys_are_not_limited_until_they_are_merged():
+def test_missing_keys_are_not_limited_unless_they_have_a_match():
     given = repeating()
     given["people"].loc[:5, "id"] = None
     assert_right('visits.merge(people.dropna(subset="id"), on="id")', given)
+    named = given | {"visits": given["visits"].dropna(subset="id")}
+    assert_right('people.merge(visits, "left", "id")', named)
     with pytest.raises(mpc.InputError, match=r"at most 3 times in the right table.*dropna"):
         assert_right('visits.merge(people, on="id")', given)
 
@@ -126,6 +152,15 @@ def test_an_owner_who_exceeds_its_limit_is_caught(max_rows, monkeypatch):
     monkeypatch.setattr(job, "_packed", lambda arrays: inputs)
     with pytest.raises(mpc.CheatingDetected, match=r"a cheated.*max_repeats=2"):
         job.run_in_memory({})
+
+
+def test_a_key_that_is_declared_unique_keeps_short_tags():
+    def merge_bytes(key):
+        program = program_of('visits.merge(people, on="id").pay.sum()', people=PEOPLE | {"id": key})
+        lines = program.plan({"visits": 1000, "people": 1000}).to_dict()["lines"]
+        return sum(x["bytes_sent"] for x in lines if x["line"])
+
+    assert merge_bytes(mpc.Key(max_repeats=1)) < 1.2 * merge_bytes(mpc.Key())
 
 
 def test_a_limit_that_is_too_high_to_merge_on_is_refused_at_once():

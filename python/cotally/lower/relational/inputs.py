@@ -26,7 +26,7 @@ from cotally.lower.relational.cells import arrays, categories, elementwise, hash
 from cotally.lower.relational.cells.clocks import NAIVE, Clock
 from cotally.lower.relational.cells.columns import Column, counted
 from cotally.lower.relational.cells.encoders import Encoder, encoded
-from cotally.lower.relational.cells.repeats import Repeats
+from cotally.lower.relational.cells.repeats import Limit, Repeats
 from cotally.lower.relational.cells.rows import Numbered, RowSet
 from cotally.lower.traced.lifting import Tabular
 from cotally.types import limbs
@@ -91,7 +91,8 @@ def _table(kind: types.Table, parts: list[_Part]) -> Tabular:
             pieces = [_limited(part, name, key, present, most) for part, key, present in owned]
         columns[name] = elementwise.joined(pieces)
         if most:
-            repeats.append(Repeats((columns[name],), sum(min(most, x.length) for x in parts) or 1))
+            limit = Limit(sum(min(most, x.length) for x in parts), but_gaps=True)
+            repeats.append(Repeats((columns[name],), limit))
     present = concatenate(presences, 0) if kind.max_rows else None
     index = Numbered(frozenset({parts[0].name}), exact=present is None)
     length = sum(part.length for part in parts)

@@ -20,6 +20,7 @@ from cotally.lower.relational.algorithms import tags
 from cotally.lower.relational.cells import elementwise, hashes
 from cotally.lower.relational.cells.checks import require_none
 from cotally.lower.relational.cells.columns import Column, pick
+from cotally.lower.relational.cells.repeats import Limit
 
 # Keys with more values than this cost less to sort than to list.
 _MOST_SECRET_ENTRIES = 64
@@ -30,7 +31,7 @@ class Side(NamedTuple):
     keys: Sequence[Column]
     present: Ints
     if_repeated: str | None = None  # Why the run stops if too many present rows have the same keys.
-    most: int = 1  # How many may.
+    limit: Limit = Limit(1)
 
 
 class Matching(ABC):
@@ -42,7 +43,7 @@ class Matching(ABC):
 
 
 def match(many: Side, one: Side) -> Matching:
-    if not many.if_repeated and one.most == 1:
+    if not many.if_repeated and one.limit == Limit(1):
         ours, theirs = _identities(many, one)
         ranges = [a.interval | b.interval for a, b in zip(ours, theirs, strict=True)]
         is_public = all(x.is_public for x in (*theirs, one.present))
@@ -68,7 +69,7 @@ class Sorted(Matching):
 
     def __init__(self, many: Side, one: Side, chosen: tags.Tags | None = None) -> None:
         self._ones, self._manys = one.present.size, many.present.size
-        self._most = one.most
+        self._limit = one.limit
         zeros = constant(0, (self._ones,)), constant(0, (self._manys,))
         # Hidden rows form segments of their own.
         hidden = compare.flip(concatenate([one.present, many.present], 0))
@@ -87,12 +88,14 @@ class Sorted(Matching):
             self._agrees = compare.equal(segments.first(rests), rests)
         # The j-th marks the rows that have a row of the one j places on, in the same run.
         ahead = [is_one]
-        while len(ahead) < one.most:
+        while len(ahead) < one.limit.most:
             ahead.append(following(int_arithmetic.multiply(ahead[-1], segments.continues), 0))
         found = [int_arithmetic.multiply(x, self._agrees) for x in segments.firsts(ahead)]
         self.found = self._of_the_many(found)
-        if one.if_repeated and self._ones > one.most:
+        if one.if_repeated and self._ones > one.limit.most:
             repeats = int_arithmetic.multiply(ahead[-1], segments.continues)
+            if one.limit.but_gaps:  # They do no harm unless they have a match.
+                repeats = int_arithmetic.multiply(repeats, segments.last(self._is_many))
             self.found = require_none(repeats, self.found, one.if_repeated)
         if many.if_repeated and self._manys > 1:
             repeats = int_arithmetic.multiply(self._is_many, segments.is_followed)
@@ -103,7 +106,7 @@ class Sorted(Matching):
         if x.constant is not None:
             return constant(filler, self.found.shape)
         x = segments.sorted(concatenate([x, constant(filler, (self._manys,))], 0))
-        ahead = [following(x, filler, steps) for steps in range(self._most)]
+        ahead = [following(x, filler, steps) for steps in range(self._limit.most)]
         return self._of_the_many(segments.firsts(ahead))
 
     @property
@@ -111,7 +114,7 @@ class Sorted(Matching):
         """1 for each present row of the one that has a match."""
         assert self._agrees.constant == 1
         segments = self._segments
-        if self._most == 1:
+        if self._limit == Limit(1):
             led = int_arithmetic.multiply(segments.is_followed, following(self._is_many, 0))
         else:
             led = segments.last(self._is_many)

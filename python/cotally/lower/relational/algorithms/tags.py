@@ -67,6 +67,7 @@ def chosen_for(keys: Sequence[Column], present: Ints, rows: int) -> Tags | None:
     graph, (upper, lower) = current(), (half.source for half in keys[0].digits)
     if not (isinstance(upper, Node) and isinstance(lower, Node)):
         return None
+    upper, lower = (x.operands[1] if x in graph.guards else x for x in (upper, lower))
     secret = [x.source for x in (present, keys[0].value.gaps) if isinstance(x.source, Node)]
     leaves = [node for node in graph.needed_for([upper, lower, *secret]) if not node.operands]
     origins = {graph.inputs.get(node) for node in leaves if node.op != "public"}

@@ -9,16 +9,20 @@ from cotally.lower.relational.cells import hashes, texts
 from cotally.lower.relational.cells.columns import Column
 
 
+class Limit(NamedTuple):
+    most: int  # Present rows with the same keys.
+    but_gaps: bool = False  # Whether those with a missing key may be more.
+
+
 class Repeats(NamedTuple):
-    """At most so many present rows agree in all these columns. Rows with gaps may be more."""
-
-    columns: tuple[Column, ...]
-    most: int
+    keys: tuple[Column, ...]
+    limit: Limit
 
 
-def most(known: Iterable[Repeats], keys: Sequence[Column]) -> int | None:
-    fitting = (x for x in known if all(_place(column, keys) is not None for column in x.columns))
-    return min((x.most for x in fitting), default=None)
+def limit(known: Iterable[Repeats], keys: Sequence[Column]) -> Limit | None:
+    fitting = (x.limit for x in known if all(_place(key, keys) is not None for key in x.keys))
+    found = min(fitting, default=None)
+    return Limit(found.most) if found and not any(key.value.missing for key in keys) else found
 
 
 def counted(keys: Sequence[Column]) -> int | None:
@@ -36,10 +40,10 @@ def carried(
 ) -> tuple[Repeats, ...]:
     """For the same columns once their rows have moved, each to at most so many places."""
     found = []
-    for each in known:
-        places = [at for column in each.columns if (at := _place(column, before)) is not None]
-        if len(places) == len(each.columns):
-            found.append(Repeats(tuple(after[at] for at in places), each.most * times))
+    for keys, (most, but_gaps) in known:
+        moved = tuple(after[at] for key in keys if (at := _place(key, before)) is not None)
+        if len(moved) == len(keys):
+            found.append(Repeats(moved, Limit(most * times, but_gaps)))
     return tuple(found)
 
 

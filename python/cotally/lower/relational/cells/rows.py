@@ -11,7 +11,7 @@ from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.relational.cells import checks
 from cotally.lower.relational.cells.columns import Column
-from cotally.lower.relational.cells.repeats import Repeats
+from cotally.lower.relational.cells.repeats import Limit, Repeats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,7 +114,7 @@ class RowSet:
         return replace(self, present=present, filters=filters, of_groups=False)
 
     def unique_in(self, columns: Iterable[Column]) -> RowSet:
-        return replace(self, repeats=(*self.repeats, Repeats(tuple(columns), 1)))
+        return replace(self, repeats=(*self.repeats, Repeats(tuple(columns), Limit(1))))
 
     def implies(self, bits: Ints) -> bool:
         """Whether the bits are known to be 1 in every present row."""

@@ -42,17 +42,19 @@ def merge(
         [by_index or _is_level(table, name) for name in each]
         for table, each, by_index in zip(tables, names, (left_index, right_index), strict=True)
     ]
-    columns = None if any(map(any, levels)) else _keys(tables, names, levels)
-    limits = cardinality.limits(how, validate, [table._rows for table in tables], columns)
-    is_in_place = limits.get("right") == 1 and how in ("inner", "left")
-    if not is_in_place:
-        tables = list(map(moving.in_row_order, tables))
-    if any(levels[0]) != (left_index and right_index) or (any(levels[1]) and not is_in_place):
-        raise refuse("this merge cannot use an index on secret tables; write .reset_index() first")
-    keys = _keys(tables, names, levels)
+    keys = list(map(_keys, tables, names, levels))
     for at, given in enumerate((left, right)):
         if not isinstance(given, Table):
             keys[at] = list(map(_read_beside, keys[at], keys[1 - at]))
+    columns = None if any(map(any, levels)) else keys
+    limits = cardinality.limits(how, validate, [table._rows for table in tables], columns)
+    is_in_place = "right" in limits and limits["right"].most == 1 and how in ("inner", "left")
+    if any(levels[0]) != (left_index and right_index) or (any(levels[1]) and not is_in_place):
+        raise refuse("this merge cannot use an index on secret tables; write .reset_index() first")
+    for at, table in enumerate(tables):
+        if table._rows.order and not is_in_place:
+            tables[at] = moving.in_row_order(table)
+            keys[at] = _keys(tables[at], names[at], levels[at])
     for at, pair in enumerate(zip(*keys, strict=True)):
         if _become_text(*pair):
             for side, table in enumerate(tables):
@@ -67,7 +69,8 @@ def merge(
     for at, (name, other) in enumerate(zip(*names, strict=True)):
         if name == other and not levels[1][at]:  # One column stands for both.
             del cells["right"][name]
-            if merged_keys:
+            is_right_kept = "right" in _KEPT[how]
+            if merged_keys and (is_right_kept or _stands_for(merged_keys[at], cells["left"][name])):
                 cells["left"][name] = merged_keys[at]
     named = _suffixed(cells["left"], cells["right"], suffixes)
     if indicator:
@@ -144,17 +147,35 @@ def _is_level(table: Table, name: Hashable) -> bool:
     return name not in table._columns and name in reshaping.level_names(table._rows)
 
 
-def _keys(
-    tables: Sequence[Table], names: Sequence[Sequence[Hashable]], levels: Sequence[Sequence[bool]]
-) -> list[list[Column]]:
+def _keys(table: Table, names: Sequence[Hashable], levels: Sequence[bool]) -> list[Column]:
     return [
-        [_key(table, *each) for each in zip(names[at], levels[at], strict=True)]
-        for at, table in enumerate(tables)
+        reshaping.level_of(table._rows, name)[1] if is_level else table._column_named(name)
+        for name, is_level in zip(names, levels, strict=True)
     ]
 
 
-def _key(table: Table, name: Hashable, is_level: bool) -> Column:
-    return reshaping.level_of(table._rows, name)[1] if is_level else table._column_named(name)
+def _stands_for(key: Column, left: Column) -> bool:
+    """Whether a merged key has the left one's type, which then need not be moved."""
+
+    def form(x: Column) -> tuple[object, ...]:
+        value = x.value
+        return (
+            x.kind,
+            x.labels,
+            x.ordered,
+            x.is_text,
+            x.is_categorical,
+            value.kind,
+            value.denominator,
+        )
+
+    ours, theirs = key.value, left.value
+    return (
+        key.kind in ("key", "category", "number")
+        and form(key) == form(left)
+        and ours.ints.interval | theirs.ints.interval == theirs.ints.interval
+        and not (ours.ratio or ours.infinities or (ours.missing and not theirs.missing))
+    )
 
 
 def _read_beside(key: Column, other: Column) -> Column:

@@ -44,12 +44,8 @@ def taken(table: _T, positions: Array) -> _T:
     else:
         index = Labelled(index.labels, pick(index.positions, positions))
     kept = _like(rows, index, pick(rows.bits, positions))
-    return table._each(lambda column: column.take(positions), kept)
-
-
-def repeated(table: _T, times: int) -> _T:
-    """Each row so many times in turn."""
-    return _with_repeats(table, taken(table, np.arange(table._rows.length).repeat(times)), times)
+    times = int(np.unique_counts(positions).counts.max(initial=1)) if rows.repeats else 1
+    return _with_repeats(table, table._each(lambda column: column.take(positions), kept), times)
 
 
 def sorted_by(table: _T, keys: Sequence[Ints]) -> _T:

@@ -20,6 +20,7 @@ from cotally.lower.relational.algorithms import matching
 from cotally.lower.relational.cells import categories, elementwise, hashes, plain, texts
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.cells.ratios import voided
+from cotally.lower.relational.cells.repeats import Limit
 from cotally.lower.relational.cells.rows import Numbered, RowSet, Unordered
 from cotally.lower.relational.tables import cardinality, moving
 from cotally.lower.relational.tables.frames import Table
@@ -37,35 +38,35 @@ class Operand:
     table: Table
     names: Sequence[Hashable]  # Of the keys.
     keys: Sequence[Column]
-    most: int | None  # The limit on its rows with one key, if it has one.
+    limit: Limit | None
     is_kept: bool  # Whether its rows stay if they have no match.
 
     @property
     def offer(self) -> matching.Side:
         names = " and ".join(map(repr, self.names))
-        if self.most is None:
+        if self.limit is None:
             return matching.Side(self.keys, self.table._rows.bits)
         failure = (
             f"merge needs the key {names} to be unique in the {self.side} table, but it is not; "
             "use drop_duplicates or groupby first, say with validate= which table may repeat it, "
             f"or {cardinality.DECLARE}"
-            if self.most == 1
-            else f"merge needs the key {names} to occur at most {self.most:,} times in the "
+            if self.limit.most == 1
+            else f"merge needs the key {names} to occur at most {self.limit.most:,} times in the "
             f"{self.side} table, but it occurs more often"
         )
         if any(key.value.missing is not None for key in self.keys):
             failure += ". Missing keys count as equal, and dropna removes them"
-        return matching.Side(self.keys, self.table._rows.bits, failure, self.most)
+        return matching.Side(self.keys, self.table._rows.bits, failure, self.limit)
 
     def repeated(self, times: int) -> "Operand":
         places = np.arange(self.table._rows.length).repeat(times)
         keys = [key.take(places) for key in self.keys]
-        return replace(self, table=moving.repeated(self.table, times), keys=keys)
+        return replace(self, table=moving.taken(self.table, places), keys=keys)
 
     def disorder(self) -> Unordered | None:
         """Why its rows with one key may be out of pandas' order."""
         unordered = self.table._rows.unordered
-        if not unordered or self.most == 1:
+        if not unordered or self.limit == Limit(1):
             return None
         is_mended = unordered.within is not None and unordered.within <= set(self.names)
         return None if is_mended else Unordered(unordered.reason)
@@ -81,20 +82,20 @@ class Pairs(NamedTuple):
 def paired(left: Operand, right: Operand) -> Pairs:
     is_outer = left.is_kept and right.is_kept
     lead = right if right.is_kept and not is_outer else left  # pandas follows its order.
-    many, one = (left, right) if right.most else (right, left)
-    if many.most and lead is one:
+    many, one = (left, right) if right.limit else (right, left)
+    if many.limit and lead is one:
         many, one = one, many
-    offer = one.offer
-    matched = (matching.Sorted if one.is_kept else matching.match)(many.offer, offer)
-    if offer.most > 1:
-        many = many.repeated(offer.most)
+    places = one.offer.limit.most
+    matched = (matching.Sorted if one.is_kept else matching.match)(many.offer, one.offer)
+    if places > 1:
+        many = many.repeated(places)
 
     rows, own = many.table._rows, one.table._rows
     lacking, origins = None, constant(_ORIGINS.index("both"), (rows.length,))
     if many.is_kept:
         lacking = compare.flip(matched.found)
-        if offer.most > 1:  # A row without a match stays once.
-            is_first = public((np.arange(rows.length) % offer.most == 0).astype(np.int64))
+        if places > 1:  # A row without a match stays once.
+            is_first = public((np.arange(rows.length) % places == 0).astype(np.int64))
             rows = rows.filtered(int_arithmetic.select(is_first, constant(1), matched.found))
         origins = int_arithmetic.select(
             lacking, constant(_ORIGINS.index(f"{many.side}_only")), origins
@@ -109,7 +110,7 @@ def paired(left: Operand, right: Operand) -> Pairs:
     keys, order = many.keys, rows.order
     if lead is one and not is_outer:
         keys = list(map(_labelled_as, keys, one.keys))
-    if lead is one and (not is_outer or offer.most > 1):
+    if lead is one and (not is_outer or places > 1):
         order = (matched.fetch(segments.positions(own.length)),)
 
     if one.is_kept:  # Its rows follow, and those without a match are present.
@@ -124,7 +125,7 @@ def paired(left: Operand, right: Operand) -> Pairs:
         order = tuple(concatenate([x, segments.positions(own.length)], 0) for x in order)
     if is_outer:
         has_order = all(key.kind != "key" for key in keys)
-        ties = order if lead is one and offer.most > 1 else ()
+        ties = order if lead is one and places > 1 else ()
         order = (*map(_outer_order, keys), *ties) if has_order else ()
 
     unordered = rows.unordered or own.unordered if is_outer else lead.table._rows.unordered
