@@ -45,6 +45,16 @@ def test_a_replaced_card_is_reported_as_that_on_both_sides(shell):
     shell.finish(new, code=3)
 
 
+def test_a_replaced_card_is_reported_though_its_owner_only_called(shell):
+    shell.init("a", "b")
+    shell.text("init", "b", "--dir", "new")
+    old = doctor(shell, "a", "--json", "--timeout=6")
+    shell.finish(shell.start("doctor", "--dir=new", "--peer=a/a.card", "--timeout=6"), code=3)
+    problem = problems(shell, old)["b"]
+    assert "refused the connection" in problem
+    assert "replaced" in problem
+
+
 def test_a_waiting_party_is_not_disturbed(shell):
     shell.init("alice", "bob")
     bob = shell.start(*shell.party("bob", "gap.py", "--input=b=1", "--yes", "--json"))

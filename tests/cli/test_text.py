@@ -83,6 +83,7 @@ def test_a_plot():
     assert [*image.itertext()].count(SPELT) == 5
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_spreadsheets():
     labels = ["=1+1", "\x00@x", "\uff1d1", "a;=1", "a\n-1", "#N/A", "_x0041_", NASTY, "\udc9b"]
     series = pd.Series(-1, pd.Index(labels, object, name="=n"))

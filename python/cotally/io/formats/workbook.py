@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -49,7 +50,10 @@ class Workbook:
 
     def sheet(self, name: str) -> Grid:
         with self._unless_damaged():
-            values = self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            # calamine 0.12 warns of a coming default for merged cells, which are not read here.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                sheet = self._book.get_sheet_by_name(name)
+            values = sheet.to_python(skip_empty_area=False)
             rows: list[list[Cell]] = [[*row] for row in values]
             for row, column, cell in self._details.amended_cells(name) if self._details else ():
                 rows += [[] for _ in range(len(rows), row + 1)]

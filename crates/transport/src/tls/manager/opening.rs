@@ -22,6 +22,8 @@ struct Awaited {
     peer: usize,
     dialler: Option<Dialler>,
     cause: Cause,
+    /// A caller that failed on a key. The peer's doctor leaves after that, maybe before we dial it.
+    rejection: Option<Cause>,
 }
 
 impl ConnectionManager {
@@ -33,6 +35,7 @@ impl ConnectionManager {
             peer,
             dialler: self.dialler(peer).filter(|_| is_examining || self.dials(peer)),
             cause: Cause::Nothing,
+            rejection: None,
         };
         let peers = (0..self.endpoints.len()).filter(|&peer| peer != self.party_list.me);
         let mut peers: Vec<Awaited> = peers.map(awaited).collect();
@@ -62,7 +65,7 @@ impl ConnectionManager {
         }
     }
 
-    fn advance(&mut self, Awaited { peer, dialler, cause }: &mut Awaited) {
+    fn advance(&mut self, Awaited { peer, dialler, cause, rejection }: &mut Awaited) {
         let place = (self.hello.channel, *peer);
         let of_caller = std::mem::replace(&mut self.of_callers[*peer], Cause::Nothing);
         if let Some((link, _)) = self.ready.get_mut(&place) {
@@ -74,6 +77,11 @@ impl ConnectionManager {
                 *cause = Cause::Left;
             }
         } else if let Some(dialler) = dialler {
+            if self.hello.purpose == Purpose::Examine
+                && matches!(of_caller, Cause::WrongKey | Cause::RejectedOurKey)
+            {
+                *rejection = Some(of_caller);
+            }
             match self.dial(place, dialler, cause) {
                 Some(Answer::Link(link, process)) => {
                     self.ready.insert(place, (*link, process));
@@ -86,10 +94,14 @@ impl ConnectionManager {
         }
     }
 
-    fn explain(&self, Awaited { peer, dialler, cause }: &Awaited) -> String {
-        match dialler {
-            Some(_) => cause.of_dialled(&self.endpoints[*peer].address),
-            None => cause.of_caller(),
+    fn explain(&self, Awaited { peer, dialler, cause, rejection }: &Awaited) -> String {
+        let dialled = || cause.of_dialled(&self.endpoints[*peer].address);
+        match (dialler, rejection) {
+            (None, _) => cause.of_caller(),
+            (_, Some(rejection)) if !cause.is_final() => {
+                format!("{} (also, {})", dialled(), rejection.of_caller())
+            }
+            _ => dialled(),
         }
     }
 
