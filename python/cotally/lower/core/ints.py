@@ -56,6 +56,10 @@ class Ints:
     def values(self) -> Array:
         """A public array's elements, read-only."""
         assert not isinstance(self.source, Node)
+        if self.layout.is_dense:
+            found = self.source[self.layout.offset :][: self.size].reshape(self.shape)
+            found.flags.writeable = False
+            return found
         strides = [stride * self.source.itemsize for stride in self.layout.strides]
         return as_strided(self.source[self.layout.offset :], self.shape, strides, writeable=False)
 
@@ -78,6 +82,8 @@ class Ints:
         return self.corner(self.layout.distinct_shape())
 
     def corner(self, shape: Shape) -> Ints:
+        if shape == self.shape:
+            return self
         layout = Layout(self.layout.offset, shape, self.layout.strides)
         return Ints(self.source, layout, self.interval)
 
@@ -139,12 +145,15 @@ class Ints:
         return current().add("concat", [self.node()], self.size, self.interval, outer=1)
 
     def _is_whole(self, node: Node) -> bool:
-        return self.layout.merged() == Layout.dense((node.length,))
+        layout = self.layout
+        if layout.offset or layout.size != node.length:
+            return False
+        return layout.is_dense or layout.merged() == Layout.dense((node.length,))
 
 
 def constant(number: int, shape: Shape = ()) -> Ints:
     number = number if math.prod(shape) else 0
-    source = np.full(1, number, dtype=np.int64 if abs(number) < _MACHINE_LIMIT else object)
+    source = np.array([number], dtype=np.int64 if abs(number) < _MACHINE_LIMIT else object)
     return Ints(source, Layout(0, shape, (0,) * len(shape)), Interval(number, number))
 
 
@@ -180,9 +189,9 @@ def result_of(node: Node, shape: Shape) -> Ints:
 
 
 def common_shape(*operands: Ints) -> Shape:
-    shapes = {operand.shape for operand in operands}
-    if len(shapes) == 1:
-        return shapes.pop()
+    shapes = {operand.shape for operand in operands} - {()}
+    if len(shapes) <= 1:
+        return shapes.pop() if shapes else ()
     return np.broadcast_shapes(*(operand.shape for operand in operands))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +24,10 @@ class Layout:
     strides: tuple[int, ...]
 
     @staticmethod
+    @functools.lru_cache(4096)
     def dense(shape: Shape, offset: int = 0, step: int = 1) -> Layout:
+        # The cache cannot tell NumPy's integers from Python's.
+        shape, offset, step = tuple(map(int, shape)), int(offset), int(step)
         strides = tuple(
             0 if length == 1 else step * math.prod(shape[axis + 1 :])
             for axis, length in enumerate(shape)
@@ -36,6 +40,8 @@ class Layout:
 
     def merged(self) -> Layout:
         """The same elements in the same order, on as few axes as can be, but at least one."""
+        if len(self.shape) == 1 and self.shape != (1,):
+            return self
         shape: list[int] = []
         strides: list[int] = []
         for length, stride in zip(self.shape, self.strides, strict=True):
@@ -48,6 +54,11 @@ class Layout:
                 shape.append(length)
                 strides.append(stride)
         return Layout(self.offset, tuple(shape) or (1,), tuple(strides) or (0,))
+
+    @property
+    def is_dense(self) -> bool:
+        """A quick test, which may miss a layout with an axis of length 1."""
+        return self.strides == Layout.dense(self.shape).strides
 
     def reshape(self, shape: Shape) -> Layout | None:
         """None if the elements must be copied first."""
@@ -77,6 +88,8 @@ class Layout:
         return Layout(self.offset, shape, tuple(self.strides[axis] for axis in axes))
 
     def broadcast(self, shape: Shape) -> Layout:
+        if not self.shape:
+            return Layout(self.offset, shape, (0,) * len(shape))
         added = len(shape) - len(self.shape)
         if added < 0 or any(
             old not in (1, new) for old, new in zip(self.shape, shape[added:], strict=True)
@@ -103,6 +116,8 @@ class Layout:
 
     def distinct_shape(self) -> Shape:
         """The shape without its repeats: 1 along every axis that is broadcast."""
+        if all(self.strides):
+            return self.shape
         return tuple(
             n if stride else min(n, 1) for n, stride in zip(self.shape, self.strides, strict=True)
         )
