@@ -1,4 +1,4 @@
-"""Runs the whole cheating sweep, and prints the counts that `docs/spec/evidence.md` gives.
+"""Runs the whole cheating sweep, which `docs/spec/evidence.md` describes, and prints its counts.
 
 python scripts/sweep.py [SEED]
 
