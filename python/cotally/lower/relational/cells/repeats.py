@@ -27,7 +27,7 @@ def limit(known: Iterable[Repeats], keys: Sequence[Column]) -> Limit | None:
 
 def counted(keys: Sequence[Column]) -> int | None:
     """The most rows that agree in these keys, hidden ones included, if the keys are public."""
-    if not all(x.is_public for key in keys for x in (*_codes(key), key.value.gaps)):
+    if not all(x.is_public for key in keys for x in (*texts.numbers_of(key), key.value.gaps)):
         return None
     parts = [x.broadcast(keys[0].shape) for x in hashes.identities(keys)]
     if not all(x.is_public for x in parts):
@@ -49,9 +49,9 @@ def carried(
 
 def _place(column: Column, among: Sequence[Column]) -> int | None:
     """Where it is, with the same gaps or with none."""
-    ours = _codes(column)
+    ours = texts.numbers_of(column)
     for at, other in enumerate(among):
-        theirs, gaps = _codes(other), other.value.missing
+        theirs, gaps = texts.numbers_of(other), other.value.missing
         if (
             len(ours) == len(theirs)
             and all(map(Ints.is_same, ours, theirs))
@@ -60,7 +60,3 @@ def _place(column: Column, among: Sequence[Column]) -> int | None:
         ):
             return at
     return None
-
-
-def _codes(column: Column) -> Sequence[Ints]:
-    return column.limbs if isinstance(column, texts.TextColumn) else [column.value.ints]

@@ -57,6 +57,11 @@ class TextColumn(Column):
         return of_limbs([constant(0, shape)] * len(self.limbs), self.max_bytes, constant(1))
 
 
+def numbers_of(column: Column) -> Sequence[Ints]:
+    """What holds the cells of any column: a text's limbs, or else one array."""
+    return column.limbs if isinstance(column, TextColumn) else [column.value.ints]
+
+
 def of_limbs(limbs: Sequence[Ints], max_bytes: int, gaps: Ints | None) -> TextColumn:
     shape = common_shape(*limbs, *([gaps] if gaps else []))
     limbs = [limb.broadcast(shape) for limb in limbs]

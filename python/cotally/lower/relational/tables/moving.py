@@ -133,8 +133,7 @@ def moved_columns(
 
 
 def _arrays(column: Column) -> list[Ints]:
-    codes = column.limbs if isinstance(column, texts.TextColumn) else [column.value.ints]
-    return [*codes, column.value.gaps]
+    return [*texts.numbers_of(column), column.value.gaps]
 
 
 def _from_arrays(like: Column, arrays: Iterator[Ints]) -> Column:
