@@ -53,6 +53,7 @@ __all__ = [
     "lookup",
     "program",
     "seal",
+    "stats",
     "to",
     "to_bytes",
 ]
@@ -76,7 +77,7 @@ _LOADED_ON_USE = {
 }
 
 if TYPE_CHECKING:
-    from cotally import crypto
+    from cotally import crypto, stats
     from cotally.api.plan import Plan
     from cotally.api.programs import Program, load, program
     from cotally.frontend.binary import Circuit, from_bytes, to_bytes
@@ -86,8 +87,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "crypto":
-            return _import_module("cotally.crypto")
+        if name in ("crypto", "stats"):
+            return _import_module(f"cotally.{name}")
         if name not in _LOADED_ON_USE:
             raise AttributeError(f"module 'cotally' has no attribute {name!r}")
         return getattr(_import_module(_LOADED_ON_USE[name]), name)

@@ -115,9 +115,10 @@ def _watched(names: frozenset[str], answer: Answer) -> type[ModuleType]:
 
 
 def _is_for_the_program(frame: FrameType) -> bool:
-    """A module that is being imported would keep the stand-in for good."""
+    """`mpc.stats` counts as the program. A module being imported would keep the stand-in."""
     recorder = active()
-    if not recorder or not recorder.callers.is_outside(frame):
+    is_statistic = str(frame.f_globals.get("__name__")).startswith("cotally.stats.")
+    if not recorder or not (is_statistic or recorder.callers.is_outside(frame)):
         return False
     return not recorder.callers.is_importing(frame)
 
