@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import struct
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,10 +27,11 @@ def pack(array: np.ndarray) -> Integers:
         if words.min(initial=0) >= 0:
             return words.tobytes(), 1
         return np.column_stack([words, np.zeros_like(words)]).astype(_WORD).tobytes(), 2
-    values = list(map(operator.index, array.ravel().tolist()))
-    count = max(max(values, default=0), ~min(values, default=0)).bit_length() // 64 + 1
-    if count == 1:
-        return np.array(values, _WORD).tobytes(), 1
+    values = array.ravel().tolist()
+    with suppress(struct.error):
+        return struct.pack(f"<{len(values)}q", *values), 1
+    values = list(map(operator.index, values))
+    count = max(max(values), ~min(values)).bit_length() // 64 + 1
     return b"".join([value.to_bytes(8 * count, "little", signed=True) for value in values]), count
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from cotally.text import byte_size
+
 _MEMBERSHIPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
 
@@ -12,6 +14,16 @@ _GROUPS = Path("/sys/fs/cgroup")
 def memory() -> int:
     """In bytes."""
     return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_memory_limits()])
+
+
+def shortage(what: str, size: int, remedy: str) -> str | None:
+    """What to tell the user, unless so many bytes fit."""
+    if size <= (limit := memory()):
+        return None
+    return (
+        f"{what} {byte_size(size)}, and this machine or container has {byte_size(limit)} of "
+        f"memory; give it more memory, or {remedy}"
+    )
 
 
 def _memory_limits() -> Iterator[int]:

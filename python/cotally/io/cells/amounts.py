@@ -8,6 +8,7 @@ from numbers import Number
 from typing import Any, NamedTuple
 
 from cotally.io.cells.cells import Cell, Locate, refusal, shown, trimmed
+from cotally.io.cells.lines import as_lines
 
 PERCENT = "%"
 
@@ -78,7 +79,7 @@ def without_signs(cells: Sequence[Any], locate: Locate) -> tuple[Sequence[Cell],
 def _are_bare(cells: Sequence[Any]) -> bool:
     """A quick test, which most columns pass."""
     try:
-        joined = "\n".join(cells).encode("ascii")
+        joined = as_lines(cells).encode("ascii")
     except (TypeError, UnicodeError):
         return False
     return not joined.translate(None, b"0123456789.,+-eE\n ") and b"-\n" not in joined + b"\n"

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import datetime
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from cotally.io.cells.cells import Cell, Locate, Unreadable, at, is_empty, refusal, shown
-from cotally.io.cells.marks import gaps_among, is_gap
+from cotally.io.cells.lines import chosen, kinds_of
+from cotally.io.cells.marks import gaps_among, is_gap, without_digits
 from cotally.io.cells.reading import TYPED
 
 Shape: TypeAlias = tuple[int | None, ...]
 _Read = TypeVar("_Read")
+# Values of these types are never gaps, and read alike if they are equal.
+_PLAIN_KINDS = ({int}, {bool}, {datetime.date})
 
 
 class BadCell(Exception):
@@ -84,23 +90,25 @@ class Coder(ABC):
         return f"an array of shape {shape}"
 
     def missing_among(self, cells: Sequence[Any]) -> np.ndarray:
-        if set(map(type, cells)) != {str}:
+        if (kinds := kinds_of(cells)) in _PLAIN_KINDS:
+            return np.zeros(len(cells), bool)
+        if kinds != {str}:
             return np.fromiter(map(self.is_missing, cells), bool, len(cells))
-        if marks := set(filter(self.is_missing, gaps_among(cells))):
-            return np.fromiter(map(marks.__contains__, cells), bool, len(cells))
-        return np.zeros(len(cells), bool)
+        missing, is_likely = np.zeros(len(cells), bool), without_digits(cells)
+        likely = chosen(cells, is_likely)
+        if marks := set(filter(self.is_missing, gaps_among(likely))):
+            missing[is_likely] = np.fromiter(map(marks.__contains__, likely), bool, len(likely))
+        return missing
 
     def _read_distinct(
         self, cells: Sequence[Cell], locate: Locate, read: Callable[[Cell], _Read]
     ) -> Distinct[_Read]:
-        """Reads every cell, and in a column of text each distinct one only once."""
-        texts = _distinct_texts(cells)
-        distinct: Sequence[Cell] = texts or cells
-        if texts and len(texts) < len(cells):
-            places: dict[Cell, int] = {text: i for i, text in enumerate(texts)}
+        """Reads every cell, and in a column of one plain type each distinct one only once."""
+        distinct, positions = cells, np.arange(len(cells))
+        if kinds_of(cells) in ({str}, *_PLAIN_KINDS):
+            places: dict[Cell, int] = defaultdict(count().__next__)
             positions = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
-        else:
-            positions = np.arange(len(cells))
+            distinct = [*places]
         found = Distinct[_Read](
             [], distinct, positions, lambda i: locate(int((positions == i).argmax()))
         )
@@ -112,10 +120,6 @@ class Coder(ABC):
         except BadCell as error:
             raise refusal(found.locate(len(found.values)), str(error)) from None
         return found
-
-
-def _distinct_texts(cells: Sequence[Any]) -> list[str] | None:
-    return [*dict.fromkeys(cells)] if set(map(type, cells)) == {str} else None
 
 
 def why_absent(cell: Cell) -> str:

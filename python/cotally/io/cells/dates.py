@@ -11,6 +11,7 @@ import numpy as np
 
 from cotally.io.cells.cells import Cell, Locate, as_text, refusal, shown
 from cotally.io.cells.coder import BadCell, Coder, Shape
+from cotally.io.cells.lines import as_lines, kinds_of
 from cotally.io.cells.spellings import Readings, Years, readings_of
 from cotally.io.cells.times import MIDNIGHT, SECOND, TimeOfDay, split_time
 from cotally.types import EPOCH, Date, coding_of
@@ -115,9 +116,9 @@ def _time_of(moment: datetime.datetime) -> TimeOfDay:
 
 
 def is_iso_column(cells: Sequence[Any]) -> bool:
-    if set(map(type, cells)) != {str}:
+    if kinds_of(cells) != {str}:
         return False
-    joined = "\n".join(cells) + "\n"
+    joined = as_lines(cells) + "\n"
     return joined.count("\n") == len(cells) and bool(_ISO_COLUMN.fullmatch(joined))
 
 
@@ -126,7 +127,7 @@ def _iso_days(cells: Sequence[Any]) -> np.ndarray | None:
     if not is_iso_column(cells):
         return None
     try:
-        return np.array(cells, "S10").astype("datetime64[D]").astype(np.int64)
+        return np.fromiter(cells, "S10", len(cells)).astype("datetime64[D]").astype(np.int64)
     except ValueError:
         return None
 

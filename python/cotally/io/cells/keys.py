@@ -5,21 +5,29 @@ from __future__ import annotations
 import datetime
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from hashlib import blake2b
+from itertools import islice, repeat
+from typing import Any
 from uuid import UUID
 
 import numpy as np
 
+from cotally.io import progress
 from cotally.io.cells.cells import Cell, Locate, Padded, refusal, trimmed
-from cotally.io.cells.coder import BadCell, Coder, Distinct, Shape
+from cotally.io.cells.coder import BadCell, Coder, Shape
+from cotally.io.cells.lines import as_lines, kinds_of
 from cotally.io.cells.marks import is_gap_in_words
 from cotally.io.cells.notation import whole_number
 from cotally.io.cells.reading import PLAINLY, Reading
 from cotally.types import KEY_BITS, Key
 
 _HASH = blake2b(digest_size=KEY_BITS // 8, person=b"cotally key 1")
+_BATCH = 1024
+_SPACES = set(filter(str.isspace, map(chr, range(128)))) - {"\n"}
+_EXPONENT = re.compile(r"[.,]\d+[eE]")
 _SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+")
 _WHOLE_FLOAT = re.compile(r"-?(?:0|[1-9]\d*)[.,]0")
 _FORMATTED = re.compile(r"-?(?:0|[1-9]\d*)[.,]0+|[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})?")
@@ -34,31 +42,44 @@ class KeyCoder(Coder):
         self._ignore_case = kind.ignore_case
         self._meets_stored_keys = reading.meets_stored_keys
 
-    def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
-        keys = self._read_distinct(cells, locate, _text)
-        texts = self._without_decimals(keys)
-        if set(map(type, keys.cells)) != {str}:
-            self._report_formats(keys)
-        if self._ignore_case:
-            texts = [unicodedata.normalize("NFC", text.casefold()) for text in texts]
-        return np.array([*map(_hash, texts)], object).take(keys.positions)
+    def code_array(self, values: np.ndarray, locate: Locate) -> np.ndarray:
+        # pandas holds whole numbers as floats once one of them is missing.
+        if values.dtype == float and ((abs(values) < 10**15) & (values == values.round())).all():
+            values = values.astype(np.int64)
+        if values.dtype.kind in "iu":
+            return _hashes(map(str, values.tolist()), len(values))
+        return super().code_array(values, locate)
 
-    def _without_decimals(self, keys: Distinct[str]) -> list[str]:
+    def code_cells(self, cells: Sequence[Any], locate: Locate) -> np.ndarray:
+        is_text = kinds_of(cells) == {str}
+        texts, positions, locate_first = cells, np.arange(len(cells)), locate
+        if not is_text or not _are_plain(cells) or self.missing_among(cells).any():
+            texts, cells, positions, locate_first = self._read_distinct(cells, locate, _text)
+        bare: Iterable[str] = self._without_decimals(texts, cells, locate_first)
+        if not is_text:
+            self._report_formats(texts, cells, locate_first)
+        if self._ignore_case:
+            bare = map(unicodedata.normalize, repeat("NFC"), map(str.casefold, bare))
+        return _hashes(bare, len(texts)).take(positions)
+
+    def _without_decimals(
+        self, texts: Sequence[str], cells: Sequence[Cell], locate: Locate
+    ) -> Sequence[str]:
         """Drops them only from a column of whole numbers: beside 250.1, 250.0 is a code."""
-        texts, joined = keys.values, "".join(keys.values)
+        joined = as_lines(texts)
         if "." not in joined and "," not in joined:
             return texts
         if all(map(_WHOLE_FLOAT.fullmatch, texts)):
-            self.note(keys.locate(0), "every key is written like 7.0, and was read like 7")
+            self.note(locate(0), "every key is written like 7.0, and was read like 7")
             return [text[:-2] for text in texts]
         doubtful = [
             index
-            for index, (text, cell) in enumerate(zip(texts, keys.cells, strict=True))
+            for index, (text, cell) in enumerate(zip(texts, cells, strict=True))
             if _FORMATTED.fullmatch(text) and isinstance(cell, str) and "=" not in cell
         ]
         if not doubtful:
             return texts
-        whole, place = [*texts], keys.locate(doubtful[0])
+        whole, place = [*texts], locate(doubtful[0])
         for index in doubtful:
             whole[index] = whole_number(texts[index]) or texts[index]
         if not all(text.removeprefix("-").isdigit() for text in whole):
@@ -68,16 +89,16 @@ class KeyCoder(Coder):
         self._report_change(place, "the key is written like 7.0", "like 7", '7, or like ="7.0"')
         return whole
 
-    def _report_formats(self, keys: Distinct[str]) -> None:
-        numbers = [(i, cell) for i, cell in enumerate(keys.cells) if isinstance(cell, int | float)]
+    def _report_formats(self, texts: Sequence[str], cells: Sequence[Cell], locate: Locate) -> None:
+        numbers = [(i, cell) for i, cell in enumerate(cells) if isinstance(cell, int | float)]
         for index, cell in numbers:
             if isinstance(cell, Padded) and cell.text != str(int(cell)):
                 problem = "the key is a number that its format shows like 007"
-                self._report_change(keys.locate(index), problem, "as shown", "007 as text, or 7")
+                self._report_change(locate(index), problem, "as shown", "007 as text, or 7")
                 return
-        if self.origin.hides_formats and len({len(keys.values[i]) for i, _ in numbers}) > 1:
+        if self.origin.hides_formats and len({len(texts[i]) for i, _ in numbers}) > 1:
             problem = "the key is a number, and was read without any leading zeros that it shows"
-            self.note(keys.locate(numbers[0][0]), f"{problem}; to keep those, save it as xlsx")
+            self.note(locate(numbers[0][0]), f"{problem}; to keep those, save it as xlsx")
 
     def _report_change(self, place: str, problem: str, how: str, choices: str) -> None:
         """Sealed and submitted keys may have been hashed in either spelling."""
@@ -93,10 +114,33 @@ class KeyCoder(Coder):
         return " " not in word and any(map(str.isdigit, word))  # Such as SUM-0042.
 
 
-def _hash(text: str) -> int:
-    state = _HASH.copy()
-    state.update(text.encode("utf-8", "surrogatepass"))
-    return int.from_bytes(state.digest(), "big")
+def _hashes(texts: Iterable[str], count: int) -> np.ndarray:
+    """No Python code runs for each key, since that would take longer than its hash."""
+    hashes, rest = np.empty(count, object), iter(texts)
+    for start in range(0, count, _BATCH):
+        batch = [*islice(rest, _BATCH)]
+        states = [*map(blake2b.copy, repeat(_HASH, len(batch)))]
+        utf8 = map(str.encode, batch, repeat("utf-8"), repeat("surrogatepass"))
+        deque(map(blake2b.update, states, utf8), maxlen=0)
+        hashes[start : start + _BATCH] = [*map(int.from_bytes, map(blake2b.digest, states))]
+        progress.report(start / count)
+    return hashes
+
+
+def _are_plain(texts: Sequence[str]) -> bool:
+    """Whether `_text` would leave them all as they are."""
+    joined = f"\n{as_lines(texts)}\n"
+    if not joined.isascii() or joined.count("\n") != len(texts) + 1:
+        return False
+    if any(
+        space in joined and (f"\n{space}" in joined or f"{space}\n" in joined) for space in _SPACES
+    ):
+        return False
+    if "+" in joined and "e+" in joined.lower():
+        return False
+    return '="' not in joined and not (
+        ("." in joined or "," in joined) and _EXPONENT.search(joined)
+    )
 
 
 def _text(cell: Cell) -> str:

@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 
 from cotally.io.cells.cells import Cell, Unreadable, trimmed
+from cotally.io.cells.lines import as_lines, line_ends
 from cotally.io.cells.reading import Origin
 
 # As R, NumPy, pandas, databases and Python spell them. In another case they may be names.
@@ -23,6 +24,7 @@ _SIGNS = frozenset(
 )
 _MARKS = _SIGNS | {word.lower() for word in MARK_WORDS}
 _MISSING = _MARKS - {""} | {"nil", "missing", "unknown"}
+_NEITHER_DIGIT_NOR_LINE_END = bytes(set(range(256)) - set(b"0123456789\n"))
 
 
 def is_missing_mark(text: str) -> bool:
@@ -51,9 +53,15 @@ def is_gap_in_words(cell: Cell, origin: Origin) -> bool:
     return not text or (origin.has_marks and (text in MARK_WORDS or text.lower() in _SIGNS))
 
 
+def without_digits(texts: Sequence[str]) -> np.ndarray:
+    """Which of them may have none. No mark has a digit, and most numbers and keys do."""
+    text = f"{as_lines(texts)}\n".encode(errors="ignore")
+    ends = line_ends(text.translate(None, _NEITHER_DIGIT_NOR_LINE_END))
+    return np.diff(ends, prepend=-1) == 1 if len(ends) == len(texts) else np.ones(len(texts), bool)
+
+
 def gaps_among(texts: Sequence[str]) -> set[str]:
     """As `is_gap`, but quick for a whole column."""
-    if "".join(texts).isascii():
-        is_mark = map(_MARKS.__contains__, map(str.lower, map(str.strip, texts)))
-        return set(compress(texts, is_mark))
-    return set(filter(is_gap, set(texts)))
+    distinct = [*set(texts)]
+    bare = map(str.strip if "".join(distinct).isascii() else trimmed, distinct)
+    return set(compress(distinct, map(_MARKS.__contains__, map(str.lower, bare))))

@@ -13,9 +13,12 @@ import numpy as np
 from cotally.io.cells.amounts import split_amount
 from cotally.io.cells.cells import Cell, as_text, trimmed
 from cotally.io.cells.coder import narrowed
+from cotally.io.cells.lines import as_lines, line_ends
 from cotally.io.cells.marks import is_gap
 
-_FLOAT_DIGITS = 15  # Reading and scaling a float move a number this long by under 1/4.
+_FLOAT_DIGITS = 15
+_WORD_DIGITS = 18  # So many always fit in 64 bits.
+_POWERS = 10 ** np.arange(_WORD_DIGITS + 1)
 _SAMPLE = 1000
 _TRUTHS = {"true": Decimal(1), "false": Decimal(0)}
 _LOOKALIKES = str.maketrans(
@@ -24,6 +27,7 @@ _LOOKALIKES = str.maketrans(
     "---+.,    '0123456789",
 )
 _EXPONENT = r"(?:[eE][+-]?\d{1,15})?"
+_DOUBTFUL = re.compile(r"-?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _WITH_DECIMALS = re.compile(
     r"(?P<sign>-?)(?P<units>0|[1-9][0-9]*)[.,](?P<decimals>[0-9]+)(?:[eE]\+(?P<power>[0-9]{2,3}))?"
 )
@@ -47,21 +51,41 @@ def parse_number(text: str, decimal_mark: str) -> Decimal | None:
     return _TRUTHS.get(text.lower())
 
 
+def scale_texts(
+    texts: Sequence[Any], decimal_mark: str, decimals: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Gives them in units of 10**-decimals, which of them were read, and which are exact.
+
+    It reads those like `-12.5` that fit in 64 bits, and rounds half to even.
+    """
+    joined = as_lines(texts)
+    if joined.count("\n") >= len(texts):
+        joined = as_lines([text.replace("\n", " ") for text in texts])
+    is_short = rf"(?=[-0{decimal_mark}]*+.{{0,{_WORD_DIGITS}}}+\n)"
+    plain = rf"{is_short}-?[0-9]{{1,99}}+(?:[{decimal_mark}][0-9]{{1,99}}+)?+\n"
+    text = re.sub(rf"\n(?!{plain}|\Z).*", "\n+0", f"\n{joined}\n").encode()
+    characters, ends = np.frombuffer(text, np.uint8), line_ends(text)
+    digits = np.fromstring(text.replace(decimal_mark.encode(), b""), np.int64, sep="\n")
+    marks = np.flatnonzero(characters == ord(decimal_mark))
+    following = np.searchsorted(ends, marks)
+    shifts = np.full(len(texts), decimals)
+    shifts[following - 1] -= ends[following] - marks - 1
+    done = (characters[ends[:-1] + 1] != ord("+")) & (abs(shifts) <= _WORD_DIGITS)
+    up = _POWERS.take(shifts, mode="clip")
+    done &= abs(digits) < _POWERS.take(_WORD_DIGITS - shifts, mode="clip")
+    units, exact, longer = digits * up, np.ones(len(texts), bool), shifts < 0
+    down = _POWERS.take(-shifts[longer], mode="clip")
+    whole, rest = np.divmod(digits[longer], down)
+    units[longer], exact[longer] = whole + (2 * rest + (whole & 1) > down), rest == 0
+    return units, done, exact
+
+
 def plain_units(texts: Sequence[Any], decimal_mark: str, decimals: int) -> np.ndarray | None:
-    """A quick reading of texts that are all like `-12.5` and need no rounding, else None."""
+    """For texts of any length that are all like `-12.5` and need no rounding, else None."""
     fraction = rf"(?:[{decimal_mark}][0-9]{{1,{decimals}}})?" if decimals else ""
-    joined = "\n".join(texts) + "\n"
-
-    def are_plain(digits: int) -> bool:
-        pattern = rf"(?:-?[0-9]{{1,{digits}}}+{fraction}\n)*+"
-        return digits > 0 and re.fullmatch(pattern, joined) is not None
-
-    if joined.count("\n") != len(texts):
-        return None
-    if are_plain(_FLOAT_DIGITS - decimals):
-        floats = np.fromstring(joined.replace(decimal_mark, "."), sep="\n")
-        return np.asarray(np.rint(floats * 10**decimals), np.int64)
-    if not are_plain(99):
+    joined = as_lines(texts) + "\n"
+    pattern = rf"(?:-?[0-9]{{1,99}}+{fraction}\n)*+"
+    if joined.count("\n") != len(texts) or not re.fullmatch(pattern, joined):
         return None
     parts = (text.partition(decimal_mark) for text in texts)
     return narrowed([int(whole + digits.ljust(decimals, "0")) for whole, _, digits in parts])
@@ -69,7 +93,7 @@ def plain_units(texts: Sequence[Any], decimal_mark: str, decimals: int) -> np.nd
 
 def is_unmarked(texts: Sequence[Any]) -> bool:
     """Whether none of these texts can hold a decimal mark."""
-    joined = "".join(texts)
+    joined = as_lines(texts)
     return joined.isascii() and "." not in joined and "," not in joined
 
 
@@ -112,6 +136,8 @@ def settle_decimal_mark(cells: Sequence[Cell]) -> str | list[Doubt]:
     doubts: dict[str, Doubt] = {}
     for index, cell in enumerate(cells):
         if not isinstance(cell, str) or (cell.isascii() and "." not in cell and "," not in cell):
+            continue
+        if doubts and (alike := _DOUBTFUL.fullmatch(cell)) and alike[1] in doubts:
             continue
         with_point, with_comma = parse_number(cell, "."), parse_number(cell, ",")
         if with_point == with_comma:

@@ -25,12 +25,14 @@ from cotally.io.cells.cells import (
 )
 from cotally.io.cells.coder import BadCell, Coder, Shape, narrowed
 from cotally.io.cells.floats import printed_decimal, scale_floats
+from cotally.io.cells.lines import chosen, kinds_of
 from cotally.io.cells.marks import is_missing_mark
 from cotally.io.cells.notation import (
     is_number,
     is_unmarked,
     parse_number,
     plain_units,
+    scale_texts,
     settle_decimal_mark,
 )
 from cotally.types import Coding, Element, Int, Real, coding_of
@@ -68,7 +70,7 @@ class NumberCoder(Coder):
         return super().code_array(values, locate)
 
     def code_cells(self, cells: Sequence[Cell], locate: Locate) -> np.ndarray:
-        kinds = set(map(type, cells))
+        kinds = kinds_of(cells)
         if kinds == {float}:
             return self._code_floats(np.array(cells, np.float64), locate)
         if kinds == {int} and (whole := narrowed(cells)).dtype == np.int64:
@@ -78,13 +80,25 @@ class NumberCoder(Coder):
         shift = self._percent_shift(cells, locate) if unit == PERCENT else 0
         is_marked = kinds != {str} or not is_unmarked(bare)
         mark = self._decimal_mark(bare, unit, locate) if is_marked else "."
-        is_quick = kinds == {str} and decimals >= shift
-        units = plain_units(bare, mark, decimals - shift) if is_quick else None
+
+        def code(index: int) -> int:
+            return self._code(bare[index], mark, locate, index, cells[index], shift)
+
+        if kinds != {str} or decimals < shift:
+            return narrowed([*map(code, range(len(cells)))])
+        units, done, exact = scale_texts(bare, mark, decimals - shift)
         low, high = self._coding.low, self._coding.high
-        if units is not None and low <= int(units.min()) and int(units.max()) <= high:
-            return units
-        pairs = enumerate(zip(bare, cells, strict=True))
-        return narrowed([self._code(x, mark, locate, i, cell, shift) for i, (x, cell) in pairs])
+        done &= (units >= low) & (units <= high) & (exact | isinstance(self._type, Real))
+        rounded = np.flatnonzero(done & ~exact)
+        done[rounded[:1]] = False  # `_code` notes which cell is the first to be rounded.
+        left = np.flatnonzero(~done).tolist()
+        rest = plain_units(chosen(bare, ~done), mark, decimals - shift)
+        if rest is None or int(rest.min()) < low or int(rest.max()) > high:
+            rest = narrowed([*map(code, left)])
+        self._rounded += len(rounded[1:])
+        units = units.astype(rest.dtype, copy=False)
+        units[left] = rest
+        return units
 
     def _percent_shift(self, cells: Sequence[Cell], locate: Locate) -> int:
         if isinstance(self._type, Real) and self._type.hi != 100:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cotally.io import progress
 from cotally.io.cells.byte_strings import BytesCoder
 from cotally.io.cells.cells import Cell, Locate, refusal
 from cotally.io.cells.coder import Coder, Shape, narrowed, why_absent
+from cotally.io.cells.lines import chosen
 from cotally.io.cells.numbers import NumberCoder
 from cotally.io.cells.reading import TYPED, Origin, Reading
 from cotally.types import (
@@ -91,8 +93,10 @@ class TableCoder:
         if (most := self.type.max_rows) is not None and count > most:
             raise refusal(source, f"it has {count:,} rows, and the program allows max_rows={most}")
         codes, missing = {}, {}
-        for (name, kind), column in zip(self.type.columns.items(), columns, strict=True):
-            codes[name], absent = _code_column(self.coders[name], kind, column, count)
+        pairs = zip(self.type.columns.items(), columns, strict=True)
+        for at, ((name, kind), column) in enumerate(pairs):
+            with progress.part(at / len(columns), (at + 1) / len(columns)):
+                codes[name], absent = _code_column(self.coders[name], kind, column, count)
             if kind.missing:
                 missing[name] = absent
         return Rows(codes, missing)
@@ -119,8 +123,7 @@ def _code_column(
     if isinstance(values, np.ndarray):
         coded = coder.code_array(values[~gaps], locate)
     else:
-        cells = [values[i] for i in np.flatnonzero(~gaps).tolist()] if gaps.any() else values
-        coded = coder.code_cells(cells, locate)
+        coded = coder.code_cells(chosen(values, ~gaps), locate)
     if isinstance(kind, Key) and kind.max_repeats:
         _check_repeats(coded.tolist(), kind.max_repeats, locate)
     coding = coding_of(kind)

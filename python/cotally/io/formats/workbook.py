@@ -15,7 +15,8 @@ import python_calamine as calamine
 from cotally.io.cells.cells import Cell, Unreadable, has_content, refusal
 from cotally.io.formats import xlsx
 from cotally.io.formats.formats import File, check_expansion
-from cotally.io.sheets.grid import HEAD_ROWS, Grid, Row
+from cotally.io.sheets.grid import HEAD_ROWS, Grid
+from cotally.io.sheets.pages import PagedRows, Row
 
 _DAMAGED = (
     calamine.CalamineError,
@@ -88,17 +89,17 @@ class _Sheet(Grid):
         self._rows: list[Row] = [(n, row) for n, row in enumerate(rows, 1) if has_content(row)]
         self.head = self._rows[:HEAD_ROWS]
 
-    def rows_from(self, number: int) -> list[Row]:
+    def rows_from(self, number: int, columns: Sequence[int]) -> PagedRows:
         rows = [row for row in self._rows if row[0] >= number]
         empty = set(range(number, rows[-1][0])).difference(filled for filled, _ in rows)
         self.empty_rows = [(each, [""]) for each in sorted(empty)]
-        return rows
+        return PagedRows.of(rows)
 
     def column_label(self, column: int) -> str:
         higher, last = divmod(column, 26)
         return (self.column_label(higher - 1) if higher else "") + chr(ord("A") + last)
 
-    def cells(self, rows: Sequence[Row], columns: Sequence[int]) -> list[Cell]:
+    def cells(self, rows: PagedRows, columns: Sequence[int]) -> Sequence[Cell]:
         return [
             _TOO_LARGE if isinstance(cell, int | float) and abs(cell) >= 2**53 else cell
             for cell in super().cells(rows, columns)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from cotally.errors import InputError
+from cotally.io import progress
 from cotally.io.cells.byte_strings import BytesCoder
 from cotally.io.cells.cells import as_text, counted, is_empty, listed, refusal, shown, span
 from cotally.io.cells.coder import Coder
@@ -15,7 +16,7 @@ from cotally.io.cells.texts import TextCoder
 from cotally.io.sheets import summaries, totals
 from cotally.io.sheets.grid import Grid, Sheets, filled_sheets
 from cotally.io.sheets.headers import find_header, table_under
-from cotally.io.sheets.table import Table
+from cotally.io.sheets.table import SPLITTING, Table
 from cotally.io.sheets.unnamed import Layout, find_layout, is_value, table_of
 
 
@@ -128,7 +129,8 @@ def _code(table: Table, coder: Coder) -> np.ndarray:
         problem = f"expected {coder.shape[1]} columns, got {names}"
         raise refusal(source, f"{problem}; list those to use after the file's name, as in :a,b")
     coder.origin = table.origin
-    units = coder.code_cells(table.cells(), table.locate)
+    with progress.part(SPLITTING, 1):
+        units = coder.code_cells(table.cells(), table.locate)
     if isinstance(coder, NumberCoder):
         totals.check_sums(table, [*units.reshape(len(table.rows), -1).T], marked)
     for note in table.grid.notes:

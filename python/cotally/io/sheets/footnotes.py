@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+import numpy as np
 
 from cotally.io.cells.cells import Cell, as_text, counted, is_empty, refusal, shown
-from cotally.io.sheets.grid import HEAD_ROWS, Grid, Row
+from cotally.io.sheets.grid import HEAD_ROWS, Grid
+from cotally.io.sheets.pages import PagedRows, Row
 
 _MOST_ROWS = 30
 _HEADING = re.compile(
@@ -25,8 +29,8 @@ _RULE = re.compile(r"([-=*_~`])\1\1+|\+[-=+]{3,}|\x1a")  # Or the mark with whic
 
 
 def without_notes(
-    grid: Grid, header: Row, rows: list[Row], is_value: Callable[[Sequence[Cell], str], bool]
-) -> list[Row]:
+    grid: Grid, header: Row, rows: PagedRows, is_value: Callable[[Sequence[Cell], str], bool]
+) -> PagedRows:
     """Leaves out the notes below a table, and reports other rows that look like notes.
 
     `is_value` says whether a row's text is something that the program declares.
@@ -41,7 +45,8 @@ def without_notes(
             break
         is_apart = is_wide and grid.follows_empty_row(number)
         is_heading = index + 1 == end < len(rows) and _HEADING.fullmatch(f"{text}:")
-        if is_heading or _is_note(text, rows[: min(index, HEAD_ROWS)], is_wide, is_apart):
+        above = rows.where(slice(min(index, HEAD_ROWS)))
+        if is_heading or _is_note(text, above, is_wide, is_apart):
             end = index
         elif _words(text) < 3:
             break
@@ -49,36 +54,39 @@ def without_notes(
         (number, cells), below = rows[end], len(rows) - end - 1
         rest = f", with the {counted(below, 'row')} below it" if below else ""
         grid.note(number, f"{shown(_first_text(cells))} was taken for a note and left out{rest}")
-        grid.empty_rows = [row for row in grid.empty_rows if row[0] < rows[end - 1][0]]
-        rows = rows[:end]
+        grid.empty_rows = [row for row in grid.empty_rows if row[0] < rows.numbers[end - 1]]
+        rows = rows.where(slice(end))
     # With one column, every row has a lone cell, and a note can hardly be told but at the end.
-    second = named[1] if is_wide else 0
-    lone = [r for r in rows if len(r[1]) <= second or r[1][second] == ""] if is_wide else rows[-1:]
+    lone = rows.having(named[1], "") if is_wide else rows.where(slice(-1, None))
     texts = {n: text for n, c in lone if (text := _lone_text(c)) and not is_value(c, text)}
     if texts:
         _report_lone_texts(grid, rows, texts, is_wide)
     return rows
 
 
-def _report_lone_texts(grid: Grid, rows: list[Row], texts: dict[int, str], is_wide: bool) -> None:
+def _report_lone_texts(grid: Grid, rows: PagedRows, texts: dict[int, str], is_wide: bool) -> None:
     """`texts` has, by row number, the cells that are alone in their row."""
-    others = [as_text(cells[0] or _first_text(cells)) for n, cells in rows if n not in texts]
-    ends_the_table = is_wide and min(texts) == rows[-len(texts)][0]
-    most_words = max(map(_words, others), default=0)
-    has_digits, opens_alike = all(map(_has_digit, others)), any(map(_opens_a_note, others))
+    others = rows.where(~np.isin(rows.numbers, [*texts])).first_cells()
+    first_of_last = rows.numbers[-len(texts)]
+    ends_the_table = is_wide and min(texts) == first_of_last
+    # These may go through all rows, so they are asked late.
+    opens_alike = cache(lambda: any(map(_opens_a_note, map(as_text, others))))
+    has_digits = cache(lambda: all(map(_has_digit, map(as_text, others))))
+    has_fewer_words = cache(lambda count: all(_words(as_text(each)) < count for each in others))
     for number, text in texts.items() if others else ():
-        if _opens_a_note(text) and not opens_alike:
+        if _opens_a_note(text) and not opens_alike():
             problem = f"{shown(text)} looks like a note among the rows; delete it"
             raise refusal(grid.place(number), f"{problem}, or move it below them")
-        is_unlike = _words(text) > most_words or (has_digits and not _has_digit(text))
-        if ends_the_table and number == rows[-len(texts)][0]:
-            is_unlike |= grid.follows_empty_row(number) or len(text) > max(map(len, others)) + 2
+        is_unlike = has_fewer_words(_words(text)) or (not _has_digit(text) and has_digits())
+        if ends_the_table and number == first_of_last:
+            longest = max(map(len, map(as_text, others)))
+            is_unlike |= grid.follows_empty_row(number) or len(text) > longest + 2
         if is_unlike:
             grid.note(number, f"{shown(text)} was read as a row; delete it if it is a note")
             return
 
 
-def _is_note(text: str, above: Sequence[Row], is_wide: bool, is_apart: bool) -> bool:
+def _is_note(text: str, above: Iterable[Row], is_wide: bool, is_apart: bool) -> bool:
     firsts = [_first_text(cells) for _, cells in above if not (is_wide and _lone_text(cells))]
     if _opens_a_note(text):
         return not (firsts and _opens_a_note(firsts[0]))

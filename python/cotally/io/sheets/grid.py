@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from operator import itemgetter
+from itertools import chain
 from typing import TypeAlias
 
 from cotally.io.cells.cells import Cell, refusal
-
-# A row that is not empty, with the number that its owner's editor or spreadsheet gives it.
-Row: TypeAlias = tuple[int, Sequence[Cell]]
+from cotally.io.sheets.pages import PagedRows, Row
 
 HEAD_ROWS = 200  # How far down a header is looked for.
 
@@ -29,8 +27,8 @@ class Grid(ABC):
         ] = []  # Those that `rows_from` left out. A blank line has no cell.
 
     @abstractmethod
-    def rows_from(self, number: int) -> list[Row]:
-        """The row with this number, and all below it."""
+    def rows_from(self, number: int, columns: Sequence[int]) -> PagedRows:
+        """The row with this number, and all below it. These columns will be asked for."""
 
     def note(self, number: int, message: str) -> None:
         self.notes.append((self.place(number), message))
@@ -44,10 +42,11 @@ class Grid(ABC):
     def column_label(self, column: int) -> str:
         return str(column + 1)
 
-    def cells(self, rows: Sequence[Row], columns: Sequence[int]) -> list[Cell]:
+    def cells(self, rows: PagedRows, columns: Sequence[int]) -> Sequence[Cell]:
+        """Row by row."""
         if len(columns) == 1:
-            return [*map(itemgetter(*columns), map(itemgetter(1), rows))]
-        return [cells[column] for _, cells in rows for column in columns]
+            return rows.column(*columns)
+        return [*chain.from_iterable(zip(*rows.columns(columns), strict=True))]
 
 
 # By title, each sheet in the ways that it may be split into cells. A text file has one sheet.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from cotally.io.cells.cells import Cell, as_text, listed, name_key, refusal, shown
 from cotally.io.cells.coder import Coder
 from cotally.io.cells.notation import is_number
-from cotally.io.sheets.grid import Grid, Row
+from cotally.io.sheets.grid import Grid
+from cotally.io.sheets.pages import Row
 from cotally.io.sheets.table import Table
 
 

@@ -9,11 +9,13 @@ from itertools import product
 import numpy as np
 
 from cotally.errors import InputError
+from cotally.io import progress
 from cotally.io.cells.cells import is_empty, listed, refusal
 from cotally.io.cells.rows import RawColumn, Rows, TableCoder
 from cotally.io.sheets import summaries, totals
 from cotally.io.sheets.grid import Grid, Sheets, filled_sheets
 from cotally.io.sheets.headers import find_header, table_under
+from cotally.io.sheets.table import SPLITTING
 from cotally.io.sheets.unnamed import find_layout
 from cotally.types import Int, Real
 
@@ -38,7 +40,8 @@ def read_records(source: str, sheets: Sheets, coder: TableCoder) -> Rows:
         RawColumn(grid.cells(table.rows, [each]), partial(table.place, each), None, table.origin)
         for each in table.columns
     ]
-    rows = coder.code(columns, len(table.rows), grid.source)
+    with progress.part(SPLITTING, 1):
+        rows = coder.code(columns, len(table.rows), grid.source)
     numbers = [
         np.where(rows.missing.get(name, False), 0, rows.codes[name])
         for name, kind in coder.type.columns.items()

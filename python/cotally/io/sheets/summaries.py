@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from cotally.io.cells.cells import Cell, as_text, is_empty, refusal, shown
+from cotally.io.cells.cells import Cell, as_text, refusal, shown
+from cotally.io.cells.lines import as_lines, kinds_of
 from cotally.io.sheets.grid import HEAD_ROWS
 from cotally.io.sheets.table import Table
 
@@ -39,7 +40,7 @@ def check_labels(table: Table) -> list[list[int]]:
     """
     if len(table.rows) < 2:
         return []
-    firsts = _marked(table, [cells[0] or _first_filled(cells) for _, cells in table.rows])
+    firsts = _marked(table, table.rows.first_cells())
     found = [(table.rows[i][0], label) for i, label in firsts.items() if _LABEL.fullmatch(label)]
     number, last = table.rows[-1]
     gives_count = str(len(table.rows) - 1) in map(as_text, last)
@@ -47,19 +48,20 @@ def check_labels(table: Table) -> list[list[int]]:
         if not isinstance(cell, str) or table.is_value(last, cell):
             continue
         if _LAST_LABEL.fullmatch(cell) or (gives_count and _COUNT.fullmatch(cell)):
-            is_category = any(cells[column] == cell for _, cells in table.rows[:-1])
+            is_category = cell in table.rows.where(slice(-1)).column(column)
             found += [] if is_category else [(number, cell)]
     if found:
         number, label = found[0]
         problem = f"{shown(label)} marks a totals row; {FIX}change that label"
         raise refusal(table.grid.place(number), problem)
-    later = (_marked(table, [cells[i] for _, cells in table.rows]) for i in _later_columns(table))
+    later = (_marked(table, cells) for cells in table.rows.columns(_later_columns(table)))
     return [[*marked] for marked in (firsts, *later) if marked]
 
 
 def _later_columns(table: Table) -> list[int]:
     """Those worth searching. Subtotals open or close each group, so they show at an end."""
-    ends = (cells for _, cells in chain(table.rows[:HEAD_ROWS], table.rows[-HEAD_ROWS:]))
+    top, bottom = map(table.rows.where, (slice(HEAD_ROWS), slice(-HEAD_ROWS, None)))
+    ends = (cells for _, cells in chain(top, bottom))
     columns = enumerate(zip(*ends, strict=True))
     return [i for i, cells in columns if i and _with_a_word_for_total(cells)]
 
@@ -77,18 +79,16 @@ def _marked(table: Table, column: Sequence[Cell]) -> dict[int, str]:
 
 
 def _with_a_word_for_total(cells: Sequence[Any]) -> set[str]:
-    texts = cells if set(map(type, cells)) == {str} else texts_among(cells)
-    everything = "\n".join(texts).lower()
-    present = [word for word in _TOTALS.split("|") if word in everything]  # Quicker than _WORD.
+    texts = cells if kinds_of(cells) == {str} else texts_among(cells)
+    everything = as_lines(texts).lower()
+    # Quicker than _WORD, and a letter is found quicker than a word.
+    letters = {letter for letter in set(_TOTALS) if letter in everything}
+    present = [word for word in _TOTALS.split("|") if {*word} <= letters and word in everything]
     if not present:
         return set()
     stems = re.compile("|".join(present))
     likely = (text for text in set(texts) if stems.search(text.lower()))
     return {text for text in likely if _WORD.search(text) or _LABEL.fullmatch(text)}
-
-
-def _first_filled(cells: Sequence[Cell]) -> Cell:
-    return next((cell for cell in cells if not is_empty(cell)), "")
 
 
 def texts_among(cells: Sequence[Cell]) -> list[str]:

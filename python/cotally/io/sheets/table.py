@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cache
-from operator import itemgetter
 
+from cotally.io import progress
 from cotally.io.cells.cells import Cell, as_text, counted, is_empty, refusal, shown
 from cotally.io.cells.coder import Coder
 from cotally.io.cells.notation import decimal_mark_of
 from cotally.io.cells.reading import Origin
 from cotally.io.sheets.footnotes import without_notes
 from cotally.io.sheets.grid import Grid
+from cotally.io.sheets.pages import PagedRows
 from cotally.io.sheets.widths import fitted
 
 _RULE = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")
+SPLITTING = 0.4  # Its part of the time to read a file.
 
 
 class Table:
@@ -28,22 +30,27 @@ class Table:
         coders: Sequence[Coder] = (),
     ) -> None:
         """Reads from the row numbered `start` on. `coders` are those of the columns."""
-        first, *rows = grid.rows_from(start)
+        with progress.part(0, SPLITTING):
+            # Notes and totals show in the first two columns.
+            opening = range(min(max(len(cells) for _, cells in grid.head), 2))
+            whole = grid.rows_from(start, sorted({*opening, *columns}))
+        first, rows = whole[0], whole.where(slice(1, None))
         self.grid = grid
         self.columns = columns
         self.coders = coders
         self.header = first[1] if has_header else None
         if has_header:
             if rows and all(_RULE.fullmatch(as_text(cell) or "---") for cell in rows[0][1]):
-                rows = rows[1:] if any(map(as_text, rows[0][1])) else rows  # As databases print.
+                # As databases print.
+                rows = rows.where(slice(1, None)) if any(map(as_text, rows[0][1])) else rows
             rows = without_notes(grid, first, rows, self.is_value)
-        self.rows = rows if has_header else [first, *rows]
+        self.rows = rows if has_header else whole
         if self.header is not None:
             self._check_repeats(self.header)
         self.rows = fitted(grid, first, has_header, self.rows)
         self.origin = Origin(grid.separator, True, cache(self._decimal_marks), grid.hides_formats)
 
-    def cells(self) -> list[Cell]:
+    def cells(self) -> Sequence[Cell]:
         """Row by row."""
         return self.grid.cells(self.rows, self.columns)
 
@@ -54,7 +61,7 @@ class Table:
     def place(self, column: int, row: int) -> str:
         name = "" if self.header is None else as_text(self.header[column])
         label = shown(name) if name else self.grid.column_label(column)
-        return f"{self.grid.place(self.rows[row][0])}, column {label}"
+        return f"{self.grid.place(self.rows.numbers[row])}, column {label}"
 
     def is_value(self, cells: Sequence[Cell], text: str) -> bool:
         """Whether this text of the row is a likely value of its column, such as a label."""
@@ -73,7 +80,7 @@ class Table:
         if not (self.rows and (spelt or blank)) or any(map(self.is_always_filled, unread)):
             return
         if spelt:
-            self.rows = sorted([*self.rows, *spelt], key=lambda row: row[0])
+            self.rows = PagedRows.of(sorted([*self.rows, *spelt], key=lambda row: row[0]))
             others = f", as were {counted(len(spelt) - 1, 'other')}" if spelt[1:] else ""
             problem = f"this empty row was read as a row of missing values{others}"
             self.grid.note(spelt[0][0], f"{problem}; delete it if it is none")
@@ -83,13 +90,13 @@ class Table:
             )
 
     def is_always_filled(self, column: int) -> bool:
-        return not any(is_empty(cells[column]) for _, cells in self.rows)
+        return not any(map(is_empty, self.rows.column(column)))
 
     def _decimal_marks(self) -> str:
-        columns = zip(*(cells for _, cells in self.rows), strict=True)
+        columns = self.rows.columns(range(self.rows.widths.max(initial=0)))
         return "".join(sorted(set(map(decimal_mark_of, columns))))
 
     def _check_repeats(self, header: Sequence[Cell]) -> None:
-        if header in map(itemgetter(1), self.rows):
-            number = next(number for number, cells in self.rows if cells == header)
-            raise refusal(self.grid.place(number), "the header is repeated; delete this row")
+        for number, cells in self.rows.where(self.rows.widths == len(header)).having(0, header[0]):
+            if tuple(cells) == tuple(header):
+                raise refusal(self.grid.place(number), "the header is repeated; delete this row")

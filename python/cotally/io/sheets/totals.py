@@ -147,7 +147,7 @@ def _has_name(cells: Sequence[Cell]) -> bool:
 
 
 def _others(table: Table, index: int, column: int) -> Iterator[Cell]:
-    return (cells[column] for i, (_, cells) in enumerate(table.rows) if i != index)
+    return (cell for i, cell in enumerate(table.rows.column(column)) if i != index)
 
 
 def _is_labelled(table: Table, index: int) -> bool:

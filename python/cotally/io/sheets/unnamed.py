@@ -50,7 +50,7 @@ def table_of(layout: Layout) -> Table:
         column
         for column in range(1 if labelled else 0, min(width, len(layout.first_row)))
         if not is_empty(layout.first_row[column])
-        or not all(is_empty(cells[column]) for _, cells in table.rows)
+        or not all(map(is_empty, table.rows.column(column)))
     ]
     return table
 

@@ -4,48 +4,49 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from operator import itemgetter
+from itertools import islice
+
+import numpy as np
 
 from cotally.errors import InputError
 from cotally.io.cells.cells import Cell, as_text, counted, is_empty, refusal, span
 from cotally.io.cells.marks import is_gap
 from cotally.io.cells.notation import is_number
-from cotally.io.sheets.grid import HEAD_ROWS, Grid, Row
+from cotally.io.sheets.grid import HEAD_ROWS, Grid
+from cotally.io.sheets.pages import PagedRows, Row
 
 _SPLIT_NUMBER = re.compile(r"(?<![^,])\W?\W?[1-9]\d{0,2},\d{3}(?:\.\d+)?\)?(?![^,])")
 
 
-def fitted(grid: Grid, first: Row, has_header: bool, rows: list[Row]) -> list[Row]:
+def fitted(grid: Grid, first: Row, has_header: bool, rows: PagedRows) -> PagedRows:
     """`first` is the header, or else the first row. Short rows get empty cells at their end."""
     width, named = len(first[1]), span(first[1])
-    widths = set(map(len, map(itemgetter(1), rows)))
+    widths = set(np.flatnonzero(np.bincount(rows.widths)).tolist())
     if len(widths) == 1 and _differ_by_a_final_separator(grid, rows, width, named):
         (width,) = widths
     model = "the header" if has_header else f"row {first[0]}"
     # Between spaces, an empty cell leaves no trace, wherever it is.
     least = 1 if has_header and grid.separator != " " else width
-    if (
-        not has_header
-        and len(widths) == 2 < len(rows)
-        and all(len(c) != width for _, c in rows[1:])
-    ):
+    if not has_header and len(widths) == 2 < len(rows) and width not in rows.widths[1:]:
         problem = f"the row has {counted(width, 'cell')}, and all others {len(rows[1][1])}"
         raise refusal(grid.place(first[0]), f"{problem}; delete it if it is a title")
     if not all(least <= each <= width for each in widths):
-        raise _misfit(grid, next(r for r in rows if not least <= len(r[1]) <= width), model, width)
+        raise _misfit(
+            grid, rows.where((rows.widths < least) | (rows.widths > width))[0], model, width
+        )
     if has_header and named < width and grid.separator:
         for number, cells in rows:
-            if re.search(r"\d", str(cells[named:])):
+            if any(cells[named:]) and re.search(r"\d", str(cells[named:])):
                 problem = "the row has a value beyond the last named column"
                 raise refusal(grid.place(number), f"{problem}; {_fix(grid, cells)}")
     if widths <= {width}:
         return rows
-    if short := [row for row in rows if len(row[1]) < named]:
+    if short := rows.where(rows.widths < named):
         _check_short_rows(grid, rows, short, named)
-    return [(number, (*cells, *[""] * (width - len(cells)))) for number, cells in rows]
+    return rows.padded(width)
 
 
-def _differ_by_a_final_separator(grid: Grid, rows: list[Row], width: int, named: int) -> bool:
+def _differ_by_a_final_separator(grid: Grid, rows: PagedRows, width: int, named: int) -> bool:
     """Whether the rows, all of one width, differ from the header only by empty end cells."""
     found = len(rows[0][1])
     if found <= width:
@@ -53,11 +54,11 @@ def _differ_by_a_final_separator(grid: Grid, rows: list[Row], width: int, named:
     return all(span(cells) <= named and not split_number(grid, cells) for _, cells in rows)
 
 
-def _check_short_rows(grid: Grid, rows: list[Row], short: list[Row], width: int) -> None:
+def _check_short_rows(grid: Grid, rows: PagedRows, short: PagedRows, width: int) -> None:
     """Some writers leave out a row's last cells if they are empty. A cell may also be lost."""
-    if len(short) == 1 and short[0] is rows[-1] and not grid.ends_with_newline:
+    if len(short) == 1 and short.numbers[0] == rows.numbers[-1] and not grid.ends_with_newline:
         raise _misfit(grid, short[0], "the header", width, "the file may be cut short")
-    full = [cells for _, cells in rows if len(cells) >= width][:HEAD_ROWS]
+    full = [cells for _, cells in islice(rows.where(rows.widths >= width), HEAD_ROWS)]
     kinds = [{is_number(c[i]) for c in full if not is_gap(c[i])} for i in range(width)]
     for row in short:
         end = len(row[1]) - 1
@@ -67,21 +68,22 @@ def _check_short_rows(grid: Grid, rows: list[Row], short: list[Row], width: int)
         if kinds[end] == {not kind} and any(kind in later for later in kinds[end + 1 :]):
             raise _misfit(grid, row, "the header", width, "a cell before its last seems to be lost")
     _check_thousands(grid, rows, width)
-    others = f", as were those of {counted(len(short) - 1, 'more row')}" if short[1:] else ""
+    others = f", as were those of {counted(len(short) - 1, 'more row')}" if len(short) > 1 else ""
     problem = f"the row has {counted(len(short[0][1]), 'cell')}, and the header has {width}"
     grid.note(short[0][0], f"{problem}; its last cells were taken for empty{others}")
 
 
-def _check_thousands(grid: Grid, rows: list[Row], width: int) -> None:
+def _check_thousands(grid: Grid, rows: PagedRows, width: int) -> None:
     """Where rows may be short, an unquoted 1,000 does not make its row too long."""
     for column in range(1, width if grid.separator == "," else 0):
-        numbers = (row for row in rows if len(row[1]) > column and is_number(row[1][column]))
+        if column not in rows.widths:
+            continue
+        numbers = (row for row in rows.where(rows.widths > column) if is_number(row[1][column]))
         first = next(numbers, None)
         pair = slice(column - 1, column + 1)
         if (
             first
             and split_number(grid, first[1][pair])
-            and any(len(cells) == column for _, cells in rows)
             and all(split_number(grid, cells[pair]) for _, cells in numbers)
         ):
             fix = f"{_fix(grid, first[1][pair])}, and otherwise complete the short rows"
