@@ -98,7 +98,15 @@ SINGLE_ROWS = {
         "np.linalg.norm(x, np.inf)",
     ],
     "sets each row against each other": ["(x[:, None] < x).sum()"],
-    "takes a step that is not known to aggregate": ["np.cumsum(x)", "t.pay.diff().sum()"],
+    "sets rows against those before or after them": [
+        "np.cumsum(x)",
+        "t.pay.diff().sum()",
+        "t.groupby('person').pay.shift().sum()",
+        "t.groupby('team').pay.ffill().mean()",
+        "t.groupby('person').rolling(3).pay.mean().sum()",
+        "pd.merge_asof(t, u, left_on='pay', right_on='tax', by='person').tax.sum()",
+    ],
+    "takes a step that is not known to aggregate": ["t.pay.rank().sum()"],
 }
 
 

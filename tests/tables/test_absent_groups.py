@@ -23,7 +23,6 @@ NEED_ALL = [
     f"{SUMS}.to_numpy()",
     f"len({SUMS}) * df.age.sum()",
     f"{SUMS}.to_dict()",
-    f"{SUMS}.diff()",
     f"np.sort({SUMS})",
     f"{SUMS} * np.arange(4)",
     f"pd.Series({SUMS}.to_numpy(), {SUMS}.index)",

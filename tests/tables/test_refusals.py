@@ -21,7 +21,6 @@ OLD = "df[df.age > 40]"
         (f"{OLD}.shape", "number of rows"),
         (f"{OLD}.age.to_numpy()", "number of rows"),
         (f"{OLD}.age.iloc[0]", "number of rows"),
-        (f"{OLD}.age.shift()", "number of rows"),
         (f"list({OLD}.age)", "number of rows"),
         (f"{OLD}.age * np.arange(10)", "number of rows"),
         (f"np.sort({OLD}.age)", "np.sort needs the number of rows"),

@@ -95,7 +95,7 @@ def test_groups_of_keys_come_in_the_order_of_their_first_rows_not_of_their_hashe
     [
         ('visits.groupby("id").size()', "a Key is never an output"),
         ("visits.id.value_counts()", "a Key is never an output"),
-        ('visits.sort_values("id")', "keys have no order"),
+        ('visits.sort_values("id")', "Key, which has no order"),
         ('visits.nlargest(2, "stars", keep="all")', "keep= is not supported"),
         ("visits.head(people.stars.sum())", "must be a public whole number"),
         ('visits.groupby("id").cost.apply(sum)', "groups that are known beforehand"),

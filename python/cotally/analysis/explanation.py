@@ -140,7 +140,7 @@ class _Writer:
         if use.name in ("loc", "iloc", "dt", "str", "cat"):
             self._locators[use.results[0].reference] = use.name
             return self.noun(first)
-        is_column = use.name == "getitem" and first.form.kind in ("frame", "groups")
+        is_column = use.name == "getitem" and first.form.kind in ("frame", "groups", "windows")
         if is_column and isinstance(use.args[1], str) and first.reference not in self._locators:
             is_unchanged = event.values[first.reference].version == 0  # type: ignore[attr-defined]
             column = f"the column {self.noun(use.args[1])} of {self.noun(first)}"

@@ -49,6 +49,13 @@ _SENTENCES = {
     **{"lookup": "In the table {}, look up {}", "to": "Let only the party {} learn {}"},
     **{"seal": "Encrypt {} under a key that no party knows"},
     **{"apply": "For each group or value of {}, take {}", "columns=": "Name the columns of {} {}"},
+    **{"shift": "Give each row of {} the value of an earlier or later one"},
+    **{"diff": "Take the differences between neighbours in {}"},
+    **{"pct_change": "Take the relative changes between neighbours in {}"},
+    **{"ffill": "Replace what is missing in {} by the last value before it"},
+    **{"bfill": "Replace what is missing in {} by the next value after it"},
+    **{"rolling": "Give each row of {} a window of its neighbours"},
+    **{"merge_asof": "Join each row of {} with the nearest in time of {}"},
     "check_range": "Tell all parties whether {} lies from {} to {}, and stop if not",
 }
 _STATISTICS = {
@@ -59,6 +66,7 @@ _STATISTICS = {
     **{"percentile": "percentile", "first": "first value", "last": "last value", "rank": "ranks"},
     **{"argmax": "position of the largest value", "argmin": "position of the smallest value"},
     **{"idxmax": "label of the largest value", "idxmin": "label of the smallest value"},
+    **{"cumprod": "running product"},
     **{"cumsum": "running total", "corr": "correlation", "corrcoef": "correlation"},
     **{"cov": "covariance", "sqrt": "square root", "exp": "exponential", "log": "logarithm"},
     **{name: name for name in ("year", "month", "day", "hour", "minute", "quarter", "weekday")},
@@ -66,6 +74,7 @@ _STATISTICS = {
 # The usual second operand, where a program often gives it by keyword or by position alike.
 _SECOND = {"round": "decimals", "groupby": "by", "cut": "bins", "head": "n", "tail": "n"}
 _SECOND |= {"sort_values": "by", "quantile": "q", "agg": "func", "mask": "cond", "where": "cond"}
+_SECOND |= {"shift": "periods", "rolling": "window"}
 _SECOND |= {"percentile": "q", "nanpercentile": "q", "nanquantile": "q"}
 _SECOND |= dict.fromkeys(("sum", "mean", "min", "max", "argmin", "argmax", "std", "var"), "axis")
 _LIBRARIES = {"np": "NumPy's ", "pd": "pandas' ", "mpc": "cotally's "}
@@ -118,7 +127,8 @@ def _template(use: Use, op: str, args: list[Any], locators: Mapping[Reference, s
             "Keep {} only where {} holds" if op[0] == "." else "Where {} holds take {}, and else {}"
         )
     if statistic := _STATISTICS.get(use.name.removeprefix("nan")):
-        return f"Take the {statistic} of {{}}{' in each group' * (kind == 'groups')}"
+        each = {"groups": " in each group", "windows": " in each window"}.get(str(kind), "")
+        return f"Take the {statistic} of {{}}{each}"
     return _SENTENCES.get(use.name) or _by_name(use, op, 1)
 
 
@@ -134,7 +144,7 @@ def _item(use: Use, kind: str | None, locator: str | None) -> str:
         return f"In {{}}, set the {'column' if is_column else 'part'} {{}} to {{}}"
     if isinstance(key, Secret | Function) and kind in ("series", "frame"):
         return "Keep the rows of {} where {} holds"
-    if kind in ("frame", "groups") and not locator and isinstance(key, str | list):
+    if kind in ("frame", "groups", "windows") and not locator and isinstance(key, str | list):
         return f"From {{}}, take the column{'s' * isinstance(key, list)} {{}}"
     by_position = kind == "array" or locator == "iloc"
     return f"From {{}}, take what is at the {'position' if by_position else 'label'} {{}}"

@@ -25,7 +25,7 @@ class Origin(NamedTuple):
 class Form:
     """Of a secret value, at one moment."""
 
-    kind: Literal["array", "series", "frame", "groups", "other"]
+    kind: Literal["array", "series", "frame", "groups", "windows", "other"]
     shape: tuple[int, ...] = ()  # Hidden rows count. For groups, that of the grouped table.
     columns: tuple[Hashable, ...] = ()
     # The columns whose cells can name a single row. An array or a Series has the column None.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cotally.analysis.exposure import Exposure
 from cotally.analysis.rules import aggregates, elementwise, operations, subscripts
-from cotally.analysis.rules.step import POSITION, UNKNOWN, Step
+from cotally.analysis.rules.step import NEIGHBOURS, POSITION, UNKNOWN, Step
 from cotally.study.forms import TAKES, Form
 
 _Rule = Callable[[Step, Form], Exposure]
@@ -19,6 +19,7 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(operations.AGGREGATING, aggregates.aggregating),
     **dict.fromkeys(operations.COUNTING, aggregates.counting),
     **dict.fromkeys(operations.SELECTING, aggregates.selecting),
+    **dict.fromkeys(operations.NEIGHBOURING, lambda step, _: step.singling(NEIGHBOURS)),
     **dict.fromkeys(
         ("head", "tail", "take", "iter", "tolist", "item"), lambda x, _: x.singling(POSITION)
     ),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cotally.analysis.exposure import Exposure, joined
-from cotally.analysis.rules.step import IDENTIFIER, POSITION, UNKNOWN, Step
+from cotally.analysis.rules.step import IDENTIFIER, NEIGHBOURS, POSITION, UNKNOWN, Step
 from cotally.analysis.uses import Secret, leaves_of, secrets_in
 from cotally.study.forms import Form
 
@@ -48,7 +48,7 @@ def along_an_axis(step: Step, result: Form) -> Exposure:
     """Such as `cumsum`, which keeps rows apart only if it runs within each."""
     axis, ndim = step.use.kwargs.get("axis"), len(result.shape)
     is_within = type(axis) is int and ndim > 1 and axis % ndim - ndim not in step.all.axes.values()
-    return mapped(step, result) if is_within else step.singling(UNKNOWN)
+    return mapped(step, result) if is_within else step.singling(NEIGHBOURS)
 
 
 def mapped(step: Step, result: Form) -> Exposure:

@@ -47,6 +47,8 @@ AGGREGATING = _names(
 )
 # The same for each group.
 COUNTING = _names("value_counts histogram bincount crosstab pivot_table")
+# Each row takes from its neighbours, so a later sum may count a few rows often, or leave only two.
+NEIGHBOURING = _names("shift pct_change ffill bfill rolling merge_asof")
 # The result is some row's own value, or says which row that is.
 SELECTING = _names(
     """min max nanmin nanmax ptp argmin argmax idxmin idxmax median nanmedian quantile nanquantile

@@ -17,6 +17,7 @@ POSITION = "picks or weighs rows by their position"
 IDENTIFIER = "picks rows by an identifier"
 ORDER = "takes a smallest, largest or middle value"
 PAIRS = "sets each row against each other"
+NEIGHBOURS = "sets rows against those before or after them"
 UNKNOWN = "takes a step that is not known to aggregate"
 
 

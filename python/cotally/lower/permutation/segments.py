@@ -12,16 +12,18 @@ from cotally.lower.core.ints import Ints, concatenate, constant, public
 from cotally.lower.permutation import deferred, ordering
 
 # Takes what a run has given so far, the next element, and a bit: whether that is of the same run.
-_Step: TypeAlias = Callable[[Ints, Ints, Ints], Ints]
+Step: TypeAlias = Callable[[Ints, Ints, Ints], Ints]
 
 
 class Segments:
     """A stable sort by `keys`, of which the first counts most, and within a run by `ties`."""
 
-    def __init__(self, keys: Sequence[Ints], ties: Sequence[Ints] = ()) -> None:
+    def __init__(
+        self, keys: Sequence[Ints], ties: Sequence[Ints] = (), is_sorted: bool = False
+    ) -> None:
         self.length, self._keys = keys[0].size, keys
         self._passes: list[Ints] = []
-        for key in reversed(_packed([*keys, *ties])):
+        for key in [] if is_sorted else reversed(_packed([*keys, *ties])):
             self._passes.append(self._along_with_keys(key))
 
     def sorted(self, x: Ints) -> Ints:
@@ -85,8 +87,8 @@ class Segments:
 
         return self._upwards(x, better)
 
-    def _upwards(self, x: Ints, step: _Step) -> Ints:
-        return backwards(_scan(backwards(x), backwards(self.is_followed), step))
+    def _upwards(self, x: Ints, step: Step) -> Ints:
+        return scanned(x, self.is_followed, step, is_forward=False)
 
     def _within_sums(self, sums: Ints, terms: Ints) -> Ints:
         return sums.narrow(terms.interval * Interval(1, max(self.length, 1)))
@@ -114,6 +116,18 @@ def following(x: Ints, filler: int, steps: int = 1) -> Ints:
     return concatenate([part(x, steps), constant(filler, (min(x.size, steps),))], 0) if steps else x
 
 
+def held(x: Ints, takes: Ints, is_forward: bool = True) -> Ints:
+    """Wherever a bit is 1, the element that the row before has got, or else the row after."""
+    return scanned(x, takes, _kept, is_forward)
+
+
+def scanned(x: Ints, same: Ints, step: Step, is_forward: bool = True) -> Ints:
+    """What `step` makes of each element and all before it in its run, or all after it."""
+    if is_forward:
+        return _scan(x, same, step)
+    return backwards(_scan(backwards(x), backwards(same), step))
+
+
 def _packed(keys: Sequence[Ints]) -> list[Ints]:
     telling = [key for key in keys if key.distinct().size > 1]
     return ordering.packed(telling) if telling else []
@@ -127,7 +141,7 @@ def _added(earlier: Ints, new: Ints, same: Ints) -> Ints:
     return int_arithmetic.add(new, int_arithmetic.multiply(same, earlier))
 
 
-def _scan(x: Ints, same: Ints, step: _Step) -> Ints:
+def _scan(x: Ints, same: Ints, step: Step) -> Ints:
     """Two steps a row (Brent and Kung), where running sums of differences would move each twice."""
     if x.size < 2 or same.constant == 0:
         return x

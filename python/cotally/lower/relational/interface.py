@@ -6,6 +6,7 @@ from typing import Any
 from cotally.lower.relational.algorithms import sorted_groups  # noqa: F401
 from cotally.lower.relational.methods import (  # noqa: F401
     accessors,
+    asof,
     cleaning,
     construction,
     counting,
@@ -18,7 +19,9 @@ from cotally.lower.relational.methods import (  # noqa: F401
     pivoting,
     reductions,
     reshaping,
+    rolling,
     selection,
+    shifting,
     sorting,
     structure,
     windows,

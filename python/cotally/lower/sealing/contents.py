@@ -92,6 +92,7 @@ def _of_table(x: object) -> Contents:
     from cotally.lower.relational.cells.rows import Keyed, Labelled
 
     table: Any = interface.as_table(x)
+    table._rows.require_returnable()
     index = table._rows.index
     if isinstance(index, Keyed) or (isinstance(index, Labelled) and any(index.labels.names)):
         table = table.reset_index()

@@ -20,7 +20,7 @@ class Repeats(NamedTuple):
 
 
 def limit(known: Iterable[Repeats], keys: Sequence[Column]) -> Limit | None:
-    fitting = (x.limit for x in known if all(_place(key, keys) is not None for key in x.keys))
+    fitting = (x.limit for x in known if all(place(key, keys) is not None for key in x.keys))
     found = min(fitting, default=None)
     return Limit(found.most) if found and not any(key.value.missing for key in keys) else found
 
@@ -41,13 +41,13 @@ def carried(
     """For the same columns once their rows have moved, each to at most so many places."""
     found = []
     for keys, (most, but_gaps) in known:
-        moved = tuple(after[at] for key in keys if (at := _place(key, before)) is not None)
+        moved = tuple(after[at] for key in keys if (at := place(key, before)) is not None)
         if len(moved) == len(keys):
             found.append(Repeats(moved, Limit(most * times, but_gaps)))
     return tuple(found)
 
 
-def _place(column: Column, among: Sequence[Column]) -> int | None:
+def place(column: Column, among: Sequence[Column]) -> int | None:
     """Where it is, with the same gaps or with none."""
     ours = texts.numbers_of(column)
     for at, other in enumerate(among):

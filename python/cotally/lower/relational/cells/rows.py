@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -11,7 +11,7 @@ from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.relational.cells import checks
 from cotally.lower.relational.cells.columns import Column
-from cotally.lower.relational.cells.repeats import Limit, Repeats
+from cotally.lower.relational.cells.repeats import Limit, Repeats, place
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +67,45 @@ class Unordered:
 
     reason: str  # With advice.
     within: frozenset[Hashable] | None = None  # Rows that agree in these columns are in order.
+    cells: tuple[Column, ...] = ()  # They must agree in these too, whatever their names are now.
+    can_be_returned: bool = True  # Without labels, in an order of our own that the docs state.
+
+    @property
+    def anywhere(self) -> Unordered:
+        """For rows that are made of these, of which none are known to be in order."""
+        return replace(self, within=None, cells=())
+
+    def spares(self, keys: Mapping[Hashable, Column]) -> bool:
+        """Whether rows that agree in these columns are in order."""
+        has_cells = all(place(x, list(keys.values())) is not None for x in self.cells)
+        return self.within is not None and self.within <= keys.keys() and has_cells
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """The way back from a sort, by which its rows line up with those that they were."""
+
+    index: Index  # It holds for as long as the rows have this index.
+    present: Ints  # As the sort left them.
+    rows: RowSet  # Before the sort.
+    back: Callable[[Ints], Ints]
+
+
+@dataclass(frozen=True, eq=False)
+class Nesting:
+    """The first levels of an index name each row's group, as after `rolling` by group."""
+
+    index: Index  # It holds for as long as the rows have this index.
+    names: tuple[Hashable, ...]
+    inner: Index  # Without those levels.
+
+
+@dataclass(frozen=True, eq=False)
+class SortedBy:
+    """The rows that were `present` lie in the order of these columns, each rising or not."""
+
+    present: Ints
+    columns: tuple[tuple[Column, bool], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +118,9 @@ class RowSet:
     of_groups: bool = False  # Whether only groups without rows are hidden, so usually none is.
     unordered: Unordered | None = None
     repeats: tuple[Repeats, ...] = ()
+    origin: Origin | None = None
+    nesting: Nesting | None = None
+    sorted_by: SortedBy | None = None
 
     def __post_init__(self) -> None:
         if self.present is not None and (self.present.constant == 1 or not self.length):
@@ -122,9 +164,27 @@ class RowSet:
         return bits.constant == 1 or not self.length or any(map(bits.is_same, known))
 
     def renumbered(self) -> RowSet:
-        index = Numbered(self.sources, exact=self.present is None, order=self.order)
+        is_exact = self.present is None and not self.unordered
+        index = Numbered(self.sources, exact=is_exact, order=self.order)
         counts = self.present if self.of_groups else None
         return replace(self, index=replace(index, counts=counts))
+
+    def rises_in(self, column: Column, within: Iterable[Column] = ()) -> bool:
+        """Whether a column is known never to fall, among rows that agree in those `within`."""
+        index, known, keys = self.index, self.sorted_by, list(within)
+        if isinstance(index, Keyed) and index.firsts and len(index.levels) == 1:
+            return next(iter(index.levels.values())) is column
+        if column.value.is_public and not self.order:
+            numbers = column.value.ints.values()
+            return bool((numbers[1:] >= numbers[:-1]).all())
+        if not known or self.order or not self.implies(known.present):
+            return False
+        for key, is_rising in known.columns:
+            if place(key, [column]) is not None:
+                return is_rising
+            if place(key, keys) is None:
+                break
+        return False
 
     def has_index_of(self, other: RowSet) -> bool:
         """Whether rows at the same position have the same label, be they present or not."""
@@ -189,11 +249,23 @@ class RowSet:
             require_groups(index.counts, "a row's number")
             vars(self).update(index=replace(index, exact=True))
 
-    def require_order(self, use: str, within: Iterable[Hashable] = ()) -> None:
-        """`within` names columns, if only the order of rows that agree in them matters."""
+    def require_order(self, use: str, within: Mapping[Hashable, Column] = {}) -> None:
+        """`within` has columns, if only the order of rows that agree in them matters."""
         unordered = self.unordered
-        if unordered and (unordered.within is None or not unordered.within <= set(within)):
+        if unordered and not unordered.spares(within):
             raise refuse(f"{use} depends on the order of the rows, and {unordered.reason}")
+
+    def require_returnable(self) -> None:
+        """Rows without labels can be told apart only by their order."""
+        if not isinstance(self.index, Numbered):
+            return
+        if self.nesting and self.nesting.index is self.index:
+            raise refuse(
+                "these rows are labelled by their group and their number, which is secret; write "
+                ".droplevel(keys) and assign them to their table, or .reset_index(drop=True)"
+            )
+        if self.unordered and not self.unordered.can_be_returned:
+            self.require_order("returning rows")
 
 
 def require_groups(exists: Ints, use: str) -> None:

@@ -11,7 +11,7 @@ from cotally.lower.core.graph import refuse
 from cotally.lower.numbers import missing
 from cotally.lower.relational.cells import arrays, elementwise, plain
 from cotally.lower.relational.cells.columns import Column
-from cotally.lower.relational.cells.rows import Labelled, Numbered, RowSet, Unordered
+from cotally.lower.relational.cells.rows import Labelled, Numbered, RowSet
 from cotally.lower.relational.methods.reductions import of_scalars
 from cotally.lower.relational.tables import alignment, moving, optional, unions
 from cotally.lower.relational.tables.frames import (
@@ -171,8 +171,8 @@ def _stacked_rows(tables: Sequence[Table], ignore_index: bool, keys: Any, names:
     present = ints.concatenate([part.bits for part in parts], 0)
     sources = frozenset(name for part in parts for name in part.sources)
     of_groups = all(part.is_unfiltered for part in parts)
-    reason = next((part.unordered.reason for part in parts if part.unordered), None)
-    unordered = Unordered(reason) if reason else None
+    causes = (part.unordered.anywhere for part in parts if part.unordered)
+    unordered = min(causes, key=lambda cause: cause.can_be_returned, default=None)
     index = Numbered(sources, unique=False)
     rows = RowSet(present.size, index, present, of_groups=of_groups, unordered=unordered)
     if ignore_index:

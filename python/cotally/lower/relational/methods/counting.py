@@ -55,9 +55,7 @@ def value_counts(
     counts = _sorted(counts, [_directed(order, ascending), *ties])
     if by_label or not table._rows.unordered:
         return counts
-    return counts._with(
-        rows=replace(counts._rows, unordered=Unordered(table._rows.unordered.reason))
-    )
+    return counts._with(rows=replace(counts._rows, unordered=table._rows.unordered.anywhere))
 
 
 @method(SeriesGroupBy, names="value_counts")

@@ -30,10 +30,10 @@ def repeats(rows: RowSet, columns: Iterable[Column], keep: Any = "first") -> Int
 
 @method(Series, DataFrame)
 def duplicated(table: Table, subset: Any = None, keep: Any = "first") -> Series:
-    names = _names(table, subset)
+    columns = {name: table._column_named(name) for name in _names(table, subset)}
     if keep:
-        table._rows.require_order("which duplicate to keep", names)
-    found = repeats(table._rows, map(table._column_named, names), keep)
+        table._rows.require_order("which duplicate to keep", columns)
+    found = repeats(table._rows, columns.values(), keep)
     return Series(table._rows, {table._name if isinstance(table, Series) else None: flags(found)})
 
 

@@ -97,6 +97,7 @@ class DataFrameGroupBy(GroupBy):
 
 
 _BOTH = SeriesGroupBy, DataFrameGroupBy
+_FOR_EACH_ROW = ("shift", "diff", "pct_change", "ffill", "bfill", "cumsum", "cumprod", "rank")
 
 
 @method(Series, DataFrame)
@@ -248,6 +249,8 @@ def _scalars(results: list[Any]) -> Column:
 
 @method(*_BOTH)
 def transform(grouped: GroupBy, func: Any, kwargs: Any = None) -> Table:
+    if isinstance(func, str) and func in _FOR_EACH_ROW:
+        return named(grouped, func)(**(kwargs or {}))  # type: ignore[no-any-return]
     table, groups = grouped._taken, grouped._groups
 
     def transformed(name: Hashable) -> Column:

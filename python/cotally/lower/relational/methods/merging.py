@@ -36,7 +36,7 @@ def merge(
     validate: str | None = None,
 ) -> Table:
     _check_how(how)
-    tables = [_frame(left), _frame(right)]
+    tables = [frame_of(left), frame_of(right)]
     names = _key_names(tables, on, left_on, right_on, left_index, right_index)
     levels = [
         [by_index or _is_level(table, name) for name in each]
@@ -45,7 +45,7 @@ def merge(
     keys = list(map(_keys, tables, names, levels))
     for at, given in enumerate((left, right)):
         if not isinstance(given, Table):
-            keys[at] = list(map(_read_beside, keys[at], keys[1 - at]))
+            keys[at] = list(map(read_beside, keys[at], keys[1 - at]))
     columns = None if any(map(any, levels)) else keys
     limits = cardinality.limits(how, validate, [table._rows for table in tables], columns)
     is_in_place = "right" in limits and limits["right"].most == 1 and how in ("inner", "left")
@@ -72,7 +72,7 @@ def merge(
             is_right_kept = "right" in _KEPT[how]
             if merged_keys and (is_right_kept or _stands_for(merged_keys[at], cells["left"][name])):
                 cells["left"][name] = merged_keys[at]
-    named = _suffixed(cells["left"], cells["right"], suffixes)
+    named = suffixed(cells["left"], cells["right"], suffixes)
     if indicator:
         named.append(("_merge" if indicator is True else indicator, origins))
     if right_index:
@@ -111,7 +111,7 @@ def _check_how(how: str) -> None:
         )
 
 
-def _frame(x: object) -> Table:
+def frame_of(x: object) -> Table:
     table = as_table(x)
     if isinstance(table, Series) and table._name is None:
         raise ValueError("cannot merge a Series without a name")
@@ -178,7 +178,7 @@ def _stands_for(key: Column, left: Column) -> bool:
     )
 
 
-def _read_beside(key: Column, other: Column) -> Column:
+def read_beside(key: Column, other: Column) -> Column:
     """A plain table's text or numbers, as the kind of key that they are to match."""
     if key.kind == other.kind or key.kind not in ("category", "number") or not key.value.is_public:
         return key
@@ -205,7 +205,7 @@ def _with_sources(rows: RowSet, sources: frozenset[str]) -> Index:
     return replace(index, sources=sources) if isinstance(index, Numbered) and index.exact else index
 
 
-def _suffixed(left: _Cells, right: _Cells, suffixes: Any) -> list[tuple[Hashable, Column]]:
+def suffixed(left: _Cells, right: _Cells, suffixes: Any) -> list[tuple[Hashable, Column]]:
     both = [name for name in left if name in right]
     if isinstance(suffixes, str) or len(suffixes) != 2:
         raise ValueError("suffixes must be a pair, such as ('_x', '_y')")

@@ -16,7 +16,7 @@ from cotally.lower.relational.cells.columns import Column, pick
 from cotally.lower.relational.cells.rows import Keyed, Labelled, RowSet, groups_labelled, labelled
 from cotally.lower.relational.tables import alignment, moving, optional, outputs
 from cotally.lower.relational.tables.frames import DataFrame, Series, Table, by_name
-from cotally.lower.relational.tables.registry import attribute, is_across, method
+from cotally.lower.relational.tables.registry import attribute, is_across, method, only
 
 
 def level_names(rows: RowSet) -> list[Hashable]:
@@ -44,7 +44,10 @@ def level_of(rows: RowSet, level: Any) -> tuple[Hashable, Column]:
 
 @method(Series, DataFrame)
 @optional.by_column
-def reset_index(table: Table, drop: bool = False, name: Hashable = ...) -> Table:
+def reset_index(table: Table, level: Any = None, drop: bool = False, name: Hashable = ...) -> Table:
+    if drop and level is not None and (found := ungrouped(table, level)) is not None:
+        return found
+    only("reset_index", "level", level, None)
     rows = table._rows
     if drop:
         return table._with(rows=rows.renumbered())
@@ -68,6 +71,18 @@ def reset_index(table: Table, drop: bool = False, name: Hashable = ...) -> Table
     cells = [*(column for _, column in levels), *table._columns.values()]
     named = by_name(zip(outline.columns, cells, strict=True))
     return DataFrame(rows.renumbered(), named, outline.columns)
+
+
+def ungrouped(table: Table, level: Any) -> Table | None:
+    """Without the levels that name the groups of a `rolling`, if `level` is just those."""
+    rows, nesting = table._rows, table._rows.nesting
+    if not nesting or nesting.index is not rows.index:
+        return None
+    names = nesting.names
+    given = level if isinstance(level, list | tuple) else [level]
+    if {names.index(x) if x in names else x for x in given} != set(range(len(names))):
+        return None
+    return table._with(rows=replace(rows, index=nesting.inner))
 
 
 @method(DataFrame)
@@ -213,28 +228,6 @@ def _with_rows(table: Table, wanted: Any, fill_value: object) -> Table:
     held = alignment.onto(Series(table._rows, {None: plain.column_of(0)}), rows)._column
     lacking = held.value.gaps
     return alignment.onto(table, rows)._each(lambda x: elementwise.choose(lacking, fill_value, x))
-
-
-@method(Series, DataFrame)
-@optional.renaming
-def shift(table: Table, periods: int = 1) -> Table:
-    table._rows.require_positions("shift or diff", "do that before filtering")
-    length = table._rows.length
-    positions = np.arange(length) - periods
-    outside = public((positions < 0) | (positions >= length))
-    return table._each(lambda x: x.take(positions % max(length, 1)).blanked(outside))
-
-
-@method(Series, DataFrame)
-def diff(table: Table, periods: int = 1) -> Any:
-    if any(column.is_bool for column in table._cells.values()):
-        raise refuse("diff is not supported on secret booleans; write x != x.shift()")
-    return np.subtract(table, shift(table, periods))
-
-
-@method(Series, DataFrame)
-def pct_change(table: Table, periods: int = 1) -> Any:
-    return np.subtract(np.divide(table, shift(table, periods)), 1)
 
 
 def _require_order(table: Table, use: str) -> None:

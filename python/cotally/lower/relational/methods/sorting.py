@@ -1,6 +1,7 @@
 """`sort_values`, and the first or last rows."""
 
 import operator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -14,16 +15,32 @@ from cotally.lower.numbers.values import require_ordered
 from cotally.lower.relational.algorithms.sorted_groups import BY_FIRST_ROWS
 from cotally.lower.relational.cells import texts
 from cotally.lower.relational.cells.columns import Column
-from cotally.lower.relational.cells.rows import Keyed, Labelled
+from cotally.lower.relational.cells.rows import Keyed, Labelled, RowSet, Unordered
 from cotally.lower.relational.methods import reshaping
 from cotally.lower.relational.tables import moving, optional
 from cotally.lower.relational.tables.frames import DataFrame, Series, Table
 from cotally.lower.relational.tables.registry import method, only
 
+_BY_KEY = (
+    "pandas would order them by a Key, which has no order here. Work by group, as in "
+    'groupby(key)["x"].shift(), and aggregate the result or assign it to the unsorted table; or '
+    "leave the Key out of the sort; or declare it as an mpc.Text"
+)
+
+
+def within_keys(rows: RowSet, columns: Iterable[Column]) -> RowSet:
+    """For rows that pandas sorts by the Keys among these columns. Each Key's rows keep their order.
+
+    Anyone can work out a hash, so rows in the order of theirs would tell whose they are.
+    """
+    known = rows.unordered or Unordered(_BY_KEY, frozenset())
+    cells = (*known.cells, *(x for x in columns if x.kind == "key"))
+    return replace(rows, unordered=Unordered(_BY_KEY, known.within, cells, can_be_returned=False))
+
 
 def sort_key(column: Column, ascending: bool = True, missing_last: bool = True) -> Ints:
     if column.kind == "key":
-        raise refuse("keys have no order; sort by the other columns, as grouping needs no sort")
+        raise refuse("keys have no order; use the other columns, or declare an mpc.Text")
     column = texts.ranked(column)
     require_ordered(column.value)
     x = exact_key(column.value)
@@ -49,8 +66,10 @@ def sort_values(
     rising = list(ascending) if np.ndim(ascending) else [ascending] * len(columns)
     if len(rising) != len(columns):
         raise ValueError(f"ascending has {len(rising)} entries for {len(columns)} columns")
-    keys = [sort_key(*pair, na_position == "last") for pair in zip(columns, rising, strict=True)]
-    found = moving.hidden_last(table, keys)
+    pairs = [pair for pair in zip(columns, rising, strict=True) if pair[0].kind != "key"]
+    if len(pairs) < len(columns):
+        table = table._with(rows=within_keys(table._rows, columns))
+    found = moving.sorted_on(table, [sort_key(*x, na_position == "last") for x in pairs], pairs)
     rows = found._rows
     is_by_key = isinstance(table, Series) and rows.unordered is BY_FIRST_ROWS
     if is_by_key and isinstance(rows.index, Keyed):

@@ -14,7 +14,7 @@ from cotally.lower.core.ints import public
 from cotally.lower.relational.cells import arrays, clocks, times
 from cotally.lower.relational.cells.columns import Column, whole
 from cotally.lower.relational.cells.rows import Keyed, Labelled
-from cotally.lower.relational.methods import assignment, selection
+from cotally.lower.relational.methods import assignment, reshaping, selection
 from cotally.lower.relational.tables import alignment, optional
 from cotally.lower.relational.tables.frames import DataFrame, SecretIndex, Series, Table
 from cotally.lower.relational.tables.registry import attribute, is_across, method
@@ -231,6 +231,8 @@ def rename_axis(table: Table, mapper: Any = ..., axis: Any = 0) -> Table:
 def droplevel(table: Table, level: Any, axis: Any = 0) -> Table:
     if is_across(axis):
         return table._named(table._header.droplevel(level))
+    if (found := reshaping.ungrouped(table, level)) is not None:
+        return found
     return relabelled(table, lambda x: x.droplevel(level))
 
 

@@ -32,7 +32,7 @@ def rank(
     keys, ungrouped = ([], None) if isinstance(x, Table) else (_keys(x), x._groups.ungrouped)
     rows = table._rows
     if method == "first":
-        rows.require_order('method="first"', () if isinstance(x, Table) else x._keys)
+        rows.require_order('method="first"', {} if isinstance(x, Table) else x._keys)
 
     def ranked(column: Column) -> Column:
         outer = [compare.flip(counted(column, rows.present)), *keys]

@@ -131,6 +131,8 @@ def shape_of(x: object) -> tuple[int, ...]:
 
 def located(table: Table, rows: RowSet) -> tuple[dict[Hashable, Column], Ints]:
     """The table's cells in the order of these rows, and whether it has each."""
+    if not table._rows.has_index_of(rows) and (back := moving.at_origin(table)) is not None:
+        return located(back, rows)
     require_numbers_of(table._rows, rows)
     if table._rows.has_index_of(rows):
         return table._columns, table._rows.bits

@@ -21,7 +21,9 @@ from cotally.lower.relational.cells.rows import (
     Keyed,
     Labelled,
     Numbered,
+    Origin,
     RowSet,
+    SortedBy,
     groups_labelled,
 )
 from cotally.lower.relational.tables.frames import Series, Table
@@ -56,7 +58,36 @@ def sorted_by(table: _T, keys: Sequence[Ints]) -> _T:
 def hidden_last(table: _T, keys: Sequence[Ints] = ()) -> _T:
     """As `sorted_by`, with the present rows first."""
     rows = table._rows
-    return compact(rearranged(table, Segments([compare.flip(rows.bits), *keys], rows.order).sorted))
+    return compact(along(table, Segments([compare.flip(rows.bits), *keys], rows.order)))
+
+
+def sorted_on(table: _T, keys: Sequence[Ints], columns: Sequence[tuple[Column, bool]]) -> _T:
+    """As `hidden_last`, for keys that stand for these columns, each rising or not."""
+    found = hidden_last(table, keys)
+    moved = dict(zip(_cells(table), _cells(found), strict=True))
+    if not all(column in moved for column, _ in columns):
+        return found
+    known = SortedBy(found._rows.bits, tuple((moved[x], bool(rises)) for x, rises in columns))
+    return found._with(rows=replace(found._rows, sorted_by=known))
+
+
+def along(table: _T, segments: Segments) -> _T:
+    """In the order of these segments. Rows with distinct numbers remember the way back."""
+    found, before = rearranged(table, segments.sorted), table._rows
+    if not (isinstance(before.index, Numbered) and before.index.unique):
+        return found
+    origin = Origin(found._rows.index, found._rows.bits, before, segments.unsorted)
+    return found._with(rows=replace(found._rows, origin=origin))
+
+
+def at_origin(table: _T) -> _T | None:
+    """The rows where they were before a sort, if that is known."""
+    rows, origin = table._rows, table._rows.origin
+    if not origin or origin.index is not rows.index:
+        return None
+    is_whole = rows.bits is origin.present or rows.present is None
+    before = origin.rows if is_whole else origin.rows.filtered(origin.back(rows.bits))
+    return table._each(lambda x: hashes.carried(x, origin.back), before)
 
 
 def compact(table: _T) -> _T:
@@ -101,6 +132,12 @@ def moved(table: _T, move: Move) -> _T:
 
 
 def _with_repeats(before: Table, after: _T, times: int = 1) -> _T:
+    """Also follows the columns within which unordered rows are in order."""
+    if (unordered := before._rows.unordered) and unordered.cells:
+        places = [repeats.place(x, _cells(before)) for x in unordered.cells]
+        cells = tuple(_cells(after)[at] for at in places if at is not None)
+        unordered = unordered.anywhere if None in places else replace(unordered, cells=cells)
+        after = after._with(rows=replace(after._rows, unordered=unordered))
     if not before._rows.repeats:
         return after
     known = repeats.carried(before._rows.repeats, _cells(before), _cells(after), times)

@@ -91,6 +91,7 @@ def _table(table: Table) -> Decoder:
     import pandas as pd
 
     rows, index, exists = table._rows, table._rows.index, table._exists
+    rows.require_returnable()
     table = table._with(table._cells)
     levels: Mapping[Hashable, Column] = {}
     if isinstance(index, Keyed):

@@ -68,8 +68,8 @@ class Operand:
         unordered = self.table._rows.unordered
         if not unordered or self.limit == Limit(1):
             return None
-        is_mended = unordered.within is not None and unordered.within <= set(self.names)
-        return None if is_mended else Unordered(unordered.reason)
+        is_mended = unordered.spares(dict(zip(self.names, self.keys, strict=True)))
+        return None if is_mended else unordered.anywhere
 
 
 class Pairs(NamedTuple):
@@ -130,13 +130,13 @@ def paired(left: Operand, right: Operand) -> Pairs:
 
     unordered = rows.unordered or own.unordered if is_outer else lead.table._rows.unordered
     if unordered and (is_outer or lead is one):
-        unordered = Unordered(unordered.reason)
+        unordered = unordered.anywhere
     if is_outer and not order and not unordered:
         unordered = Unordered(_BY_KEY, None if ties else frozenset(left.names))
     unordered = (left if lead is right else right).disorder() or unordered
 
     sources = many.table._rows.sources | own.sources
-    index = Numbered(sources, exact=rows.present is None and not order, order=order)
+    index = Numbered(sources, exact=rows.present is None and not (order or unordered), order=order)
     return Pairs(
         replace(rows, index=index, unordered=unordered),
         {many.side: stayed, one.side: fetched},
