@@ -44,6 +44,10 @@ AGGREGATES = [
     "t.reset_index().groupby('team').pay.sum()",
     "t.groupby('person').pay.sum().reset_index().merge(u).tax.mean()",
     "mpc.seal(x)",
+    "t.groupby(pd.qcut(t.age, 4, labels=False)).pay.mean()",
+    "t.groupby(pd.cut(t.age, [0, t.age.mean(), 99], labels=False)).pay.mean()",
+    "np.interp(x, [0, 9], [x.mean(), 1]).sum() + np.searchsorted([x.mean()], x).sum()",
+    "np.linalg.eigh(m.T @ m)",
 ]
 SINGLE_ROWS = {
     "has a value for each row": [
@@ -60,6 +64,9 @@ SINGLE_ROWS = {
         "t.head(1).pay.sum()",
         "x[1:].sum()",
         "x[s]",
+        "np.interp(np.full(50, 7), np.arange(50), x).mean()",
+        "np.searchsorted(x, np.full(50, 7)).mean()",
+        "pd.cut(t.age, x, labels=False).mean()",
         "v = t.reset_index(); v[v['index'] == 7].pay.sum()",
         "t.assign(w=pd.Series([1], [7])).dropna().pay.sum()",
         "y = t[['pay', 'age']].mean(); p = mpc.to('a', y); y['pay'] = t.pay.iloc[7]; p",
@@ -89,6 +96,14 @@ SINGLE_ROWS = {
     ],
     "takes a smallest, largest or middle value": [
         "x.max()",
+        "t.pay.mode().sum()",
+        "pd.qcut(t.pay, 4, labels=False, retbins=True)[1]",
+        "t[pd.qcut(t.pay, [0.99, 1], labels=False) == 0].age.sum()",
+        "t[pd.qcut(t.pay, 50, labels=False) == 0].age.sum()",
+        "t[pd.cut(t.pay, 9, labels=False) == 8].age.sum()",
+        "t.loc[t.groupby('team').pay.idxmax()].age.sum()",
+        "t.groupby('team').pay.quantile([1] * 25).sum()",
+        "t.groupby('team')[['pay', 'age']].describe()",
         "t.pay.median()",
         "t.groupby('team').agg(n=('pay', 'max'))",
         "t[t.pay >= t.pay.max()].age.sum()",

@@ -46,6 +46,9 @@ _SENTENCES = {
     **{"reshape": "Rearrange {} in the shape {}", "T": "Transpose {}", "transpose": "Transpose {}"},
     **{"linalg.lstsq": "By least squares on {}, fit {}", "linalg.inv": "Invert the matrix {}"},
     **{"linalg.solve": "Solve the equations with the matrix {} and the right side {}"},
+    **{"qcut": "Put {} into bands by the quantiles {}"},
+    **{"searchsorted": "Among the edges {}, find the place of {}"},
+    **{"interp": "At {}, read off the line through the points {} with the heights {}"},
     **{"lookup": "In the table {}, look up {}", "to": "Let only the party {} learn {}"},
     **{"seal": "Encrypt {} under a key that no party knows"},
     **{"apply": "For each group or value of {}, take {}", "columns=": "Name the columns of {} {}"},
@@ -69,13 +72,16 @@ _STATISTICS = {
     **{"cumprod": "running product"},
     **{"cumsum": "running total", "corr": "correlation", "corrcoef": "correlation"},
     **{"cov": "covariance", "sqrt": "square root", "exp": "exponential", "log": "logarithm"},
+    **{"erf": "error function", "erfc": "complementary error function"},
+    **{"expit": "logistic function", "mode": "most frequent values", "describe": "summary"},
+    **{"linalg.eigh": "eigenvalues and eigenvectors", "linalg.eigvalsh": "eigenvalues"},
     **{name: name for name in ("year", "month", "day", "hour", "minute", "quarter", "weekday")},
 }
 # The usual second operand, where a program often gives it by keyword or by position alike.
 _SECOND = {"round": "decimals", "groupby": "by", "cut": "bins", "head": "n", "tail": "n"}
 _SECOND |= {"sort_values": "by", "quantile": "q", "agg": "func", "mask": "cond", "where": "cond"}
 _SECOND |= {"shift": "periods", "rolling": "window"}
-_SECOND |= {"percentile": "q", "nanpercentile": "q", "nanquantile": "q"}
+_SECOND |= {"qcut": "q", "percentile": "q", "nanpercentile": "q", "nanquantile": "q"}
 _SECOND |= dict.fromkeys(("sum", "mean", "min", "max", "argmin", "argmax", "std", "var"), "axis")
 _LIBRARIES = {"np": "NumPy's ", "pd": "pandas' ", "mpc": "cotally's "}
 

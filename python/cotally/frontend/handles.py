@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import FunctionType
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -24,6 +24,11 @@ _QUESTIONS = (
     *("bool", "int", "float", "complex", "index", "bytes", "array", "hash", "reduce_ex"),
     *("str", "format"),
 )
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Any
+    eigenvectors: Any
 
 
 def handle_for(recorder: Recorder, reference: Reference) -> Held:
@@ -72,7 +77,8 @@ def _array_function(
 ) -> Any:
     # With its module, so that np.linalg.trace is not taken for np.trace.
     name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
-    return recorder_of(self).step(f"np.{name}", args, kwargs)
+    result = recorder_of(self).step(f"np.{name}", args, kwargs)
+    return EighResult(*result) if name == "linalg.eigh" else result
 
 
 def _length(self: Held) -> int:

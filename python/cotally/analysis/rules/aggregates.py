@@ -75,7 +75,9 @@ def selecting(step: Step, result: Form) -> Exposure:
     is_top = step.use.name in ("nlargest", "nsmallest")
     is_grouped = isinstance(step.first, Secret) and step.first.form.kind == "groups"
     is_across = isinstance(step.first, Secret) and len(step.first.form.shape) > 1
-    if is_top or not (is_grouped or is_across):
+    # A list of quantiles could give as many values as there are rows, all of one row.
+    is_list = is_grouped and step.use.name == "quantile" and np.ndim(step.use.argument(1, "q"))
+    if is_top or is_list or not (is_grouped or is_across):
         return step.singling(ORDER)
     return step.placed(result, step.use.operands, ORDER)
 

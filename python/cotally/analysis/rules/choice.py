@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from cotally.analysis.exposure import Exposure
-from cotally.analysis.rules import aggregates, elementwise, operations, subscripts
-from cotally.analysis.rules.step import NEIGHBOURS, POSITION, UNKNOWN, Step
+from cotally.analysis.rules import aggregates, bands, elementwise, operations, subscripts
+from cotally.analysis.rules.step import NEIGHBOURS, ORDER, POSITION, UNKNOWN, Step
 from cotally.study.forms import TAKES, Form
 
 _Rule = Callable[[Step, Form], Exposure]
@@ -25,6 +25,8 @@ _RULES: dict[str, _Rule] = {
     ),
     **dict.fromkeys(("astype", "Categorical"), elementwise.converting),
     **dict.fromkeys(("cumsum", "cumprod", "nancumsum", "diff"), elementwise.along_an_axis),
+    **dict.fromkeys(("searchsorted", "interp"), bands.searching),
+    **{"cut": bands.cut, "qcut": bands.qcut, "mode": lambda step, _: step.singling(ORDER)},
     "reset_index": elementwise.numbering,
     **dict.fromkeys(("copy", "loc", "iloc"), elementwise.same),
     **dict.fromkeys(("agg", "apply"), aggregates.agg),

@@ -17,9 +17,10 @@ ALIGNED = frozenset(
         *(f"r{name}" for name in (*steps.ARITHMETIC, "div")),
     }
 ) | _names("where select clip between mask fillna nan_to_num check_range Series DataFrame eval")
+ALIGNED |= _names("erf erfc expit")
 # Each comes from that row of the first operand, and the others say how.
 MAPPED = _names(
-    """isna notna isposinf isneginf digitize searchsorted cut get_dummies
+    """isna notna isposinf isneginf digitize get_dummies
     to_datetime to_numeric to_timedelta from_bytes to_bytes dt str cat codes date day day_name
     day_of_week day_of_year dayofweek dayofyear days days_in_month daysinmonth hour is_leap_year
     is_month_end is_month_start microsecond microseconds minute month month_name nanosecond

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from cotally.lower.arrays import arithmetic, logic, reductions, shapes
-from cotally.lower.core.graph import refuse
 from cotally.lower.numbers import constants
 from cotally.lower.numbers.values import Value, number
 
@@ -38,11 +37,3 @@ def digitize(x: Value, bins: Any, right: bool = False) -> Value:
     beyond = logic.logical_not(before(shapes.expand_dims(x, -1), constants.from_plain(edges)))
     count = reductions.total(beyond, -1)
     return count if rising else arithmetic.subtract(number(len(edges)), count)
-
-
-def searchsorted(a: Any, v: Value, side: str = "left") -> Value:
-    if side not in ("left", "right"):
-        raise ValueError(f"side must be 'left' or 'right', not {side!r}")
-    if list(a) != sorted(a):
-        raise refuse("np.searchsorted needs its first argument in rising order")
-    return digitize(v, a, right=side == "left")

@@ -35,7 +35,7 @@ def exp2(x: Value) -> Value:
 
 @missing.aware
 def expm1(x: Value) -> Value:
-    grown = exponentials.two_to_the(x, LOG2_E, extra_bits=_smallness(x), short=True)
+    grown = exponentials.two_to_the(x, LOG2_E, extra_bits=smallness(x), short=True)
     return arithmetic.subtract(grown, number(1))
 
 
@@ -77,7 +77,7 @@ def logaddexp(a: Value, b: Value) -> Value:
 
 @missing.propagates
 def tanh(x: Value) -> Value:
-    share = logistic.sigmoid(_real(x), 2 * LOG2_E, _smallness(x))
+    share = logistic.sigmoid(_real(x), 2 * LOG2_E, smallness(x))
     return share.having(
         int_arithmetic.subtract(int_arithmetic.multiply(share.ints, 2), share.denominator)
     )
@@ -124,7 +124,7 @@ def _real(x: Value) -> Value:
     return promote(x, "real")
 
 
-def _smallness(x: Value) -> int:
+def smallness(x: Value) -> int:
     """The bits to add, for a result about as small as `x` to keep its digits."""
     finite = infinite.parts(x).finite
     largest = max(-finite.low, finite.high)

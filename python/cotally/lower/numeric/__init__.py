@@ -5,6 +5,6 @@ error bounds that the comments give. Work is counted in bits compared or shifted
 
 - `fixed`, `polynomials`, `mantissas`: fixed-point tools on integer arrays.
 - `tabulation`: a table in place of any function of few values.
-- `quotients`, `roots`, `exponentials`, `logarithms`, `logistic`: the functions, on values.
+- `quotients`, `roots`, `exponentials`, `logarithms`, `logistic`, `gaussian`: the functions.
   `extra_bits` asks one for more accuracy.
 """

@@ -22,11 +22,13 @@ from cotally.lower.arrays import (
     rearranging,
     reductions,
     rounding,
+    searching,
     shapes,
     sorting,
+    special,
 )
 from cotally.lower.core.graph import Node, current, refuse
-from cotally.lower.linalg import norms, solvers, variance
+from cotally.lower.linalg import eigen, norms, solvers, variance
 from cotally.lower.numbers import deviations, missing, underflow, zeros
 from cotally.lower.numbers.values import MAKE_FINITE, Value
 from cotally.lower.numeric import logistic
@@ -71,7 +73,7 @@ FUNCTIONS: dict[str, Handler] = {
     **_named(reductions, "ptp argmin argmax count_nonzero"),
     **_named(aggregates, "mean average cumsum cumprod"),
     **_named(rounding, "floor ceil trunc rint around sign fabs"),
-    **_named(choices, "select isin digitize searchsorted"),
+    **_named(choices, "select isin digitize"),
     **_named(rearranging, "triu tril insert pad"),
     **_named(arithmetic, "add subtract multiply divide floor_divide remainder square"),
     **_named(arithmetic, "negative positive absolute"),
@@ -105,7 +107,9 @@ FUNCTIONS |= _named(functions, "sqrt tanh hypot reciprocal")
 FUNCTIONS |= _named(variance, "var std nanvar nanstd cov corrcoef")
 FUNCTIONS |= _named(histograms, "histogram bincount") | {"linalg.norm": norms.norm}
 FUNCTIONS |= {f"linalg.{name}": f for name, f in _named(solvers, "solve inv lstsq").items()}
-FUNCTIONS |= _named(solvers, "polyfit")
+FUNCTIONS |= {f"linalg.{name}": f for name, f in _named(eigen, "eigh eigvalsh").items()}
+FUNCTIONS |= _named(solvers, "polyfit") | _named(searching, "searchsorted interp")
+FUNCTIONS |= _named(special, " ".join(special.NAMES))
 
 # These carry missing values and infinities because all that they call does. Others are marked
 # where they are defined, and a handler with no mark is refused them.
@@ -124,7 +128,7 @@ _CARRY_MISSING = {
     rounding: "rint fabs",
     logic: """greater not_equal logical_and logical_or logical_xor logical_not where minimum maximum
         clip astype""",
-    choices: "select isin digitize searchsorted",
+    choices: "select isin digitize",
 }
 for _module, _names in _CARRY_MISSING.items():
     for _handler in _named(_module, _names).values():

@@ -256,6 +256,7 @@ class Secret(Symbol):
     round, cumprod = _method("round"), _method("cumprod")
     var, std = _method("var"), _method("std")
     sort, partition = _in_place("sort"), _in_place("partition")
+    searchsorted = _method("searchsorted")
     argsort, argpartition = _method("argsort"), _method("argpartition")
     copy = __copy__ = _method("copy")
     T, mT = property(_method("transpose")), property(_method("matrix_transpose"))

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from cotally.lower.arrays import special
 from cotally.lower.arrays.variables import Variable
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.ints import Ints
@@ -162,8 +163,8 @@ def cell_by_cell(
 ) -> tuple[Sequence[object], Callable[..., Column]] | None:
     """For an element-wise function: its operands, and what to do once they line up."""
     ufunc = getattr(np, name, None)
-    if isinstance(ufunc, np.ufunc) and ufunc.signature is None:
-        if kwargs or len(args) != ufunc.nin:
+    if name in special.NAMES or (isinstance(ufunc, np.ufunc) and ufunc.signature is None):
+        if kwargs or len(args) != getattr(ufunc, "nin", 1):
             raise refuse(f"{', '.join(kwargs) or 'out'}= is not supported in np.{name} on tables")
         return args, functools.partial(elementwise.compute, name)
     if name == "where" and len(args) == 3 and not kwargs:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import BIT
@@ -60,19 +62,28 @@ def value_counts(
 
 @method(SeriesGroupBy, names="value_counts")
 def value_counts_by_group(
-    grouped: SeriesGroupBy, normalize: bool = False, sort: bool = True, ascending: bool = False
+    grouped: SeriesGroupBy,
+    normalize: bool = False,
+    sort: bool = True,
+    ascending: bool = False,
+    dropna: bool = True,
 ) -> Table:
     ((name, column),) = grouped._table._columns.items()
     rows, keys = grouped._table._rows, by_name([*grouped._keys.items(), (name, column)])
     complete = [name] * column.is_categorical if grouped._observed else grouping.listed(keys)
-    if not grouped._dropna and column.value.missing is not None:
-        raise refuse("value_counts by group needs dropna=True; write groupby([keys, name]).size()")
-    groups = grouping.groups_of(rows, keys, complete, grouped._dropna)
+    if dropna and not grouped._dropna and column.value.missing is not None:
+        raise refuse(
+            "after groupby(dropna=False), pandas' value_counts miscounts missing values; "
+            "pass dropna=False to value_counts too, or call .dropna(subset=name) first"
+        )
+    groups = grouping.groups_of(rows, keys, complete, grouped._dropna and dropna)
     labels: Any = groups.rows.labels
     if labels is None:
         raise refuse("value_counts by group needs categories; write groupby([keys, name]).size()")
-    order = groups.total(rows.bits)
-    counts = Series(groups.rows, {"count": whole(order)})
+    lacks_key = labels.droplevel(-1).to_frame().isna().any(axis=1).to_numpy()
+    kept = np.flatnonzero(~(lacks_key & grouped._dropna))
+    counts = moving.taken(Series(groups.rows, {"count": whole(groups.total(rows.bits))}), kept)
+    order, labels = counts._column.value.ints, labels[kept]
     places = public(labels.droplevel(-1).factorize(use_na_sentinel=False)[0])
     if normalize:
         same = compare.equal(places.reshape((places.size, 1)), places)
@@ -80,7 +91,9 @@ def value_counts_by_group(
             counts, int_arithmetic.total(int_arithmetic.multiply(same, order), 1)
         ).fillna(0)
     if sort:
-        ties = _ties(groups, rows, keys if complete else {}, grouped._dropna)
+        # Where it lists every label, pandas orders equal counts by first rows in the whole table.
+        ties = _ties(groups, rows, {name: column} if complete else {}, dropna)[-1:]
+        ties = [pick(x, kept) for x in ties]
         counts = _sorted(counts, [places, _directed(order, ascending), *ties])
     if not sort or rows.order or rows.unordered:
         unordered = _BY_LABEL if not sort else _AFTER_MERGE

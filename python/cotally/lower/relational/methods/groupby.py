@@ -163,7 +163,7 @@ def _statistic(name: str) -> Callable[..., Table]:
     return reductions.with_keywords(handler, name)
 
 
-for _name in statistics.BY_NAME.keys() - {"size"}:
+for _name in statistics.BY_NAME.keys() - {"size", "quantile"}:
     method(*_BOTH, names=_name)(_statistic(_name))
 
 
@@ -172,17 +172,6 @@ def size(grouped: GroupBy) -> Table:
     counts = whole(grouped._groups.total(grouped._taken._rows.bits))
     name = grouped._table.name if isinstance(grouped, SeriesGroupBy) else None
     return grouped._result({name if grouped._as_index else "size": counts}, as_series=True)
-
-
-@method(SeriesGroupBy)
-def describe(grouped: GroupBy, percentiles: Any = None) -> Table:
-    (column,) = grouped._table._columns.values()
-    if column.value.infinities:
-        raise refuse(
-            "beside an infinity, pandas' describe and quantile by group disagree; write "
-            ".replace([np.inf, -np.inf], np.nan) first, or use .agg"
-        )
-    return grouped._result(reductions.described(grouped._groups, column, percentiles), False)
 
 
 @method(*_BOTH, names="agg aggregate")

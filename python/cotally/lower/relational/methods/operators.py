@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cotally.lower.arrays import special
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.numbers import constants
 from cotally.lower.relational.cells import arrays, elementwise, plain
 from cotally.lower.relational.cells.columns import Column
+from cotally.lower.relational.methods import searching
 from cotally.lower.relational.tables import alignment, broadcasting
 from cotally.lower.relational.tables.frames import DataFrame, RowArray, Series, Table, as_table
 from cotally.lower.relational.tables.registry import is_across, method
@@ -36,11 +38,13 @@ _NUMPY_DEFAULTS = {"var": {"ddof": 0}, "std": {"ddof": 0}}
 def apply(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     """Calls the NumPy function of this name on arguments among which is a table."""
     name = _ALIASES.get(name, name)
+    if name in searching.FUNCTIONS:
+        return searching.call(name, args, kwargs)
     if call := arrays.cell_by_cell(name, args, kwargs):
         operands, function = call
         if name in _BITWISE and any(map(alignment.is_table, operands)):
             function = functools.partial(_bitwise, name)
-        if isinstance(getattr(np, name), np.ufunc):
+        if name in special.NAMES or isinstance(getattr(np, name), np.ufunc):
             return broadcasting.combined(operands, function, same_rows=name in _NEEDS_SAME_ROWS)
         operands = list(map(_as_array, operands))
         if any(isinstance(x, RowArray) for x in operands):

@@ -118,17 +118,21 @@ def described(groups: Any, column: Column, percentiles: Any) -> dict[str, Column
     return dict(zip(titles, cells, strict=True))
 
 
-@method(Series, DataFrame)
-@optional.by_column
-def describe(table: Table, percentiles: Any = None) -> Table:
-    measured = {
+def measured(table: Table) -> dict[Hashable, Column]:
+    """The columns that `describe` takes."""
+    return {
         name: column
         for name, column in table._columns.items()
         if column.kind not in ("category", "text", "key") and not column.is_bool
-    }
+    } or table._columns
+
+
+@method(Series, DataFrame)
+@optional.by_column
+def describe(table: Table, percentiles: Any = None) -> Table:
     found = {
         name: described(_whole(table), column, percentiles)
-        for name, column in (measured or table._columns).items()
+        for name, column in measured(table).items()
     }
     columns = {name: elementwise.joined(list(cells.values())) for name, cells in found.items()}
     return table._with(columns, labelled(pd.Index(list(next(iter(found.values()))))))
@@ -231,7 +235,7 @@ def _best(column: Column, groups: Along, largest: bool, needed: Ints) -> Column:
     return Column((reductions.argmax if largest else reductions.argmin)(contestants, -1))
 
 
-def _label_at(rows: RowSet, position: Column) -> Column:
+def label_at(rows: RowSet, position: Column) -> Column:
     rows.require_order("which of equal rows is the best")
     rows.require_numbers()
     index, at = rows.index, position.value.ints
@@ -254,11 +258,11 @@ def _label_of_best(largest: bool) -> Callable[..., Any]:
         if across:
             best = _best(_across(table, columns), Along(len(columns)), largest, table._rows.bits)
             names = labelled(table._with(columns)._header)
-            return Series(table._rows, {None: _label_at(names, best)})
+            return Series(table._rows, {None: label_at(names, best)})
         exists, found = optional.existence(given, columns), {}
         for at, (name, x) in enumerate(columns.items()):
             best = _best(x, _whole(table), largest, exists.along(0, at))
-            found[name] = _label_at(table._rows, best)
+            found[name] = label_at(table._rows, best)
         return optional.restored(_reduced(table, found), given)
 
     return handler

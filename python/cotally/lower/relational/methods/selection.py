@@ -14,7 +14,7 @@ from cotally.lower.core.ints import Ints, constant
 from cotally.lower.relational.cells import arrays, categories, checks, elementwise
 from cotally.lower.relational.cells.columns import Column, pick
 from cotally.lower.relational.cells.rows import Labelled, RowSet, labelled
-from cotally.lower.relational.methods import assignment
+from cotally.lower.relational.methods import assignment, gathering
 from cotally.lower.relational.tables import alignment, moving, optional
 from cotally.lower.relational.tables.frames import DataFrame, Series, Table, by_name
 from cotally.lower.relational.tables.registry import attribute, method
@@ -88,6 +88,8 @@ class _Locator(Traced):
         table = self._table if columns is None else _columns(self._table, columns)
         if isinstance(rows, slice) and rows == slice(None):
             return table.copy()
+        if isinstance(rows, Series) and not self._by_position and gathering.are_numbers(rows):
+            return gathering.at_numbers(table, rows)
         if alignment.is_mask(rows):
             return filtered(table, alignment.mask_for(rows, table._rows))
         find = _at_positions if self._by_position else _at_labels
@@ -167,6 +169,9 @@ def _below(table: Table, key: Any) -> Table:
 def _at_positions(table: Table, key: Any) -> Any:
     rows = table._rows
     rows.require_order("picking rows by position")
+    if rows.present is not None and rows.is_compact and isinstance(key, int) and key >= 0:
+        _require_row(rows.bits.along(0, range(rows.length)[key]))
+        return cell(table, key)
     if rows.present is not None and rows.of_groups:
         if isinstance(key, int) and isinstance(table, Series):
             before = int_arithmetic.subtract(int_arithmetic.running_total(rows.bits, 0), 1)

@@ -11,7 +11,7 @@ from cotally.lower.core import compare, int_arithmetic, lookups
 from cotally.lower.core.intervals import BIT
 from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.layout import Array
-from cotally.lower.permutation import ordering
+from cotally.lower.permutation import gathering, ordering
 from cotally.lower.permutation.segments import Segments
 from cotally.lower.relational.cells import categories, hashes, plain, repeats, texts
 from cotally.lower.relational.cells.columns import Column, pick, whole
@@ -216,10 +216,10 @@ def at(x: Ints, positions: Ints) -> Ints:
         return constant(x.constant, positions.shape)
     if x.is_public:
         return lookups.lookup(x, positions)
-    places = compare.equal(positions.reshape((*positions.shape, 1)), public(np.arange(x.size)))
-    return int_arithmetic.total(int_arithmetic.multiply(places, x), len(positions.shape)).narrow(
-        x.interval
-    )
+    if not positions.size:
+        return positions
+    found = gathering.gather(x.reshape((1, x.size, 1)), positions.reshape((1, positions.size)))
+    return found.reshape(positions.shape)
 
 
 def labels_at(labels: pd.Index, positions: Ints) -> Column:

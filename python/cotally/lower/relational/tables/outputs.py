@@ -155,7 +155,8 @@ def _for_pandas(column: Column, opened: Sequence[Array]) -> Any:
         return pd.array(cells, "str")
     if column.kind != "category":
         return cells
-    return pd.Categorical.from_codes(cells, pd.Index(column.labels), column.ordered)
+    labels = pd.Index(column.labels, tupleize_cols=False)
+    return pd.Categorical.from_codes(cells, labels, column.ordered)
 
 
 def _opened(column: Column, hidden: Ints | None) -> list[Ints]:

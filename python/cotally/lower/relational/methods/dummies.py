@@ -1,60 +1,20 @@
-"""From numbers to categories, and from categories to columns of bits."""
+"""From categories to columns of bits."""
 
-import itertools
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
-from cotally.lower.core.intervals import BIT
 from cotally.lower.core.ints import concatenate, constant
 from cotally.lower.relational.algorithms import grouping
-from cotally.lower.relational.cells import categories, elementwise
-from cotally.lower.relational.cells.columns import Column, flags
+from cotally.lower.relational.cells import categories
+from cotally.lower.relational.cells.columns import flags
 from cotally.lower.relational.cells.rows import require_groups
 from cotally.lower.relational.methods.labels import converted
 from cotally.lower.relational.tables import optional
-from cotally.lower.relational.tables.frames import DataFrame, Series, as_series, as_table, by_name
+from cotally.lower.relational.tables.frames import DataFrame, Series, as_table, by_name
 from cotally.lower.relational.tables.registry import function
-from cotally.lower.traced.lifting import holds_secret
-
-
-@function()
-def cut(
-    x: Any,
-    bins: Any,
-    right: bool = True,
-    labels: Any = None,
-    precision: int = 3,
-    include_lowest: bool = False,
-) -> Series:
-    if holds_secret(bins) or np.ndim(bins) != 1 or isinstance(bins, pd.IntervalIndex):
-        raise refuse("pd.cut needs a public list of edges, as in bins=[0, 18, 65, np.inf]")
-    series, edges = as_series(x), list(bins)
-    column = series._column
-    column.in_order("pd.cut")
-    plain_cut: Any = pd.cut
-    titles = None if labels is False else labels
-    names = plain_cut(pd.Series(edges), edges, right, titles, False, precision, include_lowest)
-    beyond = []
-    for at, edge in enumerate(edges):
-        test = "greater" if right and not (include_lowest and at == 0) else "greater_equal"
-        beyond.append(elementwise.compute(test, column, edge).value.ints)
-    # A cell is in a bin if it is beyond its lower edge and not its upper.
-    bits = [int_arithmetic.subtract(*pair).narrow(BIT) for pair in itertools.pairwise(beyond)]
-    outside = compare.flip(int_arithmetic.subtract(beyond[0], beyond[-1])).narrow(BIT)
-    has_gaps = outside.constant != 0
-    digit = concatenate([each.reshape((each.size, 1)) for each in bits + [outside] * has_gaps], 1)
-    result = categories.from_digits([digit], tuple(names.cat.categories), has_gaps)
-    return series._having(
-        Column(result.value)
-        if labels is False
-        else replace(result, ordered=True, is_categorical=True)
-    )
 
 
 @function()
