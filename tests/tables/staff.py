@@ -55,7 +55,7 @@ def staff(rows=23, seed=1):
 def function_of(source):
     """Lines that are parted by `; `, of which the last gives the result."""
     *steps, last = source.split("; ")
-    body = "".join(f"    {step}\n" for step in [*steps, f'return {{"result": {last}}}'])
+    body = "".join(f"    {step}\n" for step in [*steps, f'return {{"result": ({last})}}'])
     names = {"np": np, "pd": pd, "mpc": mpc, "LEVELS": LEVELS, "KEYS": ["gender", "level"]}
     exec(compile(f"def job(df):\n{body}", "job.py", "exec"), names)
     return names["job"]

@@ -20,14 +20,14 @@ GRID = "pd.crosstab(df.gender, df.level)"
 MASKED = 'g = df.groupby("level"{}).age; g.mean().where(g.count() >= 99)'
 ALL_LEVELS = staff().assign(level=lambda df: df.level.fillna("chief"))
 NEED_ALL = [
-    f"{SUMS}.to_numpy()",
+    f"{SUMS}.to_numpy()[1:]",
     f"len({SUMS}) * df.age.sum()",
     f"{SUMS}.to_dict()",
     f"np.sort({SUMS})",
     f"{SUMS} * np.arange(4)",
     f"pd.Series({SUMS}.to_numpy(), {SUMS}.index)",
     f'{SUMS}["chief"]',
-    f"{GRID}.to_numpy()",
+    f"{GRID}.to_numpy()[:, 0]",
     f'{GRID}["chief"]',
     f"{GRID}.sum(axis=1) * len({GRID}.columns)",
     '[part.age.sum() for _, part in df.groupby("level")]',
@@ -53,7 +53,7 @@ def test_a_public_shape_is_checked(source):
 def test_the_check_stops_a_real_run():
     table = staff()[:6]
     with pytest.raises(mpc.InputError, match="every group"):
-        program_of(f"{SUMS}.to_numpy()").run({"df": {"north": table[:3], "south": table[3:]}})
+        program_of(f"{SUMS}.to_numpy()[0]").run({"df": {"north": table[:3], "south": table[3:]}})
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_the_plan_says_what_ties_show():
         ("df.level.value_counts(sort=False).idxmax()", "sort_index"),
         ("df.level.value_counts(sort=False).to_numpy()", "sort_index"),
         ('df.groupby(["level", "hired"], observed=False).size()', "observed=True"),
-        (f"x = {SUMS}; x[x > 9].to_numpy()", "number of rows"),
+        (f"x = {SUMS}; x[x > 9].to_numpy()[0]", "number of rows"),
     ],
 )
 def test_refusals(source, words):

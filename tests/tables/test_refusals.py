@@ -19,7 +19,7 @@ OLD = "df[df.age > 40]"
     [
         (f"len({OLD})", ".count() or .size"),
         (f"{OLD}.shape", "number of rows"),
-        (f"{OLD}.age.to_numpy()", "number of rows"),
+        (f"{OLD}.age.to_numpy()[0]", "number of rows"),
         (f"{OLD}.age.iloc[0]", "number of rows"),
         (f"list({OLD}.age)", "number of rows"),
         (f"{OLD}.age * np.arange(10)", "number of rows"),

@@ -63,6 +63,7 @@ _SENTENCES = {
 }
 _STATISTICS = {
     **{"sum": "sum", "mean": "mean", "average": "mean", "median": "median", "prod": "product"},
+    **{"product": "product", "shape": "shape"},
     **{"min": "smallest value", "max": "largest value", "count": "number of values"},
     **{"size": "number of rows", "nunique": "number of different values", "var": "variance"},
     **{"std": "standard deviation", "sem": "standard error", "quantile": "quantile"},
@@ -148,7 +149,8 @@ def _item(use: Use, kind: str | None, locator: str | None) -> str:
     if use.name == "setitem":
         is_column = kind == "frame" and not locator and isinstance(key, str)
         return f"In {{}}, set the {'column' if is_column else 'part'} {{}} to {{}}"
-    if isinstance(key, Secret | Function) and kind in ("series", "frame"):
+    is_mask = isinstance(key, Secret) and key.form.is_mask
+    if is_mask or (isinstance(key, Secret | Function) and kind in ("series", "frame")):
         return "Keep the rows of {} where {} holds"
     if kind in ("frame", "groups", "windows") and not locator and isinstance(key, str | list):
         return f"From {{}}, take the column{'s' * isinstance(key, list)} {{}}"

@@ -33,6 +33,7 @@ class Form:
     storage: int = 0  # Equal for values that a write to one can change.
     version: int = 0  # Differs after such a write.
     is_numbered: bool = False  # Whether a table's index holds the numbers of its rows.
+    is_mask: bool = False  # Whether it is known to hold booleans.
 
 
 class Event(NamedTuple):

@@ -43,6 +43,7 @@ MAKING = _names("zeros_like ones_like empty_like full_like")
 # Every row counts alike, and none can be told from the result.
 AGGREGATING = _names(
     """sum nansum mean nanmean average prod nanprod var nanvar std nanstd sem any all count size
+    shape product
     count_nonzero nunique array_equal cov corr corrcoef matmul dot inner vdot vecdot tensordot
     linalg.lstsq polyfit"""
 )

@@ -51,6 +51,7 @@ def _keeps_rows(step: Step, key: Any) -> bool:
         is_mask = isinstance(key, Secret | Function) and bool(step.of(key).axes)
         return is_mask or (isinstance(key, slice) and key == _ALL)
     entries = list(key) if isinstance(key, tuple) else [key]
+    entries = [_ALL if _is_row_mask(step, x) else x for x in entries]
     if any(secrets_in(entries)):
         return False
     ndim, entries = len(step.first.form.shape), [x for x in entries if x is not None]
@@ -61,13 +62,17 @@ def _keeps_rows(step: Step, key: Any) -> bool:
     return all(isinstance(x, slice) and x == _ALL for x in on_rows)
 
 
+def _is_row_mask(step: Step, key: object) -> bool:
+    return isinstance(key, Secret) and key.form.is_mask and bool(step.of(key).axes)
+
+
 def getitem(step: Step, result: Form) -> Exposure:
     table, key = step.use.args[:2]
     if not isinstance(table, Secret):
         return step.singling(POSITION)
     if table.form.kind == "array":
         return (
-            step.placed(result, table, POSITION)
+            step.placed(result, [table, key], POSITION)
             if _keeps_rows(step, key)
             else step.singling(POSITION)
         )

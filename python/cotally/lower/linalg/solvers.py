@@ -2,6 +2,7 @@
 
 import math
 import operator
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -87,16 +88,20 @@ def lstsq(a: Value, b: Value, rcond: float | None = None) -> tuple[Value, Value,
 
 
 @missing.aware
-def polyfit(x: Value, y: Value, deg: int) -> Value:
-    x, y = _numbers(x, y)
-    if x.ndim != 1 or operator.index(deg) < 0:
-        raise ValueError("polyfit takes one row of x, and a degree from 0 up")
+def polyfit(x: Value, y: Value, deg: int, *, w: Value | None = None) -> Value:
+    x, y, w = _numbers(x, y, number(1, "int", x.shape) if w is None else w)
+    if x.ndim != 1 or operator.index(deg) < 0 or w.shape != x.shape:
+        raise ValueError("polyfit takes one row of x, as many weights, and a degree from 0 up")
     _check_fit((x.size, deg + 1), y)
-    powers = [constant(1, (1, x.size))]
+    # Only the weights' proportions count, so their numerators will do.
+    powers = [w.ints.reshape((1, x.size))]
     for _ in range(deg):
         powers.insert(0, int_arithmetic.multiply(powers[0], x.ints))
+    weights = w.ints.reshape((x.size, *[1] * (y.ndim - 1)))
+    y = replace(y, ints=int_arithmetic.multiply(y.ints, weights))
     scales = np.array([Fraction(1, x.denominator**n) for n in range(deg, -1, -1)])
-    return _fit(powers, scales, max(_size(x) ** deg, Fraction(1)), _any_gap(x), y)[0]
+    size = max(_size(x) ** deg, Fraction(1)) * w.ints.interval.magnitude
+    return _fit(powers, scales, size, missing.either(_any_gap(x), _any_gap(w)), y)[0]
 
 
 def _numbers(*operands: Value) -> list[Value]:

@@ -78,11 +78,42 @@ def cov(
     return _unless_either(result, compare.any_set(x.gaps, 1))
 
 
+def cov_of_present(x: Value, present: Ints, ddof: int) -> Value:
+    """Of the variables in the rows of `x`, over the observations that are present."""
+    if ddof != int(ddof):
+        raise ValueError("ddof must be an integer")
+    x, ddof, count = _variables(x, None, True), int(ddof), int_arithmetic.total(present, 0)
+    _check_freedom(count.interval, ddof)
+    gain = Fraction(max(ddof, 0) + 1)  # No count makes n / (n - ddof) larger.
+    numbers = _rounded(x, gain, root=False)
+    moments, factors = _comoments(numbers.ints, present)
+    moments = int_arithmetic.multiply(moments, public(np.outer(factors, factors)))
+    moments = fixed.within(moments, _largest_moment(numbers.ints, x.shape[1]))
+    if moments.size == 1:
+        moments = moments.narrow(moments.interval.positive_part())
+    pairs = int_arithmetic.multiply(count, int_arithmetic.subtract(count, ddof))
+    pairs = pairs.narrow(pairs.interval.positive_part())  # As ddof is at most 1.
+    largest = (numbers.high - numbers.low) ** 2 / 4 * gain
+    result = quotients.divide(
+        Value(moments, "real", numbers.denominator**2),
+        Value(pairs, "int"),
+        within=(0 if moments.size == 1 else -largest, largest),
+    )
+    return _unless_either(result, _has_gap(x, present))
+
+
 @missing.aware
 def corrcoef(x: Value, y: Value | None = None, rowvar: bool = True) -> Value:
-    """Each is rounded from less than half a unit out, so it is from -1 to 1, and 1 is exact."""
-    x = _variables(x, y, rowvar)
-    moments = _comoments(x.ints)[0]
+    return correlations(_variables(x, y, rowvar))
+
+
+def correlations(x: Value, present: Ints | None = None) -> Value:
+    """Of the rows of `x`, over all observations or those that are present.
+
+    Each is rounded from less than half a unit out, so it is from -1 to 1, and 1 is exact.
+    """
+    x = _variables(x, None, True)
+    moments = _comoments(x.ints, present)[0]
     unit = 10 ** (current().settings.precision + 1)
     places = unit.bit_length() + 5
 
@@ -98,8 +129,12 @@ def corrcoef(x: Value, y: Value | None = None, rowvar: bool = True) -> Value:
     result = fixed.nearest_shift(
         int_arithmetic.multiply(half, balancing.as_row(inverse)), places + 5
     )
-    undefined = missing.either(normal.zero, compare.any_set(x.gaps, 1))
+    undefined = missing.either(normal.zero, _has_gap(x, present))
     return _unless_either(Value(fixed.within(result, unit), "real", unit), undefined)
+
+
+def _has_gap(x: Value, present: Ints | None) -> Ints:
+    return compare.any_set(int_arithmetic.multiply(x.gaps, present or 1), 1)
 
 
 def _check_freedom(counts: Interval, ddof: float) -> None:
@@ -158,14 +193,17 @@ def _largest_moment(x: Ints, count: int) -> int:
     return count**2 // 4 * x.interval.width**2
 
 
-def _comoments(x: Ints) -> tuple[Ints, Array]:
+def _comoments(x: Ints, present: Ints | None = None) -> tuple[Ints, Array]:
     """n·Σxy - Σx·Σy for each pair of rows, each divided by a public factor, and those factors."""
     count = x.shape[1]
     rows, factors = gram.factored(x)
     rows = [_centred(row) for row in rows]
     largest = max((_largest_moment(row, count) for row in rows), default=0)
+    rows = [int_arithmetic.multiply(row, present or 1) for row in rows]
     sums = gram.stacked([int_arithmetic.total(row, 1) for row in rows])
-    squares = int_arithmetic.multiply(gram.of_rows(rows), count)
+    squares = int_arithmetic.multiply(
+        gram.of_rows(rows), int_arithmetic.total(present, 0) if present else count
+    )
     moments = int_arithmetic.subtract(
         squares, int_arithmetic.multiply(balancing.as_column(sums), sums)
     )

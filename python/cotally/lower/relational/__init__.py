@@ -19,7 +19,8 @@ public length, `require_all` adds a check in place of a refusal. `optional` does
 
 **Tables.** A `DataFrame` is a `RowSet` and columns by name, and a `Series` is the same with one
 column. Their own attributes start with `_`, since any other name may be a column's. An `Array`
-stands for NumPy's arrays and scalars where a `Secret` cannot.
+stands for NumPy's arrays and scalars where a `Secret` cannot. A `RowArray` is an array with a
+`RowSet` along some of its axes, and `matrices` has NumPy's functions for it.
 
 **Methods** are added from any module with `registry.method`, and pandas' functions with
 `registry.function`; `interface` imports those modules. Arguments are read by pandas' own signature,

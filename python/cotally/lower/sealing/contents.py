@@ -91,6 +91,8 @@ def _of_table(x: object) -> Contents:
     from cotally.lower.relational import interface
     from cotally.lower.relational.cells.rows import Keyed, Labelled
 
+    if isinstance(x, interface.RowArray) and (x.ndim > 1 or x._series._rows.is_unfiltered):
+        return contents_of(x._complete("mpc.seal"))
     table: Any = interface.as_table(x)
     table._rows.require_returnable()
     index = table._rows.index

@@ -198,7 +198,7 @@ def call(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any
         return argument
 
     given = {key: prepared(key, x) for key, x in zip(positional, args, strict=False)}
-    keywords = {key: prepared(key, x) for key, x in kwargs.items() if not _changes_nothing(key, x)}
+    keywords = {key: prepared(key, x) for key, x in kwargs.items() if not changes_nothing(key, x)}
     result = handler(*given.values(), **keywords)
     given |= keywords
     if (operand := _magnified(name, given)) is not None:
@@ -226,7 +226,7 @@ def _magnified(name: str, arguments: Mapping[str, Any]) -> Value | None:
     return operands[0] if is_pole or name in ("reciprocal", "log2", "log10") else None
 
 
-def _changes_nothing(key: str, x: object) -> bool:
+def changes_nothing(key: str, x: object) -> bool:
     if key == "copy":  # It decides only what shares memory, which the caller follows.
         return True
     return key in _NUMPY_DEFAULTS and isinstance(x, str | None) and x == _NUMPY_DEFAULTS[key]

@@ -15,7 +15,7 @@ from cotally.lower.core.layout import Shape
 from cotally.lower.numbers.values import Value
 from cotally.lower.permutation import subscripts
 from cotally.lower.traced import dispatch
-from cotally.lower.traced.lifting import Symbol, holds_secret, holds_table, lift
+from cotally.lower.traced.lifting import Symbol, Tabular, holds_secret, holds_table, lift
 
 _Method = Callable[..., Any]
 # These give a 0-dimensional array where the others give a scalar.
@@ -159,6 +159,8 @@ class Secret(Symbol):
     def __setitem__(self, key: object, new: object) -> None:
         if self._is_scalar:
             raise TypeError("a secret scalar does not support item assignment")
+        if isinstance(key, Tabular):
+            key = Secret(Variable(lift(key)))
         if isinstance(key, Secret) and key.dtype == bool:
             new = self._replaced_where(key, new)
             key = ...

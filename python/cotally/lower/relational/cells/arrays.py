@@ -21,7 +21,7 @@ from cotally.lower.traced.lifting import Tabular, holds_secret, holds_table
 from cotally.lower.traced.secret import Secret
 from cotally.study.forms import Form
 
-_OPERATORS = {
+OPERATORS = {
     **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "pow": "power"},
     **{"floordiv": "floor_divide", "mod": "remainder", "matmul": "matmul"},
     **{"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"},
@@ -68,9 +68,9 @@ def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
     return lambda *operands: apply(name, operands[::-1] if reflected else operands, {})
 
 
-for _short, _name in (_OPERATORS | RELATIONS | _UNARY).items():
+for _short, _name in (OPERATORS | RELATIONS | _UNARY).items():
     setattr(Operand, f"__{_short}__", _operator(_name))
-for _short, _name in _OPERATORS.items():
+for _short, _name in OPERATORS.items():
     setattr(Operand, f"__r{_short}__", _operator(_name, reflected=True))
 
 

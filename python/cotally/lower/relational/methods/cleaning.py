@@ -31,7 +31,7 @@ _MOST_COMPARED = 8  # Public keys. With more, sorting costs less than comparing 
 @optional.by_column
 def isna(x: Any) -> Any:
     if isinstance(x, RowArray):
-        return RowArray(isna(x._series))
+        return RowArray(isna(x._array), x._along)
     if isinstance(x, Table):
         return x._each(lambda column: flags(column.value.gaps))
     return arrays.wrapped(flags(elementwise.as_column(arrays.unwrapped(x)).value.gaps))

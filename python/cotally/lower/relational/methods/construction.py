@@ -62,6 +62,8 @@ def data_frame(data: Any = None, index: Any = None, columns: Any = None, dtype: 
 def _columns_of(data: Any) -> list[Any]:
     if isinstance(data, list | tuple) and isinstance(data[0], list | tuple):
         return [list(cells) for cells in zip(*data, strict=True)]
+    if isinstance(data, RowArray):
+        return [data] if data.ndim == 1 else list(data.T)
     cells = elementwise.as_column(arrays.unwrapped(data))
     if len(cells.shape) < 2:
         return [data]

@@ -5,19 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cotally.lower.arrays import special
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import refuse
-from cotally.lower.numbers import constants
 from cotally.lower.relational.cells import arrays, elementwise, plain
 from cotally.lower.relational.cells.columns import Column
+from cotally.lower.relational.matrices import axes, functions, members, tables  # noqa: F401
 from cotally.lower.relational.methods import searching
 from cotally.lower.relational.tables import alignment, broadcasting
 from cotally.lower.relational.tables.frames import DataFrame, RowArray, Series, Table, as_table
 from cotally.lower.relational.tables.registry import is_across, method
 from cotally.lower.traced import secret
+from cotally.lower.traced.lifting import holds_secret, lift
 
 _ARITHMETIC = {
     **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "div": "divide"},
@@ -30,7 +30,6 @@ _DELEGATED = {
     *("sum", "prod", "mean", "var", "std", "min", "max", "any", "all", "argmin", "argmax"),
     *("cumsum", "cumprod", "round", "clip", "argsort", "take", "repeat", "squeeze", "transpose"),
 }
-_OWN_METHODS = "use the table's own methods, which skip hidden rows"
 _ALIASES = {"amin": "min", "amax": "max", "around": "round"}
 _NUMPY_DEFAULTS = {"var": {"ddof": 0}, "std": {"ddof": 0}}
 
@@ -38,36 +37,44 @@ _NUMPY_DEFAULTS = {"var": {"ddof": 0}, "std": {"ddof": 0}}
 def apply(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     """Calls the NumPy function of this name on arguments among which is a table."""
     name = _ALIASES.get(name, name)
-    if name in searching.FUNCTIONS:
+    if name in searching.FUNCTIONS and not any(map(_is_matrix, args)):
         return searching.call(name, args, kwargs)
-    if call := arrays.cell_by_cell(name, args, kwargs):
-        operands, function = call
-        if name in _BITWISE and any(map(alignment.is_table, operands)):
-            function = functools.partial(_bitwise, name)
-        if name in special.NAMES or isinstance(getattr(np, name), np.ufunc):
-            return broadcasting.combined(operands, function, same_rows=name in _NEEDS_SAME_ROWS)
-        operands = list(map(_as_array, operands))
-        if any(isinstance(x, RowArray) for x in operands):
-            return broadcasting.combined(operands, function)
-        return arrays.wrapped(function(*map(arrays.unwrapped, operands)))
-    first = args[0] if args else None
-    if name in _DELEGATED and isinstance(first, Table | RowArray):
-        return _by_method(name, first, args[1:], kwargs)
-    if name == "matmul" and any(isinstance(x, Table) for x in args):
-        raise refuse("@ is not supported on secret tables; write (a * b).sum(), or use .to_numpy()")
-    given = _each(args, _as_array), {key: _each(x, _as_array) for key, x in kwargs.items()}
-    is_hidden = isinstance(given[0][0] if args else None, RowArray)
-    if is_hidden and (found := _on_hidden_rows(name, *given)) is not None:
-        return found
+    has_table = any(map(alignment.is_table, args))
+    if name == "matmul" and any(map(tables.is_labelled, args)) and len(args) == 2 and not kwargs:
+        return tables.product(*args)
+    is_ufunc = name in special.NAMES or isinstance(getattr(np, name, None), np.ufunc)
+    if is_ufunc or name in _DELEGATED:
+        # pandas would keep the labels of these.
+        args = [lift(x) if isinstance(x, tables.Transposed) else x for x in args]
+    if is_ufunc and has_table and (call := arrays.cell_by_cell(name, args, kwargs)):
+        function = functools.partial(_bitwise, name) if name in _BITWISE else call[1]
+        return broadcasting.combined(args, function, same_rows=name in _NEEDS_SAME_ROWS)
+    if name in _DELEGATED and args and isinstance(args[0], Table):
+        return _by_method(name, args[0], args[1:], kwargs)
+    args = _each(args, tables.as_array)
+    kwargs = {key: _each(x, tables.as_array) for key, x in kwargs.items()}
+    operands = [*args, *kwargs.values()]
+    if not axes.holds_rows(operands):
+        return secret.apply(name, args, kwargs)
+    is_conversion = name == "astype" and isinstance(args[0], RowArray) and args[0].ndim == 1
+    if is_conversion or _holds_labels(operands, texts=name in ("where", "select", "isin")):
+        return _on_labels(name, args, kwargs)
+    return functions.apply(name, args, kwargs)
 
-    def complete(x: Any) -> Any:
-        if not isinstance(x, RowArray):
-            return x
-        x._series._rows.require_positions(f"np.{name}", _OWN_METHODS)
-        return _as_array(x._series)
 
-    keywords = {key: _each(x, complete) for key, x in given[1].items()}
-    return secret.apply(name, _each(given[0], complete), keywords)
+def _is_matrix(x: object) -> bool:
+    return isinstance(x, DataFrame) or (isinstance(x, RowArray) and x.ndim > 1)
+
+
+def _holds_labels(x: object, texts: bool) -> bool:
+    """Or dates, text or keys. Plain ones count if `texts`, as they are no options there."""
+    if isinstance(x, list | tuple):
+        return any(_holds_labels(item, texts) for item in x)
+    if isinstance(x, RowArray):
+        return not x._has_numbers
+    return isinstance(x, arrays.Array) or (
+        texts and not holds_secret(x) and not plain.is_numeric(x)
+    )
 
 
 def _bitwise(name: str, *operands: object) -> Column:
@@ -80,20 +87,10 @@ def _bitwise(name: str, *operands: object) -> Column:
 
 @method(Series, DataFrame)
 def to_numpy(table: Table, dtype: Any = None) -> Any:
-    table._rows.require_positions("to_numpy", _OWN_METHODS)
-    array = _as_array(table)
+    array = tables.as_array(table)
+    if isinstance(array, RowArray) and not array._has_numbers and table._rows.is_unfiltered:
+        array = array._complete("to_numpy")
     return array if dtype is None else array.astype(dtype)
-
-
-def _as_array(x: object) -> Any:
-    if isinstance(x, pd.Series | pd.DataFrame):
-        return x.to_numpy()
-    if isinstance(x, Series):
-        if x._column.is_categorical:  # NumPy has no categoricals.
-            x = x._having(plain.as_text(x._column))
-        is_array = x._rows.present is None and not x._rows.unordered
-        return arrays.wrapped(x._column) if is_array else RowArray(x._with())
-    return arrays.wrapped(Column(x._lifted())) if isinstance(x, DataFrame) else x
 
 
 def _each(x: Any, function: Callable[[Any], Any]) -> Any:
@@ -111,22 +108,22 @@ def _by_method(name: str, table: Any, args: Sequence[Any], kwargs: Mapping[str, 
     return getattr(table, name)(**(_NUMPY_DEFAULTS.get(name, {}) | keywords))
 
 
-def _on_hidden_rows(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+def _on_labels(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    """An array of these with hidden rows works as the Series that it came from."""
+    call = arrays.cell_by_cell(name, args, kwargs)
+    if call and all(x.ndim == 1 for x in call[0] if isinstance(x, RowArray)):
+        return broadcasting.combined(*call)
+    if not (args and isinstance(args[0], RowArray)):
+        return axes.call(name, *args, **kwargs)
     series, statistic = args[0]._series, name.removeprefix("nan")
+    if name in ("astype", "round", "clip", "copy"):
+        return tables.as_array(getattr(series, name)(*args[1:], **kwargs))
+    if name in ("shape", "ndim", "size"):
+        return functions.measured(name, *args, **kwargs)
     if statistic in ("sum", "mean", "min", "max", "var", "std", "median") and len(args) == 1:
         keywords = _NUMPY_DEFAULTS.get(statistic, {}) | dict(kwargs)
         return getattr(series, statistic)(skipna=name != statistic, **keywords)
-    if statistic in ("quantile", "percentile") and len(args) == 2 and not kwargs:
-        levels = [
-            constants.exact(q) / (100 if statistic == "percentile" else 1)
-            for q in np.ravel(args[1])
-        ]
-        found = series.quantile(levels).to_numpy().reshape(np.shape(args[1]))
-        return found if name != statistic else np.where(series.isna().any(), np.nan, found)[()]
-    if name == "average" and len(args) == 1 and set(kwargs) == {"weights"}:
-        weight = (np.isnan(args[0]) * 0 + kwargs["weights"]).sum()  # For just those rows.
-        return np.where(weight == 0, np.nan, (args[0] * kwargs["weights"]).sum() / weight)[()]
-    return None
+    return axes.call(name, *args, **kwargs)
 
 
 def _flexible(name: str, reflected: bool) -> Callable[..., Any]:

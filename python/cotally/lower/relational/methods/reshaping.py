@@ -14,6 +14,7 @@ from cotally.lower.relational.algorithms.sorted_groups import BY_FIRST_ROWS
 from cotally.lower.relational.cells import checks, elementwise, plain
 from cotally.lower.relational.cells.columns import Column, pick
 from cotally.lower.relational.cells.rows import Keyed, Labelled, RowSet, groups_labelled, labelled
+from cotally.lower.relational.matrices import tables
 from cotally.lower.relational.tables import alignment, moving, optional, outputs
 from cotally.lower.relational.tables.frames import DataFrame, Series, Table, by_name
 from cotally.lower.relational.tables.registry import attribute, is_across, method, only
@@ -162,11 +163,11 @@ def stack(table: Table, level: Any = -1) -> Table:
 
 
 @method(DataFrame)
-def transpose(table: Table) -> Table:
+def transpose(table: Table) -> Table | tables.Transposed:
+    if tables.is_long(table._rows):
+        return tables.Transposed(table)
     _require_order(table, "transposing")
     rows, every = table._rows, optional.whole(table)
-    if not rows.is_unfiltered:
-        rows.require_all("transposing", "return the table as it is")
     turned = _rearranged(every._with(rows=replace(rows, present=None)), "transposing", np.transpose)
     turned = turned._with(rows=groups_labelled(every._header, table._exists))
     return optional.marked(turned, rows.bits)

@@ -27,7 +27,7 @@ def is_table(x: object) -> bool:
 def is_mask(key: Any) -> bool:
     if isinstance(key, list):
         return bool(key) and all(isinstance(item, bool | np.bool_) for item in key)
-    if isinstance(key, Table | SecretIndex):
+    if isinstance(key, Table | SecretIndex | RowArray):
         return True
     if isinstance(key, np.ndarray | pd.Series):
         return bool(key.dtype == bool)
@@ -56,6 +56,22 @@ def are_same(a: RowSet, b: RowSet) -> bool:
     return a.is_same(b)
 
 
+def line_up(a: RowSet, b: RowSet) -> bool:
+    """Whether the present rows of both pair up by position, as those of arrays do.
+
+    Groups with the same labels do after a check that the same ones are absent.
+    """
+    if a.is_same(b):
+        return True
+    if a.is_unfiltered and b.is_unfiltered and a.has_index_of(b):
+        require_same(a.bits, b.bits)
+        return True
+    if a.length != b.length or a.unordered or b.unordered or len(a.order) != len(b.order):
+        return False
+    pairs = zip((a.bits, *a.order), (b.bits, *b.order), strict=True)
+    return all(x.node() is y.node() for x, y in pairs)
+
+
 def require_same(a: Ints, b: Ints) -> None:
     checks.require(
         compare.equal(a, b),
@@ -72,9 +88,12 @@ def places_in(table: Table, rows: RowSet) -> Ints:
 def cells_for(x: object, rows: RowSet) -> object:
     """One operand of `elementwise` for these rows: a Series by label, and an array by position."""
     if isinstance(x, RowArray):
-        if not are_same(x._series._rows, rows):
+        series = x._series
+        if line_up(series._rows, rows):
+            return series._column
+        if not (series._rows.is_unfiltered and rows.is_unfiltered):
             raise refuse("this array is for other rows, and both their numbers are secret")
-        return x._series._column
+        x = x._complete("matching an array by position")
     if is_table(x):
         return onto(as_series(x), rows)._column
     if isinstance(x, Column):
@@ -120,6 +139,8 @@ def mask_for(x: object, rows: RowSet) -> Ints:
 
 
 def shape_of(x: object) -> tuple[int, ...]:
+    if isinstance(x, RowArray):
+        x = x._complete("matching an array by position")
     if isinstance(x, list | tuple | range):
         return (len(x), *(shape_of(x[0]) if len(x) else ()))
     if isinstance(x, dict | set):

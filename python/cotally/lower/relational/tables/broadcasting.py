@@ -89,7 +89,9 @@ def _with_all_columns(
         elif isinstance(x, Series) and across:
             bits.append(x._rows.bits)
             found.append(x._rows.labels is not None and list(x._rows.labels) == list(header))
-        elif not isinstance(x, Series | RowArray):
+        elif isinstance(x, RowArray):
+            found.append(x.ndim < 2 - across)
+        elif not isinstance(x, Series):
             found.append(len(shape_of(arrays.unwrapped(x))) < 2 - across)
     differ = not all(map(bits[0].is_same, bits))
     if all(x.constant == 1 for x in bits):
@@ -118,6 +120,12 @@ def per_column(x: Any, frame: Table, rows: RowSet, across: bool) -> dict[Hashabl
             raise refuse("pandas would match this Series with the columns; for rows write axis=0")
         column = x._column.blanked(x._rows.hidden)
         return {label: column.take(at) for at, label in enumerate(labels)}
+    if isinstance(x, RowArray) and (x.ndim > 1 or across):
+        x._require("matching an array with columns", [-1])
+        if x.ndim == 2 and x._axes[0]:
+            parts = (cells_for(x[:, at], rows) for at in range(x._array.shape[1]))
+            return dict(zip(frame._columns, parts, strict=True))
+        x = x._complete("matching an array with a table")
     shape = () if isinstance(x, Series | RowArray) else shape_of(arrays.unwrapped(x))
     if len(shape) == 2 and shape[1] == len(frame._columns):
         grid = elementwise.as_column(arrays.unwrapped(x))

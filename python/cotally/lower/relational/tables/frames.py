@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -15,12 +15,16 @@ from cotally.lower.core.layout import Array
 from cotally.lower.numbers import infinite
 from cotally.lower.numbers.values import Value
 from cotally.lower.relational.cells import elementwise, plain
-from cotally.lower.relational.cells.arrays import Operand, refused, wrapped
+from cotally.lower.relational.cells.arrays import Operand, refused, unwrapped, wrapped
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.cells.rows import Numbered, RowSet, labelled, require_groups
 from cotally.lower.relational.tables import registry
-from cotally.lower.traced.lifting import Tabular
+from cotally.lower.traced.lifting import Tabular, lift
+from cotally.lower.traced.secret import Secret
 from cotally.study.forms import Form
+
+_ONES = "and for a column of ones np.ones_like(column)"
+_BY_ROW = "work on each row, or on all of them together, as docs/matrices.md says"
 
 
 class Imitation(Tabular):
@@ -87,7 +91,8 @@ class Table(Operand, Imitation):
         names = frozenset(name for name, column in self._cells.items() if column.names_rows)
         where = id(self), self._writes, isinstance(self._rows.index, Numbered)
         if self._ndim == 1:
-            return Form("series", (self._rows.length,), (), frozenset([None] * len(names)), *where)
+            form = Form("series", (self._rows.length,), (), frozenset([None] * len(names)), *where)
+            return replace(form, is_mask=self._column.is_bool)
         return Form("frame", (self._rows.length, len(self._cells)), (*self._cells,), names, *where)
 
     def _column_named(self, name: Hashable) -> Column:
@@ -122,7 +127,7 @@ class Table(Operand, Imitation):
         def __setitem__(self, key: Any, value: object) -> None: ...
 
     def __len__(self) -> int:
-        self._rows.require_all("len", "write .count() or .size, which are secret numbers")
+        self._rows.require_all("len", f"write .count() or .size, which are secret numbers, {_ONES}")
         return self._rows.length
 
     def __setattr__(self, name: str, x: Any) -> None:
@@ -168,33 +173,74 @@ class DataFrame(Table):
 
 
 class RowArray(Operand):
-    """What NumPy makes of Series with hidden rows: an array of secret length, tied to its rows."""
+    """What NumPy makes of a table with hidden rows: an array of secret length, tied to those rows.
 
-    def __init__(self, series: Series) -> None:
-        self._series = series
+    `matrices` adds its methods.
+    """
+
+    def __init__(self, array: Any, along: Iterable[RowSet | None] = ()) -> None:
+        """Takes a Series, or all the cells and the rows that lie along each of their axes."""
+        if isinstance(array, Series):
+            array, along = wrapped(array._column), [array._rows]
+        self._array, self._along = array, tuple(along)
+
+    @property
+    def _axes(self) -> tuple[RowSet | None, ...]:
+        """None for an axis whose elements are all present, and in their order."""
+        return tuple(x if x and (x.present or x.unordered) else None for x in self._along)
+
+    @property
+    def _has_numbers(self) -> bool:
+        return isinstance(self._array, Secret)
+
+    @property
+    def _series(self) -> Series:
+        if self.ndim != 1 or not (rows := self._along[0]):
+            raise refuse(f"expected one column here, not an array of {self.ndim} dimensions")
+        return Series(rows, {None: elementwise.as_column(unwrapped(self._array))})
+
+    def _require(self, use: str, axes: Iterable[int] | None = None) -> None:
+        """Afterwards these axes, or all, hide nothing."""
+        for rows in self._axes if axes is None else [self._axes[at] for at in axes]:
+            if rows:
+                rows.require_positions(use, _BY_ROW)
+
+    def _complete(self, use: str) -> Any:
+        self._require(use)
+        return self._array
 
     def _lifted(self) -> Value:
-        return self._series._lifted()
+        return lift(self._complete("this use of an array"))
 
     def _form(self) -> Form:
-        return replace(self._series._form(), kind="array")
+        form: Form = self._array._form()
+        return replace(form, is_mask=self._has_numbers and self.dtype == bool)
+
+    @property
+    def ndim(self) -> int:
+        return len(self._along)
 
     def __len__(self) -> int:
-        return len(self._series)
+        if rows := self._axes[0]:
+            rows.require_all("len", f"write x.shape[0], which is a secret number, {_ONES}")
+        return len(self._array)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[at] for at in range(len(self)))
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("sum", "mean", "min", "max", "any", "all", "var", "std"):
-            spread = {"ddof": 0} if name in ("var", "std") else {}
-            reduce = getattr(self._series, name)
-            return lambda **keywords: reduce(skipna=False, **(spread | keywords))
-        if name in ("astype", "round", "clip"):
-            return lambda *args: RowArray(getattr(self._series, name)(*args))
-        if self._series._rows.is_unfiltered and not name.startswith("_"):
-            return getattr(self._series.to_numpy(), name)
-        raise AttributeError(f".{name} is not supported on an array of secret length")
+        if name == "dtype":
+            return self._array.dtype
+        if name.startswith("_") or not hasattr(self._array, name):
+            raise AttributeError(f".{name} is not supported on an array of secret length")
+        return getattr(self._complete(f".{name}"), name)
 
-    def __getitem__(self, key: Any) -> Any:
-        return self._series.to_numpy()[key]
+    def __repr__(self) -> str:
+        return f"<secret array of at most the shape {self._array.shape}>"
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, key: Any) -> Any: ...
 
 
 class SecretIndex(Operand):

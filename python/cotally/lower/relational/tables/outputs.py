@@ -24,7 +24,7 @@ from cotally.lower.relational.cells import arrays, clocks, texts, times
 from cotally.lower.relational.cells.columns import Column, whole
 from cotally.lower.relational.cells.rows import Keyed, Labelled
 from cotally.lower.traced.compiled import Decoder, Reveal, quotients, reveal_of
-from cotally.lower.traced.lifting import Private, holds_table, lift
+from cotally.lower.traced.lifting import Private, Tabular, holds_table, lift
 
 if TYPE_CHECKING:
     from cotally.lower.relational.tables.frames import Table
@@ -42,11 +42,15 @@ def decoder(x: object) -> Decoder:
         return Decoder([value], next, reveal_of(value), 0)
     from cotally.lower.relational.tables import frames  # Late, as it needs pandas.
 
-    table = frames.as_table(x)
+    if isinstance(x, Tabular) and not isinstance(x, frames.Table | frames.RowArray):
+        lift(x)  # It says why it is no output.
     if not isinstance(x, frames.RowArray):
-        return _table(table)
-    found = _table(table._with(rows=table._rows.renumbered()))
-    return replace(found, build=lambda parts: np.asarray(found.build(parts)))
+        return _table(frames.as_table(x))
+    if not any(x._axes):
+        return decoder(x._array)
+    table, restore = x._as_table()
+    found = _table(table)
+    return replace(found, build=lambda parts: restore(np.asarray(found.build(parts))))
 
 
 def _collection(x: Mapping[Any, object] | list[object] | tuple[object, ...]) -> Decoder:

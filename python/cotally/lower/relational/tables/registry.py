@@ -24,7 +24,6 @@ _INSTEAD = {
     "apply": "write it on whole columns, with arithmetic, np.where and .map({...})",
     "empty": "write .size == 0, which is a secret",
     "combine_first": "write .fillna(other)",
-    "dot": "write (a * b).sum()",
     "iterrows": "work on whole columns",
     "itertuples": "work on whole columns",
     "unique": "write .value_counts() > 0",
