@@ -47,7 +47,7 @@ impl<C> Piece<C> {
     }
 }
 
-/// Each instruction's result, in either domain.
+/// Each instruction's result, in either domain. That of a skipped one is empty.
 struct Arrays<F, C> {
     field: Vec<Array<F, C>>,
     planes: Vec<Rc<Vec<Bits>>>,
@@ -99,7 +99,12 @@ pub fn execute<F: PrimeField, B: Backend<F>>(
             match task.as_mut().poll(context) {
                 Poll::Pending => running.push((slice, task)),
                 Poll::Ready(piece) => {
-                    arrays.collect(&placement.instructions[slice.instruction], &slice, piece?);
+                    let (instruction, piece) = (&placement.instructions[slice.instruction], piece?);
+                    if matches!(instruction.op, Listed(Op::Unless { .. })) && piece.cells.is_empty()
+                    {
+                        schedule.skip(slice.instruction);
+                    }
+                    arrays.collect(instruction, &slice, piece);
                     schedule.end(&slice);
                 }
             }
@@ -186,6 +191,13 @@ fn start<'a, F: PrimeField, B: Backend<F>>(
                 } else {
                     Err(Error::Requirement(instruction.origin, failed))
                 }
+            }
+            (Listed(Op::Unless { .. }), _) => {
+                Ok(if backend.reveal(a).await == [F::ZERO] { b.to_vec() } else { Vec::new() })
+            }
+            (Listed(Op::Reveal { .. }), _) => {
+                let (values, one) = (backend.reveal(&a[elements]).await, backend.one());
+                Ok(values.into_iter().map(|value| one * value).collect())
             }
             (&Listed(Op::Disclose { width, function, context, .. }), _) => {
                 let rows = backend.reveal(&a[first * width..][..count * width]).await;

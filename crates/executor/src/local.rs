@@ -82,6 +82,10 @@ pub fn compute<F: PrimeField, C: Cell<F>>(
             return arrays[a].gather(len, strided(offset, shape, strides, len));
         }
         Op::Take { a, indices } => return arrays[a].gather(len, positions(&code.blobs[indices])),
+        Op::Last { ref parts } => {
+            let mut parts = parts.iter().map(|&part| arrays[part].cells());
+            return Secret(Rc::clone(parts.rfind(|part| !part.is_empty()).expect("the first ran")));
+        }
         _ if len == 0 => Vec::new(),
         Op::Add { a, b } => zip(len, &arrays[a].shared(one), &arrays[b].shared(one), C::add),
         Op::Sub { a, b } => zip(len, &arrays[a].shared(one), &arrays[b].shared(one), C::sub),

@@ -212,6 +212,20 @@ pub enum Op {
         context: usize,
         reason: Reason,
     },
+    Reveal {
+        a: usize,
+        reason: Reason,
+    },
+    /// `a` if the flag is 0. Otherwise it is skipped, and so is whatever uses it.
+    Unless {
+        flag: usize,
+        a: usize,
+        reason: Reason,
+    },
+    /// The last part that was not skipped. It is skipped only with its first part.
+    Last {
+        parts: Vec<usize>,
+    },
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -251,6 +265,8 @@ impl Op {
         match self {
             Self::Require { reason, .. }
             | Self::Disclose { reason, .. }
+            | Self::Reveal { reason, .. }
+            | Self::Unless { reason, .. }
             | Self::Legendre { reason, .. }
             | Self::Exponentiate { reason, .. } => match reason {
                 Reason::Shows(what) => !what.trim().is_empty(),
@@ -283,6 +299,7 @@ impl Op {
             | Self::Cipher { key: a, a: b, .. }
             | Self::Permute { key: a, a: b, .. }
             | Self::Sort { key: a, a: b, .. }
+            | Self::Unless { flag: a, a: b, .. }
             | Self::Require { flag: a, a: b, .. } => vec![a, b],
             Self::View { a, .. }
             | Self::Take { a, .. }
@@ -294,8 +311,11 @@ impl Op {
             | Self::Legendre { a, .. }
             | Self::Exponentiate { a, .. }
             | Self::Decompose { a, .. }
+            | Self::Reveal { a, .. }
             | Self::ShiftRight { a, .. } => vec![a],
-            Self::Concat { parts, .. } | Self::Circuit { parts, .. } => parts.iter_mut().collect(),
+            Self::Concat { parts, .. } | Self::Circuit { parts, .. } | Self::Last { parts } => {
+                parts.iter_mut().collect()
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 use algebra::PrimeField;
 use symmetric::{Digest, Hash};
 
+use crate::condition::Condition;
 use crate::listing::{BitWidth, Blob, Listing, Op, Output, pieces, positions};
 use crate::{Integers, Refusal, check_field_bits, check_parties, in_field, invalid};
 
@@ -26,6 +27,7 @@ pub struct Node {
     pub len: usize,
     pub public: bool,
     pub bit_width: Option<BitWidth>,
+    pub condition: Condition,
 }
 
 /// The sizes of a listing's circuits and ciphers, from those who have read them.
@@ -90,6 +92,7 @@ impl Program {
                 )));
             }
             program.nodes.push(Node {
+                condition: Condition::of(&op, &program.nodes),
                 op,
                 len,
                 public,
@@ -97,8 +100,9 @@ impl Program {
             });
         }
         let is_sound = |output: &Output| {
-            let secret = program.nodes.get(output.value).is_some_and(|value| !value.public);
-            secret && output.to.is_none_or(|party| party < program.parties.len())
+            let fits = |value: &Node| !value.public && value.condition == Condition::Always;
+            program.nodes.get(output.value).is_some_and(fits)
+                && output.to.is_none_or(|party| party < program.parties.len())
         };
         if !program.outputs.iter().all(is_sound) {
             return Err(invalid("an output"));
@@ -203,6 +207,12 @@ impl Program {
                 )
             }
             Op::Require { .. } => secret(lens[1], lens[0] > 0 && all_secret),
+            Op::Reveal { .. } => secret(lens[0], true),
+            Op::Unless { .. } => secret(lens[1], lens[0] == 1 && lens[1] > 0 && all_secret),
+            Op::Last { .. } => {
+                let len = *lens.first()?;
+                secret(len, len > 0 && lens.iter().all(|&each| each == len) && all_secret)
+            }
             Op::Decompose { bits, low, .. } => secret(product(&[lens[0], low]), low <= bits),
             Op::Random { len } => Some((len, false)),
             Op::Mimc { constants, .. } => {

@@ -7,7 +7,9 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Range;
 
-use crate::placement::Placement;
+use ir::Op;
+
+use crate::placement::{PlacedOp, Placement};
 
 /// In units of about one triple. It bounds memory.
 const MOST_UNDER_WAY: usize = 1 << 20;
@@ -40,6 +42,7 @@ pub struct Schedule<'a> {
     ready_tasks: VecDeque<(usize, usize)>,
     ready_alone: VecDeque<usize>,
     under_way: usize,
+    skipped: Vec<bool>,
 }
 
 impl<'a> Schedule<'a> {
@@ -66,6 +69,7 @@ impl<'a> Schedule<'a> {
             ready_tasks,
             ready_alone: VecDeque::new(),
             under_way: 0,
+            skipped: vec![false; placement.instructions.len()],
         }
     }
 
@@ -74,9 +78,11 @@ impl<'a> Schedule<'a> {
         if let Some(number) = self.unused.pop() {
             return Some(Action::Free(number));
         }
-        if let Some(Reverse(number)) = self.ready_locals.pop() {
+        while let Some(Reverse(number)) = self.ready_locals.pop() {
             self.complete(number);
-            return Some(Action::Local(number));
+            if !self.skipped[number] {
+                return Some(Action::Local(number));
+            }
         }
         if self.under_way >= MOST_UNDER_WAY {
             return None;
@@ -95,6 +101,11 @@ impl<'a> Schedule<'a> {
         }
         self.under_way += (end - start) * weight;
         Some(Action::Start(Slice { instruction, elements: start..end }))
+    }
+
+    /// Before the end of an `unless` whose flag is set. An estimate skips nothing.
+    pub fn skip(&mut self, instruction: usize) {
+        self.skipped[instruction] = true;
     }
 
     pub fn end(&mut self, slice: &Slice) {
@@ -119,7 +130,12 @@ impl<'a> Schedule<'a> {
         }
         for user in std::mem::take(&mut self.users[number]) {
             self.missing_operands[user] -= 1;
+            self.skipped[user] |= match &self.placement.instructions[user].op {
+                PlacedOp::Listed(Op::Last { parts }) => self.skipped[parts[0]],
+                _ => self.skipped[number],
+            };
             match (self.missing_operands[user], self.size(user).0) {
+                (0, _) if self.skipped[user] => self.ready_locals.push(Reverse(user)),
                 (0, _) if self.placement.instructions[user].runs_alone() => {
                     self.ready_alone.push_back(user);
                 }

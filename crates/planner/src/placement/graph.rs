@@ -122,7 +122,7 @@ impl Graph {
 
     /// Whether the Boolean domain can compute it.
     pub fn has_circuit(&self, number: usize) -> bool {
-        let Node { op, len, public, bit_width } = &self.nodes[number];
+        let Node { op, len, public, bit_width, .. } = &self.nodes[number];
         let known = match *op {
             Op::Input { bounds, .. } => bounds.is_some(),
             Op::Mul { a, b } => self.as_scaling(a, b).is_some(),

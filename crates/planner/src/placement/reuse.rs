@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use ir::{Node, Op};
+use ir::{Condition, Node, Op};
 use spdz::Tile;
 
 use super::PlacedOp;
@@ -26,6 +26,8 @@ pub struct Factor {
     /// With the factor on the left. If it is on the right, all matrices are transposed.
     shape: Tile,
     is_right: bool,
+    /// The products' own. They all wait for the first, so they must be skipped together.
+    condition: Condition,
 }
 
 /// The products to come, and the instructions with r and x·r that are ready for some of them.
@@ -61,7 +63,8 @@ pub fn shared_factors(
 
 fn factors(nodes: &[Node], selects: &Selects, number: usize) -> Vec<Factor> {
     let (Node { op, len, .. }, is_secret) = (&nodes[number], |&at: &usize| !nodes[at].public);
-    let by_element = |node| Factor { node, shape: Tile::TRIPLE, is_right: false };
+    let condition = nodes[number].condition;
+    let by_element = |node| Factor { node, shape: Tile::TRIPLE, is_right: false, condition };
     let is_whole = |at: usize| is_secret(&at) && nodes[at].len == *len;
     let mut factors = match *op {
         Op::Mul { a, b } if is_whole(a) && is_whole(b) => vec![by_element(a), by_element(b)],
@@ -79,6 +82,7 @@ fn factors(nodes: &[Node], selects: &Selects, number: usize) -> Vec<Factor> {
                     node,
                     shape,
                     is_right,
+                    condition,
                 })
             };
             side(a, rows, columns, false).into_iter().chain(side(b, columns, rows, true)).collect()

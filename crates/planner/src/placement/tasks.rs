@@ -163,9 +163,10 @@ impl Placement {
                 let script = one_round(Round { others, ..Round::default() });
                 Task { weight: others, ..Task::in_field(len / result, script) }
             }
-            (&Listed(Op::Require { flag, .. }), _) => {
+            (&Listed(Op::Require { flag, .. } | Op::Unless { flag, .. }), _) => {
                 Task::in_field(1, one_round(Round::revealing(self.instructions[flag].len)))
             }
+            (Listed(Op::Reveal { .. }), _) => Task::in_field(len, one_round(Round::revealing(1))),
             (&Listed(Op::Disclose { width, .. }), _) => {
                 Task { weight: width, ..Task::in_field(len, one_round(Round::revealing(width))) }
             }

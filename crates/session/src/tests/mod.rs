@@ -18,6 +18,7 @@ mod assumptions;
 mod domains;
 mod keeping;
 mod lifetime;
+mod loops;
 mod ordering;
 mod pool;
 mod privacy;

@@ -75,6 +75,21 @@ fn a_shared_factor_is_opened_once_and_all_else_under_fresh_masks() {
 }
 
 #[test]
+fn a_product_after_a_loop_does_not_wait_for_one_that_was_skipped() {
+    let code = program(vec![
+        json!({"op": "view", "a": 1, "offset": 0, "shape": [1], "strides": [1]}),
+        json!({"op": "unless", "flag": 2, "a": 1, "reason": {"shows": "a flag"}}),
+        json!({"op": "mul", "a": 0, "b": 3}),
+        json!({"op": "mul", "a": 0, "b": 4}),
+        json!({"op": "last", "parts": [1, 5]}),
+        json!({"op": "mul", "a": 0, "b": 6}),
+        json!({"op": "mul", "a": 0, "b": 7}),
+    ]);
+    let outcome = take_part(World::new(2), &code).values().remove(0);
+    assert_eq!(outcome.outputs, [code.simulate(&inputs(), &MASCOT).unwrap().pop()]);
+}
+
+#[test]
 fn a_long_chain_holds_few_multiples_at_once() {
     let chain = |steps| (1..=steps).map(|at| json!({"op": "mul", "a": 0, "b": at})).collect();
     let [short, long] = [64, 640].map(|steps| program(chain(steps)).estimate(&LOWGEAR).unwrap());

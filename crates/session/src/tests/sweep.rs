@@ -10,7 +10,7 @@ const LOW: i64 = -2;
 const HIGH: i64 = 4;
 const HONEST: [i64; 3] = [3, -2, 1];
 
-/// Each party has one input. They are multiplied, compared, sorted and looked up.
+/// Each party has one input. They are multiplied, compared, sorted, looked up and revealed.
 fn program(parties: usize, wrap_from: Option<usize>) -> Code {
     let input = |owner| json!({"op": "input", "len": 1, "owner": owner % parties, "bounds": {"blob": 0, "words": 1}, "enforce": true});
     let steps = [
@@ -31,11 +31,13 @@ fn program(parties: usize, wrap_from: Option<usize>) -> Code {
             3,
         ),
         (json!({"op": "bitwise", "operator": "and", "a": 0, "b": 1, "bits": 3}), 3),
+        (json!({"op": "reveal", "a": 5, "reason": {"shows": "a product"}}), 3),
+        (json!({"op": "unless", "flag": 4, "a": 3, "reason": {"shows": "a sign"}}), 5),
+        (json!({"op": "last", "parts": [11, 12]}), 5),
     ];
     let (instructions, bit_widths): (Vec<Value>, Vec<Value>) =
         steps.into_iter().map(|(op, bits)| (op, json!({"bits": bits, "signed": true}))).unzip();
-    let outputs =
-        json!([{"value": 5, "to": 1}, {"value": 8}, {"value": 9}, {"value": 10, "to": 0}]);
+    let outputs = json!([{"value": 5, "to": 1}, {"value": 8}, {"value": 9}, {"value": 10, "to": 0}, {"value": 13}]);
     let names = Vec::from_iter((0..parties).map(|party| format!("party{party}")));
     let listing = json!({"field_bits": 64, "security": 40, "wrap_from": wrap_from, "parties": names, "instructions": instructions, "bit_widths": bit_widths, "outputs": outputs});
     Code::new(&listing.to_string(), vec![blob(&[LOW, HIGH])]).unwrap()
