@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 # Controls, invisible marks such as those that reorder text, surrogates, and separators of lines.
 _UNSAFE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
@@ -38,15 +39,11 @@ def listed(words: Iterable[object], last: str = "and") -> str:
 
 def columns(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> str:
     """Aligns the cells, those of the columns in `right` to the right. Nothing is cut short."""
-    rows = [[*map(legible, row)] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.rjust(width) if place in right else cell.ljust(width)
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    )
+    aligned = []
+    for place, column in enumerate(zip(*rows, strict=True)):
+        cells, pad = [*map(legible, column)], str.rjust if place in right else str.ljust
+        aligned.append(map(pad, cells, repeat(max(map(len, cells)))))
+    return "\n".join("  ".join(row).rstrip() for row in zip(*aligned, strict=True))
 
 
 def counted(count: int, noun: str) -> str:

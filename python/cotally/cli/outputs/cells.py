@@ -49,6 +49,8 @@ def cells_of(values: Any) -> list[Cell]:
     """Of a flat array, a Series or an index."""
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biu":
         return [*values.tolist()]
+    if values.dtype == np.float64:
+        return [None if math.isnan(value) else value for value in values.tolist()]
     cells = [*map(cell_of, values)]
     if not any(isinstance(cell, datetime.datetime) for cell in cells):
         return cells
@@ -66,6 +68,8 @@ def as_json(cell: Cell) -> bool | int | float | str | None:
 
 def as_label(value: Any) -> str:
     """As the key of a JSON object."""
+    if type(value) in (int, str):
+        return str(value)
     cell = as_json(cell_of(value))
     return cell if isinstance(cell, str) else json.dumps(cell)
 

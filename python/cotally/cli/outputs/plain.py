@@ -47,9 +47,9 @@ def _rows(frame: Any) -> list[dict[str, Any]]:
 
 def _nested(paths: Sequence[tuple[str, ...]], cells: Sequence[Any]) -> dict[str, Any]:
     whole: dict[str, Any] = {}
-    for (*parents, last), cell in zip(paths, cells, strict=True):
+    for path, cell in zip(paths, cells, strict=True):
         level = whole
-        for parent in parents:
+        for parent in path[:-1]:
             level = level.setdefault(parent, {})
-        level[last] = as_json(cell)
+        level[path[-1]] = as_json(cell)
     return whole
