@@ -72,7 +72,7 @@ def test_a_local_run_whose_parties_exceed_the_memory_together(monkeypatch):
     differences = program(lambda x: x[:, None] - x[None, :])
     pages = {"SC_PHYS_PAGES": 100, "SC_PAGE_SIZE": 2**20}
     monkeypatch.setattr("os.sysconf", pages.__getitem__)
-    with pytest.raises(mpc.ProgramError, match=r"arrays take .* of memory"):
+    with pytest.raises(mpc.ProgramError, match=r"2 parties together need .* 105 MB .* of its own"):
         differences.run({"x": dict.fromkeys(OWNERS, np.ones(800, int))})
 
 

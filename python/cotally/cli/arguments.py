@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cotally.cli.console import ProgressBar
 from cotally.errors import InputError
 from cotally.io.inputs import Reading, from_argument
 from cotally.lower.compiler import Source
@@ -52,9 +53,13 @@ def all_texts(
 
 def reader(declaration: Declaration, options: Options) -> Callable[[str, str, Declared, Any], Any]:
     reading = Reading.of(declaration.inputs, options)
-    return lambda name, owner, declared, text: from_argument(
-        name, owner, declared, str(text), reading
-    )
+
+    def read_one(name: str, owner: str, declared: Declared, text: Any) -> Any:
+        return from_argument(
+            name, owner, declared, str(text), reading, ProgressBar(f"Reading {name}")
+        )
+
+    return read_one
 
 
 def read(declaration: Declaration, texts: Mapping[Slot, str], options: Options) -> Arrays:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SECONDS_BEFORE_A_BAR = 1.0
+_SECONDS_A_FRAME = 0.05
 
 
 class _LegibleStream:
@@ -90,6 +91,7 @@ class ProgressBar:
         self._label = legible(label)
         self._on_terminal = sys.stderr.isatty()
         self._started: float | None = None
+        self._drawn = 0.0
         self._bar: Progress | None = None
 
     def __enter__(self) -> ProgressBar:
@@ -104,6 +106,9 @@ class ProgressBar:
         self._started = self._started or now
         if not self._on_terminal or now - self._started < _SECONDS_BEFORE_A_BAR:
             return
+        if now - self._drawn < _SECONDS_A_FRAME:
+            return
+        self._drawn = now
         if self._bar is None:
             self._bar = _new_bar()
             self._bar.add_task(self._label, total=1, completed=fraction)  # type: ignore[arg-type]

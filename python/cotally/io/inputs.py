@@ -6,11 +6,12 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
 
 from cotally.errors import InputError
+from cotally.io import progress
 from cotally.io.cells.byte_strings import BytesCoder, parse_hex
 from cotally.io.cells.coder import Coder
 from cotally.io.cells.frames import read_frame
@@ -55,10 +56,22 @@ def from_value(
 
 
 def from_argument(
-    name: str, owner: str, declared: Declared, text: str, reading: Reading = PLAINLY
+    name: str,
+    owner: str,
+    declared: Declared,
+    text: str,
+    reading: Reading = PLAINLY,
+    bar: AbstractContextManager[progress.OnProgress] | None = None,
 ) -> np.ndarray | Rows:
-    """Codes a literal, `FILE`, `FILE:COLUMN`, or a database's table or query."""
-    with _coder(name, owner, declared, reading) as coder:
+    """Codes a literal, `FILE`, `FILE:COLUMN`, or a database's table or query.
+
+    `bar` is told the fraction done, and is gone before any warning is given.
+    """
+    with (
+        _coder(name, owner, declared, reading) as coder,
+        bar or nullcontext(progress.ignore) as on_progress,
+        progress.watched(on_progress),
+    ):
         if _DATABASE.match(text):
             return _from_database(text, coder)
         if isinstance(coder, TableCoder) or (literal := _literal(text, coder)) is None:

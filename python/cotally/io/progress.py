@@ -9,7 +9,12 @@ from typing import TypeAlias
 
 OnProgress: TypeAlias = Callable[[float], None]
 
-_watcher: ContextVar[OnProgress] = ContextVar("watcher", default=lambda _: None)
+
+def ignore(_fraction: float) -> None:
+    pass
+
+
+_watcher: ContextVar[OnProgress] = ContextVar("watcher", default=ignore)
 
 
 def report(fraction: float) -> None:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from cotally import _engine, machine
+from cotally import _engine
 from cotally.errors import ProgramError
 from cotally.io.inputs import Rows
 from cotally.lower.compiler import Source, compile_program
@@ -22,11 +22,11 @@ from cotally.lower.core.margins import Margins
 from cotally.lower.traced.compiled import Compiled
 from cotally.options import Options
 from cotally.party import sources
+from cotally.party.footprint import check_all_parties, require_memory
 from cotally.party.levels import compile_to_level
 from cotally.party.records import local_record
 from cotally.party.result import Result, Stats
 from cotally.study.declaration import KEYRING, NOBODY, Declaration, Slot
-from cotally.text import byte_size
 from cotally.types import Sealed, Table
 
 if TYPE_CHECKING:
@@ -47,20 +47,6 @@ def peak_megabytes() -> float:
     """The most memory that this process has held."""
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return round(peak * (1 if sys.platform == "darwin" else 1024) / 1e6, 1)
-
-
-def check_memory(estimate: _engine.Estimate, local_parties: int = 1) -> None:
-    """Peers set the sizes too, and running out of memory would end the process unexplained."""
-    _require_memory(local_parties * estimate["array_bytes"], "arrays take")
-
-
-def _require_memory(size: int, what: str) -> None:
-    memory = machine.memory()
-    if size > memory:
-        raise ProgramError(
-            f"at these sizes the program's {what} {byte_size(size)}, "
-            f"and this machine or container has {byte_size(memory)} of memory"
-        )
 
 
 def _count_values(declaration: Declaration, rows: Mapping[Slot, int]) -> int:
@@ -86,7 +72,7 @@ class Job:
         if arrays is not None:
             # Before tracing, whose own time and memory can grow with the sizes.
             least = _count_values(declaration, rows) * _SMALLEST_SHARE_BYTES
-            _require_memory(least, "inputs take at least")
+            require_memory(least, "the program's inputs take at least")
         self.declaration = declaration
         self.rows = rows
         self.options = options
@@ -99,7 +85,7 @@ class Job:
         for name, source in self.sources.items():
             if isinstance(declaration.inputs[name], Sealed):
                 traced = source.file.header.elements * _TRACED_ELEMENT_BYTES
-                _require_memory(traced, f"sealed input {name} takes")
+                require_memory(traced, f"the program's sealed input {name} takes")
         self.compiled, self.levels = compile_to_level(self._compile, options)
 
     def _compile(self, margins: Margins) -> Compiled:
@@ -161,14 +147,14 @@ class Job:
 
     def check_largest_array(self) -> None:
         """Quick, whereas an estimate takes the longer the larger the job."""
-        _require_memory(self.compiled.code.largest_bytes, "largest array takes")
+        require_memory(self.compiled.code.largest_bytes, "the program's largest array takes")
 
     def check_local_run(self) -> None:
         """Refuses what all parties cannot do together on this machine."""
         self.require_state()
         self.check_largest_array()
         parties = len(self.declaration.parties)
-        check_memory(self.compiled.code.estimate(self.options.for_engine(parties)), parties)
+        check_all_parties(self, self.compiled.code.estimate(self.options.for_engine(parties)))
 
     def simulate(self, arrays: Arrays) -> Result:
         self.check_largest_array()

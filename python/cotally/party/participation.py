@@ -11,8 +11,9 @@ from cotally import _engine
 from cotally.errors import ProgramError
 from cotally.options import Options
 from cotally.party.configuration import Configuration
+from cotally.party.footprint import check_party
 from cotally.party.handshake import Handshake
-from cotally.party.job import Arrays, Job, check_memory, peak_megabytes, rows_of
+from cotally.party.job import Arrays, Job, peak_megabytes, rows_of
 from cotally.party.observer import Observer
 from cotally.party.records import Record
 from cotally.party.result import Result
@@ -118,7 +119,7 @@ class Participation:
         digests = session.exchange(code.digest, self._observer.waiting("to compile"))
         handshake.compare_code(code.digest, digests)
         estimate = session.negotiate(code, self._observer.waiting("to compile"))
-        check_memory(estimate)
+        check_party(job, estimate, self._configuration.party)
         if self._manifest:
             self._manifest.check_history(session, job)
         return estimate

@@ -59,7 +59,7 @@ class KeyCoder(Coder):
         if not is_text:
             self._report_formats(texts, cells, locate_first)
         if self._ignore_case:
-            bare = map(unicodedata.normalize, repeat("NFC"), map(str.casefold, bare))
+            bare = (unicodedata.normalize("NFC", text.casefold()) for text in bare)
         return _hashes(bare, len(texts)).take(positions)
 
     def _without_decimals(
