@@ -8,7 +8,7 @@ import pytest
 
 from cotally.lower.relational import interface
 from cotally.lower.relational.cells import time_parts
-from cotally.lower.relational.methods import accessors, groupby
+from cotally.lower.relational.methods import accessors, groupby, resampling, rolling
 from cotally.lower.relational.tables import registry
 from cotally.lower.traced import dispatch
 
@@ -40,6 +40,8 @@ def pandas_calls():
         "`groupby`": one & several,
         "`groupby` of one column": one - several,
         "`groupby` of a DataFrame": several - one,
+        "`rolling`": members(rolling.Rolling),
+        "`resample`": members(resampling.Resampler),
         "`.dt`": [
             x for by in (time_parts.ATTRIBUTES, time_parts.METHODS) for y in by.values() for x in y
         ],

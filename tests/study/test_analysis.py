@@ -48,6 +48,9 @@ AGGREGATES = [
     "t.groupby(pd.cut(t.age, [0, t.age.mean(), 99], labels=False)).pay.mean()",
     "np.interp(x, [0, 9], [x.mean(), 1]).sum() + np.searchsorted([x.mean()], x).sum()",
     "np.linalg.eigh(m.T @ m)",
+    "t.groupby((t.hired + pd.DateOffset(months=3)).dt.to_period('Y').dt.year > 2010).pay.sum()",
+    "t.hired.dt.isocalendar().week.mean()",
+    "t.resample('YE', on='hired').pay.sum().sum()",
 ]
 SINGLE_ROWS = {
     "has a value for each row": [
@@ -92,6 +95,8 @@ SINGLE_ROWS = {
         "t['is'] = t.person == 'P7'; t.groupby('is').pay.sum()",
         "g = t.groupby('team'); t['own'] = t.pay * (t.person == 'P7'); g['own'].sum()",
         "t.merge(pd.DataFrame({'person': ['P7']})).pay.sum()",
+        "t['hired'] = t.hired.where(t.person == 'P7'); t.resample('YE', on='hired').pay.sum()",
+        "t['d'] = t.hired[t.person == 'P7']; t.groupby(pd.Grouper(key='d', freq='YE')).pay.sum()",
         "t.groupby('team').apply(lambda g: g.pay[g.person == 'P7'].sum())",
     ],
     "takes a smallest, largest or middle value": [

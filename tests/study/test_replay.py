@@ -185,6 +185,7 @@ PLAIN = [
     *(np.eye(2, dtype=bool), np.arange(6).reshape(2, 3).T, np.array(["a", "bc"]), np.zeros((0, 2))),
     *(np.array([[1, None], ["a", (2,)]], object), np.array([1, 2], "m8[h]")),
     *(pd.NA, pd.NaT, pd.Timestamp("2024-07-01 12:00:00.000000001", tz=LONDON), pd.Timedelta("1ns")),
+    *(pd.Period("2024Q2", "Q-MAR"), pd.period_range("2024-01", periods=2), pd.offsets.MonthEnd(0)),
     *(pd.Interval(0, 1.5, "left"), pd.offsets.Hour(2), pd.DateOffset(months=1), pd.Int64Dtype()),
     *(pd.CategoricalDtype(["b", "a"], True), pd.Categorical(["a", None]), pd.NamedAgg("a", "sum")),
     *(

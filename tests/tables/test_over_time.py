@@ -79,6 +79,7 @@ daily = df.groupby("day").n.sum(); [daily.rolling("3D").sum(), daily.diff(), df.
 df["gap"] = df.sort_values(["id", "day"]).groupby("id").day.diff(); df.gap
 s = df.sort_values(["ward", "id", "x"], ascending=[True, False, False]); [s.drop_duplicates("id").n.sum(), s.groupby("id").n.first().sum()]
 df.groupby("ward").x.transform(lambda x: x.shift().rolling(2, 1).mean())
+g = df.groupby("id"); [g.x.transform(lambda x: x.shift().rolling(2, 1).mean()), g[["n", "x"]].transform(lambda x: x.fillna(x.mean()).cumsum() - x.max()), g.day.transform(lambda x: x.diff().dt.days), g.n.transform(lambda x: np.where(x > x.quantile(0.5), x, 7))]
 {BOTH}; [pd.merge_asof(df[["id", "day"]], other, on="day", by="id", direction=d, allow_exact_matches=e).x for d in ("backward", "forward", "nearest") for e in (True, False)]
 {BOTH}; [pd.merge_asof(df[["day", "x"]], other[other.x != 0].drop(columns="id"), on="day", direction=d, tolerance=D(days=1)) for d in ("backward", "forward", "nearest")]
 {BOTH}; pd.merge_asof(df, other, on="day", by=["ward", "id"], suffixes=("", "2"), tolerance=D(0)).drop(columns="id")
@@ -93,7 +94,7 @@ def test_like_pandas(source):
     assert_like_pandas(f"df = df[df.n != 1]; {source}", stays(13, seed + 200), stays(7, seed))
 
 
-@pytest.mark.parametrize("at", [1, 5, 6, 7, 11, 13, 18, 22])
+@pytest.mark.parametrize("at", [1, 5, 6, 7, 11, 13, 18, 23])
 @pytest.mark.parametrize(("rows", "max_rows"), [(0, None), (1, None), (0, 2)])
 def test_tables_with_few_rows(at, rows, max_rows):
     assert_like_pandas(SOURCES[at], stays(rows), stays(rows, 2), max_rows)
@@ -118,6 +119,10 @@ BY_KEY = 's = df.sort_values(["id", "day"])'
         ("df.groupby('id').x.rolling(2).sum().droplevel(0)", "returning rows"),
         ("df.rolling('2D', on='day').x.median()", "span of time"),
         ("df.x.rolling('2D').sum()", "on="),
+        ("r = df[['n', 'x']]; w = r.rolling(2); r['n'] = 0; w.sum()", "written to"),
+        ("df.groupby('id').x.transform(lambda x: x.iloc[0])", "secret groups"),
+        ("df.groupby('id').x.transform(lambda x: x + df.n)", "secret groups"),
+        ("df.groupby('id').x.transform(lambda x: x.sum().shift())", "single value"),
         ("df.x.shift([1, 2])", "whole number"),
         ("pd.merge_asof(df, other, on='ward')", "numbers, dates or times"),
         ("pd.merge_asof(df, other, on='day', tolerance=2)", "Timedelta"),

@@ -59,6 +59,9 @@ _SENTENCES = {
     **{"bfill": "Replace what is missing in {} by the next value after it"},
     **{"rolling": "Give each row of {} a window of its neighbours"},
     **{"merge_asof": "Join each row of {} with the nearest in time of {}"},
+    **{"to_period": "Take the period that {} falls in", "resample": "Group the rows of {} by time"},
+    **{"isocalendar": "Take the ISO year, week and weekday of {}"},
+    **dict.fromkeys(("to_timestamp", "start_time"), "Take the start of the period {}"),
     "check_range": "Tell all parties whether {} lies from {} to {}, and stop if not",
 }
 _STATISTICS = {
@@ -81,8 +84,8 @@ _STATISTICS = {
 # The usual second operand, where a program often gives it by keyword or by position alike.
 _SECOND = {"round": "decimals", "groupby": "by", "cut": "bins", "head": "n", "tail": "n"}
 _SECOND |= {"sort_values": "by", "quantile": "q", "agg": "func", "mask": "cond", "where": "cond"}
-_SECOND |= {"shift": "periods", "rolling": "window"}
 _SECOND |= {"qcut": "q", "percentile": "q", "nanpercentile": "q", "nanquantile": "q"}
+_SECOND |= {"shift": "periods", "rolling": "window", "to_period": "freq", "resample": "rule"}
 _SECOND |= dict.fromkeys(("sum", "mean", "min", "max", "argmin", "argmax", "std", "var"), "axis")
 _LIBRARIES = {"np": "NumPy's ", "pd": "pandas' ", "mpc": "cotally's "}
 

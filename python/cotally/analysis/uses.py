@@ -105,6 +105,8 @@ def leaves_of(x: Any) -> Iterator[Any]:
         x = [x.start, x.stop, x.step]
     elif getattr(x, "dtype", None) == np.dtype(object) or hasattr(x, "columns"):
         x = np.asarray(x, object).ravel().tolist()
+    elif type(x).__name__ == "TimeGrouper":
+        x = x.key
     elif hasattr(x, "aggfunc"):
         x = [x.column, x.aggfunc]
     if isinstance(x, list | tuple | set):

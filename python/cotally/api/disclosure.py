@@ -141,7 +141,7 @@ def _range(reveal: Reveal) -> str:
     if reveal.kind == "datetime" and reveal.low is not None and reveal.high is not None:
         seconds = math.floor(reveal.low * 86_400), math.ceil(reveal.high * 86_400)
         return " to ".join(str(np.datetime64(end, "s")) for end in seconds)
-    if reveal.parts or reveal.kind in ("category", "text", "bytes", "sealed"):
+    if reveal.parts or reveal.kind in ("category", "text", "period", "bytes", "sealed"):
         return ""
     beyond = "".join(f", or {end}" for end in reveal.infinities)
     return "any" if low is None or high is None else f"{low:,} to {high:,}{beyond}"

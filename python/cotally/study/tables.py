@@ -12,6 +12,7 @@ from cotally.types.instants import portable
 
 _NAMING_ZONES = ("pd.array", "pd.dtype", "pd.DatetimeTZDtype", "pd.Timestamp", "pd.instants")
 _MOST_LABELS = 2**27
+_OF_A_GROUPER = ("key", "level", "freq", "closed", "label", "origin", "offset", "sort", "dropna")
 _SINGLETONS = {"NA": pd.NA, "NaT": pd.NaT, "no_default": no_default}
 
 
@@ -63,11 +64,32 @@ def _taken_apart(x: Any) -> tuple[str, list[Any]]:
         case pd.NamedAgg():
             extras = getattr(x, "args", ()), getattr(x, "kwargs", {})
             return "NamedAgg", [x.column, x.aggfunc, *extras]
-        case pd.offsets.BaseOffset() if type(x) is pd.DateOffset:
+        case pd.Period():
+            return "Period", [x.ordinal, x.freqstr]
+        case pd.Grouper():
+            return "Grouper", [getattr(x, name, None) for name in _OF_A_GROUPER]
+        case pd.offsets.BaseOffset() if _is_relative(x):
             return "DateOffset", [x.n, x.kwds]
-        case pd.offsets.BaseOffset():
+        case pd.offsets.BaseOffset() if _is_named(x):
             return "offset", [x.freqstr]
     raise NotPlain(x)
+
+
+def _is_relative(offset: Any) -> bool:
+    return not offset.normalize and type(offset) is pd.DateOffset
+
+
+def _is_named(offset: Any) -> bool:
+    """Whether its name says all, which it does not of holidays or of `normalize`."""
+    try:
+        return bool(pd.tseries.frequencies.to_offset(offset.freqstr) == offset)
+    except ValueError:
+        return False
+
+
+def _grouper(*parts: Any) -> Any:
+    given = zip(_OF_A_GROUPER, parts, strict=True)
+    return pd.Grouper(**{name: x for name, x in given if x is not None})
 
 
 def _cells(x: "pd.Series[Any] | pd.Index") -> Any:
@@ -115,6 +137,8 @@ _BUILDERS: dict[str, Callable[..., object]] = {
     "NamedAgg": lambda column, function, args, kwargs: pd.NamedAgg(
         column, function, *args, **kwargs
     ),
+    "Period": lambda ordinal, freq: pd.Period(ordinal=ordinal, freq=freq),
+    "Grouper": _grouper,
     "DateOffset": lambda count, keywords: pd.DateOffset(n=count, **keywords),
     "offset": lambda name: pd.tseries.frequencies.to_offset(name),
 }

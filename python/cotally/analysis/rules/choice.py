@@ -40,6 +40,7 @@ _RULES: dict[str, _Rule] = {
     },
     **{
         "groupby": subscripts.groupby,
+        "resample": subscripts.groupby,
         "transform": aggregates.transform,
         "drop": elementwise.dropping,
         "linalg.norm": aggregates.norm,

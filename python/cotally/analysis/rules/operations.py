@@ -25,6 +25,7 @@ MAPPED = _names(
     day_of_week day_of_year dayofweek dayofyear days days_in_month daysinmonth hour is_leap_year
     is_month_end is_month_start microsecond microseconds minute month month_name nanosecond
     nanoseconds normalize quarter second seconds total_seconds tz_convert tz_localize weekday year
+    to_period to_timestamp start_time isocalendar
     lower upper title capitalize strip lstrip rstrip slice len"""
 )
 # The same, but on an identifier these can ask for one row.

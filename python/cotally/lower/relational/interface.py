@@ -21,6 +21,7 @@ from cotally.lower.relational.methods import (  # noqa: F401
     modes,
     pivoting,
     reductions,
+    resampling,
     reshaping,
     rolling,
     selection,
@@ -29,7 +30,7 @@ from cotally.lower.relational.methods import (  # noqa: F401
     structure,
     windows,
 )
-from cotally.lower.relational.methods.operators import apply
+from cotally.lower.relational.methods.each_group import apply
 from cotally.lower.relational.tables import registry
 from cotally.lower.relational.tables.frames import DataFrame, RowArray, Series, as_table
 

@@ -18,7 +18,7 @@ from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value
 from cotally.lower.relational.algorithms import firsts, medians, totals
-from cotally.lower.relational.cells import categories, checks, plain
+from cotally.lower.relational.cells import categories, checks, periods, plain
 from cotally.lower.relational.cells.columns import Column, pick
 from cotally.lower.relational.cells.ratios import on_demand
 from cotally.lower.relational.cells.rows import RowSet, groups_labelled
@@ -190,14 +190,14 @@ def _by_labels(
     found = {name: key for name, key in as_labels.items() if key is not None}
     if len(found) < len(keys):
         return None
-    has_integers = any(key.kind == "number" and not key.is_bool for key in keys.values())
+    has_integers = any(key.kind != "category" and not key.is_bool for key in keys.values())
     count = math.prod(len(key.labels) for key in found.values())
     if has_integers and not complete and count > _MOST_NUMBERED_GROUPS:
         return None
     groups = OneHot(rows, found, dropna)
     labels: Any = groups.rows.labels
     are_plain = [
-        name not in complete and (key.kind == "number" or plain.is_sorted_text(key))
+        name not in complete and (key.kind != "category" or plain.is_sorted_text(key))
         for name, key in keys.items()
     ]
     for at in np.flatnonzero(are_plain).tolist():
@@ -238,10 +238,12 @@ def listed(keys: Keys) -> list[Hashable]:
 
 
 def as_category(key: Column) -> Column | None:
-    """Booleans and integers with few values count as categories."""
+    """Booleans, integers and periods with few values count as categories."""
     if key.kind == "category":
         return key
     value = key.value
+    if isinstance(key, periods.PeriodColumn) and value.ints.interval.width < _MOST_NUMBERED_GROUPS:
+        return periods.as_category(key)
     low, high = (0, 1) if key.is_bool else (value.ints.interval.low, value.ints.interval.high)
     is_whole = value.denominator == 1 and not (value.infinities or value.ratio)
     if key.kind != "number" or not is_whole or high - low >= _MOST_WHOLE_NUMBERS:

@@ -14,7 +14,7 @@ from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.ints import Ints
 from cotally.lower.core.layout import Shape
 from cotally.lower.numbers.values import Value
-from cotally.lower.relational.cells import elementwise, plain
+from cotally.lower.relational.cells import elementwise, offsets, plain
 from cotally.lower.relational.cells.columns import Column, flags
 from cotally.lower.traced import dispatch, secret
 from cotally.lower.traced.lifting import Tabular, holds_secret, holds_table
@@ -144,6 +144,8 @@ def apply(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> An
     """Calls the NumPy function of this name on arguments that a `Secret` cannot take."""
     if holds_table(_mapped((*args, *kwargs.values()), unwrapped)):
         return current().handlers.on_tables(name, args, kwargs)
+    if not kwargs and (added := offsets.in_call(name, args)):
+        return wrapped(offsets.added(elementwise.as_column(unwrapped(added[0])), added[1], None))
     if call := cell_by_cell(name, args, kwargs):
         operands, function = call
         return wrapped(function(*map(unwrapped, operands)))

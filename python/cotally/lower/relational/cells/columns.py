@@ -14,13 +14,14 @@ from cotally.lower.core.layout import Array, Shape
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value
 
-Kind: TypeAlias = Literal["number", "category", "date", "days", "text", "key"]
+Kind: TypeAlias = Literal["number", "category", "date", "days", "period", "text", "key"]
 
 _NOUNS = {
     "number": "numbers",
     "category": "categories",
     "date": "dates",
     "days": "differences of dates",
+    "period": "periods",
     "text": "text",
     "key": "keys",
 }
@@ -114,10 +115,15 @@ class Column:
         return self.value
 
 
+class Nullable(Column):
+    """Numbers whose gaps are pandas' NA, so that a comparison with one is missing too."""
+
+
 _ADVICE = {
     "category": "; select other columns, or write .map({label: number, ...})",
     "date": "; select other columns, or subtract a date and take .dt.days",
     "days": "; select other columns, or take .dt.days or .dt.total_seconds()",
+    "period": "; select other columns, or write .astype(int)",
     "text": "; select other columns, or write .map({text: number, ...})",
     "key": ": a key can only be compared, grouped and joined on",
 }

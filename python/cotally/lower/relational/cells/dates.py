@@ -46,6 +46,22 @@ def part(days: Ints, name: str) -> Ints:
     return found if name == "days_in_month" else int_arithmetic.add(found, parts["day"])
 
 
+def months(days: Ints) -> Ints:
+    """Whole months since the start of 1970."""
+    parts = _calendar(days)
+    count = int_arithmetic.add(_line(parts["year"], 12, -1970 * 12 - 1), parts["month"])
+    ends = np.array([days.interval.low, days.interval.high], "M8[D]").astype("M8[M]")
+    return count.narrow(Interval(*ends.astype(np.int64).tolist()))
+
+
+def iso(days: Ints) -> dict[str, Ints]:
+    """A week runs from Monday, and belongs to the year of its Thursday."""
+    weekday = part(days, "dayofweek")
+    thursday = int_arithmetic.add(int_arithmetic.subtract(days, weekday), _THURSDAY)
+    week = _divided(int_arithmetic.add(part(thursday, "dayofyear"), 6), 7)[0]
+    return {"year": part(thursday, "year"), "week": week, "day": int_arithmetic.add(weekday, 1)}
+
+
 def _is_multiple(x: Ints, of: int) -> Ints:
     return compare.is_zero(_divided(x, of)[1])
 

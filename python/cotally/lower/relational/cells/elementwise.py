@@ -13,8 +13,8 @@ from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints, concatenate, constant
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value, promote
-from cotally.lower.relational.cells import categories, clocks, hashes, plain, texts, times
-from cotally.lower.relational.cells.columns import Column, flags
+from cotally.lower.relational.cells import categories, clocks, hashes, periods, plain, texts, times
+from cotally.lower.relational.cells.columns import Column, Nullable, flags
 from cotally.lower.traced import dispatch
 from cotally.lower.traced.lifting import Symbol, holds_secret, lift
 
@@ -39,7 +39,7 @@ def compute(name: str, *operands: object) -> Column:
     columns = [as_column(x) for x in operands]
     if all(column.kind == "number" for column in columns):
         return _on_numbers(name, columns)
-    if (found := times.compute(name, columns)) is None:
+    if (found := periods.compute(name, columns) or times.compute(name, columns)) is None:
         raise refuse(f"{name} is not supported on {' and '.join(x.noun for x in columns)}")
     return found
 
@@ -70,6 +70,7 @@ def alike(operands: Sequence[object], to_compare: bool = False) -> list[Column]:
     if first.kind in clocks.KINDS:
         return clocks.aligned(columns, to_compare)
     if first.kind != "category":
+        periods.require_alike(columns)
         return columns
     if all(column.is_text for column in columns):
         labels = plain.in_order([label for column in columns for label in column.labels])
@@ -148,6 +149,8 @@ def among(column: Column, values: Iterable[object]) -> Ints:
         return missing.either(found, texts.among(column, items))
     if isinstance(column, clocks.TimeColumn) and any(isinstance(item, str) for item in items):
         raise refuse("pandas finds no time equal to text here; write pd.Timestamp(text)")
+    if column.kind == "period" and any(isinstance(item, str) for item in items):
+        raise refuse("write periods here as pd.Period(text), not as text")
     return missing.either(found, call("isin", *(x.value for x in alike([column, items]))).ints)
 
 
@@ -170,7 +173,9 @@ def _on_numbers(name: str, operands: Sequence[object]) -> Column:
     if name in ("floor_divide", "remainder") and _may_be_zero(values[1]):
         # NumPy's integers would give 0, where pandas divides as floats do.
         values[0] = call("astype", values[0], float)
-    return Column(call(name, *values))
+    gaps = [x.value.missing for x in operands if isinstance(x, Nullable) and x.value.missing]
+    found = call(name, *values)
+    return Nullable(missing.marked(found, *gaps)) if gaps else Column(found)
 
 
 def _may_be_zero(x: Any) -> bool:

@@ -14,7 +14,7 @@ from cotally.lower.core.ints import public
 from cotally.lower.core.layout import Array
 from cotally.lower.numbers import constants
 from cotally.lower.numbers.values import Value
-from cotally.lower.relational.cells import categories, texts, times
+from cotally.lower.relational.cells import categories, periods, texts, times
 from cotally.lower.relational.cells.columns import Column, Kind
 from cotally.types import Key
 
@@ -60,7 +60,7 @@ def column_of(x: object, like: Column | None = None) -> Column:
     if wanted == "text":
         return texts.of_plain(items, gaps)
     kind: Kind
-    if wanted in ("date", "days") and kinds <= {wanted, "category"}:
+    if wanted in ("date", "days", "period") and kinds <= {wanted, "category"}:
         kind = wanted
     elif wanted == "category" or len(kinds) > 1:
         kind = "category"
@@ -71,6 +71,8 @@ def column_of(x: object, like: Column | None = None) -> Column:
         places = {label: at for at, label in enumerate(labels)}
         positions = [-1 if is_missing(item) else places[item] for item in items]
         return replace(categories.listed(np.reshape(positions, array.shape), labels), is_text=True)
+    if kind == "period":
+        return periods.of_plain(items, gaps, like)
     if kind != "number":
         return times.of_plain(items, gaps, kind, like)
     numbers = np.array([item for item in items if not is_missing(item)], object)
@@ -132,6 +134,8 @@ def _kind_of(x: object) -> Kind:
     pandas = sys.modules.get("pandas")
     if isinstance(x, _SPANS) or (pandas and isinstance(x, pandas.offsets.Tick)):
         return "days"
+    if pandas and isinstance(x, pandas.Period):
+        return "period"
     if pandas and isinstance(x, pandas.offsets.BaseOffset):
-        raise refuse(f"{x} follows the calendar, which is not supported; use a pd.Timedelta")
+        raise refuse(f"{x} follows the calendar, so it can only be added to times, with + or -")
     return "category" if isinstance(x, str) or type(x).__name__ == "Interval" else "number"

@@ -14,9 +14,9 @@ from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value
-from cotally.lower.relational.cells import clocks, dates, zones
+from cotally.lower.relational.cells import clocks, dates, periods, zones
 from cotally.lower.relational.cells.clocks import NAIVE, TimeColumn
-from cotally.lower.relational.cells.columns import Column, counted, flags
+from cotally.lower.relational.cells.columns import Column, Nullable, counted, flags
 from cotally.lower.relational.cells.times import require_dtypes
 from cotally.lower.relational.cells.zones import Times
 from cotally.types.instants import DAY, NANOSECONDS, portable
@@ -59,9 +59,14 @@ ATTRIBUTES = {
         *("hour", "minute", "second", "microsecond", "nanosecond", "date", "tz"),
     ),
     "days": ("days", "seconds", "microseconds", "nanoseconds"),
+    "period": periods.ATTRIBUTES,
 }
 METHODS = {
-    "date": (*_ROUNDINGS, "normalize", "tz_convert", "tz_localize", "day_name", "month_name"),
+    "date": (
+        *(*_ROUNDINGS, "normalize", "tz_convert", "tz_localize", "day_name", "month_name"),
+        *("to_period", "isocalendar"),
+    ),
+    "period": periods.METHODS,
     "days": (*_ROUNDINGS, "total_seconds"),
 }
 
@@ -72,6 +77,10 @@ def names_for(column: Column) -> tuple[str, ...]:
 
 def member(column: Column, name: str, present: Ints | None, wrap: Callable[[Column], Any]) -> Any:
     """An attribute or a method, whose result `wrap` hands to the program."""
+    if isinstance(column, periods.PeriodColumn):
+        return periods.member(column, name, wrap)
+    if name == "isocalendar":
+        raise refuse("isocalendar needs a column of dates or times; take .dt.isocalendar() first")
     if name == "tz":
         require_dtypes([column])
         return clocks.clock_of(column).zone
@@ -79,6 +88,11 @@ def member(column: Column, name: str, present: Ints | None, wrap: Callable[[Colu
         return wrap(_attribute(column, name))
     method = getattr(_Methods(column, counted(column, present)), name)
     return lambda *args, **kwargs: wrap(method(*args, **kwargs))
+
+
+def iso_calendar(column: Column) -> dict[str, Column]:
+    parts = dates.iso(_count(zones.on_the_wall(column), DAY))
+    return {name: Nullable(Value(x, "int", 1, column.value.missing)) for name, x in parts.items()}
 
 
 def _attribute(column: Column, name: str) -> Column:
@@ -159,6 +173,9 @@ class _Methods:
             raise refuse("these times have a zone already; write .dt.tz_convert(zone)")
         clocks.met([self._clock, NAIVE])
         return self._from_wall(wall, clocks.zoned(_zone(tz)), ambiguous, nonexistent)
+
+    def to_period(self, freq: Any) -> Column:
+        return periods.of_times(self._column, freq)
 
     def day_name(self) -> Column:
         return self._named("dayofweek", _WEEKDAYS, 0)

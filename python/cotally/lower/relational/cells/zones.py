@@ -49,7 +49,7 @@ def on_the_wall(column: Column) -> Times:
         return times
     first, changes = _changes(zone, times)
     offsets = [first, *(change.after for change in changes)]
-    part = _part(times, [change.at for change in changes])
+    part = reached(times, [change.at for change in changes])
     ticks, tick = times.refined(*offsets)
     return Times(int_arithmetic.add(ticks, _entry([x // tick for x in offsets], part)), tick)
 
@@ -72,15 +72,15 @@ def in_utc(
     causes: list[_Change | None] = [None]
     for change in changes:
         begin, end = sorted(change.at + offset for offset in change[1:])
-        reached = Interval(-(-begin // wall.tick), -(-end // wall.tick) - 1) & wall.ticks.interval
-        if reached.low <= reached.high:
+        shown = Interval(-(-begin // wall.tick), -(-end // wall.tick) - 1) & wall.ticks.interval
+        if shown.low <= shown.high:
             starts.append(begin)
             offsets.append(change.before if ambiguous is True else change.after)
             causes.append(change)
         starts.append(end)
         offsets.append(change.after)
         causes.append(None)
-    part = _part(wall, starts)
+    part = reached(wall, starts)
     lost = [x if x and x.after > x.before else None for x in causes]
     is_lost = _entry([x is not None for x in lost], part)
     is_doubled = _entry([x is not None and x.after < x.before for x in causes], part)
@@ -138,7 +138,7 @@ def _changes_between(zone: datetime.tzinfo, first: int, last: int) -> tuple[int,
     return int(daily[0]) * _SECOND, [_Change(*row) for row in found.tolist()]
 
 
-def _part(times: Times, starts: Sequence[int]) -> Ints:
+def reached(times: Times, starts: Sequence[int]) -> Ints:
     """For each time, how many of the rising `starts` it has reached.
 
     With many, the time's top bits pick from a table the few that are near it.
@@ -148,7 +148,7 @@ def _part(times: Times, starts: Sequence[int]) -> Ints:
     steps, passed = [x for x in every if 0 < x <= high - low], sum(x <= 0 for x in every)
     x = int_arithmetic.subtract(times.ticks, low)
     if len(steps) <= _FEW_STEPS:
-        reached, near = constant(passed, x.shape), list(map(constant, steps))
+        count, near = constant(passed, x.shape), list(map(constant, steps))
     else:
         bits = ((high - low) // len(steps)).bit_length() - 1
         block, x = compare.cut(x, max(bits, 0))
@@ -158,10 +158,10 @@ def _part(times: Times, starts: Sequence[int]) -> Ints:
         within = np.minimum(firsts[:-1, None] + np.arange(np.diff(firsts).max()), len(steps))
         table = np.minimum(ends[within] - begins[:-1, None], size)
         rows = lookups.lookup(public(np.column_stack([firsts[:-1] + passed, table])), block)
-        reached, *near = (rows.along(len(x.shape), at) for at in range(rows.shape[-1]))
+        count, *near = (rows.along(len(x.shape), at) for at in range(rows.shape[-1]))
     for step in near:
-        reached = int_arithmetic.add(reached, compare.flip(compare.less(x, step)))
-    return reached.narrow(Interval(passed, passed + len(steps)))
+        count = int_arithmetic.add(count, compare.flip(compare.less(x, step)))
+    return count.narrow(Interval(passed, passed + len(steps)))
 
 
 def _entry(table: Sequence[int], part: Ints) -> Ints:

@@ -15,7 +15,7 @@ from cotally.lower.relational.cells import arrays, clocks, elementwise, plain, t
 from cotally.lower.relational.cells.columns import Column, flags, whole
 from cotally.lower.relational.methods import labels
 from cotally.lower.relational.tables import registry
-from cotally.lower.relational.tables.frames import Series, as_series
+from cotally.lower.relational.tables.frames import DataFrame, Series, as_series
 from cotally.lower.relational.tables.registry import attribute, function
 from cotally.lower.traced.lifting import Traced, holds_secret
 from cotally.study.forms import Form
@@ -28,7 +28,7 @@ TEXT_METHODS = (
 CATEGORY_PARTS = ("categories", "ordered", "codes")
 
 
-class _Accessor(Traced):
+class Accessor(Traced):
     def __init__(
         self, series: Series, title: str, names: Sequence[str], member: Callable[[str], Any]
     ) -> None:
@@ -44,24 +44,26 @@ class _Accessor(Traced):
 
 
 @attribute(Series)
-def dt(series: Series) -> _Accessor:
+def dt(series: Series) -> Accessor:
     column = series._column
-    if column.kind not in clocks.KINDS:
+    if column.kind not in (*clocks.KINDS, "period"):
         raise refuse(f".dt needs dates, times or their differences, not {column.noun}")
     if column.is_object:
         raise refuse("Python's dates have no .dt; write .dt.normalize() in place of .dt.date")
 
     def member(name: str) -> Any:
+        if name == "isocalendar":
+            return lambda: DataFrame(series._rows, time_parts.iso_calendar(column))
         return time_parts.member(column, name, series._rows.present, series._having)
 
-    return _Accessor(series, ".dt", time_parts.names_for(column), member)
+    return Accessor(series, ".dt", time_parts.names_for(column), member)
 
 
 @attribute(Series, names="str")
-def text(series: Series) -> _Accessor:
+def text(series: Series) -> Accessor:
     if isinstance(series._column, texts.TextColumn):
         starts = functools.partial(_starts_with, series, series._column)
-        return _Accessor(series, "for an mpc.Text, .str", ["startswith"], lambda _: starts)
+        return Accessor(series, "for an mpc.Text, .str", ["startswith"], lambda _: starts)
     column = plain.as_text(_category(series, ".str"))
 
     def call(name: str, /, *args: Any, **kwargs: Any) -> Series:
@@ -70,7 +72,7 @@ def text(series: Series) -> _Accessor:
         cells = pd.Series([*column.labels, np.nan])
         return series._having(labels.recoded(column, getattr(cells.str, name)(*args, **kwargs)))
 
-    return _Accessor(series, ".str", TEXT_METHODS, lambda name: functools.partial(call, name))
+    return Accessor(series, ".str", TEXT_METHODS, lambda name: functools.partial(call, name))
 
 
 def _starts_with(series: Series, column: texts.TextColumn, pat: str | tuple[str, ...]) -> Series:
@@ -81,11 +83,11 @@ def _starts_with(series: Series, column: texts.TextColumn, pat: str | tuple[str,
 
 
 @attribute(Series)
-def cat(series: Series) -> _Accessor:
+def cat(series: Series) -> Accessor:
     column = _category(series, ".cat")
     codes = whole(missing.filled(column.value, -1).ints)
     parts = pd.Index(column.labels), column.ordered, Series(series._rows, {None: codes})
-    return _Accessor(
+    return Accessor(
         series, ".cat", CATEGORY_PARTS, dict(zip(CATEGORY_PARTS, parts, strict=True)).get
     )
 

@@ -14,7 +14,7 @@ from cotally.lower.relational.algorithms.grouping import Groups
 from cotally.lower.relational.cells import arrays, checks, elementwise
 from cotally.lower.relational.cells.arrays import refused
 from cotally.lower.relational.cells.columns import Column, whole
-from cotally.lower.relational.methods import reductions, reshaping
+from cotally.lower.relational.methods import groupers, reductions, reshaping
 from cotally.lower.relational.tables import alignment
 from cotally.lower.relational.tables.frames import DataFrame, Imitation, Series, Table, by_name
 from cotally.lower.relational.tables.registry import method, named, only
@@ -114,7 +114,7 @@ def groupby(
         raise TypeError("groupby needs either by= or level=")
     given = level if by is None else by
     keys: dict[Hashable, Column] = {}
-    used = set()
+    used, timed = set(), {}
     for each in given if isinstance(given, list) else [given]:
         name, key = _key(table, each) if level is None else reshaping.level_of(table._rows, each)
         if name in keys:
@@ -122,9 +122,13 @@ def groupby(
         keys[name] = key
         if table._columns.get(name) is key:
             used.add(name)
-    groups = grouping.groups_of(
-        table._rows, keys, () if observed else grouping.listed(keys), dropna
-    )
+        if isinstance(each, pd.Grouper):
+            timed[name] = each
+    complete = () if observed else grouping.listed(keys)
+    if timed:
+        table, keys, groups = groupers.grouped(table, keys, timed, dropna and not complete)
+    else:
+        groups = grouping.groups_of(table._rows, keys, complete, dropna)
     if not sort:
         if all(key.kind != "key" for key in keys.values()):
             raise refuse("sort=False is supported in groupby on secret tables only with a Key")
@@ -138,7 +142,9 @@ def groupby(
 
 
 def _key(table: Table, by: Any) -> tuple[Hashable, Column]:
-    if callable(by) or isinstance(by, Mapping | pd.Grouper):
+    if isinstance(by, pd.Grouper):
+        return groupers.times_of(table, by)
+    if callable(by) or isinstance(by, Mapping):
         raise refuse("groupby takes names of columns, Series and arrays; write series.map(...)")
     if isinstance(by, str | int | tuple):
         if isinstance(table, DataFrame) and by in table._columns:
@@ -214,14 +220,14 @@ def _titled(functions: Any) -> list[tuple[Hashable, Any]]:
     ]
 
 
-def _one_column(grouped: GroupBy, name: Hashable) -> GroupBy:
+def one_column(grouped: GroupBy, name: Hashable) -> GroupBy:
     table = grouped._table if grouped._is_selection else grouped._current()
     series = Series(table._rows, {name: table._column_named(name)})
     return SeriesGroupBy(series, series, grouped._keys, grouped._groups, True, *grouped._options)
 
 
 def _aggregated(grouped: GroupBy, name: Hashable, function: Any) -> Column:
-    single = _one_column(grouped, name)
+    single = one_column(grouped, name)
     if isinstance(function, str):
         result = named(single, function)()
         if not isinstance(result, Series) or result._rows is not grouped._groups.rows:
@@ -243,7 +249,7 @@ def transform(grouped: GroupBy, func: Any, kwargs: Any = None) -> Table:
     table, groups = grouped._taken, grouped._groups
 
     def transformed(name: Hashable) -> Column:
-        single = _one_column(grouped, name)
+        single = one_column(grouped, name)
         if isinstance(func, str):
             column = (
                 _aggregated(single, name, func) if not kwargs else agg(single, func, kwargs)._column

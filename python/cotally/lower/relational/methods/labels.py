@@ -22,6 +22,7 @@ from cotally.lower.relational.cells import (
     clocks,
     elementwise,
     hashes,
+    periods,
     plain,
     time_parts,
     times,
@@ -174,7 +175,7 @@ def _replaced(column: Column, pairs: list[tuple[Any, Any]]) -> Column:
         elif (
             plain.is_missing(old)
             or kind == column.kind
-            or column.kind in ("key", "category", "text")
+            or column.kind in ("key", "category", "text", "period")
         ):
             matches = elementwise.among(column, [old])
             result = result if matches.constant == 0 else elementwise.choose(matches, x, result)
@@ -226,6 +227,10 @@ def converted(column: Column, dtype: Any) -> Column:
         return dataclasses.replace(
             categories.relabelled(column, labels, ordered), is_categorical=True
         )
+    if isinstance(column, periods.PeriodColumn) and dtype in (str, "str"):
+        column = periods.as_category(column)
+    elif column.kind == "period" and target == np.int64:
+        column = Column(column.value)
     if column.kind == "category" and (dtype in (str, "str", "string", object, "object")):
         text = plain.as_text(column)
         return text if target.name == "object" else _tabulated(text, lambda x: x.map(str, "ignore"))

@@ -9,7 +9,7 @@ import numpy as np
 from cotally.lower.arrays import special
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import refuse
-from cotally.lower.relational.cells import arrays, elementwise, plain
+from cotally.lower.relational.cells import arrays, elementwise, offsets, plain
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.matrices import axes, functions, members, tables  # noqa: F401
 from cotally.lower.relational.methods import searching
@@ -39,6 +39,9 @@ def apply(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     name = _ALIASES.get(name, name)
     if name in searching.FUNCTIONS and not any(map(_is_matrix, args)):
         return searching.call(name, args, kwargs)
+    if not kwargs and (added := offsets.in_call(name, args)) and isinstance(added[0], Table):
+        table, offset = added
+        return table._each(lambda column: offsets.added(column, offset, table._rows.present))
     has_table = any(map(alignment.is_table, args))
     if name == "matmul" and any(map(tables.is_labelled, args)) and len(args) == 2 and not kwargs:
         return tables.product(*args)

@@ -41,7 +41,14 @@ class Rolling(Imitation):
     _timeline: Timeline
     _windows: Windows
     _fewest: int
-    _is_labelled_by_time: bool = False
+    _source: Table | None  # Where pandas would see a later write, which is refused.
+    _is_selection: bool = False
+    _wrap: Callable[[Table], Any] = lambda result: result
+
+    @property
+    def _is_labelled_by_time(self) -> bool:
+        """By group, pandas makes `on` the index if columns are picked after `rolling`."""
+        return bool(self._on) and self._is_selection and self._grouped is not None
 
     def _form(self) -> Form:
         return replace(self._table._form(), kind="windows")
@@ -51,13 +58,13 @@ class Rolling(Imitation):
         if not isinstance(table, Table) or table._rows is not self._table._rows:
             raise refuse("only columns can be picked from a rolling window")
         if not self._on:
-            return replace(self, _table=table)
+            return replace(self, _table=table, _is_selection=True)
         name, times = self._on
         if isinstance(table, DataFrame):
             others = {k: x for k, x in table._columns.items() if k != name}
             is_grouped = self._grouped is not None
             table = table._with(others if is_grouped else table._columns | {name: times})
-        return replace(self, _table=table, _is_labelled_by_time=self._grouped is not None)
+        return replace(self, _table=table, _is_selection=True)
 
     def _is_column(self, name: str) -> bool:
         return self._table._is_column(name) and not hasattr(self._pandas, name)
@@ -82,6 +89,7 @@ def rolling(
     rows = table._rows
     rows.require_order("rolling", keys)
     times = None if on is None else (on, table._column_named(on))
+    source = x if isinstance(x, Table) else x._whole if isinstance(table, Series) else None
     timeline = Timeline(rows, keys.values())
     present = timeline.sorted(rows.bits)
     has_start, has_end = closed in ("left", "both"), closed in (None, "right", "both")
@@ -94,9 +102,8 @@ def rolling(
             raise ValueError("the window must have at least one row, and at least min_periods")
         last = (count - 1) // 2 if center else 0
         by_rows = ByRows(timeline, present, last + 1 - count - has_start, last - (not has_end))
-        return Rolling(
-            table, grouped, times, timeline, by_rows, count if fewest is None else fewest
-        )
+        fewest = count if fewest is None else fewest
+        return Rolling(table, grouped, times, timeline, by_rows, fewest, source)
 
     only("rolling over a span of time", "center", center, False)
     column, span = times[1] if times else _index_of(table), _length(window)
@@ -110,7 +117,9 @@ def rolling(
     ticks = in_time_order(timeline, rows, column, keys.values(), "the times of rolling")
     ticks = int_arithmetic.multiply(ticks, clocks.tick_of(column) // tick)
     by_span = BySpan(timeline, present, ticks, span // tick, has_start, has_end)
-    return Rolling(table, grouped, times, timeline, by_span, 1 if fewest is None else fewest)
+    return Rolling(
+        table, grouped, times, timeline, by_span, 1 if fewest is None else fewest, source
+    )
 
 
 def _index_of(table: Table) -> Column:
@@ -127,9 +136,13 @@ def _length(window: Any) -> int:
     return offset.n * DAY if isinstance(offset, pd.offsets.Day) else offset.nanos
 
 
-def _rolled(rolled: Rolling, name: str, **keywords: Any) -> Table:
-    """The statistic for each sorted row."""
-    windows, timeline = rolled._windows, rolled._timeline
+def _rolled(rolled: Rolling, name: str, **keywords: Any) -> Any:
+    windows, timeline, source = rolled._windows, rolled._timeline, rolled._source
+    if source is not None:
+        now, taken = source._columns, rolled._table._columns
+        has_grown = not rolled._is_selection and now.keys() - taken.keys()
+        if has_grown or any(now.get(key) is not column for key, column in taken.items()):
+            raise refuse("this table has been written to since its rolling; call that again")
 
     def found(column: Column) -> Column:
         if name == "count":
@@ -153,7 +166,7 @@ def _rolled(rolled: Rolling, name: str, **keywords: Any) -> Table:
     if rolled._grouped is not None:
         return _by_group(rolled, rolled._grouped, results)
     back = {key: x.moved(timeline.unsorted) for key, x in results.items()}
-    return table._with(table._columns | back)
+    return rolled._wrap(table._with(table._columns | back))
 
 
 def _by_group(rolled: Rolling, grouped: GroupBy, results: Mapping[Hashable, Column]) -> Table:
@@ -184,12 +197,12 @@ def _by_group(rolled: Rolling, grouped: GroupBy, results: Mapping[Hashable, Colu
     return table._with(cells, replace(rows, index=index, nesting=nesting))
 
 
-def _plain(name: str) -> Callable[[Rolling], Table]:
+def _plain(name: str) -> Callable[[Rolling], Any]:
     return lambda rolled: _rolled(rolled, name)
 
 
-def _with_ddof(name: str) -> Callable[..., Table]:
-    def handler(rolled: Rolling, ddof: int = 1) -> Table:
+def _with_ddof(name: str) -> Callable[..., Any]:
+    def handler(rolled: Rolling, ddof: int = 1) -> Any:
         return _rolled(rolled, name, ddof=ddof)
 
     return handler
@@ -202,5 +215,5 @@ for _name in ("var", "std"):
 
 
 @method(Rolling)
-def quantile(rolled: Rolling, q: float) -> Table:
+def quantile(rolled: Rolling, q: float) -> Any:
     return _rolled(rolled, "quantile", q=q)

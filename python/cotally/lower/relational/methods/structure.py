@@ -11,7 +11,7 @@ from cotally.lower.arrays import creation
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import public
-from cotally.lower.relational.cells import arrays, clocks, times
+from cotally.lower.relational.cells import arrays, clocks, periods, times
 from cotally.lower.relational.cells.columns import Column, whole
 from cotally.lower.relational.cells.rows import Keyed, Labelled
 from cotally.lower.relational.methods import assignment, reshaping, selection
@@ -88,6 +88,8 @@ def _dtype(column: Column) -> Any:
         return np.dtype(float if column.value.missing else creation.dtype_of(column.value))
     if column.kind == "category":
         return pd.CategoricalDtype(pd.Index(column.labels), column.ordered)
+    if isinstance(column, periods.PeriodColumn):
+        return pd.PeriodDtype(column.freq)
     if column.kind == "text":
         return pd.api.types.pandas_dtype("str")
     return np.dtype(object) if column.kind == "key" else times.dtype_of(column)

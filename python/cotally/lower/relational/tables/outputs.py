@@ -20,7 +20,7 @@ from cotally.lower.core.layout import Array
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value
 from cotally.lower.permutation import ordering
-from cotally.lower.relational.cells import arrays, clocks, texts, times
+from cotally.lower.relational.cells import arrays, clocks, periods, texts, times
 from cotally.lower.relational.cells.columns import Column, whole
 from cotally.lower.relational.cells.rows import Keyed, Labelled
 from cotally.lower.traced.compiled import Decoder, Reveal, quotients, reveal_of
@@ -85,6 +85,8 @@ def _array(given: Column) -> Decoder:
             cells = np.array([*column.labels, np.nan], object)[cells]
         elif column.kind in clocks.KINDS:
             cells = times.without_table(column, cells)
+        elif column.kind == "period":
+            cells = np.asarray(cells, object)
         return cells.reshape(column.shape)[()]
 
     reveal = replace(_reveal(column), shape=column.shape)
@@ -188,6 +190,8 @@ def _cells(column: Column, opened: Sequence[Array]) -> Any:
     gaps = np.asarray(integers == missing.code(value), bool)
     if column.kind == "category":
         return np.where(gaps, -1, integers)
+    if isinstance(column, periods.PeriodColumn):
+        return periods.cells(column, integers, gaps)
     if column.kind != "number":
         return times.cells(column, integers, gaps, clock)
     if value.kind == "real" or (gaps.any() and value.kind == "int"):
@@ -201,7 +205,7 @@ def _form(kind: str, shape: tuple[int, ...]) -> Reveal:
 
 
 def _reveal(column: Column) -> Reveal:
-    if column.kind in ("category", "text"):
+    if column.kind in ("category", "text", "period"):
         return _form(column.kind, ())
     reveal = replace(reveal_of(column.value), shape=())
     if isinstance(column, clocks.TimeColumn) and not column.is_object:
@@ -215,6 +219,7 @@ def _meaning(column: Column) -> object:
     value = column.value
     numbers = [value.kind, hex(value.denominator), hex(missing.code(value))]
     numbers += [str(times.dtype_of(column))] if isinstance(column, clocks.TimeColumn) else []
+    numbers += [column.freq] if isinstance(column, periods.PeriodColumn) else []
     numbers += map(
         str, (value.infinities.below, value.infinities.above) if value.infinities else ()
     )

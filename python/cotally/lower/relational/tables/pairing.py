@@ -148,7 +148,7 @@ def paired(left: Operand, right: Operand) -> Pairs:
 def _outer_order(key: Column) -> Ints:
     """pandas puts missing numbers and text last, and other missing keys first."""
     is_last = (
-        plain.is_sorted_text(key) if key.kind == "category" else key.kind not in ("date", "days")
+        plain.is_sorted_text(key) if key.kind == "category" else key.kind in ("number", "text")
     )
     value = texts.ranked(key).value
     x = sorting.exact_key(value)
