@@ -65,6 +65,10 @@ impl RoughCosts {
         self.0.permute(rows, columns)
     }
 
+    fn select(&self, rows: usize, key_bits: usize, ranks: usize) -> f64 {
+        self.0.select(rows, key_bits, ranks)
+    }
+
     fn sort(&self, rows: usize, columns: usize, key_bits: usize) -> f64 {
         self.0.sort(rows, columns, key_bits)
     }

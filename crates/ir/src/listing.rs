@@ -154,6 +154,15 @@ pub enum Op {
         rows: usize,
         columns: usize,
     },
+    /// For each of the ranks `a`, the key that a sort would put there, and if `next` the one after.
+    Select {
+        key: usize,
+        a: usize,
+        batch: usize,
+        rows: usize,
+        bits: usize,
+        next: bool,
+    },
     Lookup {
         a: usize,
         table: Blob,
@@ -299,6 +308,7 @@ impl Op {
             | Self::Cipher { key: a, a: b, .. }
             | Self::Permute { key: a, a: b, .. }
             | Self::Sort { key: a, a: b, .. }
+            | Self::Select { key: a, a: b, .. }
             | Self::Unless { flag: a, a: b, .. }
             | Self::Require { flag: a, a: b, .. } => vec![a, b],
             Self::View { a, .. }

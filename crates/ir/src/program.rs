@@ -199,6 +199,11 @@ impl Program {
                 let fits = lens == [product(&[batch, rows]), product(&[batch, columns, rows])];
                 secret(lens[1], fits && all_secret)
             }
+            Op::Select { batch, rows, bits, next, .. } => {
+                let fits = lens[0] == product(&[batch, rows]) && lens[1].is_multiple_of(batch);
+                let has_work = !lens.contains(&0) && (1..self.field_bits).contains(&bits);
+                secret(product(&[lens[1], 1 + usize::from(next)]), fits && has_work && all_secret)
+            }
             Op::Lookup { table, entries, columns, .. } => {
                 let size = self.integers(table)?.len();
                 secret(

@@ -11,6 +11,8 @@ use crate::security::allow_boolean;
 pub(crate) const A_COMPARED_BIT: f64 = 2.5;
 /// So many AND gates take as long as a triple.
 const GATES_A_TRIPLE: f64 = 14.0;
+/// It takes five AND gates. They count for more here, as a sort's shuffle is cheaper than its price.
+const SELECTING_A_BIT: f64 = 7.5;
 
 /// On average, rounded up.
 pub fn sort_comparisons(batch: usize, rows: usize) -> usize {
@@ -35,6 +37,12 @@ impl RoughCosts {
     /// Of a `permute` of one table.
     pub fn permute(&self, rows: usize, columns: usize) -> f64 {
         (self.parties * index_bits(rows)) as f64 * rows as f64 * (columns + 1) as f64
+    }
+
+    /// Of a `select` among one batch of keys, for so many ranks and the keys that follow them.
+    pub fn select(&self, rows: usize, key_bits: usize, ranks: usize) -> f64 {
+        let gates = ranks as f64 * (SELECTING_A_BIT * key_bits as f64 + 4.0);
+        rows as f64 * (self.comparison(key_bits) + gates / GATES_A_TRIPLE)
     }
 
     /// Of a `sort` of one table, by a key of so many bits.

@@ -25,7 +25,7 @@ from cotally.lower.core.primes import OtherPrime
 from cotally.lower.interpreter import Interpreter
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Kind, Value, promote
-from cotally.lower.permutation import deferred
+from cotally.lower.permutation import deferred, partial_sorts, ranks
 from cotally.lower.traced.compiled import Compiled, Decoder, NamedDecoder, Reveal, reveal_of
 from cotally.lower.traced.lifting import Argument, Private, lift
 from cotally.lower.traced.secret import Secret
@@ -123,7 +123,9 @@ def _trace(
         opened = [output.node for output in outputs if output.node]
         whole = [node for node in graph.inputs if node not in graph.encoders]
         roots = [*whole, *graph.failures, *opened]
+        partial_sorts.resolve(graph, roots)
         deferred.resolve(graph, roots)
+        ranks.resolve(graph, roots)
         for name, decoder in decoders.items():
             if decoder.reveal.kind == "sealed":
                 unproven.check_sealed(graph, inputs, name, decoder.parts[0].ints.node())
@@ -163,7 +165,7 @@ def _trace(
     return Compiled(
         code=_engine.Code(json.dumps(text), listing.blobs),
         field_bits=field_bits,
-        needs_bits=wrap_from is not None,
+        needs_bits=wrap_from is not None or any(node.op == "select" for node in nodes),
         room=room,
         hashed_keys=hashed_keys,
         has_stored_tags=any(node.attributes.get("method") == "tinytable" for node in nodes),

@@ -40,7 +40,7 @@ fn operands(nodes: &[Node], selects: &Selects, number: usize) -> Vec<usize> {
 }
 
 pub fn is_nonlinear(op: &Op) -> bool {
-    claimed_bits(op).is_some() || matches!(op, Op::Sort { .. })
+    claimed_bits(op).is_some() || matches!(op, Op::Sort { .. } | Op::Select { .. })
 }
 
 /// What the compiler promises of every secret operand.

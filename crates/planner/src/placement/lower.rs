@@ -155,6 +155,7 @@ impl Lowering<'_> {
                 let sort = BitOp::Sort(self.bit_sort(&op).into());
                 self.emit(sort, len, 0, false)
             }
+            Op::Select { .. } => self.selection(&op),
             _ => self.emit(op, len, 0, false),
         }
     }

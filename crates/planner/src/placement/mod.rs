@@ -12,6 +12,7 @@ mod graph;
 mod lower;
 mod placed_op;
 mod reuse;
+mod selection;
 mod sums;
 mod tasks;
 mod unmasking;

@@ -93,6 +93,7 @@ pub fn masked_bits(op: &Op) -> Option<(usize, usize)> {
         Op::Sort { bits, rows, .. } => {
             Some([bits.saturating_add(sort::index_bits(rows)); 2].into())
         }
+        Op::Select { bits, rows, .. } => Some([bits.max(sort::index_bits(rows)); 2].into()),
         Op::Lookup { entries, .. } => Some([lookup::index_bits(entries); 2].into()),
         _ => None,
     }

@@ -109,6 +109,16 @@ impl Lowering<'_> {
         }
     }
 
+    /// All the bits of an array of the field that has no sign. They are not garbled.
+    pub fn unmask_as_shares(&mut self, a: usize, bits: usize) -> usize {
+        let (len, netlist) = (self.instructions[a].len, &mut Netlist::default());
+        let masked = Masked { a, bits, low: bits, wraps: self.code.wraps(bits) };
+        let wires = self.unmasked((netlist, self.adder(len)), MASK, masked, bits);
+        let (circuit, inputs) = netlist.compile(&wires);
+        let op = BitOp::Gates { circuit: circuit.into(), inputs, masked: Some(masked) };
+        self.emit(op, len, bits, false)
+    }
+
     pub fn unmask_node(
         &mut self,
         number: usize,

@@ -13,11 +13,11 @@ from cotally.lower.arrays import arithmetic, logic, reductions, shapes, sorting
 from cotally.lower.arrays.reductions import Axes
 from cotally.lower.core import compare, int_arithmetic, lookups
 from cotally.lower.core.intervals import Interval
-from cotally.lower.core.ints import Ints, concatenate, constant, public
+from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.layout import Array, Shape
 from cotally.lower.numbers import constants, infinite, missing, mixing
 from cotally.lower.numbers.values import Value, number, promote, require_ordered
-from cotally.lower.permutation import gathering, ordering
+from cotally.lower.permutation import gathering, ranks
 
 # Hyndman and Fan's alpha and beta.
 _CONTINUOUS = {
@@ -58,23 +58,25 @@ def quantile_of_present(x: Value, present: Ints, q: Any, method: str = "linear")
 
     if x.infinities or x.ratio:
         return _of_any_values(x, present, levels, method, shape)
-    key = int_arithmetic.select(present, x.ints, constant(x.ints.interval.high))
-    ordered = ordering.sort_by([key], [key])[0].reshape((batch, rows, 1))
     count = int_arithmetic.total(present, len(outer)).reshape((batch,))
     place, share, denominator = places_for(count, levels, method)
-    following = concatenate(
-        [ordered.along(1, range(1, rows)), ordered.along(1, range(rows)[-1:])], 1
-    )
-    result = int_arithmetic.multiply(gathering.gather(ordered, place).along(2, 0), denominator)
+    lower, upper = ranks.neighbours(_absent_last(x, present), place)
+    result = int_arithmetic.multiply(lower, denominator)
     if share.constant != 0:
-        steps = int_arithmetic.subtract(following, ordered)
-        step = gathering.gather(steps.narrow(steps.interval.absolute()), place).along(2, 0)
+        step = int_arithmetic.subtract(upper, lower)
+        step = step.narrow(step.interval.absolute())
         bounds = result.interval
         result = int_arithmetic.add(result, int_arithmetic.multiply(step, share)).narrow(bounds)
 
     empty = compare.is_zero(count).reshape(tuple(outer))
     kind = "real" if method in _AVERAGING or empty.constant != 0 else x.kind
     return Value(result.transpose((1, 0)).reshape(shape), kind, x.denominator * denominator, empty)
+
+
+def _absent_last(x: Value, present: Ints) -> Ints:
+    """Keys of the shape (batch, rows)."""
+    key = int_arithmetic.select(present, x.ints, constant(x.ints.interval.high))
+    return key.reshape((key.size // key.shape[-1], key.shape[-1]))
 
 
 def _of_any_values(x: Value, present: Ints, levels: list[Any], method: str, shape: Shape) -> Value:
@@ -88,12 +90,19 @@ def _of_any_values(x: Value, present: Ints, levels: list[Any], method: str, shap
     is_followed = compare.less(int_arithmetic.add(place, 1), count.reshape((count.size, 1)))
     following = int_arithmetic.add(place, is_followed).narrow(Interval(0, rows - 1))
 
-    def at(places: Ints) -> Value:
-        return ordered.moved(
-            lambda ints: gathering.gather(ints.reshape((count.size, rows, 1)), places).along(2, 0)
-        )
+    def at(places: Ints, numbers: Ints) -> Value:
+        def read(ints: Ints) -> Ints:
+            if ints is ordered.ints:
+                return numbers
+            return gathering.gather(ints.reshape((count.size, rows, 1)), places).along(2, 0)
 
-    result, upper, part = at(place), at(following), Value(share, "real", denominator)
+        return ordered.moved(read)
+
+    # Only a quotient's exact form comes from the sort.
+    least, after = ranks.neighbours(_absent_last(x, present), place)
+    result = at(place, least)
+    upper = at(following, int_arithmetic.select(is_followed, after, least))
+    part = Value(share, "real", denominator)
     if method == "median":
         middle = arithmetic.divide(arithmetic.add(result, upper), number(2))
         result = mixing.chosen(compare.is_zero(share), result, middle)

@@ -16,7 +16,7 @@ from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.numbers import infinite, missing, ratios
 from cotally.lower.numbers.values import Ratio, Value, number, promote, require_ordered
 from cotally.lower.numeric import quotients
-from cotally.lower.permutation import ordering, subscripts
+from cotally.lower.permutation import deferred, ordering, partial_sorts, subscripts
 
 
 def sort_key(x: Value) -> Ints:
@@ -59,7 +59,10 @@ def sort(a: Value, axis: int | None = -1, kind: Any = None, *, stable: Any = Non
         top, bottom = ordering.sort_by([sort_key(rows)], [exact.top, exact.bottom])
         # That is a second sort, which only a comparison or a rounding is worth.
         exact = replace(exact, top=top, bottom=bottom, divisions=0)
-    numbers, gaps = ordering.sort_by([key], [rows.ints, rows.gaps])
+    if rows.ndim == 1 and key.size >= partial_sorts.FEWEST_ROWS:
+        numbers, gaps = (deferred.sort(key, x) for x in (rows.ints, rows.gaps))
+    else:
+        numbers, gaps = ordering.sort_by([key], [rows.ints, rows.gaps])
     rows = replace(rows, ints=numbers, missing=gaps).exactly(exact)
     return shapes.moveaxis(rows, -1, axis)
 

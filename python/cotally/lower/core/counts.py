@@ -9,7 +9,8 @@ from cotally.lower.core.graph import Graph, Node, current
 from cotally.lower.core.ints import Ints
 from cotally.study.locations import Location
 
-_MOVES = ("sort", "permute", "require", "deferred_sort", "deferred_permute")
+# Their results are made of the elements of their last operand.
+MOVES = ("sort", "permute", "require", "deferred_sort", "deferred_permute", "at_rank", "after_rank")
 _WHAT = "the number of rows that it is divided by, through its digits"
 
 
@@ -41,7 +42,7 @@ def _digits_behind(nodes: Sequence[Node]) -> Iterator[Node]:
         node = pending.pop()
         if not _is_bit(node):
             yield node
-            operands = node.operands[-1:] if node.op in _MOVES else node.operands
+            operands = node.operands[-1:] if node.op in MOVES else node.operands
             pending += set(operands) - seen
             seen.update(operands)
 

@@ -22,6 +22,7 @@ _ABSURD_BITS = 4096
 _USES = {
     "shift_right": "division or rounding",
     "sort": "sort",
+    "select": "quantile",
     "bitwise": "bit operation",
     "circuit": "circuit",
     "decompose": "split into bits",

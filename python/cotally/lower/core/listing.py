@@ -7,7 +7,7 @@ from cotally.lower.core.intervals import Interval
 from cotally.lower.core.reasons import Reason
 
 _OPERAND_NAMES = {"require": ("flag", "a")} | dict.fromkeys(
-    ("sort", "permute", "cipher", "mimc"), ("key", "a")
+    ("sort", "select", "permute", "cipher", "mimc"), ("key", "a")
 )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
-from cotally.lower.core import compare, int_arithmetic
+from cotally.lower.core import compare, counts, int_arithmetic
 from cotally.lower.core.graph import Node, current
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.numbers import checks, infinite, ratios
@@ -17,7 +17,7 @@ from cotally.lower.numbers.values import Value
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _MARGIN = 1000  # An operand must be this many times its possible error.
-_MOVES = ("view", "take", "require", "sort", "permute", "deferred_sort", "deferred_permute")
+_MOVES = ("view", "take", *counts.MOVES)
 _ADVICE = (
     "an exponential or a product here is too small for its digits to be kept. Subtract the largest "
     "exponent first, as in np.exp(x - x.max()), work with logarithms, as in np.log(p).sum(), or "

@@ -5,7 +5,8 @@ each move is a placeholder. `resolve` drops those that no output needs, and make
 all with the same key, with narrow columns packed side by side into one number.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeAlias
 
 from cotally.lower.core import compare, fields, int_arithmetic
@@ -53,22 +54,36 @@ def resolve(graph: Graph, roots: Sequence[Node]) -> None:
     while pending:
         op, key = pending[0].op, pending[0].operands[0]
         alike = {node for node in pending if node.op == op and node.operands[0] is key}
-        group: list[Node] = []
-        waiting: set[Node] = set()
-        for node in graph.nodes:
-            if not waiting.isdisjoint(node.operands):
-                waiting.add(node)
-            elif node in alike:
-                group.append(node)
-                waiting.add(node)
-        known = len(graph.nodes)
-        _replace(group, keys, made)
-        for node in graph.nodes[known:]:
-            node.location = group[0].location
-        graph.nodes.sort(key=waiting.__contains__)
-        for number, node in enumerate(graph.nodes):
-            node.number = number
+        with replacing(graph, alike) as group:
+            _replace(group, keys, made)
         pending = [node for node in pending if node.op in (SORT, PERMUTE)]
+
+
+@contextmanager
+def replacing(graph: Graph, placeholders: Container[Node]) -> Iterator[list[Node]]:
+    """Gives those that depend on no other. What is added meanwhile is then put before them."""
+    group: list[Node] = []
+    waiting: set[Node] = set()
+    for node in graph.nodes:
+        if not waiting.isdisjoint(node.operands):
+            waiting.add(node)
+        elif node in placeholders:
+            group.append(node)
+            waiting.add(node)
+    known = len(graph.nodes)
+    yield group
+    for node in graph.nodes[known:]:
+        node.location = group[0].location
+    graph.nodes.sort(key=waiting.__contains__)
+    for number, node in enumerate(graph.nodes):
+        node.number = number
+
+
+def fill(placeholder: Node, x: Ints) -> None:
+    """Makes it a copy of `x`."""
+    placeholder.op, placeholder.operands = "view", (x.secret_node(),)
+    placeholder.attributes = {"offset": 0, "shape": (x.size,), "strides": (1,)}
+    placeholder.length = x.size
 
 
 def _placeholder(op: str, key: Ints, x: Ints) -> Ints:
@@ -99,8 +114,7 @@ def _replace(group: Sequence[Node], keys: Container[Node], made: dict[_Pack, Int
         if len(pack) > 1:
             made[pack] = numbers
         for node, x in zip(pack, _unpacked(numbers, [node.interval for node in pack]), strict=True):
-            node.op, node.operands = "view", (x.secret_node(),)
-            node.attributes = {"offset": 0, "shape": x.shape, "strides": (1,)}
+            fill(node, x)
 
 
 def _packs(group: Sequence[Node], keys: Container[Node]) -> list[_Pack]:

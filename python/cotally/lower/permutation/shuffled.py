@@ -33,6 +33,10 @@ def sort_cost(rows: int, values: int, columns: int) -> float:
     return min(_quicksort_cost(rows, values, columns), _counting_cost(rows, values, columns))
 
 
+def select_cost(rows: int, values: int, ranks: int) -> float:
+    return _costs().select(rows, index_bits(values), ranks)
+
+
 def permute_cost(rows: int, columns: int) -> float:
     return _costs().permute(rows, columns)
 

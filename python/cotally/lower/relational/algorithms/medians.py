@@ -1,4 +1,4 @@
-"""Quantiles of all groups at once, interpolated linearly, from one sort."""
+"""Quantiles of all groups at once, interpolated linearly, from one sort or selection."""
 
 import functools
 import math
@@ -12,10 +12,10 @@ import numpy as np
 from cotally.lower.arrays import arithmetic, quantiles
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.intervals import BIT, Interval
-from cotally.lower.core.ints import Ints, constant
+from cotally.lower.core.ints import Ints, concatenate, constant
 from cotally.lower.numbers import infinite, missing, mixing, ratios
 from cotally.lower.numbers.values import Value, number
-from cotally.lower.permutation import gathering
+from cotally.lower.permutation import gathering, ranks
 from cotally.lower.permutation.segments import Segments, following
 from cotally.lower.relational.algorithms import totals
 from cotally.lower.relational.cells import categories
@@ -45,9 +45,8 @@ def by_digits(
 ) -> list[Neighbours]:
     """For these of the numbers that the one-hot digits can spell. There must be a row."""
     rows, groups = key.size, math.prod(digit.shape[1] for digit in digits)
-    segments = Segments(
-        [int_arithmetic.select(counted, categories.spelt_by(digits), constant(groups)), key]
-    )
+    group = int_arithmetic.select(counted, categories.spelt_by(digits), constant(groups))
+    segments = Segments([group, key])
     counts = totals.by_group(counted, digits).reshape((groups,))
     starts = int_arithmetic.subtract(int_arithmetic.running_total(counts, 0), counts).narrow(
         Interval(0, rows)
@@ -55,9 +54,12 @@ def by_digits(
     counts, starts = pick(counts, slots), pick(starts, slots)
     places, shares, unit = quantiles.places_for(counts, list(levels), "linear")
     places = int_arithmetic.add(places, starts.reshape((starts.size, 1))).narrow(Interval(0, rows))
+    empty = compare.is_zero(counts)
 
     @functools.cache
     def both(x: Ints) -> Ints:
+        if x.is_same(key) and (selected := _selected(group, key, places, empty)):
+            return selected
         # An empty group may start just beyond the last row.
         pairs = pick(
             segments.sorted(x), np.minimum(np.arange(rows + 1)[:, None] + [0, 1], rows - 1)
@@ -68,11 +70,25 @@ def by_digits(
     def side(level: int, end: int) -> Callable[[Ints], Ints]:
         return lambda x: both(x).along(2, end).along(1, level)
 
-    empty = compare.is_zero(counts)
     return [
         Neighbours(side(at, 0), side(at, 1), Value(shares.along(1, at), "real", unit), empty)
         for at in range(len(levels))
     ]
+
+
+def _selected(group: Ints, key: Ints, places: Ints, empty: Ints) -> Ints | None:
+    """The keys at and after each group's places, in the order of group and key, if they are few."""
+    bits, low = key.interval.width.bit_length(), key.interval.low
+    both = int_arithmetic.add(
+        int_arithmetic.multiply(group, 1 << bits), int_arithmetic.subtract(key, low)
+    )
+    if not ranks.selection_pays(both, places.size):
+        return None
+    inside = int_arithmetic.multiply(places, compare.flip(empty).reshape((empty.size, 1)))
+    inside = inside.narrow(Interval(0, key.size - 1)).reshape((1, places.size))
+    found = ranks.neighbours(both.reshape((1, both.size)), inside)
+    _, above = compare.cut(concatenate([x.reshape((*places.shape, 1)) for x in found], 2), bits)
+    return int_arithmetic.add(above, low).narrow(key.interval)
 
 
 def by_segments(key: Ints, counted: Ints, segments: Segments, level: Fraction) -> Neighbours:
