@@ -74,6 +74,8 @@ BY_GROUP = [
     "df.groupby('level').age.quantile([0.25, 0.75]).unstack()",
     OLD + "d.groupby(d.grade * 1000).age.quantile([0.1, 0.5])",
     NOBODY + "d.groupby('level').age.quantile([0.1, 0.5])",
+    "df.groupby('gender', observed=False)['level'].value_counts(dropna=False).unstack().T",
+    "df.groupby('gender', observed=False)[['age', 'bonus']].describe().round(1).T",
     OLD + "d.groupby('level')[['age', 'bonus', 'gender']].describe()",
     "df.groupby(KEYS, as_index=False)[['age', 'pay']].describe(percentiles=[0.1])",
     "df.groupby('level', observed=False)[['age', 'bonus']].describe().T",
@@ -87,6 +89,8 @@ BY_GROUP = [
     ),
 ]
 SEARCHES = [
+    OLD + "np.interp(d[['age', 'grade']].to_numpy(), [2, 50], [0, df.age.max()]).sum(axis=0)",
+    OLD + "np.searchsorted([2, df.age.mean()], d[['age', 'grade']].to_numpy()).sum(axis=0)",
     OLD + "np.searchsorted(np.sort(df.age), d.age, side='right')",
     OLD + "d.age.sort_values().searchsorted([30, 50, 70])",
     "df.hired.sort_values().searchsorted(df.left)",

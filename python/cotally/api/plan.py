@@ -6,17 +6,19 @@ import functools
 import linecache
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeAlias
 
 from cotally import _engine
 from cotally.api.disclosure import bound, disclosure, place, unenforced, warnings
 from cotally.lower.traced.compiled import Reveal
+from cotally.party import notebooks
 from cotally.party.footprint import peak_bytes
 from cotally.party.job import Job
 from cotally.study.locations import Location
 from cotally.text import byte_size, columns, counted, duration, legible, listed
 
 _COSTS = ("masks", "triples", "bits", "gates", "bytes_sent")
+_Table: TypeAlias = tuple[Sequence[Sequence[str]], Sequence[int]]  # Rows, and which are numbers.
 
 
 class Plan:
@@ -74,9 +76,15 @@ class Plan:
         }
 
     def __str__(self) -> str:
-        return "\n\n".join([self.summary(), self._protocols(), self._cost_by_line()])
+        tables = (columns(*each) for each in (self._protocols(), self._cost_by_line()))
+        return "\n\n".join([self.summary(), *tables])
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        """The summary is word for word what a party approves."""
+        tables = (notebooks.table(*each) for each in (self._protocols(), self._cost_by_line()))
+        return notebooks.page([notebooks.verbatim(self.summary()), *tables])
 
     def summary(self) -> str:
         """What a party is shown for its approval: all but the costs by protocol and by line."""
@@ -128,7 +136,7 @@ class Plan:
         events = self._job.compiled.trace.events
         return {each.location: each.step["op"] for each in events if "fails" not in each.step}
 
-    def _protocols(self) -> str:
+    def _protocols(self) -> _Table:
         rows = [
             (
                 price["protocol"],
@@ -138,9 +146,9 @@ class Plan:
             )
             for price in (self._estimate, *self._estimate["alternatives"])
         ]
-        return columns([("Protocol", "Nonlinear", "Sent", "Time"), *rows], right=(2, 3))
+        return [("Protocol", "Nonlinear", "Sent", "Time"), *rows], (2, 3)
 
-    def _cost_by_line(self) -> str:
+    def _cost_by_line(self) -> _Table:
         rows = [
             (
                 place(location) if location else "(inputs and set-up)",
@@ -151,7 +159,7 @@ class Plan:
             for location, cost in self._lines().items()
         ]
         header = ("Line", "Masks", "Triples", "Bits", "Gates", "Sent", "Source")
-        return columns([header, *rows], right=range(1, 6))
+        return [header, *rows], range(1, 6)
 
     def _lines(self) -> dict[Location | None, dict[str, int]]:
         """The cost of the inputs and set-up, and then of each source line that has one."""

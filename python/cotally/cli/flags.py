@@ -83,7 +83,7 @@ outputs = together(
         "plots",
         multiple=True,
         metavar="[NAME=]FILE",
-        help="Draw a Series or a histogram in a .png, .svg or .pdf file. May be repeated.",
+        help="Draw an output in a .png, .svg or .pdf file. May be repeated.",
     ),
 )
 

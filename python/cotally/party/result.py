@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypedDict
 
+from cotally.party import notebooks
 from cotally.text import legible_lines
 
 
@@ -52,3 +53,10 @@ class Result(Mapping[str, Any]):
     def __repr__(self) -> str:
         private = f", private={self.private!r}" if self.private else ""
         return legible_lines(f"Result({self._outputs!r}{private})")
+
+    def _repr_html_(self) -> str:
+        outputs = list(self._outputs.items())
+        for party, own in self.private.items():
+            outputs += [(f"{name} (only {party} learns it)", x) for name, x in own.items()]
+        parts = [notebooks.heading(title) + notebooks.shown(x) for title, x in outputs]
+        return notebooks.page(parts or [notebooks.verbatim("There is no output to show.")])

@@ -9,7 +9,7 @@ from typing import Any
 
 from cotally.cli.outputs.claims import Claims
 from cotally.cli.outputs.formats import FORMATS, as_raw
-from cotally.cli.outputs.forms import can_be_drawn, why_not_written
+from cotally.cli.outputs.forms import DRAWABLE, can_be_drawn, why_not_written
 from cotally.errors import Error, InputError
 from cotally.extras import install_command
 from cotally.io.storing import is_standard_output, why_unwritable, write_whole
@@ -76,7 +76,7 @@ class OutputFiles:
             if party is not None and party not in reveal.to:
                 raise InputError(f"{party} cannot write {name}: only {listed(reveal.to)} learns it")
             if file.is_plot and not can_be_drawn(reveal):
-                raise file.refusal("it is neither a Series of numbers nor a histogram")
+                raise file.refusal(f"it is not {DRAWABLE}")
             if not file.is_plot and (problem := why_not_written(reveal, file.suffix)):
                 raise file.refusal(problem)
 
@@ -122,7 +122,7 @@ def _plot(argument: str) -> _File:
 def _only_drawable(reveals: Sequence[Reveal], party: str | None, path: Path) -> str:
     names = [each.name for each in reveals if can_be_drawn(each) and party in (None, *each.to)]
     if not names:
-        raise InputError("--plot has nothing to draw: no output is a Series or a histogram")
+        raise InputError(f"--plot has nothing to draw: no output is {DRAWABLE}")
     if len(names) > 1:
         raise InputError(
             f"--plot can draw {listed(names, 'or')}; choose one, as in --plot {names[0]}={path}"

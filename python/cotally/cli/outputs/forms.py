@@ -5,6 +5,9 @@ from cotally.lower.traced.compiled import Reveal
 from cotally.text import listed
 
 _NUMBERS = ("bool", "int", "real", "element")
+# The names by which the results of `mpc.stats` are recognised.
+SURVIVAL, TIME, FIT = "survival", "time", ("coef", "se", "p")
+DRAWABLE = "a Series of numbers, a histogram, survival curves or a fit"
 
 
 def why_not_written(reveal: Reveal, suffix: str) -> str | None:
@@ -33,7 +36,15 @@ def why_not_written(reveal: Reveal, suffix: str) -> str | None:
 def can_be_drawn(reveal: Reveal) -> bool:
     if reveal.kind == "series":
         return all(values.kind in (*_NUMBERS, "days") for values in reveal.parts[:1])
-    return _is_histogram(reveal)
+    if reveal.kind == "table":
+        numbers = [part.name for part in reveal.parts if part.kind in _NUMBERS]
+        is_by_time = reveal.index_names == (TIME,) and 0 < len(numbers) == len(reveal.parts)
+        return is_by_time or set(FIT) <= set(numbers)
+    return _is_histogram(reveal) or (bool(reveal.parts) and all(map(_is_curve, reveal.parts)))
+
+
+def _is_curve(reveal: Reveal) -> bool:
+    return reveal.kind == "series" and reveal.index_names == (TIME,) and can_be_drawn(reveal)
 
 
 def _is_histogram(reveal: Reveal) -> bool:

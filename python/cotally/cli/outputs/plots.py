@@ -1,4 +1,4 @@
-"""Draws a Series or a histogram."""
+"""Chooses the picture for an output, and draws a Series or a histogram."""
 
 import datetime
 import io
@@ -11,7 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from cotally.cli.outputs import curves, forests
 from cotally.cli.outputs.cells import Cell, as_text, cells_of, is_pandas
+from cotally.cli.outputs.forms import DRAWABLE
 from cotally.cli.outputs.sheets import is_histogram
 from cotally.errors import Error
 
@@ -44,8 +46,12 @@ def draw(name: str, value: Any) -> Figure:
     axes = figure.add_subplot(title=as_text(name))
     if is_histogram(value):
         _histogram(axes, *value)
+    elif forests.is_fit(value):
+        forests.draw(figure, axes, value)
+    elif found := curves.curves_in(value):
+        curves.draw(axes, found)
     elif not is_pandas(value, "Series"):
-        raise Error("it is neither a Series nor a histogram")
+        raise Error(f"it is not {DRAWABLE}")
     elif _is_continuous(value.index) and len(value):
         ordered = value.sort_index()
         axes.plot(cells_of(ordered.index), _heights(ordered), marker=".")  # type: ignore[arg-type]

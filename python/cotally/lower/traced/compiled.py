@@ -41,6 +41,7 @@ class Reveal:
     origins: tuple[Origin, ...] = ()  # What it depends on.
     infinities: tuple[float, ...] = ()  # Those that it may hold, beside its range.
     shows: tuple[tuple[Location, str], ...] = ()  # What else it can tell, and from which line.
+    index_names: tuple[str, ...] = ()  # Of a table's public labels.
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from cotally.lower.linalg import eigen, norms, solvers, variance
 from cotally.lower.numbers import deviations, missing, underflow, zeros
 from cotally.lower.numbers.values import MAKE_FINITE, Value
 from cotally.lower.numeric import logistic
+from cotally.lower.traced import advice
 from cotally.lower.traced.lifting import holds_secret, lift
 
 Handler: TypeAlias = Callable[..., Any]
@@ -134,19 +135,6 @@ for _module, _names in _CARRY_MISSING.items():
     for _handler in _named(_module, _names).values():
         missing.aware(_handler)
 
-_INSTEAD = {
-    "add.accumulate": "write x.cumsum(axis)",
-    "multiply.accumulate": "write x.cumprod(axis)",
-    "isclose": "write abs(a - b) <= tolerance",
-    "allclose": "write (abs(a - b) <= tolerance).all()",
-    "polyval": "write the polynomial out, as in (a * x + b) * x + c",
-    "convolve": "write np.lib.stride_tricks.sliding_window_view(x, len(w)) @ w[::-1]",
-    "apply_along_axis": "write np.stack([f(row) for row in x])",
-    "fill_diagonal": "write x[range(n), range(n)] = value",
-    "flat": "write x.ravel()",
-    "einsum": "write it with @ or np.tensordot",
-    "nonzero": "it would reveal which elements hold; write np.where(condition, a, b)",
-}
 _INSTEAD_OF_KEYWORD = {
     "out": "assign the result, and write a = a + x for a += x where a is a public array",
     "dtype": "secrets never overflow; to change their kind write x.astype(int)",
@@ -163,15 +151,10 @@ _LIFTERS: dict[object, Callable[[Any], object]] = {
 }
 
 
-def unsupported(what: str, name: str) -> str:
-    instead = _INSTEAD.get(name, "docs/numpy.md lists what to write it with")
-    return f"{what} is not supported on secrets; {instead}"
-
-
 def call(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
     handler = FUNCTIONS.get(name)
     if handler is None:
-        raise refuse(unsupported(f"np.{name}", name))
+        raise refuse(advice.for_function(name))
     parameters = _parameters(handler)
     positional = [key for key, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
     if len(args) > len(positional):

@@ -14,7 +14,7 @@ from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.layout import Shape
 from cotally.lower.numbers.values import Value
 from cotally.lower.permutation import subscripts
-from cotally.lower.traced import dispatch
+from cotally.lower.traced import advice, dispatch
 from cotally.lower.traced.lifting import Symbol, Tabular, holds_secret, holds_table, lift
 
 _Method = Callable[..., Any]
@@ -229,7 +229,7 @@ class Secret(Symbol):
 
     def __getattr__(self, name: str) -> NoReturn:
         # Not a refusal yet: libraries ask for attributes only to see whether they are there.
-        raise AttributeError(dispatch.unsupported(f".{name}", name))
+        raise AttributeError(advice.for_attribute(name))
 
     __add__, __radd__, __iadd__ = _operators("add")
     __sub__, __rsub__, __isub__ = _operators("subtract")

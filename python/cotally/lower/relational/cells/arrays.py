@@ -16,7 +16,7 @@ from cotally.lower.core.layout import Shape
 from cotally.lower.numbers.values import Value
 from cotally.lower.relational.cells import elementwise, offsets, plain
 from cotally.lower.relational.cells.columns import Column, flags
-from cotally.lower.traced import dispatch, secret
+from cotally.lower.traced import secret
 from cotally.lower.traced.lifting import Tabular, holds_secret, holds_table
 from cotally.lower.traced.secret import Secret
 from cotally.study.forms import Form
@@ -157,7 +157,10 @@ def apply(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> An
         return result if name.startswith("arg") else Array(first.having(result._variable.read()))
     if name == "concatenate" and len(args) == 1 and not kwargs and isinstance(args[0], Sequence):
         return wrapped(elementwise.joined(list(map(unwrapped, args[0]))))
-    raise refuse(dispatch.unsupported(f"np.{name} of labels, dates, text or keys", ""))
+    raise refuse(
+        f"np.{name} of labels, dates, text or keys is not supported on secrets; write "
+        "pd.Series(x), whose methods are listed in docs/pandas.md#what-is-supported"
+    )
 
 
 def cell_by_cell(

@@ -16,6 +16,7 @@ from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.numbers import missing
 from cotally.lower.relational.cells import clocks, dates, zones
 from cotally.lower.relational.cells.columns import Column, counted
+from cotally.text import listed
 from cotally.types.instants import DAY, NANOSECONDS
 
 # These move a day by what depends on that day alone, and keep the time of day.
@@ -57,7 +58,10 @@ def added(column: Column, offset: Any, present: Ints | None) -> Column:
     parts = {"Day": {"days": 1}, "DateOffset": offset.kwds or {"days": 1}}.get(kind, {})
     is_known = parts.keys() <= {*_FIXED, *_MONTHS, *_SETTING} and (parts or kind in _BY_DAY)
     if not is_known or not all(isinstance(x, int | np.integer) for x in parts.values()):
-        raise refuse(f"{offset} is not supported on secret times; docs/times.md lists what is")
+        raise refuse(
+            f"{offset} is not supported on secret times. pd.DateOffset takes whole numbers for "
+            f"{listed([*_MONTHS, *_FIXED, *_SETTING])}; the other offsets are {listed(_BY_DAY)}"
+        )
     fixed = offset.n * sum(int(parts.get(name, 0)) * length for name, length in _FIXED.items())
     is_simple = parts and parts.keys().isdisjoint(_SETTING)
     if (clock.zone or not is_simple) and parts.keys() & {"hours", "minutes", "seconds"}:

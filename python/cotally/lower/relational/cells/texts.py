@@ -40,7 +40,10 @@ class TextColumn(Column):
         if value.gaps.constant == 1:
             return self.blank(value.shape)
         if not value.ints.is_same(self.value.ints):
-            raise refuse("this is not supported on secret text; docs/pandas.md lists what is")
+            raise refuse(
+                "this is not supported on secret text, which can only be compared, joined, "
+                "grouped, sorted and returned"
+            )
         return replace(self, value=value)
 
     def moved(self, move: Callable[[Ints], Ints]) -> Column:

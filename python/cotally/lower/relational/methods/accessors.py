@@ -14,11 +14,11 @@ from cotally.lower.numbers import missing
 from cotally.lower.relational.cells import arrays, clocks, elementwise, plain, texts, time_parts
 from cotally.lower.relational.cells.columns import Column, flags, whole
 from cotally.lower.relational.methods import labels
-from cotally.lower.relational.tables import registry
 from cotally.lower.relational.tables.frames import DataFrame, Series, as_series
 from cotally.lower.relational.tables.registry import attribute, function
 from cotally.lower.traced.lifting import Traced, holds_secret
 from cotally.study.forms import Form
+from cotally.text import listed
 
 # Those whose answer for a cell depends on that cell alone.
 TEXT_METHODS = (
@@ -39,7 +39,11 @@ class Accessor(Traced):
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._names:
-            raise registry.unsupported(f"{self._title}.{name}", name)
+            # Which there are depends on the column, so no page could list them.
+            raise refuse(
+                f"{self._title}.{name} is not supported on secret {self._series._column.noun}; "
+                f"it has only {listed(sorted(self._names))}"
+            )
         return self._member(name)
 
 

@@ -101,7 +101,7 @@ class EachGroup(Operand):
 def _unsupported(what: str) -> Exception:
     return refuse(
         f"with secret groups, transform's function cannot use {what}; write it with the "
-        "groupby's own methods, which docs/pandas.md lists"
+        "groupby's own methods, which docs/pandas.md#what-is-supported lists"
     )
 
 

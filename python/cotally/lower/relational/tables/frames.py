@@ -24,7 +24,7 @@ from cotally.lower.traced.secret import Secret
 from cotally.study.forms import Form
 
 _ONES = "and for a column of ones np.ones_like(column)"
-_BY_ROW = "work on each row, or on all of them together, as docs/matrices.md says"
+_BY_ROW = "docs/matrices.md#what-is-refused says what to write instead"
 
 
 class Imitation(Tabular):

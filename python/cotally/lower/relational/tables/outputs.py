@@ -142,6 +142,7 @@ def _table(table: Table) -> Decoder:
             for title, column in zip(titles, columns, strict=False)
         ),
         at_most=rows.present is not None,
+        index_names=tuple(map(str, index.labels.names)) if isinstance(index, Labelled) else (),
     )
     labels = list(map(repr, index.labels)) if isinstance(index, Labelled) else None
     meaning = [labels, list(map(repr, titles)), list(map(_meaning, columns))]

@@ -14,27 +14,16 @@ import pandas as pd
 from pandas.api.extensions import no_default
 
 from cotally.lower.core.graph import refuse
+from cotally.lower.relational.tables import advice
 
 Handler: TypeAlias = Callable[..., Any]
 _H = TypeVar("_H", bound=Handler)
 
 FUNCTIONS: dict[str, Handler] = {}
 
-_INSTEAD = {
-    "apply": "write it on whole columns, with arithmetic, np.where and .map({...})",
-    "empty": "write .size == 0, which is a secret",
-    "combine_first": "write .fillna(other)",
-    "iterrows": "work on whole columns",
-    "itertuples": "work on whole columns",
-    "unique": "write .value_counts() > 0",
-    "plot": "return the result, and plot that",
-    "to_csv": "return the table, and write that",
-}
-
 
 def unsupported(what: str, name: str) -> Exception:
-    instead = _INSTEAD.get(name, "docs/pandas.md lists what is")
-    return refuse(f"{what} is not supported on secret tables; {instead}")
+    return refuse(f"{what} is not supported on secret tables; {advice.instead_of(name)}")
 
 
 def method(*owners: Any, names: str = "") -> Callable[[_H], _H]:
