@@ -4,4 +4,8 @@ They are written as a program would write them, with NumPy and pandas, so a stud
 steps and nothing here needs lowering of its own.
 """
 
-__all__: list[str] = []
+from cotally.stats.comparing import chi2, ttest
+from cotally.stats.ranking import auc
+from cotally.stats.survival import kaplan_meier, logrank
+
+__all__ = ["auc", "chi2", "kaplan_meier", "logrank", "ttest"]

@@ -26,7 +26,7 @@ MAPPED = _names(
     is_month_end is_month_start microsecond microseconds minute month month_name nanosecond
     nanoseconds normalize quarter second seconds total_seconds tz_convert tz_localize weekday year
     to_period to_timestamp start_time isocalendar
-    lower upper title capitalize strip lstrip rstrip slice len"""
+    lower upper title capitalize strip lstrip rstrip slice len stats.as_category"""
 )
 # The same, but on an identifier these can ask for one row.
 MATCHING = _names("isin map replace lookup startswith endswith contains match fullmatch")
