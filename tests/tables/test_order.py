@@ -121,6 +121,11 @@ def test_hardly_any_rows(source, rows):
     assert_like_pandas(source, staff()[:rows])
 
 
+def test_a_declared_category_is_counted_as_text_is():
+    source = "df.groupby('gender', as_index=False)['level'].value_counts(dropna=False)"
+    assert_like_pandas(source, like=f"df['level'] = df.level.astype(str); {source}")
+
+
 def test_the_mode_of_text():
     table = pd.DataFrame({"town": ["York", "Ely", None, "York", "Bath", "Ely", None]})
     for source in ("df.town.mode()", "df.town.mode(dropna=False)"):

@@ -46,7 +46,7 @@ _SENTENCES = {
     **{"reshape": "Rearrange {} in the shape {}", "T": "Transpose {}", "transpose": "Transpose {}"},
     **{"linalg.lstsq": "By least squares on {}, fit {}", "linalg.inv": "Invert the matrix {}"},
     **{"linalg.solve": "Solve the equations with the matrix {} and the right side {}"},
-    **{"qcut": "Put {} into bands by the quantiles {}"},
+    **{"qcut": "Put {} into bands by its quantiles"},
     **{"searchsorted": "Among the edges {}, find the place of {}"},
     **{"interp": "At {}, read off the line through the points {} with the heights {}"},
     **{"lookup": "In the table {}, look up {}", "to": "Let only the party {} learn {}"},

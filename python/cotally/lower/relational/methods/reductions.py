@@ -246,7 +246,10 @@ def label_at(rows: RowSet, position: Column) -> Column:
         at = at if index.positions is None else moving.at(index.positions, at)
         return moving.labels_at(index.labels, at)
     if rows.labels is None:
-        raise refuse("the labels of these rows are secret; write .nlargest(1) or .nsmallest(1)")
+        raise refuse(
+            "the labels of these rows are secret; write .nlargest(1) or .nsmallest(1), or by group "
+            ".sort_values(name).groupby(keys).head(1)"
+        )
     return position
 
 
