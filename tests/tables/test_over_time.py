@@ -123,6 +123,7 @@ BY_KEY = 's = df.sort_values(["id", "day"])'
         ("df.groupby('id').x.transform(lambda x: x.iloc[0])", "secret groups"),
         ("df.groupby('id').x.transform(lambda x: x + df.n)", "secret groups"),
         ("df.groupby('id').x.transform(lambda x: x.sum().shift())", "single value"),
+        ("df.groupby('ward', dropna=False).x.rolling(2).sum().sum()", "fillna"),
         ("df.x.shift([1, 2])", "whole number"),
         ("pd.merge_asof(df, other, on='ward')", "numbers, dates or times"),
         ("pd.merge_asof(df, other, on='day', tolerance=2)", "Timedelta"),

@@ -84,6 +84,11 @@ def rolling(
     table, keys = (x._with(), {}) if isinstance(x, Table) else (x._table, x._keys)
     if grouped is not None:
         only("groupby before rolling", "as_index", grouped._as_index, True)
+        if not grouped._dropna and any(key.value.missing for key in keys.values()):
+            raise refuse(
+                "with dropna=False, pandas' rolling keeps or drops a missing key depending on its "
+                "type; call .fillna on the keys first"
+            )
         if isinstance(table, DataFrame):
             table = table._with({k: x for k, x in table._columns.items() if k not in keys})
     rows = table._rows
