@@ -49,9 +49,11 @@ __all__ = [
     "check_range",
     "crypto",
     "from_bytes",
+    "iterate",
     "load",
     "lookup",
     "program",
+    "reveal",
     "seal",
     "stats",
     "to",
@@ -68,9 +70,11 @@ _LOADED_ON_USE = {
     "Result": "cotally.party.result",
     "check_range": "cotally.frontend.functions",
     "from_bytes": "cotally.frontend.binary",
+    "iterate": "cotally.frontend.loops",
     "load": "cotally.api.programs",
     "lookup": "cotally.frontend.functions",
     "program": "cotally.api.programs",
+    "reveal": "cotally.frontend.loops",
     "seal": "cotally.frontend.sealing",
     "to": "cotally.frontend.functions",
     "to_bytes": "cotally.frontend.binary",
@@ -82,6 +86,7 @@ if TYPE_CHECKING:
     from cotally.api.programs import Program, load, program
     from cotally.frontend.binary import Circuit, from_bytes, to_bytes
     from cotally.frontend.functions import check_range, lookup, to
+    from cotally.frontend.loops import iterate, reveal
     from cotally.frontend.sealing import seal
     from cotally.party.result import Result
 else:

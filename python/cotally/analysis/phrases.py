@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from cotally.analysis.uses import Function, Secret, Use
-from cotally.study.forms import TAKES
+from cotally.study.forms import CARRIES, TAKES
 from cotally.study.steps import Reference
 from cotally.text import listed
 
@@ -63,6 +63,7 @@ _SENTENCES = {
     **{"to_period": "Take the period that {} falls in", "resample": "Group the rows of {} by time"},
     **{"isocalendar": "Take the ISO year, week and weekday of {}"},
     **dict.fromkeys(("to_timestamp", "start_time"), "Take the start of the period {}"),
+    "reveal": "Show {} to all parties, during the run",
     "check_range": "Tell all parties whether {} lies from {} to {}, and stop if not",
 }
 _STATISTICS = {
@@ -121,6 +122,11 @@ def _template(use: Use, op: str, args: list[Any], locators: Mapping[Reference, s
     if use.name == TAKES:
         args[:] = args[1:]
         return "Take the next group of {}" if use.args[-1].form.kind == "groups" else "Take {}"
+    if use.name == CARRIES:
+        args[:] = [_one_or_all(args[1])]
+        return "Begin a step of a loop with its state, which at first is {}"
+    if use.name == "iterate" and len(args) == 3 and isinstance(args[1], Function):
+        return _loop(args)
     if use.name in ("getitem", "setitem"):
         if _is_filter(args[1], kind):
             args[1:2] = args[1]
@@ -141,6 +147,19 @@ def _template(use: Use, op: str, args: list[Any], locators: Mapping[Reference, s
         each = {"groups": " in each group", "windows": " in each window"}.get(str(kind), "")
         return f"Take the {statistic} of {{}}{each}"
     return _SENTENCES.get(use.name) or _by_name(use, op, 1)
+
+
+def _loop(args: list[Any]) -> str:
+    ((state, flag),) = args[1].gives
+    args[:] = [_one_or_all(state), args[2], *[flag] * (flag is not False)]
+    words = "Repeat that step with {} as the next state, "
+    if flag is False:
+        return words + "{} times in all, and take the last"
+    return words + "at most {} times or until {} holds, and take the last. All parties learn when"
+
+
+def _one_or_all(state: list[Any]) -> Any:
+    return state[0] if len(state) == 1 else state
 
 
 def _is_filter(key: Any, kind: str | None) -> bool:

@@ -5,16 +5,17 @@ although the data may leave just one.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from cotally.analysis import loops
 from cotally.analysis.exposure import Cause, Exposure, joined
 from cotally.analysis.rules.choice import exposure_of
 from cotally.analysis.rules.step import POSITION, UNKNOWN, Step
 from cotally.analysis.uses import Secret, contents_of, secrets_in, use_of
-from cotally.study.forms import Event, Form, Trace
+from cotally.study.forms import CARRIES, Event, Form, Trace
 from cotally.study.locations import Location
-from cotally.study.steps import RETURN, Reference, operands_of, references
+from cotally.study.steps import ITERATE, RETURN, Reference, operands_of, references
 
 _EACH_ROW = Cause("has a value for each row", None)
 _ONE_ROW = Cause("has only one row to work on", None)
@@ -26,21 +27,21 @@ class SingleRows(NamedTuple):
 
     outputs: dict[str, dict[str, Cause]]
     checks: dict[Location | None, dict[str, Cause]]  # By whether the run stops there.
+    opened: dict[Location | None, dict[str, Cause]]  # By `reveal`, or a loop's number of steps.
 
 
 def single_rows(trace: Trace) -> SingleRows:
-    walk, outputs = _Walk(trace.inputs), {}
-    for event in trace.events:
-        if event.step["op"] == RETURN:
-            outputs = {name: walk.shown_by(x) for name, x in contents_of(trace).items()}
-        else:
-            walk.take(event)
-    return SingleRows(outputs, walk.checks)
+    walk = _Walk(trace.inputs)
+    walk.through([event for event in trace.events if event.step["op"] != RETURN])
+    contents = contents_of(trace) if trace.events else {}
+    outputs = {name: walk.shown_by(x) for name, x in contents.items()}
+    return SingleRows(outputs, walk.checks, walk.opened)
 
 
 class _Walk:
     def __init__(self, inputs: Mapping[str, object]) -> None:
         self.checks: dict[Location | None, dict[str, Cause]] = {}
+        self.opened: dict[Location | None, dict[str, Cause]] = {}
         self._exposures: dict[Reference, Exposure] = defaultdict(Exposure)
         self._sharing: dict[int, list[Secret]] = defaultdict(list)
         self._as_given: set[Reference] = set(inputs)
@@ -52,8 +53,48 @@ class _Walk:
         found = self._joined(contents)
         return {**dict.fromkeys(found.axes, _EACH_ROW), **found.singled}
 
-    def take(self, event: Event) -> None:
+    def through(self, events: Sequence[Event]) -> None:
+        beginnings = {}
+        for at, event in enumerate(events):
+            if event.step["op"] == CARRIES:
+                loop = use_of(event)
+                beginnings[loop.results[0].reference] = at
+                self._enter(loop.results, loops.state_of(self._step(event), loop.args[1]))
+            elif event.step["op"] == ITERATE and (first := loops.first_of(event)) in beginnings:
+                self._loop(events[beginnings[first] : at], event)
+            else:
+                self._take(event)
+
+    def _loop(self, body: Sequence[Event], event: Event) -> None:
+        """The body has been gone through once."""
+        step = self._step(event)
+
+        def again(state: Sequence[Exposure]) -> None:
+            self._enter(use_of(body[0]).results, state)
+            self.through(body[1:])
+
+        ends = loops.results_of(step, again)
+        for result, exposure in zip(step.use.results, ends, strict=True):
+            self._set(result, exposure)
+        if ends[-1].singled:
+            self.opened.setdefault(event.location, {}).update(ends[-1].singled)
+
+    def _enter(self, state: Sequence[Secret], exposures: Sequence[Exposure]) -> None:
+        """What an earlier step of the loop made is gone."""
+        first = int(state[0].reference)
+        for sharing in self._sharing.values():
+            while sharing and type(last := sharing[-1].reference) is int and last >= first:
+                sharing.pop()
+        for secret, exposure in zip(state, exposures, strict=True):
+            self._set(secret, exposure)
+
+    def _step(self, event: Event) -> Step:
+        return Step(use_of(event), self._exposures, event.location, self._as_given)
+
+    def _take(self, event: Event) -> None:
         used = list(references(operands_of(event.step)))
+        if event.step["op"] == "mpc.reveal" and (shown := self.shown_by(used)):
+            self.opened.setdefault(event.location, {}).update(shown)
         if event.is_check and (singled := self._joined(used).singled):
             self.checks.setdefault(event.location, {}).update(singled)
         given = ((each, event.values[each]) for each in references(event.step.get("gives")))

@@ -57,6 +57,11 @@ def warnings(job: Job) -> list[str]:
         for each in job.compiled.reveals
         if (causes := job.single_rows.outputs[each.name])
     ]
+    found += [
+        f"what is opened at {place(location)} is row-level: everyone can see {_rows(causes)}"
+        for location, causes in job.single_rows.opened.items()
+        if location and location in dict(job.compiled.disclosures)
+    ]
     return found + [
         f"the check at {place(location)} is row-level: everyone can learn about {_rows(causes)}"
         for location, causes in job.single_rows.checks.items()

@@ -173,7 +173,7 @@ def _trace(
         inputs=[graph.inputs[node] for node in used],
         reveals=reveals,
         checks=openings.checks(nodes, graph.definition),
-        disclosures=openings.disclosures(nodes, graph.definition),
+        disclosures=openings.disclosures(graph, nodes),
         locations=[node.location for node in nodes],
         trace=Trace(interpreter.inputs, interpreter.events),
         _outputs={output.name: output.value for output in outputs},

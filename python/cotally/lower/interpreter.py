@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from cotally.errors import Error
-from cotally.lower import operations
+from cotally.lower import bodies, operations
 from cotally.lower.core.graph import Graph, refuse
 from cotally.lower.traced.lifting import Traced
 from cotally.study import literals
-from cotally.study.forms import TAKES, Event, Form
+from cotally.study.forms import CARRIES, TAKES, Event, Form
 from cotally.study.locations import Location
 from cotally.study.steps import (
     FUNCTION,
+    ITERATE,
     RETURN,
     VALUE,
     Call,
@@ -57,10 +58,13 @@ class Interpreter:
         self._count = 0
         self._under_way: list[Step] = []
         self._calls: list[Iterator[Call]] = []
+        self._loops = bodies.Loops()
 
     def perform(self, step: Step, location: Location | None, symbolic: Symbolic) -> Operand:
         """Gives the result, with a new reference for each secret in it."""
         outer, self.graph.location = self.graph.location, location
+        if self.graph.loops:
+            self._loops.note(step, location)
         operands = [step["args"], [*step.get("kwargs", {}).values()]]
         forms = {each: self._form(each) for each in references(operands)}
         checks = len(self.graph.failures)
@@ -92,7 +96,8 @@ class Interpreter:
                 raise self.graph.refusal or error from None
             raise refuse(f"{type(error).__name__}: {legible(str(error))}", at=location) from None
         if step.get("fails") or gives != expected:
-            raise refuse(_OTHER_ANSWER, at=location)
+            cause = bodies.OTHER_ANSWER if self._loops.repeating else _OTHER_ANSWER
+            raise refuse(cause, at=location)
 
     def finish(self, outputs: Operand) -> Any:
         """Analysis must find each output under the name by which it is opened."""
@@ -122,6 +127,8 @@ class Interpreter:
     def _referred_to(self, tag: str, content: Any) -> object:
         if tag == VALUE:
             return self._value(content)
+        if tag == FUNCTION and self._under_way and self._under_way[-1]["op"] == ITERATE:
+            return self._body(*content)
         if tag == FUNCTION:
             return self._function(*content)
         raise ValueError("an operand has an unknown tag")
@@ -129,6 +136,8 @@ class Interpreter:
     def _value(self, reference: Reference) -> object:
         if reference not in self.values:
             raise refuse("this step uses a value that no earlier step gives")
+        if reference in self._loops.expired:
+            raise refuse(bodies.EXPIRED)
         return self.values[reference]
 
     def _form(self, reference: Reference) -> object:
@@ -166,6 +175,7 @@ class Interpreter:
                 raise refuse("a secret cannot be kept in a plain array or table")
         self._count += 1
         self.values[self._count] = x
+        self._loops.expired.discard(self._count)
         return {VALUE: self._count}
 
     def _bind_within(self, x: object) -> Operand | None:
@@ -192,20 +202,51 @@ class Interpreter:
             takes = self._bind([list(args), *[kwargs] * bool(kwargs)], (), never)
             if self._under_way and any(references(takes)):
                 source = self._under_way[-1]["args"][:1]
-                self._log({"op": TAKES, "args": [[], *source], "gives": takes}, [source, takes], {})
+                op = CARRIES if self._under_way[-1]["op"] == ITERATE else TAKES
+                self._log({"op": op, "args": [[], *source], "gives": takes}, [source, takes], {})
             if self.responder:
                 return self.decode(self.responder(calls, takes))
             call = next(recorded, None)
             if call is None or call["takes"] != takes:
                 raise refuse(_OTHER_ANSWER)
             for step in call.get("steps", ()):
-                self.replay(step, location)
+                self.replay(step, self._loops.lines.get(id(step), location))
             if "gives" not in call:
                 raise RuntimeError("a function of this step failed")
             return self.decode(call["gives"])
 
         function.__name__ = name
         return function
+
+    def _body(self, name: str, calls: list[Call]) -> Callable[..., Any]:
+        """A loop's function has one call. For a state of another form its steps are replayed."""
+        own, events = range(0), slice(0)
+
+        def body(*state: object) -> Any:
+            nonlocal own, events
+            count, logged, responder = self._count, len(self.events), self.responder
+            if not own:
+                result = self._function(name, calls)(*state)
+                own, events = range(count + 1, self._count + 1), slice(logged, len(self.events))
+                bodies.check_writes(self.events[events], own)
+            else:
+                # Analysis tells arrays' memory apart by its address, so the first values must live.
+                first = {each: self.values[each] for each in own}
+                self._count, self.responder = own.start - 1, None
+                self._loops.repeating += 1
+                try:
+                    result = self._function(name, calls)(*state)
+                    again = self.events[logged:]
+                    self.events[events] = map(bodies.merged, self.events[events], again)
+                finally:
+                    self._count, self.responder = count, responder
+                    self._loops.repeating -= 1
+                    self.values.update(first.items())
+                    del self.events[logged:]
+            self._loops.expired.update(x for x in own if isinstance(self.values[x], Traced))
+            return result
+
+        return body
 
 
 def part_at(operand: Operand, place: Sequence[int]) -> Operand:

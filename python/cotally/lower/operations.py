@@ -35,6 +35,8 @@ _FUNCTIONS = {
     name: module
     for module, names in {
         "cotally.lower.traced.helpers": "to lookup check_range",
+        "cotally.lower.loops.iteration": "iterate",
+        "cotally.lower.loops.revealing": "reveal",
         "cotally.lower.binary.conversions": "from_bytes to_bytes",
         "cotally.lower.binary.circuits": "circuit",
         "cotally.lower.sealing.circuits": "seal",

@@ -9,6 +9,8 @@ from cotally.study.steps import Reference, Step
 
 # The operation of the step that stands for the arguments which a step's function is called with.
 TAKES = "takes"
+# The same for the state with which a step of a loop begins.
+CARRIES = "carries"
 
 
 class Origin(NamedTuple):

@@ -15,6 +15,7 @@ VALUE = "value"  # The tag of a reference,
 FUNCTION = "function"  # and of a function that a step calls.
 
 RETURN = "return"  # The last step, whose one operand is the outputs.
+ITERATE = "mpc.iterate"  # Its function is recorded once, however often it is called.
 COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 ARITHMETIC = (
     *("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"),

@@ -28,7 +28,7 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(("searchsorted", "interp"), bands.searching),
     **{"cut": bands.cut, "qcut": bands.qcut, "mode": lambda step, _: step.singling(ORDER)},
     "reset_index": elementwise.numbering,
-    **dict.fromkeys(("copy", "loc", "iloc"), elementwise.same),
+    **dict.fromkeys(("copy", "loc", "iloc", "reveal"), elementwise.same),
     **dict.fromkeys(("agg", "apply"), aggregates.agg),
     **dict.fromkeys(("merge", "join"), elementwise.merging),
     **dict.fromkeys(("drop_duplicates", "duplicated"), elementwise.deduplicating),

@@ -10,7 +10,16 @@ from cotally.lower.core.ints import Ints
 from cotally.study.locations import Location
 
 # Their results are made of the elements of their last operand.
-MOVES = ("sort", "permute", "require", "deferred_sort", "deferred_permute", "at_rank", "after_rank")
+MOVES = (
+    "sort",
+    "permute",
+    "require",
+    "unless",
+    "deferred_sort",
+    "deferred_permute",
+    "at_rank",
+    "after_rank",
+)
 _WHAT = "the number of rows that it is divided by, through its digits"
 
 

@@ -96,6 +96,7 @@ class Graph:
     exponentials: dict[Node, Any] = field(default_factory=dict)  # See `exponentials`.
     program: Declaration | None = None  # For sealed files, which name it.
     reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.
+    loops: int = 0  # How many calls of `iterate` are under way.
     refusal: Error | None = None
     location: Location | None = None  # Of the step that is being lowered.
     between_steps: Callable[[], Location | None] = lambda: None  # The line that a program is at.
@@ -116,13 +117,24 @@ class Graph:
         key = (op, *operands, interval.wraps, *attributes.values())
         node = self._known.get(key)
         if node is None or op in ("input", "random"):
-            node = Node(
-                len(self.nodes), op, tuple(operands), attributes, length, interval, self.location
-            )
-            self.nodes.append(node)
+            node = self.append(op, tuple(operands), length, interval, attributes, self.location)
             self._known[key] = node
         else:
             node.interval &= interval
+        return node
+
+    def append(
+        self,
+        op: str,
+        operands: tuple[Node, ...],
+        length: int,
+        interval: Interval,
+        attributes: dict[str, Attribute],
+        location: Location | None,
+    ) -> Node:
+        """An instruction that is never taken for another like it."""
+        node = Node(len(self.nodes), op, operands, attributes, length, interval, location)
+        self.nodes.append(node)
         return node
 
     def add_input(

@@ -6,7 +6,7 @@ from cotally.lower.core.graph import Attribute, Blob, Node
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.reasons import Reason
 
-_OPERAND_NAMES = {"require": ("flag", "a")} | dict.fromkeys(
+_OPERAND_NAMES = dict.fromkeys(("require", "unless"), ("flag", "a")) | dict.fromkeys(
     ("sort", "select", "permute", "cipher", "mimc"), ("key", "a")
 )
 
@@ -22,7 +22,7 @@ class Listing:
         numbers = [self.numbers[operand] for operand in node.operands]
         operands: dict[str, object] = (
             {"parts": numbers}
-            if node.op in ("concat", "circuit")
+            if node.op in ("concat", "circuit", "last")
             else dict(zip(_OPERAND_NAMES.get(node.op, ("a", "b")), numbers, strict=False))
         )
         attributes = {name: self.encode(x) for name, x in node.attributes.items()}

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from cotally.lower.core.graph import Node
+from cotally.lower.core import dependence
+from cotally.lower.core.graph import Graph, Node
 from cotally.lower.core.reasons import GUARD, Reason
 from cotally.study.locations import Location
+from cotally.text import listed
 
 
 def checks(nodes: Sequence[Node], definition: Location) -> list[Location]:
@@ -17,13 +19,18 @@ def checks(nodes: Sequence[Node], definition: Location) -> list[Location]:
     return [location for location, _ in flags]
 
 
-def disclosures(nodes: Sequence[Node], definition: Location) -> list[tuple[Location, str]]:
-    shown = (
-        (node.location or definition, reason.what)
-        for node, reason in _with_reasons(nodes)
-        if reason.kind == "shows"
-    )
-    return list(dict.fromkeys(shown))
+def disclosures(graph: Graph, nodes: Sequence[Node]) -> list[tuple[Location, str]]:
+    """What a program opens of its own accord is listed with its sources."""
+    opened: dict[tuple[Location, str], list[Node]] = {}
+    for node, reason in _with_reasons(nodes):
+        if reason.kind == "shows":
+            own = node.operands[:1] if node.op in ("reveal", "unless") else ()
+            opened.setdefault((node.location or graph.definition, reason.what), []).extend(own)
+    found = []
+    for (location, what), values in opened.items():
+        origins = dependence.origins_of(graph, values)
+        found.append((location, f"{what}, going by {listed(origins)}" if origins else what))
+    return found
 
 
 def _with_reasons(nodes: Sequence[Node]) -> Iterator[tuple[Node, Reason]]:

@@ -64,10 +64,11 @@ def replacing(graph: Graph, placeholders: Container[Node]) -> Iterator[list[Node
     """Gives those that depend on no other. What is added meanwhile is then put before them."""
     group: list[Node] = []
     waiting: set[Node] = set()
+    flags = _flags_before(graph.nodes) if any(x.op == "unless" for x in graph.nodes) else {}
     for node in graph.nodes:
         if not waiting.isdisjoint(node.operands):
             waiting.add(node)
-        elif node in placeholders:
+        elif node in placeholders and (not group or flags.get(node) == flags.get(group[0])):
             group.append(node)
             waiting.add(node)
     known = len(graph.nodes)
@@ -84,6 +85,19 @@ def fill(placeholder: Node, x: Ints) -> None:
     placeholder.op, placeholder.operands = "view", (x.secret_node(),)
     placeholder.attributes = {"offset": 0, "shape": (x.size,), "strides": (1,)}
     placeholder.length = x.size
+
+
+def _flags_before(nodes: Sequence[Node]) -> dict[Node, frozenset[Node]]:
+    """Those that can skip each node. Moves go together only if they are skipped together."""
+    flags: dict[Node, frozenset[Node]] = {}
+    for node in nodes:
+        operands = node.operands[:1] if node.op == "last" else node.operands
+        found = {flags[each] for each in operands if each in flags}
+        if node.op == "unless":
+            found.add(frozenset(operands[:1]))
+        if found:
+            flags[node] = found.pop().union(*found) if len(found) > 1 else found.pop()
+    return flags
 
 
 def _placeholder(op: str, key: Ints, x: Ints) -> Ints:

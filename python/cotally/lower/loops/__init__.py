@@ -1,0 +1,1 @@
+"""`mpc.iterate` and `mpc.reveal`. `docs/spec/loops.md` describes how they are lowered."""
