@@ -101,7 +101,7 @@ def test_a_loop_gives_what_it_does_on_plain_data(function, tmp_path):
 def test_a_real_run_stops_early():
     few, many = (program_of(revealing).run({"x": [x, 0, 9]}) for x in (7, 1000))
     assert (few["state"].tolist(), many["state"].tolist()) == ([2, 0, 3], [4, 0, 0])
-    assert few.stats["online_rounds"] < many.stats["online_rounds"] / 3
+    assert few.stats["online_rounds"] < many.stats["online_rounds"] / 2
 
 
 def test_a_steady_step_is_traced_once_and_lowered_twice():

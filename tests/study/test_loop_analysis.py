@@ -54,7 +54,7 @@ def test_opening_single_rows_gets_a_warning(source):
 
 
 def test_sources_and_steps_include_what_stops_the_loop():
-    plan = plan_of("mpc.iterate(lambda n: n + 1, s, lambda _, n: n > t.age.sum(), max_steps=9)[0]")
-    assert plan.to_dict()["reveals"][0]["sources"] == ["s", "t.age"]
+    plan = plan_of("mpc.iterate(lambda n: n + 1, s, lambda _, n: n > t.pay.sum(), max_steps=9)[0]")
+    assert plan.to_dict()["reveals"][0]["sources"] == ["s", "t.pay"]
     assert "Begin a step of a loop with its state, which at first is the input s." in plan.explain()
     assert "at most 9 times or until" in plan.explain()
