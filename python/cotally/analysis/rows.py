@@ -4,8 +4,9 @@ This goes by the program's form. A filter or a group on ordinary columns counts 
 although the data may leave just one.
 """
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from cotally.analysis import loops
@@ -44,6 +45,7 @@ class _Walk:
         self.opened: dict[Location | None, dict[str, Cause]] = {}
         self._exposures: dict[Reference, Exposure] = defaultdict(Exposure)
         self._sharing: dict[int, list[Secret]] = defaultdict(list)
+        self._ranks: dict[Reference, Exposure] = {}  # See `_of_ranks`.
         self._as_given: set[Reference] = set(inputs)
         for name, form in inputs.items():
             if isinstance(form, Form):
@@ -130,10 +132,31 @@ class _Walk:
         if use.name in _PICKING and getattr(use.args[0], "reference", None) in self._as_given:
             self._as_given.update(each.reference for each in use.results)
         for result in step.use.results:
-            self._set(result, exposure_of(step, result.form))
+            found = self._of_ranks(step, result)
+            self._set(result, exposure_of(step, result.form) if found is None else found)
         if event.writes:
             target = next(secrets_in(step.use.args))
             self._write(target, exposure_of(step, target.form), step.cause(POSITION))
+
+    def _of_ranks(self, step: Step, result: Secret) -> Exposure | None:
+        """Ranks can single out a row, but their sum over a filter only counts pairs of rows.
+
+        So they are also followed as any other column would be, as far as such a sum.
+        """
+        first, name = next(iter(step.use.args), None), step.use.name
+        if not isinstance(first, Secret) or first.form.kind != "series":
+            return None
+        if name == "rank" and len(step.use.operands) == 1:
+            self._ranks[result.reference] = step.of(first)
+        elif first.reference in self._ranks and name in ("getitem", "sum", "mean"):
+            if any(x.reference == first.reference for x in secrets_in(step.use.operands[1:])):
+                return None
+            known = ChainMap({first.reference: self._ranks[first.reference]}, self._exposures)
+            found = exposure_of(replace(step, exposures=known), result.form)
+            if name != "getitem":
+                return found
+            self._ranks[result.reference] = found
+        return None
 
     def _set(self, secret: Secret, exposure: Exposure) -> None:
         self._exposures[secret.reference] = exposure
@@ -144,6 +167,7 @@ class _Walk:
         for other in self._sharing[target.form.storage]:
             known = self._exposures[other.reference]
             self._as_given.discard(other.reference)
+            self._ranks.pop(other.reference, None)
             if other.form.kind != "array":
                 seen = Exposure(
                     {**new.axes, **known.axes}, {**new.singled, **known.singled}, new.by_column

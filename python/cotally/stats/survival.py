@@ -22,17 +22,19 @@ def kaplan_meier(duration: Any, event: Any, at: Sequence[float]) -> Any:
 
     A row whose `event` is 0 is censored. After the last duration the curve stays level.
     """
-    if holds(at) or np.ndim(at) != 1 or np.asarray(at).dtype.kind not in "iuf" or pd.isna(at).any():
+    if (
+        holds(at)
+        or np.ndim(at) != 1
+        or np.asarray(at).dtype.kind not in "iuf"
+        or np.isnan(at).any()
+    ):
         raise refuse("at must be a plain list of numbers, such as [365, 730], in duration's unit")
     rows = _followed(duration=duration, event=event)
     by_time = rows.assign(exits=1).groupby("duration")[["event", "exits"]].sum()
     at_risk = np.maximum(_still_there(by_time["exits"]), 1)
     steps = ((at_risk - by_time["event"]) / at_risk).clip(0, 1).cumprod()
-    steps = steps.rename("survival").reset_index().astype({"duration": float})
-    times, places = np.unique(np.asarray(at, float), return_inverse=True)
-    curve = pd.merge_asof(pd.DataFrame({"duration": times}), steps, on="duration")["survival"]
-    curve = np.where(rows["event"].count() > 0, curve.fillna(1).to_numpy(), np.nan)
-    return pd.Series(curve[places], pd.Index(at, name="time"), name="survival")
+    curve = steps.reindex(pd.Index(at, name="time"), method="ffill", fill_value=1.0)
+    return (curve + np.where(rows["event"].count() > 0, 0, np.nan)).rename("survival")
 
 
 def logrank(duration: Any, event: Any, group: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import pandas as pd
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import public
+from cotally.lower.relational.algorithms import steps
 from cotally.lower.relational.algorithms.sorted_groups import BY_FIRST_ROWS
 from cotally.lower.relational.cells import checks, elementwise, plain
 from cotally.lower.relational.cells.columns import Column, pick
@@ -205,8 +206,15 @@ def reindex(
     index: Any = None,
     labels: Any = None,
     columns: Any = None,
+    method: str | None = None,
     fill_value: object = None,
 ) -> Table:
+    wanted = labels if index is None else index
+    if method is not None:
+        only("reindex", "method", method, "ffill", "pad")
+        if columns is not None or wanted is None:
+            raise refuse("reindex takes method= only for the labels of the rows")
+        return steps.last_until(table, wanted, fill_value)
     if columns is not None:
         gap = elementwise.as_column(fill_value)
         exists, cells = optional.existence(table, columns, others=0), table._cells
@@ -218,7 +226,6 @@ def reindex(
                 for at, name in enumerate(columns)
             }
         )
-    wanted = labels if index is None else index
     return table if wanted is None else _with_rows(table, wanted, fill_value)
 
 
