@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cotally.party import levels
-from scripts.levels import chances, lattices, lpn, parameters, requirements, tables
+from scripts.levels import chances, lattices, lpn, parameters, requirements, stores, tables
 
 DOCS = Path(__file__).parent.parent / "docs"
 SIZES = parameters.load()
@@ -25,6 +25,10 @@ def test_the_docs_hold_its_figures():
 
 def test_a_plan_states_what_stored_tags_give():
     assert math.floor(chances.bits(chances.stored_tag())) == levels.STORED_TAG_BITS
+
+
+def test_the_smallest_store_fails_as_rarely_as_the_docs_say():
+    assert 43 < stores.failure_bits(1000) < stores.failure_bits(1500)
 
 
 def test_the_lattice_estimate_gives_the_standards_figures():

@@ -7,6 +7,7 @@ from cotally._loader import load_engine as _load_engine
 from cotally.errors import CheatingDetected, Error, InputError, PeerError, ProgramError
 from cotally.types import (
     CLIENTS,
+    Align,
     Bytes,
     Category,
     Date,
@@ -24,6 +25,7 @@ from cotally.types import (
 
 __all__ = [
     "CLIENTS",
+    "Align",
     "Bytes",
     "Category",
     "CheatingDetected",

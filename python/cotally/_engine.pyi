@@ -37,6 +37,7 @@ class Price(TypedDict):
 class Estimate(Price):
     assumptions: list[str]
     alternatives: list[Price]  # The other protocols, fastest first.
+    allows_lpn: bool  # False if any party has ruled it out.
     online_rounds: int
     array_bytes: int  # The most that a party's arrays take at once.
     peak_bytes: int  # The most that the engine holds at once for one party.
@@ -64,6 +65,19 @@ class Outcome(TypedDict):
     online_rounds: int
     online_bytes: int
     bytes_sent: int
+
+class AlignmentCost(TypedDict):
+    bytes_sent: int  # By the busier owner, with the most matches that there can be.
+    rounds: int
+    seconds: float
+    peak_bytes: int
+    assumptions: list[str]
+
+class Aligned(TypedDict):
+    count: int
+    places: bytes  # Of the common keys among this party's, ascending, in 32 bits each.
+    seconds: float
+    bytes_sent: int  # Since the session began.
 
 def modulus(field_bits: int, curve: bool = False) -> int: ...
 def has_signed(signing_key: bytes, message: bytes, signature: bytes) -> bool: ...
@@ -157,6 +171,20 @@ class Code:
     ) -> list[Outcome]:
         """Runs each party on a thread of this process, with the real protocols."""
 
+class Alignment:
+    """What the parties approve of an `mpc.Align`: each table's owner and public size."""
+
+    def __init__(self, tables: Sequence[tuple[int, int]], security: int) -> None: ...
+    @property
+    def guesses(self) -> list[tuple[int, int]]:
+        """The receiver and the sender, each with how many guessed keys it can test by cheating."""
+
+    def cost(self, allows_lpn: bool) -> AlignmentCost: ...
+    def run_in_memory(
+        self, parties: Sequence[str], keys: Sequence[Integers], options: Options
+    ) -> list[Aligned]:
+        """Runs each party on a thread of this process. `keys` are by party."""
+
 class Card:
     @staticmethod
     def load(path: Path) -> Card: ...
@@ -242,6 +270,18 @@ class Session:
         workers: Workers | None = None,
     ) -> Outcome:
         """Adds the material for so many runs to the folder's stock, and closes."""
+
+    def align(
+        self,
+        alignment: Alignment,
+        keys: Integers,  # Distinct, and of one width at both owners. Other parties have none.
+        on_progress: OnProgress | None = None,
+        on_waiting: OnWaiting | None = None,
+    ) -> Aligned:
+        """Approves what was negotiated. Once all have, the owners find their common keys."""
+
+    def finish(self) -> None:
+        """Ends a session that has no run, once the peers have all that was sent."""
 
     def decline(self) -> None:
         """Tells the peers that this party will not run the program, and closes."""

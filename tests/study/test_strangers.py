@@ -177,7 +177,8 @@ def test_no_operation_takes_a_keyword_of_our_own():
     [
         (lambda _: b"", "is not a study"),
         (lambda _: b"import os\n", "is not a study"),
-        (lambda data: data.replace(b'"version":1', b'"version":2'), "needs a newer cotally"),
+        (lambda data: data.replace(b'"version":1', b'"version":3'), "needs a newer cotally"),
+        (lambda data: data.replace(b'"version":1', b'"version":2'), "version does not fit"),
         (lambda data: data[:-9], r"line \d+: it is cut short"),
         (lambda data: data[: data.rindex(b'{"op":"return"')], "one step that returns"),
         (lambda data: data.replace(b'"precision":6', b'"precision":99'), "line 1: precision"),

@@ -22,7 +22,7 @@ impl Code {
     }
 
     fn estimate<'py>(&self, py: Python<'py>, options: Options) -> PyResult<Bound<'py, PyDict>> {
-        convert::estimate(py, &py.detach(|| self.0.estimate(&options.0)).raise()?)
+        convert::estimate(py, &py.detach(|| self.0.estimate(&options.0)).raise()?, &options.0)
     }
 
     #[getter]

@@ -112,7 +112,11 @@ pub fn outcome<'py>(py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, P
     Ok(dict)
 }
 
-pub fn estimate<'py>(py: Python<'py>, estimate: &Estimate) -> PyResult<Bound<'py, PyDict>> {
+pub fn estimate<'py>(
+    py: Python<'py>,
+    estimate: &Estimate,
+    options: &planner::Options,
+) -> PyResult<Bound<'py, PyDict>> {
     let price = |price: &Price| -> PyResult<_> {
         let dict = PyDict::new(py);
         dict.set_item("protocol", price.protocol.name())?;
@@ -138,6 +142,7 @@ pub fn estimate<'py>(py: Python<'py>, estimate: &Estimate) -> PyResult<Bound<'py
         "alternatives",
         estimate.alternatives.iter().map(price).collect::<PyResult<Vec<_>>>()?,
     )?;
+    dict.set_item("allows_lpn", !options.ruled_out.lpn)?;
     dict.set_item("online_rounds", estimate.online_rounds)?;
     dict.set_item("set_up_bytes", estimate.set_up_bytes)?;
     dict.set_item("peak_bytes", estimate.peak_bytes)?;

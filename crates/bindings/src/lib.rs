@@ -1,5 +1,6 @@
 //! The module `cotally._engine`. `python/cotally/_engine.pyi` documents it.
 
+mod alignment;
 mod circuit;
 mod code;
 mod convert;
@@ -109,6 +110,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<planning::MaskBudget>()?;
     module.add_class::<planning::RoughCosts>()?;
     module.add_class::<Options>()?;
+    module.add_class::<alignment::Alignment>()?;
     module.add_class::<circuit::Cipher>()?;
     module.add_class::<circuit::Circuit>()?;
     module.add_class::<code::Code>()?;

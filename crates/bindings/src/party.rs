@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use transport::tls::TlsChannels;
 
+use crate::alignment::{self, Alignment};
 use crate::code::Code;
 use crate::convert::{self, Options, Packed, Raise};
 use crate::identity::{Card, Identity};
@@ -160,8 +161,26 @@ impl Session {
     ) -> PyResult<Bound<'py, PyDict>> {
         let mut session = self.session.take()?;
         let estimate = watch(py, &self.control, None, on_waiting, || session.negotiate(&code.0))?;
+        let options = session.options;
         self.session = Once::new(session);
-        convert::estimate(py, &estimate)
+        convert::estimate(py, &estimate, &options)
+    }
+
+    #[pyo3(signature = (alignment, keys, on_progress=None, on_waiting=None))]
+    fn align<'py>(
+        &mut self,
+        py: Python<'py>,
+        alignment: &Alignment,
+        keys: Packed,
+        on_progress: Option<Bound<'py, PyAny>>,
+        on_waiting: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let (mut session, keys) = (self.session.take()?, alignment::keys(&keys)?);
+        let aligned = watch(py, &self.control, on_progress, on_waiting, || {
+            session.align(&alignment.0, keys)
+        })?;
+        self.session = Once::new(session);
+        alignment::aligned(py, &aligned)
     }
 
     #[pyo3(signature = (code, runs, on_progress=None, workers=None))]
@@ -181,6 +200,11 @@ impl Session {
             py,
             &watch(py, &self.control, on_progress, None, || session.prepare(&code.0, runs))?,
         )
+    }
+
+    fn finish(&self, py: Python<'_>) -> PyResult<()> {
+        let session = self.session.take()?;
+        watch(py, &self.control, None, None, || session.conclude(|_| Ok(())))
     }
 
     fn decline(&self, py: Python<'_>) -> PyResult<()> {

@@ -10,13 +10,13 @@ use crate::multiply::{extension_batch, tau};
 use crate::{CODE, MASK_BATCH, TRIPLE_BATCH, VALUES, vole};
 
 /// With each peer: the TLS handshake and base OTs, and then each thread's seed trees.
-const SET_UP_BYTES: usize = 14_000;
-const THREAD_BYTES: usize = 9_000;
-const SET_UP_SECONDS: f64 = 0.04;
+pub(crate) const SET_UP_BYTES: usize = 14_000;
+pub(crate) const THREAD_BYTES: usize = 9_000;
+pub(crate) const SET_UP_SECONDS: f64 = 0.04;
 /// Making, sending and using one correction for each AES block of its pad, in both directions.
-const SECONDS_A_BLOCK: f64 = 56e-9;
+pub(crate) const SECONDS_A_BLOCK: f64 = 56e-9;
 /// The same for one VOLE, over the square of an element's blocks.
-const SECONDS_A_VOLE: f64 = 200e-9;
+pub(crate) const SECONDS_A_VOLE: f64 = 200e-9;
 
 pub fn cost<F: GadgetField>(demand: &Demand, threads: usize, allows_lpn: bool) -> Cost {
     let peers = demand.masks.len() - 1;

@@ -5,6 +5,7 @@
 pub mod authenticate;
 pub mod cope;
 mod cost;
+pub mod fresh_vole;
 pub mod multiply;
 #[cfg(test)]
 mod tests;

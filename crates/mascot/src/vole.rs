@@ -65,23 +65,7 @@ impl<F: GadgetField> Voles<F> {
     pub fn set_up(mesh: &mut Mesh, worker: &mut Worker<F>, code: Code) -> Result<Self, Abort> {
         let (len, mut prg) = (base_len(code) + 1, Prg::from_entropy());
         let values = Vec::from_iter(mesh.peers().map(|_| prg.elements::<F>(len)));
-        let products = worker.by_cope(mesh, |i| &values[i], &vec![len; mesh.parties()])?;
-
-        let challenges = Vec::from_iter(mesh.peers().map(|_| vec![prg.random::<u128>()]));
-        let weights = |challenge: &[u128]| base_weights::<F>(challenge[0], len);
-        let theirs = mesh.swap(BASE_CHALLENGE, &challenges, 1)?;
-        for (i, peer) in mesh.peers().enumerate() {
-            let weights = weights(&theirs[i]);
-            let sums = [&values[i], &products[i].mine].map(|x| F::inner_product(&weights, x));
-            mesh.send(peer, BASE_RESPONSE, &sums);
-        }
-        for (i, peer) in mesh.peers().enumerate() {
-            let mut sums = [F::ZERO; 2];
-            mesh.receive_elements(peer, BASE_RESPONSE, &mut sums)?;
-            let share = F::inner_product(&weights(&challenges[i]), &products[i].theirs);
-            let holds = share + sums[1] == sums[0] * worker.copes[i].key();
-            mesh.require_of(peer, BASE_IS_CONSISTENT, holds)?;
-        }
+        let products = by_checked_cope(mesh, worker, &values, &vec![len; mesh.parties()])?;
 
         let base = |(values, Products { mine, theirs }): (Vec<F>, Products<F>)| {
             let vole = |at: usize| Vole { value: values[at], mac: mine[at], key: -theirs[at] };
@@ -192,6 +176,32 @@ impl<F: GadgetField> Voles<F> {
         };
         Ok((0..self.bases.len()).map(encode).collect())
     }
+}
+
+/// [`Worker::by_cope`] with Wolverine's check. `values` is by peer, and each list ends in a dummy.
+pub(crate) fn by_checked_cope<F: GadgetField>(
+    mesh: &mut Mesh,
+    worker: &mut Worker<F>,
+    values: &[Vec<F>],
+    counts: &[usize],
+) -> Result<Vec<Products<F>>, Abort> {
+    let (products, mut prg) = (worker.by_cope(mesh, |i| &values[i], counts)?, Prg::from_entropy());
+    let challenges = Vec::from_iter(mesh.peers().map(|_| vec![prg.random::<u128>()]));
+    let weights = |challenge: &[u128], owner: usize| base_weights::<F>(challenge[0], counts[owner]);
+    let theirs = mesh.swap(BASE_CHALLENGE, &challenges, 1)?;
+    for (i, peer) in mesh.peers().enumerate() {
+        let weights = weights(&theirs[i], mesh.me());
+        let sums = [&values[i], &products[i].mine].map(|x| F::inner_product(&weights, x));
+        mesh.send(peer, BASE_RESPONSE, &sums);
+    }
+    for (i, peer) in mesh.peers().enumerate() {
+        let mut sums = [F::ZERO; 2];
+        mesh.receive_elements(peer, BASE_RESPONSE, &mut sums)?;
+        let share = F::inner_product(&weights(&challenges[i], peer), &products[i].theirs);
+        let holds = share + sums[1] == sums[0] * worker.copes[i].key();
+        mesh.require_of(peer, BASE_IS_CONSISTENT, holds)?;
+    }
+    Ok(products)
 }
 
 /// The last value hides the others, so no challenge decides its weight.

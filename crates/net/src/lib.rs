@@ -10,6 +10,7 @@ mod examination;
 mod helpers;
 mod leaders;
 mod mesh;
+mod pair;
 mod pairwise;
 mod pipeline;
 #[cfg(feature = "tamper")]

@@ -53,7 +53,7 @@ impl Step {
 }
 
 pub struct Mesh {
-    transport: Box<dyn Transport>,
+    pub(crate) transport: Box<dyn Transport>,
     pub(crate) party_list: PartyList,
     /// Set once the parties have agreed on a run.
     pub(crate) run: Option<Digest>,

@@ -39,9 +39,12 @@ pub fn encode<F: PrimeField>(
 
         let sums =
             Vec::from_iter(hs.iter().zip(values).map(|(&h, &v)| v - evaluate(polynomial, h)));
-        for &Peeled { key, cell } in peeled.iter().rev() {
-            let missing = sums[key as usize] - sum(cells, cells_of(key as usize));
-            cells[cell as usize] += missing;
+        for batch in peeled.rchunks(1024) {
+            let sums = Vec::from_iter(batch.iter().map(|peeled| sums[peeled.key as usize]));
+            for (&Peeled { cell, places, .. }, wanted) in batch.iter().zip(sums).rev() {
+                let missing = wanted - sum(cells, places.map(|cell| cell as usize));
+                cells[cell as usize] += missing;
+            }
         }
     }
     Some(stores)

@@ -1,10 +1,13 @@
 //! Takes keys away, for as long as one is alone in a cell.
 
+const BATCH: usize = 256;
+
 /// A key, and the cell that it shares with no key that was taken later.
 #[derive(Clone, Copy)]
 pub(crate) struct Peeled {
     pub key: u32,
     pub cell: u32,
+    pub places: [u32; 3],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -24,21 +27,37 @@ pub(crate) fn peel(places: &[[u32; 3]], cells: usize) -> (Vec<Peeled>, Vec<usize
         }
     }
     let mut alone = Vec::from_iter((0..cells as u32).filter(|&c| table[c as usize].count == 1));
-    let (mut peeled, mut next) = (Vec::with_capacity(places.len()), 0);
-    while let Some(&cell) = alone.get(next) {
-        next += 1;
-        let Occupants { count: 1, keys: key } = table[cell as usize] else { continue };
-        peeled.push(Peeled { key, cell });
-        for cell in places[key as usize] {
-            let occupants = &mut table[cell as usize];
-            occupants.count -= 1;
-            occupants.keys ^= key;
-            if occupants.count == 1 {
-                alone.push(cell);
+    let (mut peeled, mut next, mut end) = (Vec::with_capacity(places.len()), 0, alone.len());
+    // Each cell joins the queue at most once.
+    alone.resize(cells + 1, 0);
+    while next < end {
+        let batch = next..end.min(next + BATCH);
+        warm_cache(&alone[batch.clone()], &table, places);
+        next = batch.end;
+        for at in batch {
+            let cell = alone[at];
+            let Occupants { count: 1, keys: key } = table[cell as usize] else { continue };
+            peeled.push(Peeled { key, cell, places: places[key as usize] });
+            for cell in places[key as usize] {
+                let occupants = &mut table[cell as usize];
+                occupants.count -= 1;
+                occupants.keys ^= key;
+                alone[end] = cell;
+                end += usize::from(occupants.count == 1);
             }
         }
     }
     let mut remains = vec![true; places.len()];
     peeled.iter().for_each(|peeled| remains[peeled.key as usize] = false);
     (peeled, (0..places.len()).filter(|&key| remains[key]).collect())
+}
+
+/// Reads what peeling these cells will read. With no branch between them, the reads overlap.
+fn warm_cache(cells: &[u32], table: &[Occupants], places: &[[u32; 3]]) {
+    let mut found = [[0; 3]; BATCH];
+    for (found, &cell) in found.iter_mut().zip(cells) {
+        *found = places[table[cell as usize].keys as usize];
+    }
+    let reached = found[..cells.len()].as_flattened().iter();
+    std::hint::black_box(reached.fold(0, |all, &cell| all ^ table[cell as usize].count));
 }

@@ -1,6 +1,7 @@
 //! One party's run of a program, or its preparation for some, from connecting to the end.
 
 mod ahead;
+mod alignment;
 mod error;
 mod inventory;
 mod kits;
@@ -28,6 +29,7 @@ use store::{Parcel, Stockroom, Warning};
 use symmetric::Prg;
 use transport::shaped::ShapedChannels;
 
+pub use self::alignment::{Aligned, align_in_memory};
 pub use self::error::Error;
 use self::lease::Made;
 pub use self::local::{PartyConfig, RunLocally, on_threads, party_lists};

@@ -178,7 +178,7 @@ impl Session {
     }
 
     /// What any party rules out, all do without.
-    fn compare_assumptions(&mut self) -> Result<(), Abort> {
+    pub(crate) fn compare_assumptions(&mut self) -> Result<(), Abort> {
         let own = self.options.ruled_out;
         self.options.ruled_out = own.with_peers(&self.mesh.broadcast(RULED_OUT, own.to_byte())?);
         self.mesh.allows_lpn = !self.options.ruled_out.lpn;

@@ -11,5 +11,5 @@ pub mod tls;
 
 pub use control::Control;
 pub use error::{Error, Fault};
-pub use interface::{Channels, Transport};
+pub use interface::{Channels, Fill, Transport};
 pub use party_list::{DEFAULT_TIMEOUT, PartyList};

@@ -35,6 +35,7 @@ def disclosure(job: Job) -> str:
         "\n".join(map(_dependence, job.compiled.reveals)),
     ]
     further = {
+        "Before the run, the tables are aligned:": [what for _, what in alignment_disclosures(job)],
         "Everyone also learns:": list(_also_revealed(job)),
         "An output can also show, to those who learn it:": list(_shown_by_outputs(job)),
     }
@@ -49,6 +50,11 @@ def disclosure(job: Job) -> str:
         )
     sections += shortfalls(job.compiled, job.levels, job.options.security)
     return "\n\n".join(filter(None, sections))
+
+
+def alignment_disclosures(job: Job) -> list[tuple[Location, str]]:
+    found = job.alignment.disclosures() if job.alignment else []
+    return [(job.declaration.body.location, what) for what in found]
 
 
 def warnings(job: Job) -> list[str]:
@@ -101,6 +107,11 @@ def bound(value: int | Fraction | None, upper: bool) -> int | float | None:
 def _particulars(job: Job) -> Iterator[str]:
     if digest := job.declaration.body.digest:
         yield f"The study has the digest {digest}."
+    if job.common:
+        yield f"The aligned tables have {counted(job.common.size, 'row')} in common."
+    elif job.alignment:
+        most = counted(job.alignment.most_common, "common row")
+        yield f"Shapes, ranges and costs are for {most}, the most that the aligned tables can have."
     if values := job.declaration.values:
         yield columns([("Parameter", "Value"), *((name, repr(x)) for name, x in values.items())])
 

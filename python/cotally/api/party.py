@@ -10,10 +10,11 @@ import numpy as np
 from cotally.api.plan import Plan
 from cotally.errors import InputError, ProgramError
 from cotally.options import Options, whole_number
+from cotally.party.approval import Proposal
 from cotally.party.configuration import Configuration
 from cotally.party.job import Arrays
 from cotally.party.observer import Observer
-from cotally.party.participation import Admitting, Participation, Proposal
+from cotally.party.participation import Admitting, Participation
 from cotally.party.result import Result
 from cotally.study.declaration import NOBODY, Declaration, Slot
 from cotally.types import MOST_ROWS

@@ -9,7 +9,14 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 from cotally import _engine
-from cotally.api.disclosure import bound, disclosure, place, unenforced, warnings
+from cotally.api.disclosure import (
+    alignment_disclosures,
+    bound,
+    disclosure,
+    place,
+    unenforced,
+    warnings,
+)
 from cotally.lower.traced.compiled import Reveal
 from cotally.party import notebooks
 from cotally.party.footprint import peak_bytes
@@ -34,7 +41,7 @@ class Plan:
         """The last three are known once a party has met its peers."""
         self._job, self._cards, self._remarks = job, cards, remarks
         options = job.options.for_engine(len(job.declaration.parties))
-        self._estimate = estimate or job.compiled.code.estimate(options)
+        self._estimate = estimate or job.priced(job.compiled.code.estimate(options))
 
     def to_dict(self) -> dict[str, Any]:
         """The plan as plain values, with the keys of `cotally plan --json`."""
@@ -58,7 +65,7 @@ class Plan:
             "checks": [self._source(location) for location in job.compiled.checks],
             "disclosures": [
                 {"what": what, **self._source(location)}
-                for location, what in job.compiled.disclosures
+                for location, what in (*alignment_disclosures(job), *job.compiled.disclosures)
             ],
             "unenforced": unenforced(job),
             "protocol": estimate["protocol"],

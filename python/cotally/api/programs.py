@@ -18,7 +18,7 @@ from cotally.party import sources
 from cotally.party.job import Arrays, Job, rows_of
 from cotally.party.result import Result
 from cotally.study.declaration import NOBODY, Declaration, Slot
-from cotally.types import Bytes, Declared, Input, Param
+from cotally.types import Align, Bytes, Declared, Input, Param
 
 if TYPE_CHECKING:  # What only some calls need is imported late, to keep start-up short.
     from cotally.api.plan import Plan
@@ -32,19 +32,22 @@ def program(
     parties: Sequence[str] | None = None,
     precision: int = 6,
     field: int | None = None,
+    align: Align | None = None,
 ) -> Callable[[Callable[..., Any]], Program]:
     """Makes a joint computation of a NumPy function that returns a dict of outputs.
 
     `inputs` declares each parameter. `parties` are those who compute; left out, they are the
     inputs' owners in order. Inexact operations are right to `precision` decimals. `field` (64, 128
-    or 256 bits) overrides the compiler's choice.
+    or 256 bits) overrides the compiler's choice. With `align`, two owners learn which keys their
+    tables share, and the function gets only those rows.
     """
     if not isinstance(inputs, Mapping) or not inputs:
         raise ProgramError(
             "a program must declare its inputs, as in "
             '@mpc.program(inputs={"x": mpc.Input("alice", mpc.Int(0, 100)), ...})'
         )
-    return lambda function: Program(declare_function(function, inputs, parties, precision, field))
+    settings = parties, precision, field, align
+    return lambda function: Program(declare_function(function, inputs, *settings))
 
 
 def load(path: str | PathLike[str]) -> Program:
@@ -73,6 +76,10 @@ class Program:
             given = inspect.signature(body.function).bind_partial(*args, **kwargs).arguments
             for name in declaration.values.keys() - given.keys() - kwargs.keys():
                 kwargs[name] = parameters.plain(declaration.params[name], declaration.values[name])
+        if declaration.align:
+            from cotally.api.plain_alignment import with_common_rows
+
+            args, kwargs = with_common_rows(declaration, body.function, args, kwargs)
         if any(isinstance(declared.type, Bytes) for declared in declaration.inputs.values()):
             args = tuple(map(with_operators, args))
             kwargs = {name: with_operators(x) for name, x in kwargs.items()}

@@ -16,6 +16,7 @@ from cotally.io.inputs import Rows
 from cotally.io.storing import is_standard_output
 from cotally.lower.compiler import Source
 from cotally.options import Options
+from cotally.party.alignment import own_keys
 from cotally.party.job import Job
 from cotally.text import columns, counted, listed
 from cotally.types import Declared, Table
@@ -34,6 +35,7 @@ def check(program: str, inputs: Sequence[str], **options: object) -> Report:
         declared = declaration.inputs[slot.name]
         read_one = reader(declaration, chosen)
         arrays[slot] = read_one(slot.name, "the contributor", declared, texts[slot])
+    own_keys(declaration, arrays)
     owners = {slot.owner for slot in arrays}
     unchecked = [
         declaration.label(slot)

@@ -14,9 +14,11 @@ from cotally.cli.report import Report
 from cotally.cli.results import announce_sealed, report_result
 from cotally.errors import ProgramError
 from cotally.options import Options
+from cotally.party.alignment import what_owners_learn
+from cotally.party.approval import Proposal
 from cotally.party.configuration import Configuration
 from cotally.party.job import Job
-from cotally.party.participation import Admitting, Participation, Proposal
+from cotally.party.participation import Admitting, Participation
 from cotally.study.declaration import Declaration, Slot
 from cotally.text import columns
 
@@ -54,6 +56,8 @@ def compute(
     if not yes and not can_ask():
         for paragraph in (_before_connecting(declaration, part.own_rows, chosen), *part.remarks()):
             say(f"{paragraph}\n")
+        if declaration.align:
+            say(f"Before the run, {what_owners_learn(declaration)}.\n")
         raise ProgramError("there is no terminal to ask for approval on; add --yes to approve")
 
     def approve(proposal: Proposal) -> bool:

@@ -12,17 +12,22 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NoReturn, TypeAlias
+from pathlib import Path
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from cotally import _engine
 from cotally.cli.console import ProgressBar, explain
 from cotally.errors import Error, PeerError
+from cotally.party.alignment import Alignment, Common, OwnKeys, own_keys
 from cotally.party.job import Arrays, Job, peak_megabytes
 from cotally.party.records import local_record
 from cotally.party.result import Result
 
-# A party's outcome and its peak memory.
-Finished: TypeAlias = "tuple[_engine.Outcome, float]"
+# What a party's work gave, and its peak memory.
+Finished: TypeAlias = tuple[Any, float]
+# Takes the party's folder.
+_Connect: TypeAlias = Callable[[Path | None], _engine.Session]
+_T = TypeVar("_T")
 
 _TICK_SECONDS = 0.1
 # Losing a peer is usually the echo of that peer's own failure, whose report is on its way.
@@ -47,13 +52,40 @@ class _Child:
 
 
 def run_in_processes(job: Job, arrays: Arrays, command: str = "run") -> Result:
-    with local_record(job.declaration, job.facts(), job.options.state, command):
+    keys, aligning_peak = own_keys(job.declaration, arrays), 0.0
+    with local_record(job.declaration, job.facts(), job.options.state, command) as record:
+        if job.alignment:
+            common, aligning_peak = _align(job, job.alignment, keys)
+            job, arrays = job.on_common_rows(common, arrays)
+            record(job.facts())
         outcomes, peak = outcomes_of_processes(job, arrays)
-    return job.result(outcomes, peak)
+    return job.result(outcomes, max(peak, aligning_peak))
 
 
 def outcomes_of_processes(job: Job, arrays: Arrays) -> tuple[list[_engine.Outcome], float]:
     """By party, with the most memory that any of them took."""
+
+    def run(party: str, connect: _Connect, bar: _engine.OnProgress | None) -> _engine.Outcome:
+        folder = job.options.state and job.options.state / party
+        return job.run_party(party, connect(folder), arrays, folder, bar)
+
+    return _as_each_party(job, "Computing", run)
+
+
+def _align(job: Job, alignment: Alignment, keys: OwnKeys) -> tuple[Common, float]:
+    def align(party: str, connect: _Connect, bar: _engine.OnProgress | None) -> _engine.Aligned:
+        session = connect(None)
+        found = session.align(alignment.terms, alignment.packed(keys, party), bar)
+        session.finish()
+        return found
+
+    found, peak = _as_each_party(job, "Aligning", align)
+    return alignment.of_all(keys, found), peak
+
+
+def _as_each_party(
+    job: Job, label: str, work: Callable[[str, _Connect, _engine.OnProgress | None], _T]
+) -> tuple[list[_T], float]:
     job.check_local_run()
     parties = job.declaration.parties
     options = job.options.for_engine(len(parties))
@@ -69,13 +101,15 @@ def outcomes_of_processes(job: Job, arrays: Arrays) -> tuple[list[_engine.Outcom
         progress[0] = fraction
 
     def take_part(party: str) -> Finished:
-        folder = job.options.state and job.options.state / party
-        identity, listener = identities[party], listeners[party]
-        session = _engine.Session(identity, cards, listener, options, folder=folder, local=True)
-        on_progress = note_progress if party == parties[0] else None
-        return job.run_party(party, session, arrays, folder, on_progress), peak_megabytes()
+        def connect(folder: Path | None) -> _engine.Session:
+            identity, listener = identities[party], listeners[party]
+            return _engine.Session(identity, cards, listener, options, folder=folder, local=True)
 
-    with _forked(parties, take_part) as children, ProgressBar("Computing") as bar:
+        return work(
+            party, connect, note_progress if party == parties[0] else None
+        ), peak_megabytes()
+
+    with _forked(parties, take_part) as children, ProgressBar(label) as bar:
         finished = _collect(children, on_tick=lambda: bar(progress[0]))
     return [outcome for outcome, _ in finished], max(peak for _, peak in finished)
 

@@ -23,7 +23,7 @@ from cotally.study.declaration import Declaration, declare
 from cotally.study.locations import Location
 from cotally.study.steps import RETURN, Step
 from cotally.text import listed
-from cotally.types import Declared, Param
+from cotally.types import Align, Declared, Param
 
 _NO_SYMBOL = ". That is a parameter or a row count; write n * pd.Timedelta(days=1) or the like"
 
@@ -34,9 +34,10 @@ def declare_function(
     parties: Sequence[str] | None,
     precision: int,
     field: int | None,
+    align: Align | None = None,
 ) -> Declaration:
     name = str(getattr(function, "__name__", "program"))
-    declaration = declare(name, Function(function), inputs, parties, precision, field)
+    declaration = declare(name, Function(function), inputs, parties, precision, field, align)
     try:
         inspect.signature(function).bind(**inputs)
     except (TypeError, ValueError) as mismatch:

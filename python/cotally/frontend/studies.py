@@ -19,12 +19,27 @@ _FIRST_ROWS, _SECOND_ROWS = 240, 120
 _ADVICE = (
     "If it serves only certain sizes, give them with --size NAME=ROWS, or in Python with sizes"
 )
+_ALIGNED = (
+    "An aligned table has no fixed size, since only the run finds its rows. To compute with their "
+    "number, write table.shape[0]"
+)
 
 Lower = Callable[[Declaration, Mapping[Slot, int]], object]
 
 
 def study_of(declaration: Declaration, sizes: Mapping[Slot, int], lower: Lower) -> bytes:
     """`sizes` are the only ones that the study will take. `lower` refuses what cannot run."""
+    if fixed := [slot.name for slot in declaration.aligned_tables() if slot in sizes]:
+        raise ProgramError(f"a study cannot fix the size of {fixed[0]}. {_ALIGNED}")
+    try:
+        return _study_of(declaration, sizes, lower)
+    except ProgramError as error:
+        if declaration.align and "--size" in str(error):
+            raise ProgramError(f"{error}. {_ALIGNED}") from None
+        raise
+
+
+def _study_of(declaration: Declaration, sizes: Mapping[Slot, int], lower: Lower) -> bytes:
     values = {name: parameters.stand_in(each) for name, each in declaration.params.items()}
     declaration = replace(declaration, sizes=sizes, values=values)
     first, second = (_trial_rows(declaration, total) for total in (_FIRST_ROWS, _SECOND_ROWS))
@@ -77,7 +92,7 @@ def _fails_alike(error: Error, attempt: Callable[[], object]) -> bool:
 def _trial_rows(declaration: Declaration, total: int) -> dict[Slot, int]:
     """Inputs that hold the same rows by different columns need the same total."""
     rows = {}
-    for slot in declaration.sized_slots():
+    for slot in (*declaration.sized_slots(), *declaration.aligned_tables()):
         owners = declaration.owners(slot.name)
         each, spare = divmod(max(total, len(owners) * total // _SECOND_ROWS), len(owners))
         rows[slot] = each + (owners.index(slot.owner) < spare)

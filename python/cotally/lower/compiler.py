@@ -112,10 +112,11 @@ def _trace(
         unowned: dict[str, Argument] = {}
         for kind in dict.fromkeys(type(source) for source in sources.values()):
             unowned |= kind.arguments([each for each in sources.values() if type(each) is kind])
+        ready = {**unowned, **tabular.aligned(program, rows)}
         arguments = {
             name: _input(graph, name, declared, rows)
-            if isinstance(declared, Input) and owners_of(declared)
-            else unowned[name]
+            if isinstance(declared, Input) and name not in ready
+            else ready[name]
             for name, declared in inputs.items()
         }
         interpreter = _interpreter(graph, program, arguments)
@@ -143,6 +144,7 @@ def _trace(
             for name, x in arguments.items()
         ],
         "params": dict(program.values),
+        **({"align": [program.align.tables, program.align.on]} if program.align else {}),
         "sources": {name: source.digest for name, source in sources.items()},
         "decoders": {name: decoder.meaning for name, decoder in decoders.items()},
         "outputs": [[*_meaning(o.name, o.value), o.party, _constant(o, listing)] for o in outputs],

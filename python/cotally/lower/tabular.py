@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from cotally.errors import ProgramError
 from cotally.lower.core.graph import Handlers
 from cotally.lower.traced.compiled import Decoder
 from cotally.lower.traced.lifting import Tabular, holds_secret, holds_table
+from cotally.study.declaration import Declaration
 from cotally.types import Category, Date, DateTime, Input, Key, Table, Text
 
 
@@ -16,6 +18,17 @@ def argument(name: str, declared: Input, rows: Mapping[tuple[str, str], int]) ->
     from cotally.lower.relational import inputs
 
     return inputs.argument(name, declared, rows)
+
+
+def aligned(program: Declaration, rows: Mapping[tuple[str, str], int]) -> Mapping[str, Tabular]:
+    """The tables of its `mpc.Align`, if it has one."""
+    if not program.align:
+        return {}
+    try:
+        from cotally.lower.relational import aligned_inputs
+    except ModuleNotFoundError as error:
+        raise ProgramError(f"a program with an mpc.Table needs pandas: {error}") from None
+    return aligned_inputs.tables(program, rows)
 
 
 def _on_labels(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:

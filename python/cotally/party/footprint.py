@@ -33,6 +33,8 @@ class Job(Protocol):
     options: Options
     compiled: Compiled
 
+    def priced(self, estimate: _engine.Estimate) -> _engine.Estimate: ...
+
 
 def peak_bytes(job: Job, estimate: _engine.Estimate) -> int:
     """For the party that needs the most."""
@@ -63,7 +65,7 @@ def require_memory(size: int, what: str, remedy: str = "use fewer rows") -> None
 
 def _is_from_stock(job: Job, negotiated: _engine.Estimate) -> bool:
     """The engine's peak includes making the material, which is also most of a run's traffic."""
-    afresh = job.compiled.code.estimate(job.options.for_engine(1))
+    afresh = job.priced(job.compiled.code.estimate(job.options.for_engine(1)))
     return 2 * negotiated["bytes_sent"] < afresh["bytes_sent"]
 
 

@@ -65,7 +65,7 @@ class Handshake:
                 f"{_quoted(own['study'])}. Pass the file on as it is, since line ends count too"
             )
         if theirs.get("declarations") != own["declarations"]:
-            return "runs a different program: its inputs, parties, precision or field differ"
+            return "runs a different program: its inputs, parties, precision, field or align differ"
         for key, what in (("params", "gives the parameter "), ("options", "runs with --")):
             given = theirs[key] if isinstance(theirs.get(key), dict) else {}
             for name, value in own[key].items():  # type: ignore[attr-defined]

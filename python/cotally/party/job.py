@@ -9,6 +9,8 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -16,12 +18,14 @@ from numpy.typing import NDArray
 
 from cotally import _engine
 from cotally.errors import ProgramError
+from cotally.io.aligned_keys import taken
 from cotally.io.inputs import Rows
 from cotally.lower.compiler import Source, compile_program
 from cotally.lower.core.margins import Margins
 from cotally.lower.traced.compiled import Compiled
 from cotally.options import Options
 from cotally.party import sources
+from cotally.party.alignment import Alignment, Common, own_keys
 from cotally.party.footprint import check_all_parties, require_memory
 from cotally.party.levels import compile_to_level
 from cotally.party.records import local_record
@@ -66,8 +70,13 @@ class Job:
         rows: Mapping[Slot, int],
         options: Options,
         arrays: Arrays | None = None,
+        common: Common | None = None,
+        least_field: int = 64,
     ) -> None:
-        """What is sealed or submitted comes from `arrays`. Without that, the job is only a plan."""
+        """What is sealed or submitted comes from `arrays`. Without that, the job is only a plan.
+
+        Until `common` is known, aligned tables count as having all the rows of the smaller.
+        """
         declaration.check_fixed_sizes(rows)
         if arrays is not None:
             # Before tracing, whose own time and memory can grow with the sizes.
@@ -76,6 +85,8 @@ class Job:
         self.declaration = declaration
         self.rows = rows
         self.options = options
+        self.alignment = Alignment(declaration, rows, options) if declaration.align else None
+        self.common, self._least_field = common, least_field
         self.sources: dict[str, Any] = {
             slot.name: arrays[slot]
             if arrays and slot in arrays
@@ -89,14 +100,34 @@ class Job:
         self.compiled, self.levels = compile_to_level(self._compile, options)
 
     def _compile(self, margins: Margins) -> Compiled:
-        return compile_program(
+        rows, alignment = dict(self.rows), self.alignment
+        if alignment:
+            size = self.common.size if self.common else alignment.most_common
+            rows |= dict.fromkeys(alignment.sizes, size)
+        compiled = compile_program(
             self.declaration,
             security=self.options.security,
-            rows={(slot.name, slot.owner): count for slot, count in self.rows.items()},
+            rows={(slot.name, slot.owner): count for slot, count in rows.items()},
             sources=self.sources,
             nonlinear=self.options.nonlinear,
-            margins=margins,
+            margins=margins._replace(least_field=max(margins.least_field, self._least_field)),
         )
+        aligned_keys = alignment.hashed_keys if alignment else 0
+        return replace(compiled, hashed_keys=compiled.hashed_keys + aligned_keys)
+
+    def on_common_rows(self, common: Common, arrays: Arrays) -> tuple[Job, Arrays]:
+        """It keeps this job's field, so that material which was prepared for this job serves it."""
+        cut = {
+            slot: taken(each, common.rows[slot])
+            for slot, each in arrays.items()
+            if slot in common.rows and isinstance(each, Rows)
+        }
+        arrays, field = {**arrays, **cut}, self.compiled.field_bits
+        return Job(self.declaration, self.rows, self.options, arrays, common, field), arrays
+
+    def priced(self, estimate: _engine.Estimate) -> _engine.Estimate:
+        """The engine's estimate for the code, and with it that of any alignment."""
+        return self.alignment.added_to(estimate) if self.alignment else estimate
 
     @functools.cached_property
     def single_rows(self) -> SingleRows:
@@ -136,7 +167,8 @@ class Job:
             {"name": each.name, "to": each.to, "kind": each.kind, "shape": each.shape}
             for each in self.compiled.reveals
         ]
-        return {"reveals": reveals, "sizes": self.sizes, "contributors": self.contributors}
+        facts = {"reveals": reveals, "sizes": self.sizes, "contributors": self.contributors}
+        return {**facts, **({"align": self.alignment.facts(self.common)} if self.alignment else {})}
 
     def require_state(self) -> None:
         if self.seals and self.options.state is None:
@@ -154,9 +186,14 @@ class Job:
         self.require_state()
         self.check_largest_array()
         parties = len(self.declaration.parties)
-        check_all_parties(self, self.compiled.code.estimate(self.options.for_engine(parties)))
+        estimate = self.compiled.code.estimate(self.options.for_engine(parties))
+        check_all_parties(self, self.priced(estimate))
 
     def simulate(self, arrays: Arrays) -> Result:
+        if self.alignment and not self.common:
+            common = self.alignment.in_the_clear(own_keys(self.declaration, arrays))
+            job, arrays = self.on_common_rows(common, arrays)
+            return job.simulate(arrays)
         self.check_largest_array()
         started = time.perf_counter()
         with self._naming_failed_checks():
@@ -178,10 +215,14 @@ class Job:
     def run_in_memory(self, arrays: Arrays) -> Result:
         self.check_local_run()
         options, state = self.options.for_engine(len(self.declaration.parties)), self.options.state
-        record = local_record(self.declaration, self.facts(), state)
-        with record, self._naming_failed_checks():
-            outcomes = self.compiled.code.run_in_memory(self._packed(arrays), options, state)
-        return self.result(outcomes, peak_megabytes())
+        job, keys = self, own_keys(self.declaration, arrays)
+        with local_record(self.declaration, self.facts(), state) as record:
+            if self.alignment:
+                job, arrays = self.on_common_rows(self.alignment.in_memory(keys), arrays)
+                record(job.facts())
+            with job._naming_failed_checks():
+                outcomes = job.compiled.code.run_in_memory(job._packed(arrays), options, state)
+        return job.result(outcomes, peak_megabytes())
 
     def run_party(
         self,
@@ -211,14 +252,16 @@ class Job:
             for learner in reveal.to:
                 if party in (None, learner):
                     private.setdefault(learner, {})[reveal.name] = values[reveal.name]
+        seconds, sent = (self.common.seconds, self.common.bytes_sent) if self.common else (0, ())
+        totals = zip_longest((outcome["bytes_sent"] for outcome in outcomes), sent, fillvalue=0)
         stats = Stats(
             protocol=outcomes[0]["protocol"],
             nonlinear=outcomes[0]["nonlinear"],
             field_bits=self.compiled.field_bits,
-            seconds=max(outcome["seconds"] for outcome in outcomes),
+            seconds=seconds + max(outcome["seconds"] for outcome in outcomes),
             online_seconds=max(outcome["online_seconds"] for outcome in outcomes),
             online_rounds=max(outcome["online_rounds"] for outcome in outcomes),
-            bytes_sent=max(outcome["bytes_sent"] for outcome in outcomes),
+            bytes_sent=max(map(sum, totals)),
             peak_mb=peak_mb,
         )
         return Result(public, private, stats, self.contributors)

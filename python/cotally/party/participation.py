@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from cotally import _engine
 from cotally.errors import ProgramError
 from cotally.options import Options
+from cotally.party.alignment import Alignment, Common, own_keys
+from cotally.party.approval import Proposal
 from cotally.party.configuration import Configuration
 from cotally.party.footprint import check_party
 from cotally.party.handshake import Handshake
@@ -18,6 +20,7 @@ from cotally.party.observer import Observer
 from cotally.party.records import Record
 from cotally.party.result import Result
 from cotally.study.declaration import NOBODY, Declaration, Slot
+from cotally.text import counted
 
 if TYPE_CHECKING:
     from cotally.party.manifest import Manifest
@@ -29,15 +32,6 @@ class Admitting(NamedTuple):
     roster: Sequence[Path] = ()
     least: int | None = None
     again: bool = False
-
-
-class Proposal(NamedTuple):
-    """What a party is asked to approve."""
-
-    job: Job
-    estimate: _engine.Estimate
-    cards: Sequence[_engine.Card]
-    remarks: Sequence[str]  # On its sealed files and submissions.
 
 
 class Participation:
@@ -57,6 +51,7 @@ class Participation:
         rows = rows_of(declaration, arrays)
         self.own_rows = {slot: count for slot, count in rows.items() if slot.owner}
         declaration.check_fixed_sizes(rows)
+        self._keys = own_keys(declaration, arrays)
         self._manifest: Manifest | None = None
         if declaration.slots(NOBODY) or any(admitting):
             from cotally.party.manifest import Manifest
@@ -87,11 +82,18 @@ class Participation:
                 job, arrays = self._compile(session, handshake.read(greetings))
                 check(job)
                 estimate = self._negotiate(session, handshake, job)
-                if not approve(Proposal(job, estimate, own.cards, self.remarks())):
+                if manifest:
+                    manifest.check_history(session, job)
+                if not approve(approved := Proposal(job, estimate, own.cards, self.remarks())):
                     raise ProgramError(
                         "the program was declined, and no input has left this machine"
                     )
                 record.approve(job.facts())
+                if job.alignment:
+                    job, arrays = job.on_common_rows(self._align(session, job.alignment), arrays)
+                    check(job)
+                    _confirm(job, self._negotiate(session, handshake, job), approved, approve)
+                    record.approve(job.facts())
                 if manifest:
                     manifest.record()
             except BaseException:
@@ -118,8 +120,28 @@ class Participation:
         code = job.compiled.code
         digests = session.exchange(code.digest, self._observer.waiting("to compile"))
         handshake.compare_code(code.digest, digests)
-        estimate = session.negotiate(code, self._observer.waiting("to compile"))
+        estimate = job.priced(session.negotiate(code, self._observer.waiting("to compile")))
         check_party(job, estimate, self._configuration.party)
-        if self._manifest:
-            self._manifest.check_history(session, job)
         return estimate
+
+    def _align(self, session: _engine.Session, alignment: Alignment) -> Common:
+        party, observer = self._configuration.party, self._observer
+        with observer.progress("Aligning") as bar:
+            waiting = observer.waiting("to approve and align")
+            common = alignment.with_peers(session, party, self._keys, bar, waiting)
+        self._keys = {}
+        observer.say(f"The aligned tables have {counted(common.size, 'row')} in common.")
+        return common
+
+
+def _confirm(
+    job: Job, estimate: _engine.Estimate, approved: Proposal, approve: Callable[[Proposal], bool]
+) -> None:
+    """An owner can steer the number of common rows, and a program can depend on it."""
+    remark = "With this number of common rows, the plan differs from the one that was approved."
+    actual = Proposal(job, estimate, approved.cards, [*approved.remarks, remark])
+    if not approved.covers(actual) and not approve(actual):
+        raise ProgramError(
+            "the program was declined once the tables were aligned, and nothing further has left "
+            "this machine"
+        )

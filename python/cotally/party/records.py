@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -102,14 +102,14 @@ class Record:
 @contextmanager
 def local_record(
     declaration: Declaration, facts: Mapping[str, object], state: Path | None, command: str = "run"
-) -> Iterator[None]:
-    """Records a run of all parties on this machine, if it has a state."""
+) -> Iterator[Callable[[Mapping[str, object]], None]]:
+    """Records a run of all parties on this machine, if it has a state. Gives `Record.approve`."""
     if state is None:
-        yield
+        yield lambda _: None
         return
     with Record(command, declaration, {name: state / name for name in declaration.parties}) as run:
         run.approve(facts)
-        yield
+        yield run.approve
 
 
 def _digest(declaration: Declaration) -> str | None:

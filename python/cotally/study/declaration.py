@@ -12,7 +12,8 @@ from cotally.io.parameters import Spelt, spelt
 from cotally.options import one_of, whole_number
 from cotally.study.locations import Location
 from cotally.text import counted, listed
-from cotally.types import MOST_ROWS, Declared, Input, Param, Table, owners_of
+from cotally.types import MOST_ROWS, Align, Declared, Input, Param, Table, owners_of
+from cotally.types.align import owned_table
 from cotally.types.parties import parties_of
 
 _MOST_PRECISION = 30
@@ -60,6 +61,7 @@ class Declaration:
     field: int | None
     sizes: Mapping[Slot, int]  # The only row counts that a study takes for these.
     values: Mapping[str, Spelt]  # Of the parameters. At first they are the defaults.
+    align: Align | None = None
 
     def given(self, values: Mapping[str, object], what: str, reading: Reading = PLAINLY) -> Self:
         """With these values for its parameters. In `what`, `{}` stands for one that has none."""
@@ -83,6 +85,12 @@ class Declaration:
             for each in self.owners(name)
             if each == NOBODY or owner in (None, each)
         ]
+
+    def aligned_tables(self) -> dict[Slot, Table]:
+        """The two of its `mpc.Align`, or none."""
+        names = self.align.tables if self.align else ()
+        owned = {name: owned_table(self.inputs, name) for name in names}
+        return {Slot(name, owner): table for name, (owner, table) in owned.items()}
 
     def is_submitted(self, name: str) -> bool:
         return isinstance(self.inputs[name], Input) and self.owners(name) == (NOBODY,)
@@ -163,6 +171,7 @@ def declare(
     parties: Sequence[str] | None,
     precision: int,
     field: int | None,
+    align: Align | None = None,
 ) -> Declaration:
     for key, declared in inputs.items():
         if not isinstance(key, str) or not key.isidentifier():
@@ -177,6 +186,10 @@ def declare(
         )
     secrets = {key: x for key, x in inputs.items() if not isinstance(x, Param)}
     params = {key: _with_spelt_default(key, x) for key, x in inputs.items() if isinstance(x, Param)}
+    if align is not None:
+        if not isinstance(align, Align):
+            raise ProgramError(f"align must be an mpc.Align(first, second, on=...), not {align!r}")
+        align.check(secrets)
     return Declaration(
         name,
         body,
@@ -187,6 +200,7 @@ def declare(
         None if field is None else one_of("field", field, (64, 128, 256)),
         sizes={},
         values={key: cast(Spelt, x.default) for key, x in params.items() if x.default is not None},
+        align=align,
     )
 
 

@@ -12,7 +12,7 @@ from cotally.study.steps import FUNCTION, RETURN, VALUE, Step
 from cotally.text import byte_size
 
 START = b'{"format":"cotally study"'
-VERSION = 1
+VERSION = 2
 MOST_BYTES = 64 * 10**6
 MOST_STEPS = 10**6
 MOST_DEPTH = 64
@@ -28,7 +28,7 @@ class Study(NamedTuple):
 
 
 def write(study: Study) -> bytes:
-    header = {"format": "cotally study", "version": VERSION, **study.header}
+    header = {"format": "cotally study", "version": _version_for(study.header), **study.header}
     lines = (json.dumps(x, separators=(",", ":"), allow_nan=False) for x in (header, *study.steps))
     return "".join(f"{line}\n" for line in lines).encode()
 
@@ -76,8 +76,15 @@ def _header(line: bytes, file: str) -> dict[str, Any]:
         raise damaged(file, 1, "it has no version")
     if version > VERSION:
         raise ProgramError(f"{file} is a study of version {version}, which needs a newer cotally")
+    if version != _version_for(header):
+        raise damaged(file, 1, "its version does not fit its declarations")
     del header["format"]
     return header
+
+
+def _version_for(header: dict[str, Any]) -> int:
+    """The lowest that can hold it, since submissions are bound to a study's bytes."""
+    return 2 if "align" in header else 1
 
 
 def _parsed(line: bytes) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from cotally.errors import Error
 from cotally.study.declaration import NOBODY, Body, Declaration, declare
 from cotally.study.file import damaged
-from cotally.types import CLIENTS, Declared, Input, Param, Sealed
+from cotally.types import CLIENTS, Align, Declared, Input, Param, Sealed
 from cotally.types.described import described, type_of
 
 _KEYS = {"name", "parties", "precision", "field", "inputs", "sizes"}
@@ -20,6 +20,7 @@ def header_of(declaration: Declaration) -> dict[str, Any]:
         {"name": name, "from": "parameter", "type": described(each.type), "default": each.default}
         for name, each in declaration.params.items()
     ]
+    align = declaration.align
     return {
         "name": declaration.name,
         "parties": list(declaration.parties),
@@ -27,6 +28,7 @@ def header_of(declaration: Declaration) -> dict[str, Any]:
         "field": declaration.field,
         "inputs": inputs,
         "sizes": [[*slot, rows] for slot, rows in sorted(declaration.sizes.items())],
+        **({"align": {"tables": list(align.tables), "on": list(align.on)}} if align else {}),
     }
 
 
@@ -47,12 +49,20 @@ def declaration_of(header: dict[str, Any], body: Body, file: str) -> Declaration
 
 def _declaration(header: dict[str, Any], body: Body) -> Declaration:
     name = header["name"]
-    if header.keys() != _KEYS or not isinstance(name, str) or len(name) > _LONGEST_NAME:
+    if header.keys() - {"align"} != _KEYS or not isinstance(name, str) or len(name) > _LONGEST_NAME:
         raise ValueError
     inputs = {form["name"]: _declared(form) for form in header["inputs"]}
-    declared = declare(name, body, inputs, header["parties"], header["precision"], header["field"])
+    settings = header["parties"], header["precision"], header["field"]
+    declared = declare(name, body, inputs, *settings, _align(header.get("align")))
     sizes = {declared.slot(name, owner or NOBODY): rows for name, owner, rows in header["sizes"]}
     return replace(declared, sizes=declared.checked_sizes(sizes))
+
+
+def _align(form: dict[str, Any] | None) -> Align | None:
+    if form is None:
+        return None
+    first, second = form["tables"]
+    return Align(first, second, form["on"])
 
 
 def _form(declared: Declared) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What a program declares about its inputs."""
 
+from cotally.types.align import Align
 from cotally.types.inputs import (
     CLIENTS,
     MOST_ROWS,
@@ -33,6 +34,7 @@ __all__ = [
     "EPOCH",
     "KEY_BITS",
     "MOST_ROWS",
+    "Align",
     "Bytes",
     "Category",
     "Coding",

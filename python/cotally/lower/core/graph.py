@@ -94,6 +94,7 @@ class Graph:
     underflows: Any = None  # See `underflow`.
     roundings: int = 0  # How many operands have been rounded so far.
     exponentials: dict[Node, Any] = field(default_factory=dict)  # See `exponentials`.
+    aligned_keys: tuple[Any, ...] = ()  # The columns of `mpc.Align`. No two rows agree in them all.
     program: Declaration | None = None  # For sealed files, which name it.
     reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.
     loops: int = 0  # How many calls of `iterate` are under way.

@@ -12,7 +12,7 @@ from cotally.lower.relational.cells import plain
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.cells.rows import Index, Numbered, RowSet
 from cotally.lower.relational.methods import reshaping
-from cotally.lower.relational.tables import cardinality, moving, pairing
+from cotally.lower.relational.tables import aligned_pairs, cardinality, moving, pairing
 from cotally.lower.relational.tables.frames import DataFrame, Series, Table, as_table, by_name
 from cotally.lower.relational.tables.registry import function, method
 
@@ -65,7 +65,7 @@ def merge(
         pairing.Operand(side, tables[at], names[at], keys[at], limits.get(side), side in _KEPT[how])
         for at, side in enumerate(("left", "right"))
     )
-    rows, cells, merged_keys, origins = pairing.paired(a, b)
+    rows, cells, merged_keys, origins = aligned_pairs.paired(a, b) or pairing.paired(a, b)
     for at, (name, other) in enumerate(zip(*names, strict=True)):
         if name == other and not levels[1][at]:  # One column stands for both.
             del cells["right"][name]

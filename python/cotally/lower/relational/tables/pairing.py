@@ -25,8 +25,8 @@ from cotally.lower.relational.cells.rows import Numbered, RowSet, Unordered
 from cotally.lower.relational.tables import cardinality, moving
 from cotally.lower.relational.tables.frames import Table
 
-_ORIGINS = ("left_only", "right_only", "both")
-_BY_KEY = (
+ORIGINS = ("left_only", "right_only", "both")
+BY_KEY = (
     'pandas sorts an outer merge by its Key, which has no order here; merge with how="left", '
     "and add the other table's rows with pd.concat"
 )
@@ -91,14 +91,14 @@ def paired(left: Operand, right: Operand) -> Pairs:
         many = many.repeated(places)
 
     rows, own = many.table._rows, one.table._rows
-    lacking, origins = None, constant(_ORIGINS.index("both"), (rows.length,))
+    lacking, origins = None, constant(ORIGINS.index("both"), (rows.length,))
     if many.is_kept:
         lacking = compare.flip(matched.found)
         if places > 1:  # A row without a match stays once.
             is_first = public((np.arange(rows.length) % places == 0).astype(np.int64))
             rows = rows.filtered(int_arithmetic.select(is_first, constant(1), matched.found))
         origins = int_arithmetic.select(
-            lacking, constant(_ORIGINS.index(f"{many.side}_only")), origins
+            lacking, constant(ORIGINS.index(f"{many.side}_only")), origins
         )
     else:
         rows = rows.filtered(matched.found)
@@ -120,7 +120,7 @@ def paired(left: Operand, right: Operand) -> Pairs:
         stayed = {name: _stacked(x, x.blank((own.length,))) for name, x in stayed.items()}
         fetched = {name: _stacked(x, one.table._columns[name]) for name, x in fetched.items()}
         keys = list(map(_stacked, keys, one.keys))
-        only = constant(_ORIGINS.index(f"{one.side}_only"), (own.length,))
+        only = constant(ORIGINS.index(f"{one.side}_only"), (own.length,))
         origins = concatenate([origins, only], 0)
         order = tuple(concatenate([x, segments.positions(own.length)], 0) for x in order)
     if is_outer:
@@ -132,7 +132,7 @@ def paired(left: Operand, right: Operand) -> Pairs:
     if unordered and (is_outer or lead is one):
         unordered = unordered.anywhere
     if is_outer and not order and not unordered:
-        unordered = Unordered(_BY_KEY, None if ties else frozenset(left.names))
+        unordered = Unordered(BY_KEY, None if ties else frozenset(left.names))
     unordered = (left if lead is right else right).disorder() or unordered
 
     sources = many.table._rows.sources | own.sources
@@ -141,7 +141,7 @@ def paired(left: Operand, right: Operand) -> Pairs:
         replace(rows, index=index, unordered=unordered),
         {many.side: stayed, one.side: fetched},
         None if many.side == "left" and not one.is_kept else keys,
-        Column(Value(origins, "int"), "category", _ORIGINS),
+        Column(Value(origins, "int"), "category", ORIGINS),
     )
 
 
