@@ -52,6 +52,11 @@ def _fractions(compiled, integers, value):
     special = {} if value.missing is None else {code(value): None}
     if value.infinities:
         special |= {value.infinities.below: -math.inf, value.infinities.above: math.inf}
+    if value.digits and value.digits.packing:
+        floats = opening.floats(integers, value).tolist()
+        return np.array(
+            [Fraction(x) if math.isfinite(x) else x if x == x else None for x in floats]
+        )
     exact = [special.get(n, Fraction(n, value.denominator)) for n in integers.tolist()]
     assert all(value.low <= x <= value.high for x in exact if isinstance(x, Fraction))
     return np.array(exact, object)

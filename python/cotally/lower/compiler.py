@@ -277,6 +277,7 @@ def _decoder(name: str, output: object) -> Decoder | None:
 def _meaning(name: str, value: Value) -> list[object]:
     gaps = [] if value.missing is None else [hex(missing.code(value))]
     ends = [value.infinities.below, value.infinities.above] if value.infinities else []
+    ends += [value.digits.packing.lowest] if value.digits and value.digits.packing else []
     return [name, value.kind, value.shape, hex(value.denominator), *gaps, *map(str, ends)]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from cotally.errors import ProgramError
 from cotally.lower.core.graph import Handlers
+from cotally.lower.numeric import float_functions
 from cotally.lower.traced.compiled import Decoder
 from cotally.lower.traced.lifting import Tabular, holds_secret, holds_table
 from cotally.study.declaration import Declaration
@@ -43,7 +44,7 @@ def _on_tables(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any
     return interface.apply(name, args, kwargs)
 
 
-HANDLERS = Handlers(_on_labels, _on_tables)
+HANDLERS = Handlers(_on_labels, _on_tables, float_functions.divided_out)
 
 
 def decoder(output: object) -> Decoder | None:

@@ -11,9 +11,9 @@ from numpy.typing import DTypeLike
 
 from cotally.lower.arrays import arithmetic, creation, joining, logic, reductions, shapes
 from cotally.lower.arrays.reductions import Axes
-from cotally.lower.core import int_arithmetic
-from cotally.lower.core.graph import current, refuse
-from cotally.lower.numbers import infinite, missing, ratios, scaling, underflow
+from cotally.lower.core import fitting, int_arithmetic
+from cotally.lower.core.graph import refuse
+from cotally.lower.numbers import floating, infinite, missing, ratios, scaling
 from cotally.lower.numbers.values import Value, number, require_ordered
 from cotally.lower.numeric import quotients
 
@@ -79,10 +79,12 @@ def average(
         spread = shapes.reshape(weights, weights.shape + (1,) * (a.ndim - len(axes)))
         weights = shapes.broadcast_to(shapes.moveaxis(spread, range(len(axes)), axes), a.shape)
     weight = reductions.total(weights, axis, keepdims=keepdims)
-    if weights.infinities or (a.infinities and weight.is_public):
+    needs_floats = floating.needs_floats(a, weights)
+    if needs_floats or weights.infinities or (a.infinities and weight.is_public):
         return _by_definition(a, weights, axis, keepdims)
     if not weight.is_public:
-        return _secretly_weighted(a, weights, axis, keepdims)
+        result = _secretly_weighted(a, weights, axis, keepdims)
+        return result if fitting.fits(result.ints) else _by_definition(a, weights, axis, keepdims)
     # The weights' denominator cancels, so tiny weights magnify no rounding error.
     whole = Value(weights.ints, "int", missing=weights.missing)
     weighted = reductions.total(arithmetic.multiply(a, whole), axis, keepdims=keepdims)
@@ -141,11 +143,11 @@ def cumsum(a: Value, axis: int | None = None, dtype: DTypeLike | None = None) ->
 
 def cumprod(a: Value, axis: int | None = None) -> Value:
     a, axis = shapes.flat_unless(reductions.counting(a), axis)
-    extra_bits = reductions.growth_bits(a, a.shape[axis], a.shape[axis])
-    roundings = current().roundings
-    result = _scan(a, axis, lambda left, right: arithmetic.product(left, right, extra_bits))
-    underflow.record_product(result, roundings, scaling.grid_bits())
-    return result
+    count = a.shape[axis]
+    extra_bits = reductions.growth_bits(a, count, count)
+    if a.kind == "real" and floating.would_overflow(a, count):
+        a = floating.as_float(a)
+    return _scan(a, axis, lambda left, right: arithmetic.product(left, right, extra_bits, count))
 
 
 def along_first_axis(reduce: _Handler) -> _Handler:

@@ -1,34 +1,45 @@
 """NumPy's element-wise arithmetic."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
-from cotally.lower.core import compare, counts, division, int_arithmetic, relations
+from cotally.lower.core import compare, counts, division, fitting, int_arithmetic, relations
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, common_shape, constant, fold
+from cotally.lower.floats import forms, sums
+from cotally.lower.floats.forms import Floats
+from cotally.lower.floats.lazy import Lazy
 from cotally.lower.numbers import (
     cases,
     deviations,
+    digits,
+    floating,
     infinite,
     missing,
     mixing,
     ratios,
     scaling,
-    underflow,
 )
 from cotally.lower.numbers.values import Ratio, Value, common_kind, number, promote, require_ordered
-from cotally.lower.numeric import logistic, quotients
+from cotally.lower.numeric import float_functions, logistic, near_zero, quotients
 
 _RECIPROCAL_GUARD_BITS = 16
 _ABSURD_BITS = 1024
+_PLAIN_BITS = 128
+_HOPELESS_BITS = 3200
 
 
 @cases.arithmetic(np.add)
 def add(a: Value, b: Value) -> Value:
+    return _linear(_add, sums.add, digits.addition, a, b)
+
+
+def _add(a: Value, b: Value) -> Value:
     x, y = scaling.align([a, b])
     if x.kind == "bool":
         neither = int_arithmetic.multiply(compare.flip(x.ints), compare.flip(y.ints))
@@ -51,12 +62,18 @@ def subtract(a: Value, b: Value) -> Value:
     half = Interval(0, ints.interval.high) if sign > 0 else Interval(ints.interval.low, 0)
     below, above = (constant(0), above) if sign > 0 else (below, constant(0))
     return infinite.joined(
-        replace(finite, ints=ints.narrow(half)).exactly(finite.ratio), below, above
+        replace(finite, ints=ints.narrow(half)).exactly(finite.ratio).known(finite.digits),
+        below,
+        above,
     )
 
 
 @cases.extends(np.subtract)
 def _subtract(a: Value, b: Value) -> Value:
+    return _linear(_difference, sums.subtract, digits.subtraction, a, b)
+
+
+def _difference(a: Value, b: Value) -> Value:
     x, y = scaling.align([a, b])
     if x.kind == "bool":
         raise refuse("NumPy does not subtract booleans; write a ^ b, or a.astype(int) - b")
@@ -71,6 +88,10 @@ def _subtract(a: Value, b: Value) -> Value:
 
 @cases.arithmetic(np.negative)
 def negative(x: Value) -> Value:
+    return floating.computed(_negative, forms.negative, digits.choice, [x])
+
+
+def _negative(x: Value) -> Value:
     if x.kind == "bool":
         raise refuse("NumPy does not negate booleans; write ~x, or -x.astype(int)")
     result = x.having(int_arithmetic.subtract(0, promote(x, x.kind).ints))
@@ -85,6 +106,10 @@ def positive(x: Value) -> Value:
 @cases.arithmetic(np.absolute)
 def absolute(x: Value) -> Value:
     require_ordered(x)
+    return floating.computed(_absolute, forms.absolute, digits.choice, [x])
+
+
+def _absolute(x: Value) -> Value:
     return ratios.followed(x.having(ratios.sign_and_size(x.ints)[1]), ratios.absolute, x)
 
 
@@ -93,21 +118,60 @@ def multiply(a: Value, b: Value) -> Value:
 
 
 @cases.arithmetic(np.multiply)
-def product(a: Value, b: Value, extra_bits: int) -> Value:
-    a, b = fit_to_multiply(a, b)
-    x, y = scaling.factors(a, b, extra_bits)
-    result = Value(int_arithmetic.multiply(x.ints, y.ints), x.kind, x.denominator * y.denominator)
-    return ratios.followed(result, ratios.multiply, a, b)
+def product(a: Value, b: Value, extra_bits: int, steps: int = 1) -> Value:
+    """As one of so many steps, whose roundings add up."""
+
+    def in_fixed(a: Value, b: Value) -> Value:
+        x, y = scaling.factors(a, b, extra_bits)
+        ints = int_arithmetic.multiply(x.ints, y.ints)
+        result = Value(ints, x.kind, x.denominator * y.denominator)
+        return ratios.followed(result, ratios.multiply, a, b)
+
+    def in_floats(x: Floats, y: Floats) -> Floats:
+        bits = forms.width(2 * steps)
+        if a is b:  # So that a square is known not to be negative.
+            x = y = forms.absolute(x if 2 * x.bits <= forms.room() else forms.short(x, bits))
+        return forms.multiply(x, y, bits)
+
+    return _linear(in_fixed, in_floats, digits.product, *fit_to_multiply(a, b), steps)
 
 
 def fit_to_multiply(a: Value, b: Value) -> tuple[Value, Value]:
     """A quotient gets the digits that the other factor would otherwise bring into view."""
+    if floating.is_float(a, b):
+        return a, b
     x = _fit_to_scale(a, max(-b.low, b.high))
     return x, x if a is b else _fit_to_scale(b, max(-a.low, a.high))
 
 
 def _fit_to_scale(x: Value, factor: Fraction) -> Value:
-    return quotients.refined(x, scaling.tolerance() / factor) if factor > 1 else x
+    fitted = quotients.refined(x, scaling.tolerance() / factor) if factor > 1 else x
+    if fitted is x or not (fitted.ratio and x.digits):
+        return fitted
+    error = min(x.digits.error, fitted.ratio.error)
+    return fitted.known(digits.rounded(replace(x.digits, error=Fraction(0)), error))
+
+
+def _linear(
+    in_fixed: Callable[[Value, Value], Value],
+    in_floats: Callable[[Floats, Floats], Floats],
+    rule: floating.Rule,
+    a: Value,
+    b: Value,
+    steps: int = 1,
+) -> Value:
+    """Keeps the form of a constant plus a multiple of an exponential, which may be recognised."""
+    fixed_side, other = (a, b) if a.ints.constant is not None else (b, a)
+    is_plain = fixed_side.ints.constant and fixed_side.kind != "element"
+    if not (is_plain and logistic.linear_in_exponential(other)):
+        return floating.computed(in_fixed, in_floats, rule, [a, b], roundings=steps)
+    if floating.is_float(other) and fixed_side.ints.interval.bits < _PLAIN_BITS:
+        result = in_fixed(floating.fixed_form(a), floating.fixed_form(b))
+        is_short = result.denominator < 1 << _PLAIN_BITS and other.whole_bits < _HOPELESS_BITS
+        if is_short and logistic.linear_in_exponential(result):
+            recipe = Lazy(in_floats, [floating.lazy(a), floating.lazy(b)])
+            return near_zero.uncancelled(floating.in_floats_alone(result, recipe))
+    return near_zero.uncancelled(floating.computed(in_fixed, in_floats, rule, [a, b]))
 
 
 @cases.arithmetic(np.square)
@@ -131,19 +195,20 @@ def power(base: Value, exponent: Value) -> Value:
     steps = exponents.interval.bits
     largest = _largest_power(base, exponents)
     one = number(1, kind)
-    result, squared, roundings = one, base, current().roundings
+    times = exponents.interval.high
+    if kind == "real" and floating.would_overflow(base, times):
+        base, largest = floating.as_float(base), None
+    result, squared = one, base
     for step in range(steps):
         if step:
-            squared = product(squared, squared, steps + 1)
+            squared = product(squared, squared, steps + 1, times)
         wanted = division.remainder(compare.shift_right(exponents, step), constant(2))
         if wanted.constant != 0:
             factor = squared if wanted.constant else _either(wanted, squared, one)
-            result = factor if result is one else product(result, factor, steps + 1)
-            if largest:
+            result = factor if result is one else product(result, factor, steps + 1, times)
+            if largest and not result.digits:
                 result = result.having(result.ints.narrow(Interval(-largest, largest)))
     result = result.broadcast(common_shape(base.ints, exponents))
-    if exponents.interval.high > 2:
-        underflow.record_product(result, roundings, scaling.grid_bits())
     if kind == "int" and exponents.constant:
         return result.having(result.ints.narrow(base.ints.interval.power(exponents.constant)))
     return result
@@ -174,15 +239,35 @@ def divide(a: Value, b: Value) -> Value:
     if b.is_public and not b.ratio:
         return _with_poles(_divide_by_public(a, b), a, b)
     if factors := logistic.as_sigmoid(a, b):
-        return multiply(*factors)
-    quotient = _divide_by_secret(a, b)
-    if quotient.ratio:
-        quotient = quotient.exactly(replace(quotient.ratio, is_rate=True))
+        return multiply(multiply(factors[0], number(factors[1], "real")), factors[2])
+    a, b = promote(a, "real"), promote(b, "real")
+    is_count = not b.digits and counts.is_count(b.ints)
+
+    def in_floats(x: Floats, y: Floats) -> Floats:
+        result = float_functions.divide(x, y)
+        if is_count:
+            counts.record_quotient(result.mantissa)
+        return result
+
+    span = (Fraction(0), Fraction(b.denominator, a.denominator)) if _is_share(a, b) else None
+    if floating.is_faint(b) and not floating.is_float(a, b):
+        quotient = floating.value_of(in_floats(floating.floats(a), floating.floats(b)), span)
+    else:
+        quotient = floating.computed(
+            _rate, in_floats, digits.quotient, [a, b], span=span, is_exact=False
+        )
     return _with_poles(quotient, a, b)
+
+
+def _rate(a: Value, b: Value) -> Value:
+    quotient = _divide_by_secret(a, b)
+    return quotient.exactly(quotient.ratio and replace(quotient.ratio, is_rate=True))
 
 
 @cases.arithmetic(np.floor_divide)
 def floor_divide(a: Value, b: Value) -> Value:
+    if _needs_floats(a, b):
+        return infinite.mapped(divide(a, b), lambda x: floating.whole(x, _floor))
     if exact := _exact_quotient(a, b):
         return _with_poles(Value(quotients.floor(exact)[0], "real"), a, b)
     x, y = _over_one_denominator(a, b)
@@ -195,6 +280,8 @@ def floor_divide(a: Value, b: Value) -> Value:
 
 @cases.arithmetic(np.remainder)
 def remainder(a: Value, b: Value) -> Value:
+    if _needs_floats(a, b):
+        return subtract(a, multiply(infinite.as_missing(floor_divide(a, b)), b))
     if exact := _exact_quotient(a, b):
         return missing.marked(_exact_remainder(b, exact), compare.is_zero(ratios.signed(b)))
     a, b = _over_one_denominator(a, b)
@@ -212,6 +299,8 @@ def divide_with_remainder(a: Value, b: Value) -> tuple[Value, Value]:
 
 def truncate(x: Value) -> Ints:
     """The whole part of finite numbers, rounded towards zero."""
+    if floating.is_lost(x) and fitting.fits(x.ints):
+        x = floating.to_decimals(x, x.whole_bits)
     if x.ratio:
         sign = ratios.sign_and_size(x.ratio.top)[0]
         whole = int_arithmetic.multiply(quotients.floor(ratios.absolute(x.ratio))[0], sign)
@@ -233,6 +322,13 @@ def _divide_by_public(a: Value, b: Value) -> Value:
     )
     if b.ints.constant is not None:
         return multiply(a, number(1 / b.low, "real", b.shape))
+    a = promote(a, "real")
+    return floating.computed(
+        _by_reciprocals, float_functions.divide, digits.public_quotient, [a, b]
+    )
+
+
+def _by_reciprocals(a: Value, b: Value) -> Value:
     divisors = np.unique(b.ints.distinct().values()).tolist()
     exact = scaling.bounded_lcm(divisors, scaling.largest_denominator())
     common = exact or 1 << (scaling.grid_bits() + a.whole_bits + _RECIPROCAL_GUARD_BITS)
@@ -294,6 +390,14 @@ def _with_poles(quotient: Value, a: Value, b: Value) -> Value:
         return missing.marked(quotient, zero)
     below, gaps, above = (int_arithmetic.multiply(zero, bits) for bits in cases.by_sign(a).values())
     return infinite.joined(missing.marked(quotient, gaps), below, above)
+
+
+def _needs_floats(a: Value, b: Value) -> bool:
+    return floating.is_float(a, b) or floating.is_faint(b)
+
+
+def _floor(x: Value) -> Value:
+    return Value(division.floor_divide(x.ints, constant(x.denominator)), "real")
 
 
 def _over_one_denominator(a: Value, b: Value) -> list[Value]:

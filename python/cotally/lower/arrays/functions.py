@@ -1,21 +1,53 @@
 """NumPy's exponentials and logarithms, and what is made of them."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from cotally.lower.arrays import arithmetic, logic, nans
-from cotally.lower.core import compare, int_arithmetic
+from cotally.lower.core import compare, fitting, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import constant
-from cotally.lower.numbers import cases, infinite, missing, mixing, ratios, scaling
+from cotally.lower.numbers import (
+    cases,
+    digits,
+    floating,
+    infinite,
+    missing,
+    mixing,
+    ratios,
+    scaling,
+)
 from cotally.lower.numbers.values import Value, number, promote, require_ordered
-from cotally.lower.numeric import exponentials, fixed, logarithms, logistic, quotients, roots
+from cotally.lower.numeric import (
+    exponentials,
+    fixed,
+    float_functions,
+    logarithms,
+    logistic,
+    near_zero,
+    quotients,
+    roots,
+)
 from cotally.lower.numeric.exponentials import LOG2_E, Exponential
+
+_SOFTPLUS_BITS = 10
 
 
 @cases.arithmetic(np.sqrt)
 def sqrt(x: Value) -> Value:
+    require_ordered(x)
+    root = floating.computed(
+        _sqrt, float_functions.sqrt, digits.root, [promote(x, "real")], is_exact=False
+    )
+    if not (floating.is_float(x, root) or floating.is_faint(x)):
+        return root
+    negative = compare.is_negative(ratios.signed(x)) if x.low < 0 else None
+    return replace(root, missing=negative)
+
+
+def _sqrt(x: Value) -> Value:
     if x.ratio:  # A root magnifies an error most near 0, and then to that error's own root.
         tolerance = scaling.tolerance() / 10
         root = Fraction(2) ** (fixed.bits_for(ratios.smallest(x.ratio)) // 2)
@@ -33,22 +65,21 @@ def exp2(x: Value) -> Value:
     return exponentials.two_to_the(x, Fraction(1))
 
 
-@missing.aware
+@cases.arithmetic(np.expm1)
 def expm1(x: Value) -> Value:
-    grown = exponentials.two_to_the(x, LOG2_E, extra_bits=smallness(x), short=True)
-    return arithmetic.subtract(grown, number(1))
+    return near_zero.less_one(_real(x), LOG2_E)
 
 
 @cases.arithmetic(np.log)
 def log(x: Value) -> Value:
     found = logistic.one_plus_exponential(x)
     if found and found[0] == 1 and abs(found[1].rate) == LOG2_E:
-        return logistic.softplus(_natural_exponent(found[1]))
+        return _softplus(_natural_exponent(found[1]))
     if whole := logistic.as_exponent(x):
         exponent = _natural_exponent(whole)  # It has the digits that a tiny result has lost.
         if not whole.is_sigmoid:
             return exponent
-        return arithmetic.negative(logistic.softplus(arithmetic.negative(exponent)))
+        return arithmetic.negative(_softplus(arithmetic.negative(exponent)))
     return _logarithm(x, None)
 
 
@@ -64,23 +95,23 @@ def log10(x: Value) -> Value:
 
 @missing.propagates
 def log1p(x: Value) -> Value:
-    return log(arithmetic.add(_real(x), number(1)))
+    return near_zero.as_log1p(log(arithmetic.add(_real(x), number(1))), x)
 
 
 @cases.arithmetic(np.logaddexp)
 def logaddexp(a: Value, b: Value) -> Value:
-    a, b = scaling.align([_real(a), _real(b)])
+    a, b = _real(a), _real(b)
+    if not (a.digits or b.digits):
+        a, b = scaling.align([a, b])
     larger = logic.maximum(a, b)
     distance = arithmetic.absolute(arithmetic.subtract(a, b))
-    return arithmetic.add(larger, logistic.softplus(arithmetic.negative(distance)))
+    rest = floating.to_decimals(arithmetic.negative(distance), _SOFTPLUS_BITS)
+    return arithmetic.add(larger, _softplus(rest))
 
 
-@missing.propagates
+@cases.arithmetic(np.tanh)
 def tanh(x: Value) -> Value:
-    share = logistic.sigmoid(_real(x), 2 * LOG2_E, smallness(x))
-    return share.having(
-        int_arithmetic.subtract(int_arithmetic.multiply(share.ints, 2), share.denominator)
-    )
+    return near_zero.tanh(_real(x))
 
 
 @missing.aware
@@ -100,32 +131,50 @@ def hypot(a: Value, b: Value) -> Value:
 
 @missing.propagates
 def _hypot(a: Value, b: Value) -> Value:
+    is_wide = any(2 * x.ints.interval.bits > ratios.room() for x in (a, b))
+    if is_wide or any(digits.of(x).error or x.denominator >> scaling.grid_bits() for x in (a, b)):
+        return sqrt(arithmetic.add(arithmetic.square(_real(a)), arithmetic.square(_real(b))))
     # The squares are exact: an error in a small one would be far larger in its root.
     a, b = scaling.align([scaling.coarsen(_real(x), scaling.grid_bits()) for x in (a, b)])
     squares = int_arithmetic.add(
         int_arithmetic.multiply(a.ints, a.ints), int_arithmetic.multiply(b.ints, b.ints)
     )
-    return roots.sqrt(Value(squares, "real", a.denominator**2))
+    return sqrt(Value(squares, "real", a.denominator**2))
 
 
 def _natural_exponent(x: Exponential) -> Value:
     return promote(arithmetic.multiply(x.exponent, number(x.rate // LOG2_E)), "real")
 
 
+def _softplus(x: Value) -> Value:
+    if floating.is_float(x) or digits.of(infinite.parts(x).finite).error > scaling.tolerance():
+        return logaddexp(x, number(0))
+    return infinite.mapped(logistic.softplus(x), _with_decimals)
+
+
 def _logarithm(x: Value, base: int | None) -> Value:
-    x = logarithms.with_its_digits(x)
-    result = logarithms.logarithm(x, base)
-    zero = result.gaps if x.low >= 0 else compare.is_zero(x.ints)
+    result = logarithm(x, base)
+    zero = result.gaps if x.low >= 0 else compare.is_zero(ratios.signed(x))
     return infinite.at_poles(result, zero, constant(0))
+
+
+def logarithm(x: Value, base: int | None, extra_bits: int = 0) -> Value:
+    """Missing where `x` is not positive."""
+    require_ordered(x)
+    if not floating.needs_floats(x):
+        exact = floating.fixed_form(logarithms.with_its_digits(x))
+        result = logarithms.logarithm(exact, base, extra_bits=extra_bits)
+        if fitting.fits(result.ints):
+            return _with_decimals(result)
+    numbers = floating.floats(x)
+    result = float_functions.logarithm(numbers, base, extra_bits)
+    return _with_decimals(missing.marked(result, compare.less(numbers.sign, constant(1))))
+
+
+def _with_decimals(x: Value) -> Value:
+    return x.known(digits.absolute(x))
 
 
 def _real(x: Value) -> Value:
     require_ordered(x)
     return promote(x, "real")
-
-
-def smallness(x: Value) -> int:
-    """The bits to add, for a result about as small as `x` to keep its digits."""
-    finite = infinite.parts(x).finite
-    largest = max(-finite.low, finite.high)
-    return min(max(-fixed.bits_for(largest), 0), scaling.grid_bits()) if largest else 0

@@ -4,18 +4,19 @@ import builtins
 import itertools
 import math
 import operator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from cotally.lower.arrays import arithmetic, logic, reductions, shapes, sorting
+from cotally.lower.arrays import arithmetic, logic, products, reductions, shapes, sorting
 from cotally.lower.core import compare, gram, int_arithmetic, lookups
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import Ints, concatenate, constant, public
 from cotally.lower.core.layout import Array
-from cotally.lower.numbers import constants, infinite, missing
+from cotally.lower.numbers import constants, floating, infinite, missing
 from cotally.lower.numbers.values import MAKE_FINITE, Value, promote, require_ordered
 from cotally.lower.numeric import quotients
 
@@ -47,7 +48,7 @@ def histogram(
     a = shapes.ravel(a)
     if keyed := _as_keys(a, exact):
         a, starts = keyed[0], _starts(*keyed)
-    elif a.ratio:
+    elif a.ratio or floating.needs_floats(a):
         a, starts = _placed(a, exact), [*builtins.range(1, len(exact) + 1)]
         starts = [min(max(at, a.ints.interval.low), a.ints.interval.high + 1) for at in starts]
     else:
@@ -166,6 +167,10 @@ def _totals(members: Ints, weights: Value | None) -> Value:
     if weights.infinities:
         raise refuse(f"these weights may be infinite; {MAKE_FINITE}")
     column = reductions.counting(shapes.reshape(weights, (weights.size, 1)))
+    if floating.needs_floats(column):
+        found = products.matmul(Value(members, "int"), replace(column, missing=None))
+        gaps = compare.flip(compare.is_zero(gram.product(members, column.gaps)))
+        return shapes.ravel(missing.marked(found, gaps))
     sums, gaps = (gram.product(members, x).along(1, 0) for x in (column.ints, column.gaps))
     return Value(sums, column.kind, column.denominator, compare.flip(compare.is_zero(gaps)))
 
@@ -175,6 +180,9 @@ def _density(counts: Value, edges: list[Any]) -> Value:
         raise refuse("a density needs finite edges")
     widths = [b - a for a, b in itertools.pairwise(map(constants.exact, edges))]
     narrowest = min((width for width in widths if width), default=1)
+    if floating.needs_floats(counts):
+        shares = infinite.as_missing(arithmetic.divide(counts, reductions.total(counts)))
+        return arithmetic.divide(shares, constants.from_plain(widths))
     shares = quotients.divide(
         counts,
         reductions.total(counts),

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,7 +13,18 @@ from cotally.lower.core import compare, division, int_arithmetic
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import Ints, constant
-from cotally.lower.numbers import cases, infinite, missing, mixing, ratios, scaling
+from cotally.lower.floats import forms, keys
+from cotally.lower.floats.forms import Floats
+from cotally.lower.numbers import (
+    cases,
+    digits,
+    floating,
+    infinite,
+    missing,
+    mixing,
+    ratios,
+    scaling,
+)
 from cotally.lower.numbers.values import (
     MAKE_FINITE,
     Value,
@@ -25,18 +37,36 @@ from cotally.lower.numbers.values import (
 _NEVER = constant(0)
 
 
+class _Span(NamedTuple):
+    low: Fraction
+    high: Fraction
+
+
 @cases.comparison(np.less)
 def less(a: Value, b: Value) -> Value:
     require_ordered(a, b)
-    if (difference := ratios.difference(a, b)) is not None:
-        return Value(compare.is_negative(difference), "bool")
+    return _tested(_less, compare.is_negative, a, b)
+
+
+def _less(a: Value, b: Value) -> Ints:
     # A public side moves to the secret's scale, so the comparison is exact and no wider.
     if b.is_public:
-        return Value(compare.less(a.ints, ceiling_in(b, a.denominator)), "bool")
+        return compare.less(a.ints, ceiling_in(b, a.denominator))
     if a.is_public:
-        return Value(compare.less(floor_in(a, b.denominator), b.ints), "bool")
+        return compare.less(floor_in(a, b.denominator), b.ints)
     a, b = scaling.align([a, b])
-    return Value(compare.less(a.ints, b.ints), "bool")
+    return compare.less(a.ints, b.ints)
+
+
+def _tested(
+    in_fixed: Callable[[Value, Value], Ints], test: Callable[[Ints], Ints], a: Value, b: Value
+) -> Value:
+    """`test` takes integers with the sign of a - b."""
+    has_digits = not floating.needs_floats(a, b)
+    if has_digits and (difference := ratios.difference(a, b)) is not None:
+        return Value(test(difference), "bool")
+    found = floating.compared(in_fixed, a, b)
+    return Value(test(floating.difference(a, b)) if found is None else found, "bool")
 
 
 def greater(a: Value, b: Value) -> Value:
@@ -60,16 +90,18 @@ def equal(a: Value, b: Value) -> Value:
         order = number(current().settings.modulus - 1)
         unequal = arithmetic.power(arithmetic.subtract(a, b), order)
         return Value(compare.flip(promote(unequal, "element").ints.narrow(BIT)), "bool")
-    if (difference := ratios.difference(a, b)) is not None:
-        return Value(compare.is_zero(difference), "bool")
+    return _tested(_equal, compare.is_zero, a, b)
+
+
+def _equal(a: Value, b: Value) -> Ints:
     if a.is_public:
         a, b = b, a
     if not b.is_public:
         a, b = scaling.align([a, b])
-        return Value(compare.equal(a.ints, b.ints), "bool")
+        return compare.equal(a.ints, b.ints)
     floor = floor_in(b, a.denominator)
     reachable = compare.equal(floor, ceiling_in(b, a.denominator))
-    return Value(int_arithmetic.multiply(compare.equal(a.ints, floor), reachable), "bool")
+    return int_arithmetic.multiply(compare.equal(a.ints, floor), reachable)
 
 
 def not_equal(a: Value, b: Value) -> Value:
@@ -206,12 +238,34 @@ def _finite_extreme(
             b_loses, constant(1), int_arithmetic.multiply(by_size, compare.flip(a_loses))
         )
 
+    def in_floats(x: Floats, y: Floats) -> Floats:
+        x, y = forms.on_one_scale([x, y]) or (forms.normal(x), forms.normal(y))
+        wins = a_wins(compare.is_negative(keys.difference(x, y)))
+        return forms.mixed([x, y], lambda pair: int_arithmetic.select(wins, *pair))
+
+    def in_fixed(x: Value, y: Value) -> Value:
+        return _fixed_extreme(x, y, best, a_wins, a_loses, b_loses)
+
+    span = None
+    if floating.is_float(a, b):
+        first, second = (_Span(*floating.span_of(x)) for x in (a, b))
+        low, high = _bounds(first, second, best, a_loses, b_loses)
+        span = low, high
+    return floating.computed(in_fixed, in_floats, digits.choice, [a, b], span=span)
+
+
+def _fixed_extreme(
+    a: Value,
+    b: Value,
+    best: Callable[..., int],
+    a_wins: Callable[[Ints], Ints],
+    a_loses: Ints,
+    b_loses: Ints,
+) -> Value:
     a, b = scaling.reconcile([a, b])
     # The rounded numbers are compared apart from the ratios, which may then never be needed.
-    if a.high <= b.low or b.high <= a.low:
-        is_less = constant(int(a.high <= b.low))
-    else:
-        is_less = less(a.exactly(None), b.exactly(None)).ints
+    are_apart = a.high <= b.low or b.high <= a.low
+    is_less = constant(int(a.high <= b.low)) if are_apart else _less(a, b)
     x, y = scaling.rescale([a, b])
     low, high = _bounds(x.ints.interval, y.ints.interval, best, a_loses, b_loses)
     result = x.having(

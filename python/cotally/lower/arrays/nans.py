@@ -7,12 +7,12 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from cotally.lower.arrays import aggregates, logic, reductions
+from cotally.lower.arrays import aggregates, logic, packing, reductions
 from cotally.lower.arrays.reductions import Axes
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints
-from cotally.lower.numbers import infinite, missing, mixing, ratios
+from cotally.lower.numbers import floating, infinite, missing, mixing, ratios
 from cotally.lower.numbers.values import Value, number
 
 
@@ -23,29 +23,29 @@ def isnan(x: Value) -> Value:
 
 @missing.aware
 def isfinite(x: Value) -> Value:
-    return Value(compare.flip(infinite.as_missing(x).gaps), "bool")
+    return Value(compare.flip(infinite.as_missing(packing.overflowed(x)).gaps), "bool")
 
 
 @missing.aware
 def isinf(x: Value) -> Value:
-    return _if_present(x, infinite.parts(x).either)
+    return _if_present(x, infinite.parts(packing.overflowed(x)).either)
 
 
 @missing.aware
 def isposinf(x: Value) -> Value:
-    return _if_present(x, infinite.parts(x).above)
+    return _if_present(x, infinite.parts(packing.overflowed(x)).above)
 
 
 @missing.aware
 def isneginf(x: Value) -> Value:
-    return _if_present(x, infinite.parts(x).below)
+    return _if_present(x, infinite.parts(packing.overflowed(x)).below)
 
 
 @missing.aware
 def nan_to_num(
     x: Value, *, nan: Value | None = None, posinf: Value | None = None, neginf: Value | None = None
 ) -> Value:
-    finite, below, above = infinite.parts(x)
+    finite, below, above = infinite.parts(packing.overflowed(x) if posinf and neginf else x)
     result = replace(finite, missing=None)
     for bits, new, name in ((below, neginf, "neginf"), (above, posinf, "posinf")):
         if bits.constant != 0:
@@ -84,13 +84,17 @@ def nanmean(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
 @missing.aware
 def nanmin(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
     least = reductions.least(_filled(a, _end(a, upper=True)), axis, keepdims=keepdims)
-    return missing.marked(least, reductions.all_true(isnan(a), axis, keepdims=keepdims).ints)
+    return missing.marked(
+        _unless_new(least, a), reductions.all_true(isnan(a), axis, keepdims=keepdims).ints
+    )
 
 
 @missing.aware
 def nanmax(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
     most = reductions.greatest(_filled(a, _end(a, upper=False)), axis, keepdims=keepdims)
-    return missing.marked(most, reductions.all_true(isnan(a), axis, keepdims=keepdims).ints)
+    return missing.marked(
+        _unless_new(most, a), reductions.all_true(isnan(a), axis, keepdims=keepdims).ints
+    )
 
 
 @missing.aware
@@ -116,10 +120,17 @@ def _end(x: Value, upper: bool) -> Value:
     finite, below, above = infinite.parts(x)
     if (above if upper else below).constant != 0:
         return infinite.infinity(1 if upper else -1)
+    if floating.needs_floats(x):
+        return infinite.infinity(1 if upper else -1)
     ends = [(z.high if upper else z.low) for z in (finite, ratios.of(finite))]
     end = max(ends) if upper else min(ends)
     # A whole number keeps a quotient's ratio short.
     return number((math.ceil if upper else math.floor)(end) if x.ratio else end, x.kind)
+
+
+def _unless_new(extreme: Value, x: Value) -> Value:
+    """An infinity that only stood in for missing elements wins only where all of them are."""
+    return extreme if x.infinities else infinite.parts(extreme).finite
 
 
 def _skipping(best: Callable[[Value, Value], Value], a: Value, b: Value) -> Value:

@@ -7,12 +7,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from cotally.lower.arrays import bitwise
-from cotally.lower.core import compare, fields, int_arithmetic
+from cotally.lower.arrays import bitwise, packing
+from cotally.lower.core import compare, fields, fitting, int_arithmetic
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.core.layout import Array
-from cotally.lower.numbers import infinite, missing, ratios, scaling
+from cotally.lower.numbers import digits, floating, infinite, missing, ratios, scaling
 from cotally.lower.numbers.values import Ratio, Value
 from cotally.lower.numeric import fixed, quotients
 
@@ -24,15 +24,36 @@ _FEW = 1024  # So many quotients can have all their digits without a dearer fiel
 
 def prepared(x: Value) -> Value:
     """The value to open, with `missing.revealed`, and to read with `floats`."""
-    if x.kind != "real" or x.is_public or not (x.ratio or _is_cut(infinite.parts(x).finite)):
+    if x.kind != "real" or x.is_public or (x.digits and x.digits.packing):
         return x
-    return infinite.mapped(x, lambda finite: _as_floats(_divided_afresh(finite)))
+    if not (x.ratio or x.digits or _is_cut(infinite.parts(x).finite)):
+        return x
+    return infinite.mapped(x, _prepared)
+
+
+def _prepared(x: Value) -> Value:
+    if not (floating.is_float(x) or floating.is_lost(x)):
+        fresh = _divided_afresh(x)
+        result = _as_floats(floating.fixed_form(fresh))
+        if fitting.fits(result.ints) and _has_digits(x, fresh):
+            return result
+    result = packing.packed(x)
+    return result if result.digits else _as_floats(result)
+
+
+def _has_digits(x: Value, fresh: Value) -> bool:
+    if not x.ratio:
+        return True
+    found, error = digits.of(x), (fresh.ratio or x.ratio).error
+    return not found.is_lost or error <= scaling.tolerance() * found.floor
 
 
 def floats(integers: Array, value: Value) -> Array:
     """What these open numerators of a prepared value stand for."""
     finite, unit = finite_interval(value), value.denominator
-    if not value.is_public and value.kind == "real" and _is_too_long(finite, unit):
+    if value.digits and value.digits.packing:
+        numbers = packing.unpacked(integers, value.digits.packing)
+    elif not value.is_public and value.kind == "real" and _is_too_long(finite, unit):
         numbers = np.array([_float_in_step(n, unit) for n in integers.tolist()], float)
         numbers = np.minimum(numbers, finite.high / unit)
     elif max(value.ints.interval.magnitude, unit) <= 2**_FLOAT_BITS:

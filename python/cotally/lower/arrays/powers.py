@@ -10,9 +10,11 @@ from cotally.lower.core import compare, division, int_arithmetic
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import common_shape, constant
-from cotally.lower.numbers import cases, infinite, missing
+from cotally.lower.numbers import cases, floating, infinite, missing, ratios, scaling
 from cotally.lower.numbers.values import Value, common_kind, number, promote
-from cotally.lower.numeric import exponentials, logarithms
+from cotally.lower.numeric import exponentials
+
+_EXPONENT_BITS = 40
 
 
 @missing.aware
@@ -64,47 +66,56 @@ def _by_parity(exponent: Value) -> cases.Cases:
 
 @cases.extends(np.power, (_by_size, _by_parity))
 def _any_power(base: Value, exponent: Value) -> Value:
-    whole = exponent.denominator == 1
+    whole = exponent.denominator == 1 and not floating.is_float(exponent)
+    in_floats = floating.needs_floats(base)
     if common_kind(base, exponent) == "element":
         if not exponent.is_public or exponent.low < 0:
             raise refuse("the exponent of a field element must be a public integer, from 0 up")
         return arithmetic.power(base, exponent)
-    if whole and exponent.low >= 0 and (exponent.is_public or base.denominator == 1):
+    if (
+        whole
+        and exponent.low >= 0
+        and (exponent.is_public or (base.denominator == 1 and not in_floats))
+    ):
         return arithmetic.power(base, exponent)
     if base.ints.constant is not None and base.low > 0:
-        spread = exponent.having(exponent.ints.broadcast(common_shape(base.ints, exponent.ints)))
+        spread = exponent.broadcast(common_shape(base.ints, exponent.ints))
         return exponentials.two_to_the(spread, exponentials.log2_of(base.low))
     if exponent.ints.constant is not None:
         base = base.broadcast(common_shape(base.ints, exponent.ints))
         times = -exponent.ints.constant
-        if whole and base.ratio:
+        if whole and (base.ratio or in_floats):
             return power(arithmetic.divide(number(1), base), number(times))
         if whole and times * base.ints.interval.bits <= current().settings.widest_masked // 3:
             numerator = arithmetic.power(Value(base.ints, "int"), number(times))
             return arithmetic.divide(number(base.denominator**times), numerator)
-    return _by_logarithm(logarithms.with_its_digits(base).exactly(None), exponent.exactly(None))
+    return _by_logarithm(base, exponent.exactly(None))
 
 
 def _by_logarithm(base: Value, exponent: Value) -> Value:
     """2 ** (exponent * log2 |base|), with the sign, the zeros, poles and gaps put right."""
-    zero = compare.is_zero(base.ints)
+    signs = ratios.signed(base)
+    zero, negative = compare.is_zero(signs), compare.is_negative(signs)
     size = arithmetic.absolute(promote(base, "real"))
-    positive = int_arithmetic.add(size.ints, zero).narrow(
-        Interval(1, max(size.ints.interval.high, 1))
-    )
-    logs = logarithms.logarithm(size.having(positive), 2, extra_bits=exponent.whole_bits)
-    result = exponentials.two_to_the(arithmetic.product(exponent, logs, 2), Fraction(1))
+    if not (size.digits or size.ratio):
+        bounds = Interval(1, max(size.ints.interval.high, 1))
+        size = size.having(int_arithmetic.add(size.ints, zero).narrow(bounds))
+    exponent = floating.to_decimals(exponent, _EXPONENT_BITS)
+    logs = replace(functions.logarithm(size, 2, exponent.whole_bits), missing=None)
+    # The exponent of the result needs decimals, not significant digits.
+    x, y = scaling.factors(promote(exponent, "real"), logs, 2)
+    octaves = Value(int_arithmetic.multiply(x.ints, y.ints), "real", x.denominator * y.denominator)
+    result = exponentials.two_to_the(octaves, Fraction(1))
 
-    negative, scale = compare.is_negative(base.ints), constant(exponent.denominator)
+    scale = constant(exponent.denominator)
     fractional = compare.flip(compare.is_zero(division.remainder(exponent.ints, scale)))
     odd = division.remainder(division.floor_divide(exponent.ints, scale), constant(2))
     sign = int_arithmetic.subtract(
         1, int_arithmetic.multiply(int_arithmetic.multiply(negative, odd), 2)
     )
     vanishes = int_arithmetic.multiply(zero, compare.flip(compare.is_zero(exponent.ints)))
-    result = result.having(
-        int_arithmetic.multiply(result.ints, int_arithmetic.multiply(sign, compare.flip(vanishes)))
-    )
+    sign = int_arithmetic.multiply(sign, compare.flip(vanishes))
+    result = arithmetic.multiply(result, Value(sign, "int"))
     pole = int_arithmetic.multiply(zero, compare.is_negative(exponent.ints))
     return infinite.joined(
         missing.marked(result, int_arithmetic.multiply(negative, fractional)), constant(0), pole

@@ -12,8 +12,10 @@ from cotally.lower.arrays import arithmetic, logic, rounding, shapes
 from cotally.lower.core import compare, gram, int_arithmetic, relations
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.core.layout import Shape
-from cotally.lower.numbers import infinite, missing, ratios, scaling
-from cotally.lower.numbers.values import Value
+from cotally.lower.floats import sums
+from cotally.lower.floats.forms import Floats
+from cotally.lower.numbers import digits, floating, infinite, missing, ratios, scaling
+from cotally.lower.numbers.values import Digits, Value
 from cotally.lower.numeric import fixed
 
 
@@ -84,8 +86,24 @@ def _contract(a: Value, b: Value, shape: Shape) -> Value:
         return missing.marked(_contract(a, b, shape), gaps)
     if a.infinities or b.infinities:
         return _with_infinities(a, b, shape)
+    if a.shape[2] == 0:
+        return _in_fixed(a, b, shape)
+
+    def in_floats(x: Floats, y: Floats) -> Floats:
+        return sums.matmul(x, y, _matmul).viewed(lambda ints: ints.reshape(shape))
+
+    def rule(result: Value, x: digits.Operand, y: digits.Operand) -> Digits:
+        terms = digits.Operand(result, digits.product(result, x, y), x.is_exact and y.is_exact)
+        return digits.total(a.shape[2], result, terms)
+
+    operands = arithmetic.fit_to_multiply(a, b) if a.ratio or b.ratio else (a, b)
+    return floating.computed(lambda x, y: _in_fixed(x, y, shape), in_floats, rule, operands)
+
+
+def _in_fixed(a: Value, b: Value, shape: Shape) -> Value:
     if a.ratio or b.ratio:
-        return _of_quotients(a, b, shape)
+        result = _in_fixed(a.exactly(None), b.exactly(None), shape)
+        return ratios.kept(result, ratios.matmul(ratios.of(a), ratios.of(b), shape))
     bound, unit = relations.product_bound(a.ints, b.ints), a.denominator * b.denominator
     a, b = scaling.factors(a, b, extra_bits=a.shape[2].bit_length())
     ints = _matmul(a.ints, b.ints).reshape(shape)
@@ -115,12 +133,6 @@ def _with_infinities(a: Value, b: Value, shape: Shape) -> Value:
     )
     finite = missing.marked(_contract(x.finite, y.finite, shape), some)
     return infinite.at_poles(finite, below, above)
-
-
-def _of_quotients(a: Value, b: Value, shape: Shape) -> Value:
-    a, b = arithmetic.fit_to_multiply(a, b)
-    result = _contract(a.exactly(None), b.exactly(None), shape)
-    return ratios.kept(result, ratios.matmul(ratios.of(a), ratios.of(b), shape))
 
 
 def _matmul(a: Ints, b: Ints) -> Ints:

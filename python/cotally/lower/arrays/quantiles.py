@@ -15,7 +15,7 @@ from cotally.lower.core import compare, int_arithmetic, lookups
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.layout import Array, Shape
-from cotally.lower.numbers import constants, infinite, missing, mixing
+from cotally.lower.numbers import constants, floating, infinite, missing, mixing
 from cotally.lower.numbers.values import Value, number, promote, require_ordered
 from cotally.lower.permutation import gathering, ranks
 
@@ -56,7 +56,7 @@ def quantile_of_present(x: Value, present: Ints, q: Any, method: str = "linear")
     if 0 in (rows, *shape):
         return missing.marked(number(0, "real", shape), constant(1))
 
-    if x.infinities or x.ratio:
+    if x.infinities or x.ratio or floating.needs_floats(x):
         return _of_any_values(x, present, levels, method, shape)
     count = int_arithmetic.total(present, len(outer)).reshape((batch,))
     place, share, denominator = places_for(count, levels, method)
@@ -119,6 +119,8 @@ def _interpolated(lower: Value, upper: Value, share: Value) -> Value:
         back = arithmetic.multiply(step, arithmetic.subtract(number(1), share))
         is_near = logic.less(share, number(Fraction(1, 2), "real")).ints
         result = mixing.chosen(is_near, result, arithmetic.subtract(upper, back))
+    if floating.is_float(result):
+        return result
     bounds = infinite.parts(lower).finite
     low, high = number(math.floor(bounds.low)), number(math.ceil(bounds.high))
     return infinite.mapped(result, lambda finite: logic.clip(finite, low, high))

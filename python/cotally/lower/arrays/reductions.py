@@ -12,33 +12,53 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from cotally.lower.arrays import arithmetic, logic
 from cotally.lower.core import compare, int_arithmetic, relations
-from cotally.lower.core.graph import current, refuse
+from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import Ints, concatenate, constant
 from cotally.lower.core.layout import Shape
-from cotally.lower.numbers import infinite, missing, mixing, ratios, scaling, underflow
+from cotally.lower.floats import forms
+from cotally.lower.floats import sums as float_sums
+from cotally.lower.floats.forms import Floats
+from cotally.lower.numbers import digits, floating, infinite, missing, mixing, ratios
 from cotally.lower.numbers.values import Value, common_kind, number, promote, require_ordered
 
 Axes: TypeAlias = int | Sequence[int] | None
 
 
 def total(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
-    finite = infinite.parts(counting(a)).finite
-    sums = _reduce(finite.exactly(None), axis, keepdims, _total)
-    if finite.ratio and (exact := ratios.total(finite.ratio, _axes(a, axis))):
-        sums = sums.exactly(exact.moved(lambda ints: ints.reshape(sums.shape)))
+    finite, axes = infinite.parts(counting(a)).finite, axes_of(a, axis)
+    count = math.prod(a.shape[at] for at in axes)
+    shape = tuple(
+        1 if at in axes else n for at, n in enumerate(a.shape) if keepdims or at not in axes
+    )
+
+    def in_fixed(x: Value) -> Value:
+        sums = _reduce(x.exactly(None), axis, keepdims, _total)
+        if x.ratio and (exact := ratios.total(x.ratio, axes)):
+            return sums.exactly(exact.moved(lambda ints: ints.reshape(shape)))
+        return sums
+
+    def in_floats(x: Floats) -> Floats:
+        return float_sums.total(x, tuple(axes)).viewed(lambda ints: ints.reshape(shape))
+
+    sums = floating.computed(in_fixed, in_floats, partial(digits.total, count), [finite])
+    if finite.missing is not None and sums.missing is None:
+        sums = missing.marked(sums, _reduce(finite, axis, keepdims, _nothing).missing)
     return infinite.summed(a, sums, lambda x: total(Value(x, "int"), axis, keepdims=keepdims).ints)
 
 
 def mean(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
     require_ordered(a)
-    count = math.prod(a.shape[at] for at in _axes(a, axis))
+    count = math.prod(a.shape[at] for at in axes_of(a, axis))
     share = number(Fraction(1, max(count, 1)), "real")
 
-    def divided(sums: Value) -> Value:
-        gaps = sums.missing if count else constant(1)
-        means = Value(sums.ints, "real", sums.denominator * share.denominator, gaps)
+    def in_fixed(sums: Value, share: Value) -> Value:
+        means = Value(sums.ints, "real", sums.denominator * share.denominator)
         return ratios.followed(means, ratios.multiply, sums, share)
+
+    def divided(sums: Value) -> Value:
+        means = floating.computed(in_fixed, forms.multiply, digits.product, [sums, share])
+        return replace(means, missing=sums.missing if count else constant(1))
 
     return infinite.mapped(total(a, axis, keepdims=keepdims), divided)
 
@@ -61,7 +81,10 @@ def ptp(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
     )
 
     def narrowed(x: Value) -> Value:
-        return replace(x, ints=x.ints.narrow(x.ints.interval.absolute())).exactly(x.ratio)
+        if floating.is_float(x):
+            return arithmetic.absolute(x)
+        ints = x.ints.narrow(x.ints.interval.absolute())
+        return replace(x, ints=ints).exactly(x.ratio).known(x.digits)
 
     return infinite.mapped(spread, narrowed)
 
@@ -75,7 +98,7 @@ def argmax(a: Value, axis: int | None = None, *, keepdims: bool = False) -> Valu
 
 
 def any_true(a: Value, axis: Axes = None, *, keepdims: bool = False) -> Value:
-    is_plain = a.missing is None and not (a.infinities or a.ratio)
+    is_plain = a.missing is None and not (a.infinities or a.ratio or a.digits)
     if a.kind != "element" and is_plain and a.low >= 0 and a.ints.interval.high > 1:
         # Without negative terms the sum is zero only if every term is: one test, not one each.
         return logic.truth(total(a, axis, keepdims=keepdims))
@@ -100,9 +123,15 @@ def cumsum(a: Value, axis: int | None = None) -> Value:
         a = a.moved(lambda ints: ints.reshape((ints.size,)))
     axis = normalize_axis_index(axis or 0, a.ndim)
     finite = infinite.parts(a).finite
-    totals = finite.beneath.having(int_arithmetic.running_total(finite.ints, axis))
-    if finite.ratio:
-        totals = ratios.kept(totals, ratios.running_total(finite.ratio, axis))
+
+    def in_fixed(x: Value) -> Value:
+        totals = x.beneath.having(int_arithmetic.running_total(x.ints, axis))
+        return ratios.kept(totals, ratios.running_total(x.ratio, axis)) if x.ratio else totals
+
+    rule = partial(digits.total, a.shape[axis])
+    totals = floating.computed(
+        in_fixed, lambda x: float_sums.running_total(x, axis), rule, [finite]
+    )
     totals = infinite.summed(a, totals, lambda bits: int_arithmetic.running_total(bits, axis))
     if a.missing is None:
         return totals
@@ -121,7 +150,7 @@ def growth_bits(x: Value, factors: int, errors: int) -> int:
     return min(math.ceil(growth * factors) + errors.bit_length(), 256)
 
 
-def _axes(x: Value, axis: Axes) -> list[int]:
+def axes_of(x: Value, axis: Axes) -> list[int]:
     if axis is None or (x.ndim == 0 and axis in (0, -1)):
         axis = tuple(range(x.ndim))
     return sorted(normalize_axis_tuple(axis, x.ndim))
@@ -132,7 +161,7 @@ def _reduce(
 ) -> Value:
     """Hands `reduce` three axes, of which it removes the middle one. It meets no missing values if
     those are to spread."""
-    axes = _axes(x, axis)
+    axes = axes_of(x, axis)
     before = list(range(axes[0] if axes else 0))
     after = [at for at in range(len(before), x.ndim) if at not in axes]
     grouped = tuple(math.prod(x.shape[at] for at in group) for group in (before, axes, after))
@@ -149,6 +178,10 @@ def _total(x: Value) -> Value:
     if x.low >= 0:
         relations.record_bound(x.ints, summed, upper=True)
     return x.having(summed)
+
+
+def _nothing(x: Value) -> Value:
+    return number(0, "real", (x.shape[0], x.shape[2]))
 
 
 def _pairs(x: Ints) -> tuple[Ints, Ints, Ints]:
@@ -175,18 +208,28 @@ def _product(x: Value) -> Value:
     outer, count, inner = x.shape
     if count == 0:
         return number(1, x.kind, (outer, inner))
-    if x.denominator == 1 and x.low >= 0 and x.high <= 1 and not (x.infinities or x.ratio):
+    if (
+        x.denominator == 1
+        and x.low >= 0
+        and x.high <= 1
+        and not (x.infinities or x.ratio or x.digits)
+    ):
         return x.having(compare.none_set(compare.flip(x.ints), 1))
-    roundings = current().roundings
+    if x.kind == "real" and floating.would_overflow(x, count):
+        x = floating.as_float(x)
     while x.shape[1] > 1:
         left, right, odd = _pairs_of_values(x)
-        x = _rejoined(arithmetic.product(left, right, growth_bits(x, x.shape[1] - 2, count)), odd)
-    underflow.record_product(x, roundings, scaling.grid_bits())
+        extra_bits = growth_bits(x, x.shape[1] - 2, count)
+        x = _rejoined(arithmetic.product(left, right, extra_bits, count), odd)
     return x.moved(lambda ints: ints.along(1, 0))
 
 
 def _extreme(x: Value, largest: bool) -> Value:
     _check_contestants(x)
+    return floating.by_order(x, lambda keys: _fixed_extreme(keys, largest))
+
+
+def _fixed_extreme(x: Value, largest: bool) -> Value:
     low, high = x.ints.interval.low, x.ints.interval.high
     if high - low != 1:
         winner = _tournament(x.ints, largest)[0]
@@ -206,6 +249,8 @@ def _position(a: Value, axis: int | None, keepdims: bool, largest: bool) -> Valu
         _check_contestants(x)
         if x.ratio:
             return Value(_exact_tournament(x, largest)[1], "int")
+        if floating.needs_floats(x):
+            x = floating.keyed(x)[0]
         # The first missing element wins, as in NumPy.
         beyond = x.ints.interval.high + 1 if largest else x.ints.interval.low - 1
         return Value(_tournament(missing.filled(x, beyond).ints, largest)[1], "int")

@@ -10,7 +10,7 @@ from cotally.lower.core import compare, counts, division, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
-from cotally.lower.numbers import cases, ratios
+from cotally.lower.numbers import cases, floating, ratios
 from cotally.lower.numbers.values import Ratio, Value, common_kind, number, promote, require_ordered
 from cotally.lower.numeric import quotients
 
@@ -20,6 +20,10 @@ _MOST_DECIMALS = 1000
 @cases.arithmetic(np.floor)
 def floor(x: Value) -> Value:
     require_ordered(x)
+    return floating.whole(x, _floor)
+
+
+def _floor(x: Value) -> Value:
     if x.ratio:
         return Value(quotients.floor(x.ratio)[0], x.kind)
     return Value(division.floor_divide(x.ints, constant(x.denominator)), x.kind)
@@ -27,17 +31,22 @@ def floor(x: Value) -> Value:
 
 @cases.arithmetic(np.ceil)
 def ceil(x: Value) -> Value:
+    require_ordered(x)
+    return floating.whole(x, _ceil)
+
+
+def _ceil(x: Value) -> Value:
     if x.ratio:
         return Value(
             int_arithmetic.subtract(0, quotients.floor(ratios.negative(x.ratio))[0]), x.kind
         )
-    return floor(x.having(int_arithmetic.add(x.ints, x.denominator - 1)))
+    return _floor(x.having(int_arithmetic.add(x.ints, x.denominator - 1)))
 
 
 @cases.arithmetic(np.trunc)
 def trunc(x: Value) -> Value:
     require_ordered(x)
-    return Value(arithmetic.truncate(x), x.kind)
+    return floating.whole(x, lambda fixed: Value(arithmetic.truncate(fixed), x.kind))
 
 
 def rint(x: Value) -> Value:
@@ -49,6 +58,10 @@ def around(a: Value, decimals: int = 0) -> Value:
     require_ordered(a)
     if abs(operator.index(decimals)) > _MOST_DECIMALS:
         raise refuse(f"rounding takes up to {_MOST_DECIMALS:,} decimals, before or after the point")
+    return floating.whole(a, lambda fixed: _around(fixed, decimals), operator.index(decimals))
+
+
+def _around(a: Value, decimals: int) -> Value:
     step = Fraction(10) ** -operator.index(decimals)
     kind = "real" if a.kind == "bool" else a.kind
     if a.ratio and ratios.fits(scaled := ratios.multiply(a.ratio, ratios.of(number(1 / step)))):

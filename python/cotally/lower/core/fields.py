@@ -142,11 +142,11 @@ def _too_wide_to_mask(graph: Graph, node: Node, most: int) -> Error:
 def _refusal(graph: Graph, node: Node, problem: str) -> Error:
     if node in graph.inputs:
         subject, remedy = f"the input {graph.inputs[node][0]!r}", "Declare a narrower range"
-    elif node.op == "exp":
+    elif node.op == "float":
         return refuse(
-            f"an exponential here can be too large for the {graph.settings.field_bits}-bit field. "
-            "Narrow its exponent, as in np.exp(np.clip(x, -50, 50)); to divide by a sum of them, "
-            f"write np.exp(x - x.max()).{growth.history(graph, node.operands[0])}",
+            "the result of this line is in floating point, and a later step needs it in a fixed "
+            "range, as an integer or a sealed file does. Give it one with np.clip(x, lo, hi) or "
+            "mpc.check_range(x, lo, hi)",
             at=node.location,
         )
     elif node.op == "public":

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cotally.errors import Error, ProgramError
@@ -57,10 +58,11 @@ class Settings:
 
 
 class Handlers(NamedTuple):
-    """NumPy's functions on what higher layers define. Each takes a name and its arguments."""
+    """What higher layers define. NumPy's functions each take a name and its arguments."""
 
     on_labels: Callable[[str, Sequence[Any], Mapping[str, Any]], Any]  # Or dates, text or keys.
     on_tables: Callable[[str, Sequence[Any], Mapping[str, Any]], Any]
+    divide_out: Callable[[Any], Any]  # From an exact ratio to its floats.
 
 
 @dataclass(eq=False, repr=False)
@@ -91,8 +93,9 @@ class Graph:
     product_bounds: dict[tuple[object, ...], int] = field(default_factory=dict)  # The same.
     statistics: dict[tuple[object, ...], Any] = field(default_factory=dict)  # See `deviations`.
     over_counts: dict[Node, Location] = field(default_factory=dict)  # See `counts`.
-    underflows: Any = None  # See `underflow`.
-    roundings: int = 0  # How many operands have been rounded so far.
+    # Each operand that has been rounded, and by how much at most. See `floating`.
+    roundings: list[tuple[Any, Fraction]] = field(default_factory=list)
+    fitting: dict[Node, bool] = field(default_factory=dict)  # See `fitting`.
     exponentials: dict[Node, Any] = field(default_factory=dict)  # See `exponentials`.
     aligned_keys: tuple[Any, ...] = ()  # The columns of `mpc.Align`. No two rows agree in them all.
     program: Declaration | None = None  # For sealed files, which name it.

@@ -11,6 +11,8 @@ from cotally.lower.core import compare, gram, int_arithmetic
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import BIT, Interval, index_bits
 from cotally.lower.core.ints import Ints, concatenate, constant, public
+from cotally.lower.core.layout import Array
+from cotally.lower.linalg import units
 from cotally.lower.linalg.balancing import as_row
 from cotally.lower.numbers import infinite, missing, ratios
 from cotally.lower.numbers.values import Value, number, require_ordered
@@ -43,7 +45,7 @@ def _decomposed(a: Value, triangle: str) -> tuple[Value, Value]:
         raise ValueError(f"the last two axes of the matrix must be square, not {a.shape}")
     if str(triangle).upper() not in ("L", "U"):
         raise ValueError(f"UPLO must be 'L' or 'U', not {triangle!r}")
-    shape, order, count = a.shape, a.shape[-1], math.prod(a.shape[:-2])
+    shape, order = a.shape, a.shape[-1]
     if order > _LARGEST_ORDER:
         raise refuse(
             f"eigh takes a matrix of up to {_LARGEST_ORDER} rows, not {order}; for the leading "
@@ -51,8 +53,22 @@ def _decomposed(a: Value, triangle: str) -> tuple[Value, Value]:
         )
     if not a.size:
         return number(0, "real", shape[:-1]), number(0, "real", shape)
+    a = infinite.as_missing(a)
+    if found := units.attempt(lambda x: _in_fixed(x, triangle), a):
+        return found
+    numbers, unit = units.along(a, [a.ndim - 2, a.ndim - 1], public(_used(order, triangle)))
+    values, vectors = _in_fixed(numbers, triangle)
+    return units.times(values, unit.viewed(lambda ints: ints.along(a.ndim - 1, 0))), vectors
+
+
+def _used(order: int, triangle: str) -> Array:
+    lower = np.tri(order, dtype=int)
+    return lower if triangle.upper() == "L" else lower.T
+
+
+def _in_fixed(a: Value, triangle: str) -> tuple[Value, Value]:
+    shape, order, count = a.shape, a.shape[-1], math.prod(a.shape[:-2])
     ends = np.sort(np.indices((order, order)), axis=0)[:: -1 if triangle.upper() == "L" else 1]
-    a = infinite.as_missing(a).exactly(None)
     a = a.moved(lambda ints: gram.at(ints.reshape((count, order, order)), np.s_[:], *ends))
     plan = _plan(order)
 

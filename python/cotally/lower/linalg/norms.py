@@ -4,10 +4,11 @@ import math
 
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from cotally.lower.arrays import arithmetic, logic, reductions, shapes
+from cotally.lower.arrays import arithmetic, functions, logic, reductions, shapes
 from cotally.lower.arrays.reductions import Axes
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import refuse
+from cotally.lower.linalg import units
 from cotally.lower.numbers import infinite, missing, scaling
 from cotally.lower.numbers.values import Value, promote, require_ordered
 from cotally.lower.numeric import roots
@@ -46,6 +47,11 @@ def norm(
 
 
 def _length(x: Value, axes: tuple[int, ...]) -> Value:
+    found = units.attempt(lambda each: _fixed_length(each, axes), x)
+    return found or functions.sqrt(reductions.total(arithmetic.square(x), axes, keepdims=True))
+
+
+def _fixed_length(x: Value, axes: tuple[int, ...]) -> Value:
     count = math.prod(x.shape[axis] for axis in axes)
     kept = scaling.coarsen(x.beneath, scaling.grid_bits() + count.bit_length())
     squares = Value(

@@ -2,24 +2,30 @@
 
 import math
 import operator
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 
-from cotally.lower.arrays import shapes
+from cotally.lower.arrays import arithmetic, joining, shapes
 from cotally.lower.arrays.variables import Withheld
 from cotally.lower.core import compare, gram, int_arithmetic, relations
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.layout import Array
-from cotally.lower.linalg import known, limbs, refinement, systems
+from cotally.lower.floats import forms, sums
+from cotally.lower.linalg import known, limbs, refinement, systems, units
 from cotally.lower.linalg.systems import Solution, Wanted
-from cotally.lower.numbers import checks, infinite, missing
-from cotally.lower.numbers.values import Value, number, require_ordered
+from cotally.lower.numbers import checks, infinite, missing, scaling
+from cotally.lower.numbers.values import Digits, Value, number, require_ordered
 from cotally.lower.numeric import fixed
 
+_T = TypeVar("_T", Value, tuple[Value, Value])
+_TINY = Fraction(1, 100)
+_SYSTEM_BITS = 12  # Beyond those of a float, for the small elements of a balanced matrix.
 _LARGEST = 10**12  # How much larger a solution may be than 1, or than the ranges suggest.
 _WIDEST_BITS = 120  # An output this wide fits the 128-bit field.
 _NEGLIGIBLE_RCOND = 1e-12
@@ -39,19 +45,41 @@ def solve(a: Value, b: Value) -> Value:
     if b.ndim == 0 or b.shape[-2] != a.shape[-1]:
         raise ValueError(f"a right-hand side of shape {b.shape} does not fit a matrix {a.shape}")
     batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    shape, count, order = (*batch, *b.shape[-2:]), math.prod(batch), a.shape[-1]
+    shape, count = (*batch, *b.shape[-2:]), math.prod(batch)
     if 0 in shape:
         return number(0, "real", shape)
     a, b = (
         shapes.reshape(shapes.broadcast_to(x, (*batch, *x.shape[-2:])), (count, *x.shape[-2:]))
         for x in (a, b)
     )
+    found = _attempt(_solved, a, b) or _solved_in_units(a, b)
+    return shapes.reshape(found, shape)
+
+
+def _attempt(work: Callable[..., _T], *operands: Value) -> _T | None:
+    """The last operand is the right-hand side. Results have decimals for one of a usual size."""
+    is_tiny = 0 < _size(operands[-1]) < _TINY
+    return None if is_tiny else units.attempt(work, *operands, with_chances=True)
+
+
+def _solved_in_units(a: Value, b: Value) -> Value:
+    """Each equation, each unknown and each right-hand side gets its own power of two."""
+    bits, matrix = forms.width() + _SYSTEM_BITS, units.counted(a)
+    rows = int_arithmetic.subtract(0, sums.along(matrix, (2,), bits).exponent)
+    x, of_x = units.split(a, sums.along(forms.doubled(matrix, rows), (1,), bits))
+    y, of_y = units.split(b, sums.along(forms.doubled(units.counted(b), rows), (1,), bits))
+    of_x = of_x.viewed(lambda ints: ints.transpose((0, 2, 1)))
+    return units.times(_solved(x, y), units.inverse(of_x), of_y)
+
+
+def _solved(a: Value, b: Value) -> Value:
+    count, order, columns = b.shape
     unit, bits = _format(_size(a), _size(b))
     scales = np.full(order, Fraction(unit * a.denominator, b.denominator))
     found = _solution(a.ints, b.ints, Wanted(scales, bits))
     in_matrix = compare.any_set(a.gaps.reshape((count, order**2)), 1).reshape((count, 1, 1))
-    in_column = compare.any_set(b.gaps, 1).reshape((count, 1, shape[-1]))
-    return shapes.reshape(missing.marked(_value(found, unit), in_matrix, in_column), shape)
+    in_column = compare.any_set(b.gaps, 1).reshape((count, 1, columns))
+    return _with_decimals(missing.marked(_value(found, unit), in_matrix, in_column))
 
 
 @missing.aware
@@ -70,12 +98,7 @@ def lstsq(a: Value, b: Value, rcond: float | None = None) -> tuple[Value, Value,
             "write rcond=None, and leave out the columns that depend on others"
         )
     _check_fit(a.shape, b)
-    blocks, factors = gram.factored(a.ints.transpose((1, 0)))
-    scales = factors * Fraction(1, a.denominator)
-    x, residuals = _fit(blocks, scales, _size(a), _any_gap(a), b)
-    # The fitted values are a projection of b, so a program's own residuals stay narrow.
-    fitted = math.ceil((math.isqrt(a.shape[0]) + 1) * _size(b) * a.denominator * x.denominator)
-    relations.record_product(a.ints, x.ints, fitted + a.shape[1] * a.ints.interval.magnitude)
+    x, residuals = _attempt(_fitted, a, b) or _fitted_in_units(a, b)
     if a.shape[0] == a.shape[1]:
         residuals = number(0, "real", (0,))
     singular_values = Withheld(
@@ -87,12 +110,38 @@ def lstsq(a: Value, b: Value, rcond: float | None = None) -> tuple[Value, Value,
     return x, residuals, rank, singular_values
 
 
+def _fitted(a: Value, b: Value) -> tuple[Value, Value]:
+    blocks, factors = gram.factored(a.ints.transpose((1, 0)))
+    scales = factors * Fraction(1, a.denominator)
+    x, residuals = _fit(blocks, scales, _size(a), _any_gap(a), b)
+    # The fitted values are a projection of b, so a program's own residuals stay narrow.
+    fitted = math.ceil((math.isqrt(a.shape[0]) + 1) * _size(b) * a.denominator * x.denominator)
+    relations.record_product(a.ints, x.ints, fitted + a.shape[1] * a.ints.interval.magnitude)
+    return x, residuals
+
+
+def _fitted_in_units(a: Value, b: Value) -> tuple[Value, Value]:
+    (matrix, of_a), (targets, of_b) = units.along(a, [0]), units.along(b, [0])
+    x, residuals = _fitted(matrix, targets)
+    of_a = of_a.viewed(lambda ints: ints.reshape((ints.size, *[1] * (b.ndim - 1))))
+    squares = of_b.viewed(lambda ints: ints.reshape(residuals.shape))
+    return units.times(x, units.inverse(of_a), of_b), units.times(residuals, squares, squares)
+
+
 @missing.aware
 def polyfit(x: Value, y: Value, deg: int, *, w: Value | None = None) -> Value:
     x, y, w = _numbers(x, y, number(1, "int", x.shape) if w is None else w)
     if x.ndim != 1 or operator.index(deg) < 0 or w.shape != x.shape:
         raise ValueError("polyfit takes one row of x, as many weights, and a degree from 0 up")
     _check_fit((x.size, deg + 1), y)
+    if found := _attempt(lambda *each: _polynomial(*each, deg), x, w, y):
+        return found
+    columns = [arithmetic.multiply(w, arithmetic.power(x, number(n))) for n in range(deg, -1, -1)]
+    weights = shapes.reshape(w, (x.size, *[1] * (y.ndim - 1)))
+    return _fitted_in_units(joining.stack(columns, 1), arithmetic.multiply(y, weights))[0]
+
+
+def _polynomial(x: Value, w: Value, y: Value, deg: int) -> Value:
     # Only the weights' proportions count, so their numerators will do.
     powers = [w.ints.reshape((1, x.size))]
     for _ in range(deg):
@@ -106,7 +155,7 @@ def polyfit(x: Value, y: Value, deg: int, *, w: Value | None = None) -> Value:
 
 def _numbers(*operands: Value) -> list[Value]:
     require_ordered(*operands)
-    return [infinite.as_missing(x).exactly(None) for x in operands]
+    return [infinite.as_missing(x) for x in operands]
 
 
 def _check_fit(shape: tuple[int, ...], y: Value) -> None:
@@ -159,7 +208,8 @@ def _fit(
     # NumPy would give numbers here, so a missing value would be another answer.
     failed = compare.flip(int_arithmetic.multiply(found.regular, whole))
     checks.stop_if_any(int_arithmetic.multiply(failed, compare.flip(gaps)), _NO_FIT)
-    x = shapes.reshape(Value(found.numbers, "real", unit, gaps), (order, *y.shape[1:]))
+    x = _with_decimals(Value(found.numbers, "real", unit, gaps))
+    x = shapes.reshape(x, (order, *y.shape[1:]))
     residuals = _residuals(squares, found, wanted, order)
     return x, Value(residuals.reshape(squares.shape), "real", squares_unit, gaps)
 
@@ -180,6 +230,10 @@ def _solution(a: Ints, b: Ints, wanted: Wanted) -> Solution:
 def _value(found: Solution, unit: int) -> Value:
     valid = int_arithmetic.multiply(found.regular, found.in_range)
     return Value(found.numbers, "real", unit, compare.flip(valid))
+
+
+def _with_decimals(x: Value) -> Value:
+    return x.known(Digits(100 / (scaling.tolerance() * x.denominator), is_absolute=True))
 
 
 def _format(matrix: Fraction, right: Fraction) -> tuple[int, int]:

@@ -18,7 +18,7 @@ from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.layout import Array
-from cotally.lower.linalg import balancing
+from cotally.lower.linalg import balancing, units
 from cotally.lower.numbers import constants, infinite, missing, scaling
 from cotally.lower.numbers.values import Value, number, require_ordered
 from cotally.lower.numeric import fixed, mantissas, quotients, roots
@@ -38,12 +38,24 @@ def _spread(*, root: bool, skips: bool) -> Callable[..., Value]:
         require_ordered(a)
         kept = number(1, "bool") if where is None else logic.truth(where)
         if skips:
-            a, kept = a.beneath, logic.logical_and(kept, logic.logical_not(nans.isnan(a)))
-        a, bits = infinite.as_missing(a).exactly(None), kept.ints.broadcast(a.shape)
+            a, kept = (
+                replace(a, missing=None),
+                logic.logical_and(kept, logic.logical_not(nans.isnan(a))),
+            )
+        a, bits = infinite.as_missing(a), kept.ints.broadcast(a.shape)
         if not skips:
             _check_freedom(reductions.total(Value(bits, "int"), axis).ints.interval, ddof)
-        result = _variance(a, bits, axis, keepdims, constants.exact(ddof), root)
-        return creation.array(roots.sqrt(result) if root else result, dtype)
+
+        def in_fixed(x: Value) -> Value:
+            result = _variance(x, bits, axis, keepdims, constants.exact(ddof), root)
+            return roots.sqrt(result) if root else result
+
+        if (found := units.attempt(in_fixed, a)) is None:
+            numbers, unit = units.along(a, reductions.axes_of(a, axis), bits)
+            found = in_fixed(numbers)
+            unit = unit.viewed(lambda ints: ints.reshape(found.shape))
+            found = units.times(found, *[unit] * (1 if root else 2))
+        return creation.array(found, dtype)
 
     return handler
 
@@ -68,6 +80,21 @@ def cov(
     _check_freedom(Interval(count, count), count - freedom)
     if freedom <= 0 or count == 0:
         return shapes.squeeze(Value(constant(0, x.shape[:1] * 2), "real", 1, constant(1)))
+    return _of_pairs(lambda each: _cov(each, freedom), x)
+
+
+def _of_pairs(in_fixed: Callable[[Value], Value], x: Value, present: Ints | None = None) -> Value:
+    if (found := units.attempt(in_fixed, x)) is not None:
+        return found
+    numbers, unit = units.along(x, [1], present)
+    found = in_fixed(numbers)
+    if found.ndim == 0:
+        return units.times(found, *[unit.viewed(lambda ints: ints.reshape(()))] * 2)
+    return units.times(found, unit, unit.viewed(lambda ints: ints.transpose((1, 0))))
+
+
+def _cov(x: Value, freedom: int) -> Value:
+    count = x.shape[1]
     numbers = _rounded(x, Fraction(count, freedom), root=False)
     moments, factors = _comoments(numbers.ints)
     moments = int_arithmetic.multiply(moments, public(np.outer(factors, factors)))
@@ -82,7 +109,12 @@ def cov_of_present(x: Value, present: Ints, ddof: int) -> Value:
     """Of the variables in the rows of `x`, over the observations that are present."""
     if ddof != int(ddof):
         raise ValueError("ddof must be an integer")
-    x, ddof, count = _variables(x, None, True), int(ddof), int_arithmetic.total(present, 0)
+    x = _variables(x, None, True)
+    return _of_pairs(lambda each: _cov_of_present(each, present, int(ddof)), x, present)
+
+
+def _cov_of_present(x: Value, present: Ints, ddof: int) -> Value:
+    count = int_arithmetic.total(present, 0)
     _check_freedom(count.interval, ddof)
     gain = Fraction(max(ddof, 0) + 1)  # No count makes n / (n - ddof) larger.
     numbers = _rounded(x, gain, root=False)
@@ -113,6 +145,11 @@ def correlations(x: Value, present: Ints | None = None) -> Value:
     Each is rounded from less than half a unit out, so it is from -1 to 1, and 1 is exact.
     """
     x = _variables(x, None, True)
+    found = units.attempt(lambda each: _correlations(each, present), x)
+    return found or _correlations(units.along(x, [1], present)[0], present)
+
+
+def _correlations(x: Value, present: Ints | None) -> Value:
     moments = _comoments(x.ints, present)[0]
     unit = 10 ** (current().settings.precision + 1)
     places = unit.bit_length() + 5

@@ -48,7 +48,8 @@ def parts(x: Value) -> Parts:
         high = x.ints.interval.high if ends.above is None else ends.above - 1
         ints = int_arithmetic.add(x.ints, int_arithmetic.subtract(below, above))
         ints = ints.narrow(Interval(low, high)) if low <= high else none
-    return Parts(Value(ints, x.kind, x.denominator, x.missing).exactly(x.ratio), below, above)
+    finite = Value(ints, x.kind, x.denominator, x.missing).exactly(x.ratio)
+    return Parts(finite.known(x.digits), below, above)
 
 
 def joined(finite: Value, below: Ints, above: Ints) -> Value:
@@ -64,7 +65,8 @@ def joined(finite: Value, below: Ints, above: Ints) -> Value:
         above, constant(most), int_arithmetic.select(below, constant(least), finite.ints)
     )
     ends = Infinities(least, most, (finite.ints, below, above), ints)
-    return Value(ints, "real", finite.denominator, finite.missing, ends).exactly(finite.ratio)
+    result = Value(ints, "real", finite.denominator, finite.missing, ends).exactly(finite.ratio)
+    return result.known(finite.digits)
 
 
 def mapped(x: Value, function: Callable[[Value], Value]) -> Value:

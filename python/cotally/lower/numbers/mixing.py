@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.ints import Ints
-from cotally.lower.numbers import infinite, ratios, scaling, zeros
+from cotally.lower.floats import forms
+from cotally.lower.numbers import digits, floating, infinite, ratios, scaling, zeros
 from cotally.lower.numbers.values import Value, common_kind, promote
 
 
@@ -40,10 +41,15 @@ def _beside_blank(condition: Ints, sides: list[infinite.Parts], blank: int) -> V
 
 def _of_parts(parts: list[infinite.Parts], mix: Callable[[list[Ints]], Ints], exact: bool) -> Value:
     finite = [part.finite for part in parts]
-    aligned = scaling.rescale(finite) if exact else scaling.align(finite)
+
+    def in_fixed(*each: Value) -> Value:
+        aligned = scaling.rescale(each) if exact else scaling.align(each)
+        result = Value(mix([x.ints for x in aligned]), aligned[0].kind, aligned[0].denominator)
+        return ratios.followed(result, lambda *exact: ratios.mixed(exact, mix), *each)
+
+    result = floating.computed(in_fixed, lambda *x: forms.mixed(x, mix), digits.choice, finite)
     gaps = mix([x.gaps for x in finite]) if any(x.missing is not None for x in finite) else None
-    result = Value(mix([x.ints for x in aligned]), aligned[0].kind, aligned[0].denominator, gaps)
-    result = ratios.followed(result, lambda *each: ratios.mixed(each, mix), *finite)
+    result = result if gaps is None else replace(result, missing=gaps)
     if all(part.below.constant == part.above.constant == 0 for part in parts):
         return result
     below, above = mix([part.below for part in parts]), mix([part.above for part in parts])

@@ -191,7 +191,12 @@ def difference(a: Value, b: Value) -> Ints | None:
 
 def signed(x: Value) -> Ints:
     """Integers with the exact sign of each element."""
-    return x.ratio.top if x.ratio else x.ints
+    if x.ratio:
+        return x.ratio.top
+    found = x.digits
+    if found and found.floats and (found.error or found.is_float):
+        return found.floats.get().sign
+    return x.ints
 
 
 def sign_and_size(x: Ints) -> tuple[Ints, Ints]:

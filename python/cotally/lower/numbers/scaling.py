@@ -13,7 +13,7 @@ from fractions import Fraction
 from cotally.lower.core import compare, division, int_arithmetic
 from cotally.lower.core.graph import current
 from cotally.lower.core.ints import Ints, constant
-from cotally.lower.numbers import infinite, underflow
+from cotally.lower.numbers import infinite
 from cotally.lower.numbers.values import Value, common_kind, promote
 
 _GUARD_BITS = 5  # Beyond `precision`, so that errors can add up for a while.
@@ -140,7 +140,7 @@ def coarsen(x: Value, bits: int) -> Value:
     by = min(twos, x.denominator.bit_length() - 1 - bits)
     if x.denominator >> by <= 1 << (bits + _WORTH_ROUNDING_BITS // 2):
         rounded = Value(_shift_to_nearest(x.ints, by), x.kind, x.denominator >> by)
-        return underflow.record_rounding(x, rounded)
+        return _recorded(x, rounded)
     return onto_grid(x, bits)
 
 
@@ -166,7 +166,12 @@ def onto_grid(x: Value, bits: int) -> Value:
             ints, ratio = _shift_to_nearest(ints, dropped), ratio * 2**dropped
         by = ints.interval.bits + 1
         ints = _scale_to_nearest(ints, round(ratio * 2**by), by)
-    return underflow.record_rounding(x, Value(ints, x.kind, 1 << bits))
+    return _recorded(x, Value(ints, x.kind, 1 << bits))
+
+
+def _recorded(x: Value, rounded: Value) -> Value:
+    current().roundings.append((x.ints, Fraction(1, rounded.denominator)))
+    return rounded
 
 
 def _scale_to_nearest(x: Ints, factor: int, by: int) -> Ints:

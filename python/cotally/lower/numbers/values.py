@@ -11,6 +11,8 @@ from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import WHOLE_FIELD
 from cotally.lower.core.ints import Ints, constant, fold
 from cotally.lower.core.layout import Shape
+from cotally.lower.floats import keys
+from cotally.lower.floats.lazy import Lazy
 
 Kind: TypeAlias = Literal["bool", "int", "real", "element"]
 
@@ -78,12 +80,50 @@ class ZeroSigns:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
+class Digits:
+    """How many digits a rounded value keeps, and its floats if it may need them. See `digits`.
+
+    An element is within 10**-precision of its size, or of `floor` if that is more, plus `error`.
+    """
+
+    floor: Fraction  # Unless it `is_absolute`, no element but 0 is nearer to 0 than this.
+    error: Fraction = Fraction(0)
+    is_absolute: bool = False  # Whether terms may have cancelled, as they would in floats too.
+    is_chance: bool = False  # Whether the error comes from sigmoids alone.
+    is_anchored: bool = False  # Whether it is small beside an exact term that may be 0.
+    is_float: bool = False  # Whether all work on it is done in floating point.
+    floats: Lazy | None = None  # Of the finite elements.
+    packing: Packing | None = None
+    of: Ints | None = None  # The numerators that it belongs to.
+
+    @property
+    def is_lost(self) -> bool:
+        return bool(self.error) and not self.is_anchored
+
+    def moved(self, move: Callable[[Ints], Ints]) -> Digits:
+        if self.floats is None:
+            return self
+        return replace(self, floats=Lazy(lambda x: keys.moved(x, move), [self.floats]))
+
+
+@dataclass(frozen=True, slots=True)
+class Packing:
+    """Says that an output's numerators are the keys of floats. See `keys.packed`."""
+
+    bits: int
+    lowest: int  # The exponent of the least key but 0.
+    low: Fraction  # The range of the floats.
+    high: Fraction
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Value:
     """The numbers `ints / denominator`. Only reals have a denominator other than 1.
 
     `missing` is 1 at each missing element, or None if there can be none. The number beneath a
     missing element is inside the interval of `ints`, but means nothing. Other `ints` put in place
-    of these keep the meaning of the infinities, and lose the ratio and the signs of zeros.
+    of these keep the meaning of the infinities, and lose the ratio, the signs of zeros and the
+    floats. So whatever reads only `ints` works in fixed point, or is refused if that is too wide.
     """
 
     ints: Ints
@@ -93,6 +133,7 @@ class Value:
     infinities: Infinities | None = None
     ratio: Ratio | None = None
     zero_signs: ZeroSigns | None = None
+    digits: Digits | None = None
 
     def __post_init__(self) -> None:
         if self.missing is not None:
@@ -105,6 +146,8 @@ class Value:
             object.__setattr__(self, "ratio", None)
         if self.zero_signs and self.zero_signs.of is not self.ints:
             object.__setattr__(self, "zero_signs", None)
+        if self.digits and self.digits.of is not self.ints:
+            object.__setattr__(self, "digits", None)
         if ends := self.infinities:
             bounds = self.ints.interval
             below, above = (
@@ -164,10 +207,16 @@ class Value:
     def exactly(self, ratio: Ratio | None) -> Value:
         """The same numerators, known to be the rounded form of this ratio."""
         if ratio is None or self.size == 0:
-            return replace(self, ratio=None) if self.ratio else self
+            return replace(self, ratio=None, digits=None) if self.ratio else self
         ratio = ratio.moved(lambda ints: ints.broadcast(self.shape))
         divisions = min(ratio.divisions, self.size)
         return replace(self, ratio=replace(ratio, divisions=divisions, of=self.ints))
+
+    def known(self, digits: Digits | None) -> Value:
+        """The same numerators, with this account of their digits."""
+        if digits is None or self.size == 0:
+            return replace(self, digits=None) if self.digits else self
+        return replace(self, digits=replace(digits, of=self.ints))
 
     def moved(self, move: Callable[[Ints], Ints]) -> Value:
         """Rearranges the numbers and all that goes with them. What nothing reads costs nothing."""
@@ -179,7 +228,8 @@ class Value:
         old = self.zero_signs
         signs = ZeroSigns(lambda: move(old.bits()), [old], ints) if old else None
         result = Value(ints, self.kind, self.denominator, gaps, ends, zero_signs=signs)
-        return result.exactly(self.ratio.moved(move)) if self.ratio else result
+        result = result.exactly(self.ratio.moved(move)) if self.ratio else result
+        return result.known(self.digits.moved(move)) if self.digits else result
 
     def broadcast(self, shape: Shape) -> Value:
         return self if shape == self.shape else self.moved(lambda ints: ints.broadcast(shape))

@@ -3,20 +3,25 @@
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from cotally.lower.core import compare, int_arithmetic
+from cotally.lower.core import compare, fitting, int_arithmetic
 from cotally.lower.core.graph import Node, current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, emit, public
+from cotally.lower.core.layout import Shape
 from cotally.lower.core.lookups import lookup
-from cotally.lower.numbers import infinite, missing, scaling, underflow
-from cotally.lower.numbers.values import Value, number, require_ordered
+from cotally.lower.floats import forms
+from cotally.lower.floats.forms import Floats
+from cotally.lower.floats.lazy import Lazy
+from cotally.lower.numbers import digits, floating, infinite, missing, scaling
+from cotally.lower.numbers.values import Digits, Value, number, require_ordered
 from cotally.lower.numeric import fixed, polynomials
-from cotally.lower.numeric.tabulation import tabulated
+from cotally.lower.numeric.tabulation import MOST_ENTRIES, tabulated
 
 LN_2 = polynomials.precisely("ln", 2, polynomials.CONSTANT_BITS)
 LOG2_E = 1 / LN_2
@@ -25,6 +30,8 @@ _SPARE_BITS = 8  # The fewest fraction bits that a result keeps beyond its accur
 _KEPT_BITS = 56  # A result up to this wide keeps its relative accuracy however small it is.
 _MOST_PLACES = 1100  # A float ends here too.
 _HOPELESS_BITS = 3000  # No constant brings a result this large back into a field.
+FLOAT_OPERAND_BITS = 20  # Beyond this, the last digit of a float moves the result by a percent.
+_FARTHEST = 2**60  # Of a result's exponent.
 
 
 class Exponential(NamedTuple):
@@ -50,20 +57,53 @@ def two_to_the(x: Value, rate: Fraction, *, extra_bits: int = 0, short: bool = F
     require_ordered(x)
     if x.size == 0 or rate == 0:
         return missing.marked(number(1, "real", x.shape), x.missing)
-    finite, below, above = infinite.parts(x.beneath)
+    finite, below, above = infinite.parts(replace(x, missing=None))
     vanishes, grows = (below, above) if rate > 0 else (above, below)
+    finite = floating.to_decimals(finite, FLOAT_OPERAND_BITS + max(-fixed.bits_for(abs(rate)), 0))
     rising = finite.having(finite.ints if rate > 0 else int_arithmetic.subtract(0, finite.ints))
-    if (bits := math.ceil(rising.high * abs(rate))) > current().settings.field_bits:
-        result = _too_large(rising.ints, abs(rate) / x.denominator, bits)
-    else:
+    kept, step = compare.flip(vanishes), abs(rate) / finite.denominator
+
+    def in_floats() -> Floats:
+        return forms.multiply(as_floats(rising.ints, step), forms.exact(kept, Fraction(1)))
+
+    recipe, bits = Lazy(in_floats), math.ceil(rising.high * abs(rate))
+    if bits <= current().settings.field_bits:
         result = _rising(rising, abs(rate), scaling.grid_bits() + extra_bits, short)
-        needed = 0 if (rate / x.denominator).denominator == 1 else scaling.grid_bits()
-        if rising.low * abs(rate) + result.denominator.bit_length() <= needed:
-            underflow.record(result.ints, 1)
-    result = result.having(int_arithmetic.multiply(result.ints, compare.flip(vanishes)))
+        result = result.having(int_arithmetic.multiply(result.ints, kept))
+    if bits > current().settings.field_bits or not fitting.fits(result.ints):
+        result = floating.in_floats_alone(_too_large(x.shape, bits), recipe)
+    elif not short:
+        floor = Fraction(2) ** max(math.floor(rising.low * abs(rate)), -_HOPELESS_BITS)
+        is_exact = step.denominator == 1 and floor * result.denominator >= 1
+        error = Fraction(0 if is_exact else 2, result.denominator)
+        result = floating.tracked(result, digits.rounded(Digits(floor), error), recipe)
     if isinstance(result.ints.source, Node):
         current().exponentials[result.ints.source] = Exponential(result, x.beneath, rate)
     return infinite.joined(missing.marked(result, x.missing), constant(0), grows)
+
+
+def as_floats(x: Ints, step: Fraction, lowest: int = -_FARTHEST, bits: int = 0) -> Floats:
+    """2 ** (step * x), for a positive step, with a relative error below 2**(2 - bits). An
+    exponent below `lowest` is taken for that."""
+    bits = bits or forms.width()
+    accuracy = bits - 1
+    if x.interval.width < MOST_ENTRIES and not x.is_public:
+        every = int_arithmetic.add(public(np.arange(x.interval.width + 1)), x.interval.low)
+        table = forms.normal(as_floats(every, step, lowest, bits), bits)
+        index = int_arithmetic.subtract(x, x.interval.low)
+        columns = table.mantissa, table.exponent
+        both = lookup(public(np.stack([each.values() for each in columns], 1)), index)
+        mantissa, exponent = (
+            both.along(len(x.shape), at).narrow(each.interval) for at, each in enumerate(columns)
+        )
+        return Floats(mantissa, exponent, constant(1))
+    x = forms.at_most(x, math.ceil(_FARTHEST / step))
+    if step.denominator == 1:
+        whole = forms.at_least(int_arithmetic.multiply(x, step.numerator), lowest)
+        return Floats(constant(1), whole, constant(1))
+    lowest = max(lowest, math.floor(x.interval.low * step) - 1)
+    mantissa, whole = _split(x, step, accuracy, lowest)
+    return Floats(mantissa, int_arithmetic.subtract(whole, accuracy), constant(1))
 
 
 @tabulated
@@ -76,11 +116,11 @@ def _rising(x: Value, rate: Fraction, accuracy: int, short: bool) -> Value:
     return Value(scaled.narrow(_range(low, high, accuracy, places)), "real", 1 << places)
 
 
-def _too_large(x: Ints, step: Fraction, bits: int) -> Value:
-    """A result that no field holds. The program is refused unless it turns out not to be needed,
-    as in 1 / (1 + exp(x))."""
-    interval = Interval(0, 1 << min(bits, _HOPELESS_BITS))
-    return Value(emit("exp", [x.node()], x.shape, interval, step=step.as_integer_ratio()), "real")
+def _too_large(shape: Shape, bits: int) -> Value:
+    """Stands for a result that no field holds, so that 1 / (1 + exp(x)) is still recognised."""
+    interval = Interval(0, 1 << min(max(bits, 1) + _SPARE_BITS, _HOPELESS_BITS))
+    ints = emit(fitting.FLOAT, [], shape, interval, number=len(current().nodes))
+    return Value(ints, "real", 2)
 
 
 def _range(low: Fraction, high: Fraction, accuracy: int, places: int) -> Interval:
@@ -105,8 +145,13 @@ def _scaled(x: Ints, step: Fraction, accuracy: int, places: int) -> Ints:
         return constant(0, x.shape)
     if step.denominator == 1:
         whole = _at_least(int_arithmetic.multiply(x, step.numerator), vanishing)[0]
-        return _powers(int_arithmetic.add(whole, places))
+        return forms.powers(int_arithmetic.add(whole, places))
+    mantissa, whole = _split(x, step, accuracy, vanishing)
+    return _times_power(mantissa, int_arithmetic.add(whole, places - accuracy))
 
+
+def _split(x: Ints, step: Fraction, accuracy: int, vanishing: int) -> tuple[Ints, Ints]:
+    """2 ** (step * x) as a mantissa near 2**accuracy, and a whole exponent."""
     # Dropping bits of x, and rounding the length of an octave, together cost the mantissa under
     # 1/8 of a unit.
     octaves = min(
@@ -129,8 +174,7 @@ def _scaled(x: Ints, step: Fraction, accuracy: int, places: int) -> Ints:
             term *= slope / n
 
     mantissa = fixed.nearest_shift(*polynomials.evaluate(rest, series, Fraction(3, 8)))
-    mantissa = mantissa.narrow(Interval(1 << (accuracy - 1), 2 << accuracy))
-    return _times_power(mantissa, int_arithmetic.add(whole, places - accuracy))
+    return mantissa.narrow(Interval(1 << (accuracy - 1), 2 << accuracy)), whole
 
 
 def _times_power(x: Ints, exponent: Ints) -> Ints:
@@ -138,7 +182,7 @@ def _times_power(x: Ints, exponent: Ints) -> Ints:
     by = max(-exponent.interval.low, 0)
     if by == 0 or x.interval.bits + exponent.interval.width <= scaling.room():
         return compare.shift_right(
-            int_arithmetic.multiply(x, _powers(int_arithmetic.add(exponent, by))), by
+            int_arithmetic.multiply(x, forms.powers(int_arithmetic.add(exponent, by))), by
         )
     exponents = range(-by, exponent.interval.high + 1)
     table = np.array([(1 << n, 0) if n >= 0 else (0, 1 << (n + by)) for n in exponents], object)
@@ -167,13 +211,4 @@ def _nearest_octave(x: Ints, step: Fraction, vanishing: int) -> tuple[Ints, Ints
 
 def _at_least(x: Ints, least: int) -> tuple[Ints, Ints]:
     """The larger of the two, and where that is not `x`."""
-    below = compare.less(x, constant(least))
-    interval = Interval(max(x.interval.low, least), max(x.interval.high, least))
-    return int_arithmetic.select(below, constant(least), x).narrow(interval), below
-
-
-def _powers(exponent: Ints) -> Ints:
-    """2 ** exponent, rounded down."""
-    low, high = exponent.interval.low, exponent.interval.high
-    table = np.array([1 << n if n >= 0 else 0 for n in range(low, high + 1)], object)
-    return lookup(public(table), int_arithmetic.subtract(exponent, low))
+    return forms.at_least(x, least), compare.less(x, constant(least))

@@ -57,7 +57,7 @@ def _root(x: Ints, places: int) -> tuple[Ints, int]:
     """The root of x >= 0 to within 2**(1 - places), and how many fraction bits it comes with."""
     normal = mantissas.normalise(x, 2)
     accuracy = normal.bits // 2 + places
-    root = _mantissa_root(normal.mantissa, normal.bits, accuracy)
+    root = mantissa_root(normal.mantissa, normal.bits, accuracy)
     unmoved = mantissas.power_of_two([(compare.flip(bit), n) for bit, n in normal.moves])
     unmoved = int_arithmetic.multiply(unmoved, compare.flip(normal.zero))
     span = sum(n for _, n in normal.moves)
@@ -69,7 +69,7 @@ def _root(x: Ints, places: int) -> tuple[Ints, int]:
     return root.narrow(Interval(least << spare, most << spare)), places + spare
 
 
-def _mantissa_root(mantissa: Ints, bits: int, accuracy: int) -> Ints:
+def mantissa_root(mantissa: Ints, bits: int, accuracy: int) -> Ints:
     """The root of m = mantissa / 2**bits, from 1/4 to 1, less than a unit of 2**-accuracy out.
 
     Each step adds (m - root**2) * y / 2, where y is 1 / sqrt(m) with a relative error e. That turns

@@ -15,7 +15,7 @@ from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value
 
 _P = ParamSpec("_P")
-_MOST_ENTRIES = 2048  # About 130 triples, and a fraction of the rounds that computing takes.
+MOST_ENTRIES = 2048  # About 130 triples, and a fraction of the rounds that computing takes.
 
 
 def tabulated(
@@ -26,7 +26,7 @@ def tabulated(
     @functools.wraps(function)
     def handler(x: Value, /, *args: _P.args, **kwargs: _P.kwargs) -> Value:
         interval = x.ints.interval
-        if x.ints.is_public or interval.width >= _MOST_ENTRIES:
+        if x.ints.is_public or interval.width >= MOST_ENTRIES:
             return function(x, *args, **kwargs)
         every = int_arithmetic.add(public(np.arange(interval.width + 1)), interval.low)
         table = function(x.beneath.having(every), *args, **kwargs)

@@ -1,6 +1,7 @@
 """A compiled program: the engine's code, and what its inputs and outputs mean."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,11 +12,11 @@ import numpy as np
 from cotally import _engine
 from cotally.errors import CheatingDetected, Error
 from cotally.integers import pack, unpack
-from cotally.lower.arrays import opening
+from cotally.lower.arrays import opening, packing
 from cotally.lower.core.graph import Failure
 from cotally.lower.core.layout import Array, Shape
 from cotally.lower.core.margins import Room
-from cotally.lower.numbers import missing
+from cotally.lower.numbers import infinite, missing
 from cotally.lower.numbers.values import Value
 from cotally.lower.traced.lifting import Traced
 from cotally.study.forms import Origin, Trace
@@ -23,6 +24,8 @@ from cotally.study.locations import Location
 
 if TYPE_CHECKING:
     from cotally._engine import Integers
+
+_LARGEST = int(sys.float_info.max)
 
 
 @dataclass(frozen=True)
@@ -134,10 +137,19 @@ class Compiled:
 def reveal_of(value: Value) -> Reveal:
     """Without its name and learners."""
     finite, ends = opening.finite_interval(value), value.infinities
+    low: int | Fraction | None
+    high: int | Fraction | None
     low, high = (
         Fraction(end, value.denominator) if value.kind == "real" else end
         for end in (finite.low, finite.high)
     )
+    signs = [x for x in (ends.below, ends.above) if x] if ends else []
+    if found := value.digits:
+        form = found.packing
+        low, high = (form.low, form.high) if form else packing.span(infinite.parts(value).finite)
+        # Beyond the largest float64 a number comes out as an infinity.
+        signs += [sign for sign, end in ((-1, -low), (1, high)) if end > _LARGEST]
+        low, high = (Fraction(min(max(end, -_LARGEST), _LARGEST)) for end in (low, high))
     return Reveal(
         name="",
         to=(),
@@ -146,9 +158,7 @@ def reveal_of(value: Value) -> Reveal:
         kind=value.kind if value.missing is None else "real",
         low=None if value.kind == "element" else low,
         high=None if value.kind == "element" else high,
-        infinities=tuple(math.copysign(math.inf, x) for x in (ends.below, ends.above) if x)
-        if ends
-        else (),
+        infinities=tuple(sorted({math.inf if x > 0 else -math.inf for x in signs})),
     )
 
 

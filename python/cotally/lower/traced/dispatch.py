@@ -29,9 +29,8 @@ from cotally.lower.arrays import (
 )
 from cotally.lower.core.graph import Node, current, refuse
 from cotally.lower.linalg import eigen, norms, solvers, variance
-from cotally.lower.numbers import deviations, missing, underflow, zeros
+from cotally.lower.numbers import deviations, missing, zeros
 from cotally.lower.numbers.values import MAKE_FINITE, Value
-from cotally.lower.numeric import logistic
 from cotally.lower.traced import advice
 from cotally.lower.traced.lifting import holds_secret, lift
 
@@ -184,8 +183,6 @@ def call(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any
     keywords = {key: prepared(key, x) for key, x in kwargs.items() if not changes_nothing(key, x)}
     result = handler(*given.values(), **keywords)
     given |= keywords
-    if (operand := _magnified(name, given)) is not None:
-        underflow.check(operand)
     if isinstance(result, Value):
         result = zeros.followed(name, given, result)
     if name in deviations.CENTRES | deviations.SPREADS and given.keys() <= _PLAIN_REDUCTION:
@@ -193,20 +190,6 @@ def call(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any
     if isinstance(result, Value) and isinstance(result.ints.source, Node):
         current().results.setdefault(result.ints.source, (f"np.{name}", result.denominator))
     return result
-
-
-def _magnified(name: str, arguments: Mapping[str, Any]) -> Value | None:
-    """The operand whose smallest elements need all their digits."""
-    operands = [x for x in arguments.values() if isinstance(x, Value)]
-    if name in ("divide", "floor_divide"):
-        return operands[1]
-    if name == "average" and len(operands) == 2 and current().underflows:
-        axis = arguments.get("axis") if operands[0].shape == operands[1].shape else None
-        return reductions.total(operands[1], axis)
-    if name == "log":
-        return None if logistic.as_exponent(operands[0]) else operands[0]
-    is_pole = name in ("power", "float_power") and operands[1].low < 0
-    return operands[0] if is_pole or name in ("reciprocal", "log2", "log10") else None
 
 
 def changes_nothing(key: str, x: object) -> bool:

@@ -16,7 +16,8 @@ from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, result_of
 from cotally.lower.core.layout import Array
 from cotally.lower.core.reasons import CHECK
-from cotally.lower.numbers import constants, infinite, ratios
+from cotally.lower.floats import forms
+from cotally.lower.numbers import checks, constants, floating, infinite, ratios
 from cotally.lower.numbers.values import Value, require_ordered
 from cotally.lower.numeric import quotients
 from cotally.lower.traced.lifting import Private, Symbol, Tabular, holds_secret, lift
@@ -110,6 +111,11 @@ def _checked(x: Value, lo: Value, hi: Value, failure: str) -> Value:
     (finite, below, above), floor, ceiling = map(infinite.parts, (x, lo, hi))
     has_floor, has_ceiling = floor.either.constant == 0, ceiling.either.constant == 0
     below, above = (_NONE if has_floor else below), (_NONE if has_ceiling else above)
+    if floating.is_float(x):
+        ends = (lo, has_floor), (hi, has_ceiling)
+        checks.stop_if_any(compare.flip(flag), failure)
+        clipped = logic.clip(finite.beneath, *(end if has else None for end, has in ends))
+        return infinite.joined(clipped, below, above)
     low, high = ratios.of(finite).low, ratios.of(finite).high
     if below.constant == above.constant == 0:  # Beneath an infinity there may be any number.
         low = max(low, floor.finite.low) if has_floor else low
@@ -120,4 +126,10 @@ def _checked(x: Value, lo: Value, hi: Value, failure: str) -> Value:
         exact = replace(exact, top=top, low=low, high=high)
         return infinite.joined(quotients.divided_out(exact), below, above)
     units = Interval(math.ceil(low * x.denominator), math.floor(high * x.denominator))
-    return infinite.joined(Value(passed(finite.ints, units), x.kind, x.denominator), below, above)
+    if floating.is_faint(x):  # Its rounded form may be just outside the range.
+        ints = forms.at_most(
+            forms.at_least(passed(finite.ints, finite.ints.interval), units.low), units.high
+        )
+    else:
+        ints = passed(finite.ints, units)
+    return infinite.joined(Value(ints, x.kind, x.denominator).known(x.digits), below, above)

@@ -179,7 +179,9 @@ def _identities(many: Side, one: Side) -> tuple[list[Ints], list[Ints]]:
             ours, theirs = ours + hashes.identity(a), theirs + hashes.identity(b)
             continue
         # The numbers that stand for these compare only within one column.
-        if a.kind == "text" or any(x.value.infinities or x.value.ratio for x in (a, b)):
+        if a.kind == "text" or any(
+            x.value.infinities or x.value.ratio or x.value.digits for x in (a, b)
+        ):
             both = hashes.identity(elementwise.joined([a, b]))
             ours += [part(x, 0, a.value.size) for x in both]
             theirs += [part(x, a.value.size) for x in both]

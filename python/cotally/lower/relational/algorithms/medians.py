@@ -13,7 +13,7 @@ from cotally.lower.arrays import arithmetic, quantiles
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import Ints, concatenate, constant
-from cotally.lower.numbers import infinite, missing, mixing, ratios
+from cotally.lower.numbers import floating, infinite, missing, mixing, ratios
 from cotally.lower.numbers.values import Value, number
 from cotally.lower.permutation import gathering, ranks
 from cotally.lower.permutation.segments import Segments, following
@@ -139,13 +139,16 @@ def between(x: Value, found: Neighbours, is_median: bool) -> Value:
     )
     ints = ints.narrow((a.ints.interval | b.ints.interval) * Interval(unit, unit))
     result = Value(ints, "real", a.denominator * unit)
-    if x.infinities or x.ratio:
+    if x.infinities or x.ratio or floating.needs_floats(x):
         if is_median:
             inner = arithmetic.divide(arithmetic.add(lower, upper), number(2))
         else:
             step = arithmetic.subtract(upper, lower)
             inner = arithmetic.add(lower, arithmetic.multiply(step, found.share))
-        exact, below, above = infinite.parts(mixing.chosen(compare.is_zero(share), lower, inner))
+        inner = mixing.chosen(compare.is_zero(share), lower, inner)
+        if floating.needs_floats(x):
+            return missing.marked(inner, found.lacking)
+        exact, below, above = infinite.parts(inner)
         result = ratios.kept(replace(result, missing=exact.missing), exact.ratio)
         result = infinite.joined(result, below, above)
     return missing.marked(result, found.lacking)

@@ -6,19 +6,25 @@ All are worked out from exact integer sums, so large values cancel no digits.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cotally.lower.arrays import logic, sorting
+from cotally.lower.arrays import arithmetic, logic, sorting
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
-from cotally.lower.numbers import constants, infinite, missing, ratios, scaling
+from cotally.lower.floats import forms
+from cotally.lower.floats import sums as float_sums
+from cotally.lower.floats.forms import Floats
+from cotally.lower.floats.sums import Shared
+from cotally.lower.linalg import units
+from cotally.lower.numbers import constants, floating, infinite, missing, ratios, scaling
 from cotally.lower.numbers.values import Value
 from cotally.lower.relational.algorithms.grouping import Along, Grouping, Groups
-from cotally.lower.relational.algorithms.sums import summed
+from cotally.lower.relational.algorithms.sums import across_parts, summed
 from cotally.lower.relational.cells import clocks, elementwise, texts, times
 from cotally.lower.relational.cells.columns import Column, counted, flags, whole
 from cotally.lower.relational.cells.ratios import cosine, on_demand, ratio, voided
@@ -51,6 +57,8 @@ def mean(groups: Grouping, column: Column) -> Column:
         return times.shared_out(column, sums.ints, counts, value.ints.interval)
 
     def divided(x: Value) -> Value:
+        if floating.needs_floats(x):
+            return infinite.as_missing(arithmetic.divide(x, Value(counts, "int")))
         means = missing.marked(ratio(x.ints, counts, cells.ints.interval, x.denominator), x.missing)
         if not (x.ratio and cells.ratio and counts.interval.high):
             return means
@@ -67,7 +75,7 @@ def mean(groups: Grouping, column: Column) -> Column:
 
 def var(groups: Grouping, column: Column, ddof: int = 1) -> Column:
     column.numbers("var")
-    return Column(_covariance(groups, column, column, ddof))
+    return Column(_in_units(groups, [column], 2, lambda x: _covariance(groups, x, x, ddof)))
 
 
 def std(groups: Grouping, column: Column, ddof: int = 1) -> Column:
@@ -75,9 +83,13 @@ def std(groups: Grouping, column: Column, ddof: int = 1) -> Column:
         spread = std(groups, clocks.as_number(column), ddof)
         return clocks.from_number(spread, clocks.made("days", column.value, column))
     column.numbers("std")
-    # Near zero, a root has half the decimals of its square.
-    variance = _covariance(groups, column, column, ddof, scaling.grid_bits())
-    return Column(elementwise.call("sqrt", variance.exactly(None)))
+
+    def in_fixed(x: Column) -> Value:
+        # Near zero, a root has half the decimals of its square.
+        variance = _covariance(groups, x, x, ddof, scaling.grid_bits())
+        return floating.fixed_form(elementwise.call("sqrt", variance.exactly(None)))
+
+    return Column(_in_units(groups, [column], 1, in_fixed))
 
 
 def sem(groups: Grouping, column: Column, ddof: int = 1) -> Column:
@@ -90,14 +102,19 @@ def sem(groups: Grouping, column: Column, ddof: int = 1) -> Column:
 
 def cov(groups: Grouping, x: Column, y: Column, ddof: int = 1) -> Column:
     x.numbers("cov"), y.numbers("cov")
-    return Column(_covariance(groups, x, y, ddof))
+    return Column(_in_units(groups, [x, y], 1, lambda a, b: _covariance(groups, a, b, ddof)))
 
 
 def corr(groups: Grouping, x: Column, y: Column) -> Column:
-    a, b = (infinite.parts(z.numbers("corr")).finite.ints for z in (x, y))
-    bits = _both_counted(groups, x, y)
-    moments = (_comoment(groups, *pair, bits) for pair in ((a, b), (a, a), (b, b)))
-    return Column(cosine(*moments)).blanked(has_infinity(groups, x, y))
+    x.numbers("corr"), y.numbers("corr")
+
+    def in_fixed(x: Column, y: Column) -> Value:
+        a, b = (infinite.parts(z.value).finite.ints for z in (x, y))
+        bits = _both_counted(groups, x, y)
+        moments = (_comoment(groups, *pair, bits) for pair in ((a, b), (a, a), (b, b)))
+        return missing.marked(cosine(*moments), has_infinity(groups, x, y))
+
+    return Column(_in_units(groups, [x, y], 0, in_fixed))
 
 
 def least(groups: Grouping, column: Column) -> Column:
@@ -178,7 +195,32 @@ def _measures(column: Column, use: str) -> Value:
 
 
 def _sums(groups: Grouping, x: Value, bits: Ints) -> Value:
-    return summed(x, bits, groups.total, whole=isinstance(groups, Along))
+    return summed(x, bits, groups.total, isinstance(groups, Along), partial(_shared, groups))
+
+
+def _shared(groups: Grouping, x: Floats, bits: int) -> Shared:
+    if not isinstance(groups, Along | Groups):
+        return across_parts(x, bits)
+    return float_sums.shared(x, bits, lambda ints: groups.extreme(ints, True), groups.spread)
+
+
+def _in_units(
+    groups: Grouping, columns: Sequence[Column], power: int, in_fixed: Callable[..., Value]
+) -> Value:
+    """For a statistic that grows with this power of each column. Floats get a unit by group."""
+    parts = [infinite.parts(column.value) for column in columns]
+
+    def given(*finite: Value) -> Value:
+        pairs = zip(finite, parts, strict=True)
+        return in_fixed(*(Column(infinite.joined(x, *part[1:])) for x, part in pairs))
+
+    if found := units.attempt(given, *(part.finite for part in parts)):
+        return found
+    bits = _both_counted(groups, columns[0], columns[-1])
+    terms = (_shared(groups, units.counted(x.finite, bits), forms.width() + 2) for x in parts)
+    split = [units.split(x.finite, each) for x, each in zip(parts, terms, strict=True)]
+    found = given(*(numbers for numbers, _ in split))
+    return units.times(found, *[unit for _, unit in split] * power) if power else found
 
 
 def _extreme(groups: Grouping, column: Column, largest: bool) -> Column:
@@ -187,13 +229,18 @@ def _extreme(groups: Grouping, column: Column, largest: bool) -> Column:
     if isinstance(column, texts.TextColumn):
         return texts.of_limbs(_best(groups, bits, column.limbs, largest), column.max_bytes, empty)
     value = column.in_order("max" if largest else "min")
+    return column.having(floating.by_order(value, lambda x: _picked(groups, x, bits, largest)))
+
+
+def _picked(groups: Grouping, value: Value, bits: Ints, largest: bool) -> Value:
+    empty = compare.is_zero(groups.total(bits))
     best = replace(value, ints=_best(groups, bits, [value.ints], largest)[0], missing=empty)
     if exact := value.ratio:
         keys = [sorting.exact_key(value), exact.bottom, exact.top]
         _, bottom, top = _best(groups, bits, keys, largest)
         unused = missing.either(empty, groups.rows.hidden if isinstance(groups, Groups) else None)
         best = on_demand(best, voided(best.exactly(replace(exact, top=top, bottom=bottom)), unused))
-    return column.having(best)
+    return best
 
 
 def _best(groups: Grouping, drawn: Ints, keys: Sequence[Ints], largest: bool) -> list[Ints]:

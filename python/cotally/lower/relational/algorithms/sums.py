@@ -3,26 +3,53 @@
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from cotally.lower.arrays import reductions
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
-from cotally.lower.numbers import infinite, ratios
+from cotally.lower.floats import forms
+from cotally.lower.floats import sums as float_sums
+from cotally.lower.floats.forms import Floats
+from cotally.lower.floats.sums import Shared
+from cotally.lower.numbers import digits, floating, infinite, ratios
 from cotally.lower.numbers.values import Ratio, Value
 
+_OVERLAP_BITS = 64
 
-def summed(x: Value, bits: Ints, add_up: Callable[[Ints], Ints], whole: bool = False) -> Value:
-    """Of the elements whose bit is 1. `add_up` sums parts of the last axis, or else the `whole`."""
+
+def summed(
+    x: Value,
+    bits: Ints,
+    add_up: Callable[[Ints], Ints],
+    whole: bool = False,
+    share: Callable[[Floats, int], Shared] | None = None,
+) -> Value:
+    """Of the elements whose bit is 1. `add_up` sums parts of the last axis, or else the `whole`.
+    `share` gives the floats of each part one exponent."""
     split = infinite.parts(reductions.counting(x))
-    finite = split.finite
-    sums = Value(
-        add_up(int_arithmetic.multiply(finite.ints, bits)), finite.kind, finite.denominator
-    )
-    if finite.ratio:
-        terms = int_arithmetic.multiply(bits, compare.flip(split.either))
-        sums = ratios.kept(sums, _exact(finite.ratio, terms, add_up, whole))
+    terms = int_arithmetic.multiply(bits, compare.flip(split.either))
+
+    def in_fixed(finite: Value) -> Value:
+        ints = add_up(int_arithmetic.multiply(finite.ints, bits))
+        sums = Value(ints, finite.kind, finite.denominator)
+        return ratios.kept(sums, finite.ratio and _exact(finite.ratio, terms, add_up, whole))
+
+    def in_floats(exact: Floats) -> Floats:
+        kept = forms.multiply(exact, Floats(terms, constant(0), terms))
+        found = (share or across_parts)(kept, forms.width() + x.shape[-1].bit_length())
+        return found.summed(add_up(found.ints))
+
+    rule = partial(digits.total, x.shape[-1])
+    sums = floating.computed(in_fixed, in_floats, rule, [split.finite])
     return infinite.summed(x, sums, lambda signs: add_up(int_arithmetic.multiply(signs, bits)))
+
+
+def across_parts(x: Floats, bits: int) -> Shared:
+    """One exponent for all, where the parts overlap. Far more bits make up for that."""
+    found = float_sums.along(x, tuple(range(len(x.shape))), bits + _OVERLAP_BITS)
+    return found._replace(exponent=found.exponent.reshape(()), least=1)
 
 
 def _exact(x: Ratio, bits: Ints, add_up: Callable[[Ints], Ints], whole: bool) -> Ratio | None:

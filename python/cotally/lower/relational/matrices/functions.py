@@ -9,7 +9,6 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from cotally.lower.arrays import special
 from cotally.lower.core import int_arithmetic
-from cotally.lower.numbers import underflow
 from cotally.lower.numbers.values import Value
 from cotally.lower.relational.matrices import algebra, axes, reducing, shaping
 from cotally.lower.relational.matrices.axes import call, cells, tied
@@ -108,7 +107,7 @@ def _element_wise(name: str, given: dict[str, Any]) -> Any:
     along = axes.broadcast(operands)
     given = {key: _unwrapped(x) if key in names else x for key, x in given.items()}
     first = given.pop(next(iter(given)))
-    result = underflow.for_rows(call, axes.presence(along))(name, first, **given)
+    result = call(name, first, **given)
     return tuple(tied(x, along) for x in result) if name == "divmod" else tied(result, along)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints
-from cotally.lower.numbers import missing, underflow
+from cotally.lower.numbers import missing
 from cotally.lower.relational.cells import arrays, elementwise, plain
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.cells.rows import Labelled, RowSet
@@ -48,7 +48,6 @@ def combined(
     tables = frames if frames and across else [x for x in operands if isinstance(x, Table)]
     if not tables:
         rows = next(x for x in operands if isinstance(x, RowArray))._series._rows
-        function = underflow.for_rows(function, rows.present)
         return RowArray(Series(rows, {None: function(*(cells_for(x, rows) for x in operands))}))
     if same_rows and not all(are_same(tables[0]._rows, table._rows) for table in tables):
         raise refuse(
@@ -56,7 +55,6 @@ def combined(
             "before filtering it or after"
         )
     rows = tables[0]._rows if same_rows and tables[0]._rows.of_groups else union(tables)
-    function = underflow.for_rows(function, rows.present)
     index, first = rows.index, tables[0]._rows.index
     if isinstance(index, Labelled) and isinstance(first, Labelled) and index.labels.nlevels == 1:
         named = index.labels.rename(first.labels.names[0])  # pandas keeps the left name.

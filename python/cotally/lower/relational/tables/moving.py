@@ -166,6 +166,9 @@ def moved_columns(
             value = found[at].value
             value = on_demand(value, value.exactly(replace(exact, top=top, bottom=bottom)))
             found[at] = column.having(value)
+        if known := column.value.digits:
+            known = known.moved(lambda ints: move([ints])[0])
+            found[at] = found[at].having(found[at].value.known(known))
     return found, list(results)
 
 

@@ -224,4 +224,5 @@ def _meaning(column: Column) -> object:
     numbers += map(
         str, (value.infinities.below, value.infinities.above) if value.infinities else ()
     )
+    numbers += [str(value.digits.packing.lowest)] if value.digits and value.digits.packing else []
     return [column.kind, *numbers, list(map(repr, column.labels))]
