@@ -84,7 +84,9 @@ def assert_accurate(expression, reference, *given, tolerance=None, relative=Fals
         if {want, got} & {None, math.inf, -math.inf}:
             assert got == want, row
         else:
-            assert abs(got - want) < tolerance * (max(abs(want), 1) if relative else 1), row
+            allowed = tolerance * (max(abs(want), 1) if relative else 1)
+            is_float = got == float(got)  # What has an exponent is opened as a float64.
+            assert abs(got - want) < max(allowed, is_float * abs(want) / 2**52), row
 
 
 def range_of(expression, *types, **options):

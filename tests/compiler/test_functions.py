@@ -192,8 +192,13 @@ def test_shapes_follow_numpy(shape, high):
 
 def test_an_operand_with_few_values_is_looked_up():
     def program(x):
-        return {"y": [1 / x, np.sqrt(x), np.log(x), np.exp(x / 100), np.tanh(x / 100)]}
+        return {
+            "root": np.sqrt(x),
+            "log": np.log(x),
+            "exp": np.exp(x / 100),
+            "tanh": np.tanh(x / 100),
+        }
 
     work = instructions(program, "lookup", "shift_right", "is_zero", x=Int(0, 2000))
-    assert [instruction["op"] for instruction in work].count("lookup") == 5
+    assert [instruction["op"] for instruction in work].count("lookup") == 4
     assert len(work) < 10

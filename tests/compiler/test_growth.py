@@ -5,7 +5,7 @@ import pytest
 from compiler.accuracy import (
     range_of,
 )
-from compiler.harness import Given, array, build, value_of
+from compiler.harness import Given, build, value_of
 
 from cotally.errors import ProgramError
 from cotally.types import Int, Real
@@ -81,24 +81,23 @@ def line(function, offset):
     return f"{__file__}:{function.__code__.co_firstlineno + offset}"
 
 
-def test_a_loop_that_could_diverge_is_told_where_to_clip():
-    with pytest.raises(
-        ProgramError, match=f"loop: .* at {line(linear_regression, 3)} .* Clip that"
-    ):
-        build(
-            lambda x, y: {"w": linear_regression(x, y)},
-            x=array(Real(-100, 100, 3), 20, 3),
-            y=array(Int(0, 1), 20),
-        )
+def test_a_loop_of_integers_that_could_diverge_is_told_where_to_narrow():
+    def program(x):
+        for _ in range(40):
+            x = x * 1000 + 1
+        return {"x": x}
+
+    with pytest.raises(ProgramError, match=f"loop: .* at {line(program, 2)} .* Clip that"):
+        build(program, x=Int(0, 100))
 
 
 def test_a_refusal_shows_where_the_range_grew():
     def program(x):
         cube = x**3
-        return {"y": np.exp(cube + 1)}
+        return {"y": (cube + 1) ** 20}
 
     with pytest.raises(
-        ProgramError, match=rf"np.clip.* 100 to 1.00e\+6 in np.power at {line(program, 1)}"
+        ProgramError, match=rf"astype\(float\).* 100 to 1.00e\+6 in np.power at {line(program, 1)}"
     ) as caught:
-        build(program, x=Real(0, 100, 2))
+        build(program, x=Int(0, 100))
     assert str(caught.value).startswith(line(program, 2))

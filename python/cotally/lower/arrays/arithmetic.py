@@ -25,7 +25,15 @@ from cotally.lower.numbers import (
     ratios,
     scaling,
 )
-from cotally.lower.numbers.values import Ratio, Value, common_kind, number, promote, require_ordered
+from cotally.lower.numbers.values import (
+    Digits,
+    Ratio,
+    Value,
+    common_kind,
+    number,
+    promote,
+    require_ordered,
+)
 from cotally.lower.numeric import float_functions, logistic, near_zero, quotients
 
 _RECIPROCAL_GUARD_BITS = 16
@@ -130,10 +138,14 @@ def product(a: Value, b: Value, extra_bits: int, steps: int = 1) -> Value:
     def in_floats(x: Floats, y: Floats) -> Floats:
         bits = forms.width(2 * steps)
         if a is b:  # So that a square is known not to be negative.
-            x = y = forms.absolute(x if 2 * x.bits <= forms.room() else forms.short(x, bits))
-        return forms.multiply(x, y, bits)
+            x = y = forms.absolute(x)
+        return forms.multiply(x, y, bits, is_last=steps == 1)
 
-    return _linear(in_fixed, in_floats, digits.product, *fit_to_multiply(a, b), steps)
+    def rule(result: Value, x: digits.Operand, y: digits.Operand) -> Digits:
+        found = digits.product(result, x, y)
+        return replace(found, is_relative=found.is_relative or (steps > 2 and bool(found.error)))
+
+    return _linear(in_fixed, in_floats, rule, *fit_to_multiply(a, b), steps)
 
 
 def fit_to_multiply(a: Value, b: Value) -> tuple[Value, Value]:
@@ -267,7 +279,7 @@ def _rate(a: Value, b: Value) -> Value:
 @cases.arithmetic(np.floor_divide)
 def floor_divide(a: Value, b: Value) -> Value:
     if _needs_floats(a, b):
-        return infinite.mapped(divide(a, b), lambda x: floating.whole(x, _floor))
+        return infinite.mapped(divide(a, b), lambda x: floating.whole(x, _floor, side=-1))
     if exact := _exact_quotient(a, b):
         return _with_poles(Value(quotients.floor(exact)[0], "real"), a, b)
     x, y = _over_one_denominator(a, b)
@@ -299,7 +311,7 @@ def divide_with_remainder(a: Value, b: Value) -> tuple[Value, Value]:
 
 def truncate(x: Value) -> Ints:
     """The whole part of finite numbers, rounded towards zero."""
-    if floating.is_lost(x) and fitting.fits(x.ints):
+    if floating.is_lost(x) and digits.of(x).is_relative and fitting.fits(x.ints):
         x = floating.to_decimals(x, x.whole_bits)
     if x.ratio:
         sign = ratios.sign_and_size(x.ratio.top)[0]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from cotally.lower.arrays import arithmetic, logic, nans
 from cotally.lower.core import compare, fitting, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import constant
+from cotally.lower.floats import forms
 from cotally.lower.numbers import (
     cases,
     digits,
@@ -38,21 +40,32 @@ _SOFTPLUS_BITS = 10
 @cases.arithmetic(np.sqrt)
 def sqrt(x: Value) -> Value:
     require_ordered(x)
-    root = floating.computed(
-        _sqrt, float_functions.sqrt, digits.root, [promote(x, "real")], is_exact=False
-    )
+
+    def attempt(extra_bits: int) -> Value:
+        in_fixed, operands = partial(_sqrt, extra_bits), [promote(x, "real")]
+        return floating.computed(
+            in_fixed, float_functions.sqrt, digits.root, operands, is_exact=False
+        )
+
+    root = attempt(0)
+    if root.digits and floating.is_lost(root) and not floating.needs_floats(x):
+        # A few more bits are cheaper than floats, and keep the roots of squares exact.
+        lacking = (
+            fixed.bits_for(2 / (scaling.tolerance() * root.digits.floor)) - scaling.grid_bits()
+        )
+        root = attempt(lacking) if 0 < lacking <= forms.width() else root
     if not (floating.is_float(x, root) or floating.is_faint(x)):
         return root
     negative = compare.is_negative(ratios.signed(x)) if x.low < 0 else None
     return replace(root, missing=negative)
 
 
-def _sqrt(x: Value) -> Value:
+def _sqrt(extra_bits: int, x: Value) -> Value:
     if x.ratio:  # A root magnifies an error most near 0, and then to that error's own root.
         tolerance = scaling.tolerance() / 10
         root = Fraction(2) ** (fixed.bits_for(ratios.smallest(x.ratio)) // 2)
         x = quotients.settled(x, tolerance * max(min(root, Fraction(1)), tolerance))
-    return roots.sqrt(x)
+    return roots.sqrt(x, extra_bits=extra_bits)
 
 
 @missing.aware

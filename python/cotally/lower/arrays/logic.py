@@ -18,6 +18,7 @@ from cotally.lower.floats.forms import Floats
 from cotally.lower.numbers import (
     cases,
     digits,
+    float_order,
     floating,
     infinite,
     missing,
@@ -66,7 +67,7 @@ def _tested(
     if has_digits and (difference := ratios.difference(a, b)) is not None:
         return Value(test(difference), "bool")
     found = floating.compared(in_fixed, a, b)
-    return Value(test(floating.difference(a, b)) if found is None else found, "bool")
+    return Value(test(float_order.difference(a, b)) if found is None else found, "bool")
 
 
 def greater(a: Value, b: Value) -> Value:

@@ -12,9 +12,10 @@ from cotally.lower.core import compare, fields, fitting, int_arithmetic
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.core.layout import Array
-from cotally.lower.numbers import digits, floating, infinite, missing, ratios, scaling
-from cotally.lower.numbers.values import Ratio, Value
-from cotally.lower.numeric import fixed, quotients
+from cotally.lower.floats import forms
+from cotally.lower.numbers import digits, float_order, floating, infinite, missing, ratios, scaling
+from cotally.lower.numbers.values import Packing, Ratio, Value
+from cotally.lower.numeric import fixed, float_functions, quotients
 
 _FLOAT_BITS = 53
 _FLOAT_DIGITS = Context(prec=15)  # Every decimal this short has a float of its own.
@@ -37,8 +38,18 @@ def _prepared(x: Value) -> Value:
         result = _as_floats(floating.fixed_form(fresh))
         if fitting.fits(result.ints) and _has_digits(x, fresh):
             return result
-    result = packing.packed(x)
-    return result if result.digits else _as_floats(result)
+    if x.ratio:
+        result = packing.packed(x, float_functions.nearest(x.ratio, _FLOAT_BITS), _FLOAT_BITS)
+        if fitting.fits(result.ints):
+            return result
+    exact = floating.floats(x)
+    if as_fixed := packing.as_fixed(exact):
+        return _as_floats(replace(as_fixed, missing=x.missing))
+    result = packing.packed(x, exact, min(forms.width(), _FLOAT_BITS))
+    if (side := float_order.large_side(x)) is None:
+        return result
+    large = _as_floats(floating.fixed_form(x.exactly(None)))
+    return packing.with_large(result, side, large) if fitting.fits(large.ints) else result
 
 
 def _has_digits(x: Value, fresh: Value) -> bool:
@@ -52,7 +63,7 @@ def floats(integers: Array, value: Value) -> Array:
     """What these open numerators of a prepared value stand for."""
     finite, unit = finite_interval(value), value.denominator
     if value.digits and value.digits.packing:
-        numbers = packing.unpacked(integers, value.digits.packing)
+        numbers = _unpacked(integers, value.digits.packing)
     elif not value.is_public and value.kind == "real" and _is_too_long(finite, unit):
         numbers = np.array([_float_in_step(n, unit) for n in integers.tolist()], float)
         numbers = np.minimum(numbers, finite.high / unit)
@@ -63,6 +74,16 @@ def floats(integers: Array, value: Value) -> Array:
     if ends := value.infinities:
         numbers[integers == ends.below], numbers[integers == ends.above] = -np.inf, np.inf
     numbers[integers == missing.code(value)] = np.nan
+    return numbers
+
+
+def _unpacked(integers: Array, form: Packing) -> Array:
+    numbers = packing.unpacked(integers, form)
+    if form.large:
+        whole = integers.astype(object)
+        is_large = np.asarray(np.abs(whole) >= form.offset, bool)
+        whole = whole[is_large] - np.sign(whole[is_large]) * form.offset
+        numbers[is_large] = floats(whole, form.large)
     return numbers
 
 

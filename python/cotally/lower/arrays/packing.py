@@ -1,31 +1,35 @@
 """Floats as outputs. One key is opened for each, and tells only the float that it gives."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.intervals import BIT, Interval
+from cotally.lower.core.ints import Ints
 from cotally.lower.core.layout import Array
 from cotally.lower.floats import forms, keys
-from cotally.lower.numbers import digits, floating, infinite, missing
+from cotally.lower.floats.forms import Floats
+from cotally.lower.numbers import digits, float_order, floating, infinite, missing
 from cotally.lower.numbers.values import Digits, Packing, Value
 
-_LONGEST_MANTISSA = 52
 _LOWEST, _HIGHEST = -1022, 1024  # A float64 has all its digits between these powers of two.
 _EXACT_BITS = 900
 
 
-def packed(x: Value) -> Value:
-    """For a value with no infinities. Floats with one public exponent stay in fixed point."""
-    exact = floating.floats(x)
-    if exact.exponent.constant is not None and abs(exact.whole_bits) < _EXACT_BITS:
-        unit = exact.scale * Fraction(2) ** exact.exponent.constant
-        ints = int_arithmetic.multiply(exact.mantissa, unit.numerator)
-        if ints.interval.bits <= 2 * forms.room():
-            return Value(ints, "real", unit.denominator, x.missing)
-    bits = min(forms.width(), _LONGEST_MANTISSA)
+def as_fixed(x: Floats) -> Value | None:
+    """Floats with one public exponent, exactly."""
+    if x.exponent.constant is None or abs(x.whole_bits) >= _EXACT_BITS:
+        return None
+    unit = x.scale * Fraction(2) ** x.exponent.constant
+    ints = int_arithmetic.multiply(x.mantissa, unit.numerator)
+    return Value(ints, "real", unit.denominator) if ints.interval.bits <= 2 * forms.room() else None
+
+
+def packed(x: Value, exact: Floats, bits: int) -> Value:
+    """For a value with no infinities, and its floats, of which so many bits are kept."""
     allowed = Interval(_LOWEST - bits + 1, _HIGHEST - bits)
     normal, beyond = keys.with_exponents(forms.normal(exact, bits), allowed)
     lowest = normal.exponent.interval.low
@@ -33,6 +37,15 @@ def packed(x: Value) -> Value:
     ints = int_arithmetic.select(beyond, endless, keys.packed(normal, bits, lowest))
     packing = Packing(bits, lowest, *span(x))
     return Value(ints, "real", 1, x.missing).known(Digits(Fraction(1), packing=packing))
+
+
+def with_large(small: Value, side: Ints, large: Value) -> Value:
+    """A packed value, with the elements of a fixed one where the `side` is not 0."""
+    assert small.digits
+    assert small.digits.packing
+    ints, offset = float_order.with_large(side, large.ints, small.ints)
+    packing = replace(small.digits.packing, large=large.beneath, offset=offset)
+    return replace(small, ints=ints).known(replace(small.digits, packing=packing))
 
 
 def overflowed(x: Value) -> Value:
@@ -62,7 +75,9 @@ def as_float64(x: Fraction) -> float:
 
 
 def unpacked(integers: Array, packing: Packing) -> Array:
-    sizes, unit = np.abs(integers), 1 << (packing.bits - 1)
+    """Any number for a key of no float, such as that of a missing element."""
+    unit = 1 << (packing.bits - 1)
+    sizes = np.minimum(np.abs(integers.astype(object)), 4 * _HIGHEST * unit)
     mantissas = np.where(sizes < unit, 0, sizes % unit + unit).astype(float)
     exponents = (sizes // unit).astype(np.int64) + packing.lowest - 1
     with np.errstate(over="ignore"):

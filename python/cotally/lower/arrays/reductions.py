@@ -19,7 +19,7 @@ from cotally.lower.core.layout import Shape
 from cotally.lower.floats import forms
 from cotally.lower.floats import sums as float_sums
 from cotally.lower.floats.forms import Floats
-from cotally.lower.numbers import digits, floating, infinite, missing, mixing, ratios
+from cotally.lower.numbers import digits, float_order, floating, infinite, missing, mixing, ratios
 from cotally.lower.numbers.values import Value, common_kind, number, promote, require_ordered
 
 Axes: TypeAlias = int | Sequence[int] | None
@@ -226,7 +226,7 @@ def _product(x: Value) -> Value:
 
 def _extreme(x: Value, largest: bool) -> Value:
     _check_contestants(x)
-    return floating.by_order(x, lambda keys: _fixed_extreme(keys, largest))
+    return float_order.picked(x, lambda keys: _fixed_extreme(keys, largest))
 
 
 def _fixed_extreme(x: Value, largest: bool) -> Value:
@@ -250,7 +250,7 @@ def _position(a: Value, axis: int | None, keepdims: bool, largest: bool) -> Valu
         if x.ratio:
             return Value(_exact_tournament(x, largest)[1], "int")
         if floating.needs_floats(x):
-            x = floating.keyed(x)[0]
+            x = float_order.ranked(x)
         # The first missing element wins, as in NumPy.
         beyond = x.ints.interval.high + 1 if largest else x.ints.interval.low - 1
         return Value(_tournament(missing.filled(x, beyond).ints, largest)[1], "int")

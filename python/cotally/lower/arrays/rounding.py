@@ -20,7 +20,7 @@ _MOST_DECIMALS = 1000
 @cases.arithmetic(np.floor)
 def floor(x: Value) -> Value:
     require_ordered(x)
-    return floating.whole(x, _floor)
+    return floating.whole(x, _floor, side=-1)
 
 
 def _floor(x: Value) -> Value:
@@ -32,7 +32,7 @@ def _floor(x: Value) -> Value:
 @cases.arithmetic(np.ceil)
 def ceil(x: Value) -> Value:
     require_ordered(x)
-    return floating.whole(x, _ceil)
+    return floating.whole(x, _ceil, side=1)
 
 
 def _ceil(x: Value) -> Value:

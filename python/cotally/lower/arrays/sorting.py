@@ -13,7 +13,7 @@ from cotally.lower.arrays import shapes
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints, constant, public
-from cotally.lower.numbers import digits, floating, infinite, missing, ratios
+from cotally.lower.numbers import digits, float_order, floating, infinite, missing, ratios
 from cotally.lower.numbers.values import Ratio, Value, number, promote, require_ordered
 from cotally.lower.numeric import quotients
 from cotally.lower.permutation import deferred, ordering, partial_sorts, subscripts
@@ -29,7 +29,7 @@ def sort_key(x: Value) -> Ints:
 def exact_key(x: Value) -> Ints:
     """Integers in the order of `x` along its last axis, even where two quotients round alike."""
     if floating.needs_floats(x):
-        return floating.keyed(x)[0].ints
+        return float_order.ranked(x).ints
     if not x.ratio:
         return x.ints
     exact, (_, below, above) = x.ratio, infinite.parts(x)
@@ -37,7 +37,7 @@ def exact_key(x: Value) -> Ints:
     if exact.bottom.distinct().shape[-1:] != (1,):
         if not (keyed := separated(exact)):
             is_lost = digits.of(infinite.parts(x).finite).is_lost
-            return floating.keyed(x)[0].ints if is_lost else x.ints
+            return float_order.ranked(x).ints if is_lost else x.ints
         key = keyed[0]
     return infinite.joined(Value(key, "real"), below, above).ints
 
@@ -56,7 +56,7 @@ def separated(x: Ratio) -> tuple[Ints, Fraction] | None:
 def sort(a: Value, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Value:
     np.sort([], kind=kind, stable=stable)  # Only to check them: every sort is stable.
     a, axis = _flat_unless(a, axis)
-    return shapes.moveaxis(floating.by_order(shapes.moveaxis(a, axis, -1), _sorted), -1, axis)
+    return shapes.moveaxis(float_order.picked(shapes.moveaxis(a, axis, -1), _sorted), -1, axis)
 
 
 def _sorted(rows: Value) -> Value:

@@ -153,7 +153,10 @@ def _refusal(graph: Graph, node: Node, problem: str) -> Error:
         subject, remedy = "a public number here", "Use a smaller one"
     else:
         subject = "a value here"
-        remedy = "Narrow what goes into it with np.clip(x, lo, hi) or mpc.check_range(x, lo, hi)"
+        remedy = (
+            "Integers are exact, so make what goes into it a real with x.astype(float), or narrow "
+            "it with np.clip(x, lo, hi) or mpc.check_range(x, lo, hi)"
+        )
     if graph.settings.field_bits < _FIELDS[-1]:
         remedy += f", or give the program field={_FIELDS[-1]}"
     extent = f"can range from {node.interval}" if node.interval.width else "is too large"

@@ -134,9 +134,14 @@ def absolute(x: Floats) -> Floats:
     return replace(x, mantissa=x.sizes, sign=x.nonzero)
 
 
-def multiply(a: Floats, b: Floats, bits: int | None = None) -> Floats:
+def multiply(a: Floats, b: Floats, bits: int | None = None, *, is_last: bool = False) -> Floats:
+    """A product that `is_last`, and not one of a long chain, stays exact for longer."""
     bits = bits or width()
     limit = max(room(), 2 * (bits + _SLACK_BITS))
+    if is_last and a.exponent.constant is not None and b.exponent.constant is not None:
+        limit = 2 * room() - 2 * _SLACK_BITS
+    if a is b and 2 * a.bits > limit:
+        a = b = short(a, bits)
     if a.bits + b.bits > limit and a.bits >= b.bits:
         a = short(a, bits)
     if a.bits + b.bits > limit:

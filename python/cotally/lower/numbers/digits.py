@@ -67,7 +67,7 @@ def settled(result: Value, x: Digits) -> Digits:
     """A result that is far enough from 0 has its digits after all."""
     floor, error = max(x.floor, distance(result) - x.error), x.error
     if error <= scaling.tolerance() * distance(result):
-        return Digits(_short(floor), is_absolute=x.is_absolute)
+        return Digits(_short(floor), is_absolute=x.is_absolute, is_relative=x.is_relative)
     return replace(x, floor=_short(floor), error=_short(error))
 
 
@@ -79,7 +79,8 @@ def product(result: Value, a: Operand, b: Operand) -> Digits:
         floor *= scaling.tolerance()
     elif x.is_absolute or y.is_absolute:
         floor = _usual_size(a) * _usual_size(b)
-    return _made_of([a, b], Digits(floor, error, x.is_absolute != y.is_absolute))
+    found = _made_of([a, b], Digits(floor, error, x.is_absolute != y.is_absolute))
+    return replace(found, is_relative=x.is_relative or y.is_relative)
 
 
 def quotient(result: Value, a: Operand, b: Operand) -> Digits:
@@ -104,7 +105,7 @@ def root(result: Value, x: Operand) -> Digits:
     error = min(found.error, scaling.tolerance() ** 2 / 100) if x.value.ratio else found.error
     error = error if error > scaling.tolerance() * found.floor else _ZERO
     floor = _root(found.floor) / 2
-    inherited = Digits(floor, _root(error), found.is_absolute, found.is_chance, found.is_anchored)
+    inherited = replace(found, floor=floor, error=_root(error), floats=None)
     return rounded(inherited, Fraction(2, result.denominator))
 
 
@@ -122,7 +123,7 @@ def total(count: int, result: Value, x: Operand) -> Digits:
     is_absolute = found.is_absolute or (may_cancel and not x.is_exact)
     if found.is_anchored:
         return Digits(found.floor, is_absolute=True)
-    return Digits(found.floor, found.error * count, is_absolute, found.is_chance)
+    return replace(found, error=found.error * count, is_absolute=is_absolute, floats=None)
 
 
 def choice(result: Value, *operands: Operand) -> Digits:
@@ -161,6 +162,7 @@ def _made_of(operands: Sequence[Operand], result: Digits) -> Digits:
     faint = [x.digits for x in operands if x.digits.error]
     return replace(
         result,
+        is_relative=all(x.digits.is_relative for x in operands),
         is_chance=bool(faint) and all(x.is_chance or x.is_anchored for x in faint),
         is_anchored=bool(faint) and all(x.is_anchored for x in faint),
     )

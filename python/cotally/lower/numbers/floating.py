@@ -15,7 +15,7 @@ from cotally.lower.core import compare, fitting, int_arithmetic
 from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, emit
-from cotally.lower.floats import forms, keys
+from cotally.lower.floats import forms
 from cotally.lower.floats.forms import Floats
 from cotally.lower.floats.lazy import Lazy
 from cotally.lower.numbers import digits, infinite, ratios, scaling
@@ -103,6 +103,8 @@ def computed(
 
 def tracked(result: Value, found: Digits, recipe: Lazy) -> Value:
     """A fixed-point result, with what is known of its digits."""
+    if result.size == 0:
+        return result
     found = digits.settled(result, found)
     if found.error and result.ints.is_public and not result.ratio:
         # It is public only as it is rounded, or else its floats are public too.
@@ -129,11 +131,6 @@ def compared(in_fixed: Callable[[Value, Value], Ints], a: Value, b: Value) -> In
         if error > scaling.tolerance() * max(sizes):
             return None
     return result.ints if fitting.fits(result.ints) else None
-
-
-def difference(a: Value, b: Value) -> Ints:
-    """Integers with the sign of a - b."""
-    return keys.difference(floats(a), floats(b))
 
 
 def value_of(x: Floats, span: Span | None = None, *, stays: bool = False) -> Value:
@@ -166,7 +163,7 @@ def value_of(x: Floats, span: Span | None = None, *, stays: bool = False) -> Val
     result = Value(ints, "real", 1 << places)
     if ints.is_public and not (x.mantissa.is_public and x.exponent.is_public):
         return unbounded(x.mantissa, recipe, span)
-    found = digits.rounded(Digits(floor), Fraction(1, 1 << places))
+    found = digits.rounded(Digits(floor, is_relative=True), Fraction(1, 1 << places))
     return result.known(replace(digits.settled(result, found), is_float=is_large, floats=recipe))
 
 
@@ -205,21 +202,24 @@ def would_overflow(x: Value, factors: int) -> bool:
     return size > 1 and factors * (forms.floor_log2(size**64)) >= 64 * current().settings.field_bits
 
 
-def whole(x: Value, in_fixed: Callable[[Value], Value], decimals: int = 0) -> Value:
-    """Rounds to so many decimals, by a function that does it in fixed point."""
+def whole(x: Value, in_fixed: Callable[[Value], Value], decimals: int = 0, side: int = 0) -> Value:
+    """Rounds to so many decimals, by a function that does it in fixed point. It takes the
+    tiniest number of the sign `side` away from 0."""
     if not needs_floats(x):
         return in_fixed(fixed_form(x))
-    exact, fine = floats(x), math.ceil(decimals * math.log2(10))
+    found, fine = digits.of(x), math.ceil(decimals * math.log2(10))
     # From `coarse` up, a float has no digit that is fine enough to be rounded.
-    places, coarse = forms.width() + 2 + fine, forms.width() - fine
-    is_fine = not is_float(x) and digits.of(x).error * Fraction(2) ** (places - 8) <= 1
-    if is_fine:
-        ints, denominator = x.ints, x.denominator
-    else:
-        ints = forms.fixed(exact, max(places, 0), max(min(coarse, exact.whole_bits), 0))
-        denominator, exact = 1 << max(places, 0), forms.normal(exact)
-    # A number that is too small for those places still has a sign, by which it is rounded.
-    ints = int_arithmetic.add(ints, int_arithmetic.multiply(compare.is_zero(ints), exact.sign))
+    places, coarse = max(forms.width() + 2 + fine, 0), forms.width() - fine
+    share = found.error * Fraction(2) ** fine
+    is_fine = not found.is_float and share <= (scaling.tolerance() if found.is_relative else 1 / 4)
+    ints, denominator = x.ints, x.denominator
+    if not is_fine:
+        exact = forms.normal(floats(x))
+        ints = forms.fixed(exact, places, min(coarse, max(exact.whole_bits, -fine)))
+        denominator = 1 << places
+    if side and side * (x.high if side > 0 else x.low) > 0:
+        tiny = int_arithmetic.multiply(compare.is_zero(ints), floats(x).sign)
+        ints = int_arithmetic.add(ints, tiny)
     result = replace(in_fixed(Value(ints, "real", denominator)), missing=x.missing)
     if is_fine or exact.whole_bits <= coarse:
         return result
@@ -252,36 +252,6 @@ def span_of(x: Value) -> Span:
         for end, side in ((x.low, -1), (x.high, 1))
     )
     return max(low, Fraction(0) if x.low >= 0 else low), min(high, 0 if x.high <= 0 else high)
-
-
-def keyed(x: Value) -> tuple[Value, Callable[[Value], Value]]:
-    """Whole numbers with the order, gaps and infinities of `x`, and the way back from any such."""
-    finite, below, above = infinite.parts(x)
-    found = keys.of(floats(finite))
-
-    def restored(ordered: Value) -> Value:
-        numbers = value_of(found.restored(ordered.ints), stays=is_float(x))
-        return replace(numbers, missing=ordered.missing)
-
-    whole = infinite.joined(Value(found.ints, "real", 1, x.missing), below, above)
-    return whole, lambda ordered: infinite.mapped(ordered, restored)
-
-
-def by_order(x: Value, pick: Callable[[Value], Value]) -> Value:
-    """For work that only compares elements and picks some of them."""
-    if not needs_floats(x):
-        result = pick(fixed_form(x))
-        if x.kind != "real" or result.ratio or fitting.fits(result.ints):
-            return result.known(x.digits and replace(x.digits, floats=None))
-
-    def in_floats() -> Value:
-        whole, restored = keyed(x)
-        return restored(pick(whole))
-
-    if not is_faint(x) or is_float(x):
-        return in_floats()
-    recipe = Lazy(lambda _: floats(infinite.parts(in_floats()).finite), [lazy(x)])
-    return pick(fixed_form(x)).known(replace(digits.of(x), floats=recipe))
 
 
 def _attempt(

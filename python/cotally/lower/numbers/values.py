@@ -89,6 +89,7 @@ class Digits:
     floor: Fraction  # Unless it `is_absolute`, no element but 0 is nearer to 0 than this.
     error: Fraction = Fraction(0)
     is_absolute: bool = False  # Whether terms may have cancelled, as they would in floats too.
+    is_relative: bool = False  # Whether its large elements have no more digits than floats do.
     is_chance: bool = False  # Whether the error comes from sigmoids alone.
     is_anchored: bool = False  # Whether it is small beside an exact term that may be 0.
     is_float: bool = False  # Whether all work on it is done in floating point.
@@ -106,7 +107,7 @@ class Digits:
         return replace(self, floats=Lazy(lambda x: keys.moved(x, move), [self.floats]))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Packing:
     """Says that an output's numerators are the keys of floats. See `keys.packed`."""
 
@@ -114,6 +115,8 @@ class Packing:
     lowest: int  # The exponent of the least key but 0.
     low: Fraction  # The range of the floats.
     high: Fraction
+    large: Value | None = None  # What the numerators stand for that are beyond the `offset`,
+    offset: int = 0  # once that is taken off their size.
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -13,7 +13,6 @@ from cotally.lower.core import compare, fitting, int_arithmetic
 from cotally.lower.core.graph import Node, current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, emit, public
-from cotally.lower.core.layout import Shape
 from cotally.lower.core.lookups import lookup
 from cotally.lower.floats import forms
 from cotally.lower.floats.forms import Floats
@@ -21,7 +20,7 @@ from cotally.lower.floats.lazy import Lazy
 from cotally.lower.numbers import digits, floating, infinite, missing, scaling
 from cotally.lower.numbers.values import Digits, Value, number, require_ordered
 from cotally.lower.numeric import fixed, polynomials
-from cotally.lower.numeric.tabulation import MOST_ENTRIES, tabulated
+from cotally.lower.numeric.tabulation import floats_of, tabulated
 
 LN_2 = polynomials.precisely("ln", 2, polynomials.CONSTANT_BITS)
 LOG2_E = 1 / LN_2
@@ -71,12 +70,14 @@ def two_to_the(x: Value, rate: Fraction, *, extra_bits: int = 0, short: bool = F
         result = _rising(rising, abs(rate), scaling.grid_bits() + extra_bits, short)
         result = result.having(int_arithmetic.multiply(result.ints, kept))
     if bits > current().settings.field_bits or not fitting.fits(result.ints):
-        result = floating.in_floats_alone(_too_large(x.shape, bits), recipe)
+        result = floating.in_floats_alone(_too_large(rising.ints, step, bits, kept), recipe)
     elif not short:
         floor = Fraction(2) ** max(math.floor(rising.low * abs(rate)), -_HOPELESS_BITS)
         is_exact = step.denominator == 1 and floor * result.denominator >= 1
         error = Fraction(0 if is_exact else 2, result.denominator)
-        result = floating.tracked(result, digits.rounded(Digits(floor), error), recipe)
+        result = floating.tracked(
+            result, digits.rounded(Digits(floor, is_relative=True), error), recipe
+        )
     if isinstance(result.ints.source, Node):
         current().exponentials[result.ints.source] = Exponential(result, x.beneath, rate)
     return infinite.joined(missing.marked(result, x.missing), constant(0), grows)
@@ -86,17 +87,10 @@ def as_floats(x: Ints, step: Fraction, lowest: int = -_FARTHEST, bits: int = 0) 
     """2 ** (step * x), for a positive step, with a relative error below 2**(2 - bits). An
     exponent below `lowest` is taken for that."""
     bits = bits or forms.width()
-    accuracy = bits - 1
-    if x.interval.width < MOST_ENTRIES and not x.is_public:
-        every = int_arithmetic.add(public(np.arange(x.interval.width + 1)), x.interval.low)
-        table = forms.normal(as_floats(every, step, lowest, bits), bits)
-        index = int_arithmetic.subtract(x, x.interval.low)
-        columns = table.mantissa, table.exponent
-        both = lookup(public(np.stack([each.values() for each in columns], 1)), index)
-        mantissa, exponent = (
-            both.along(len(x.shape), at).narrow(each.interval) for at, each in enumerate(columns)
-        )
-        return Floats(mantissa, exponent, constant(1))
+    return floats_of(x, lambda ints: _as_floats(ints, step, lowest, bits - 1), bits)
+
+
+def _as_floats(x: Ints, step: Fraction, lowest: int, accuracy: int) -> Floats:
     x = forms.at_most(x, math.ceil(_FARTHEST / step))
     if step.denominator == 1:
         whole = forms.at_least(int_arithmetic.multiply(x, step.numerator), lowest)
@@ -116,10 +110,12 @@ def _rising(x: Value, rate: Fraction, accuracy: int, short: bool) -> Value:
     return Value(scaled.narrow(_range(low, high, accuracy, places)), "real", 1 << places)
 
 
-def _too_large(shape: Shape, bits: int) -> Value:
+def _too_large(x: Ints, step: Fraction, bits: int, kept: Ints) -> Value:
     """Stands for a result that no field holds, so that 1 / (1 + exp(x)) is still recognised."""
     interval = Interval(0, 1 << min(max(bits, 1) + _SPARE_BITS, _HOPELESS_BITS))
-    ints = emit(fitting.FLOAT, [], shape, interval, number=len(current().nodes))
+    ints = emit(
+        fitting.FLOAT, [x.node(), kept.node()], x.shape, interval, step=step.as_integer_ratio()
+    )
     return Value(ints, "real", 2)
 
 

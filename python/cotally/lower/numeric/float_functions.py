@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from cotally.lower.core import compare, counts, int_arithmetic
 from cotally.lower.core.intervals import Interval
-from cotally.lower.core.ints import Ints
+from cotally.lower.core.ints import Ints, constant
 from cotally.lower.floats import forms
 from cotally.lower.floats.forms import Floats
 from cotally.lower.numbers import ratios
@@ -13,6 +13,7 @@ from cotally.lower.numeric import fixed, logarithms, mantissas, polynomials, quo
 
 _LONGEST_QUOTIENT = 100  # Up to so many bits, long division is cheaper than an exponent for each.
 _SHARED_DIVISOR = 8
+_DIGIT_BITS = 18
 
 
 def divide(a: Floats, b: Floats) -> Floats:
@@ -38,6 +39,39 @@ def divided_out(x: Ratio) -> Floats:
     if x.of_count:
         counts.record_quotient(result.mantissa)
     return result
+
+
+def nearest(x: Ratio, bits: int) -> Floats:
+    """The nearest normal form, which depends on the quotients alone. It is long division, in which
+    each remainder is as narrow as the divisor."""
+    sign = forms.signs(x.top)
+    top = int_arithmetic.multiply(x.top, sign).narrow(x.top.interval.absolute())
+    a = mantissas.normalise(int_arithmetic.multiply(top, x.scale.numerator))
+    b = mantissas.normalise(int_arithmetic.multiply(x.bottom, x.scale.denominator))
+    lift = max(a.bits - b.bits, 0)
+    divisor = int_arithmetic.multiply(b.mantissa, 1 << lift)
+    rest, quotient = int_arithmetic.multiply(a.mantissa, 1 << b.bits + lift - a.bits), constant(0)
+    steps = -(-(bits + 1) // _DIGIT_BITS)
+    size = -(-(bits + 1) // steps)
+    for _ in range(steps):
+        digit, rest, _ = quotients.divide_with_remainder(
+            int_arithmetic.multiply(rest, 1 << size), divisor
+        )
+        quotient = int_arithmetic.add(int_arithmetic.multiply(quotient, 1 << size), digit)
+    exponent = constant(a.bits - b.bits - steps * size)
+    for direction, moves in ((-1, a.moves), (1, b.moves)):
+        for moved, places in moves:
+            exponent = int_arithmetic.add(
+                exponent, int_arithmetic.multiply(moved, direction * places)
+            )
+    one = 1 << steps * size
+    size_only = forms.normal(
+        Floats(quotient.narrow(Interval(one // 2, 2 * one)), exponent, constant(1)), bits
+    )
+    mantissa = int_arithmetic.multiply(size_only.mantissa, sign)
+    if x.of_count:
+        counts.record_quotient(mantissa)
+    return Floats(mantissa, size_only.exponent, sign, 1 << (bits - 1))
 
 
 def sqrt(x: Floats) -> Floats:

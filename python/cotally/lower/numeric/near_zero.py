@@ -17,6 +17,7 @@ from cotally.lower.numbers import digits, floating, infinite, missing, scaling
 from cotally.lower.numbers.values import Digits, Value
 from cotally.lower.numeric import exponentials, fixed, float_functions, logistic
 from cotally.lower.numeric.exponentials import LOG2_E
+from cotally.lower.numeric.tabulation import floats_of
 
 _ONE = Fraction(1)
 
@@ -33,7 +34,7 @@ def less_one(x: Value, rate: Fraction) -> Value:
         far = sums.add(exponentials.as_floats(ints, LOG2_E / 2**bits, bits=bits), _one(-1), bits)
         return _by_series(y, Fraction(1, 2), Fraction(1, 6), far)
 
-    recipe = Lazy(in_floats, [floating.lazy(x)])
+    recipe = _recipe(x, in_floats)
     if floating.is_float(grown):
         return floating.in_floats_alone(result, recipe)
     error = Fraction(3, 1 << scaling.grid_bits() + extra_bits)
@@ -64,7 +65,7 @@ def as_odd(
         return _by_series(exact, Fraction(0), Fraction(-1, 3), far, slope)
 
     found = _digits(x, slope, Fraction(2, 1 << scaling.grid_bits() + smallness(x)))
-    return floating.tracked(result, found, Lazy(in_floats, [floating.lazy(x)]))
+    return floating.tracked(result, found, _recipe(x, in_floats))
 
 
 def as_log1p(result: Value, x: Value) -> Value:
@@ -82,7 +83,7 @@ def as_log1p(result: Value, x: Value) -> Value:
         return floating.tracked(finite.exactly(None), found, recipe)
 
     operand = infinite.parts(x).finite
-    recipe = Lazy(in_floats, [floating.lazy(operand)])
+    recipe = _recipe(operand, in_floats)
     return infinite.mapped(result, tracked)
 
 
@@ -111,11 +112,23 @@ def smallness(x: Value) -> int:
     return min(max(-fixed.bits_for(largest), 0), scaling.grid_bits()) if largest else 0
 
 
+def _recipe(x: Value, function: Callable[[Floats], Floats]) -> Lazy:
+    if x.digits or x.ratio:
+        return Lazy(function, [floating.lazy(x)])
+    unit = Fraction(1, x.denominator)
+    return Lazy(lambda: floats_of(x.ints, lambda ints: function(forms.exact(ints, unit))))
+
+
 def _digits(x: Value, slope: Fraction, error: Fraction) -> Digits:
     found = digits.of(x)
     floor = min(found.floor * slope, Fraction(1)) / 2
     inherited = min(found.error * slope, scaling.tolerance())
-    return digits.rounded(Digits(floor, inherited, found.is_absolute, found.is_chance), error)
+    return digits.rounded(
+        replace(
+            found, floor=floor, error=inherited, is_relative=True, is_float=False, is_anchored=False
+        ),
+        error,
+    )
 
 
 def _by_series(

@@ -9,13 +9,15 @@ import numpy as np
 
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.intervals import BIT
-from cotally.lower.core.ints import public
+from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.lookups import lookup
+from cotally.lower.floats import forms
+from cotally.lower.floats.forms import Floats
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value
 
 _P = ParamSpec("_P")
-MOST_ENTRIES = 2048  # About 130 triples, and a fraction of the rounds that computing takes.
+_MOST_ENTRIES = 2048  # About 130 triples, and a fraction of the rounds that computing takes.
 
 
 def tabulated(
@@ -26,7 +28,7 @@ def tabulated(
     @functools.wraps(function)
     def handler(x: Value, /, *args: _P.args, **kwargs: _P.kwargs) -> Value:
         interval = x.ints.interval
-        if x.ints.is_public or interval.width >= MOST_ENTRIES:
+        if x.ints.is_public or interval.width >= _MOST_ENTRIES:
             return function(x, *args, **kwargs)
         every = int_arithmetic.add(public(np.arange(interval.width + 1)), interval.low)
         table = function(x.beneath.having(every), *args, **kwargs)
@@ -39,3 +41,21 @@ def tabulated(
         return replace(table, ints=numbers, missing=gaps)
 
     return handler
+
+
+def floats_of(x: Ints, function: Callable[[Ints], Floats], bits: int | None = None) -> Floats:
+    """The same for a function that gives floats, which a table holds in their normal form."""
+    if x.is_public or x.interval.width >= _MOST_ENTRIES:
+        return function(x)
+    every = int_arithmetic.add(public(np.arange(x.interval.width + 1)), x.interval.low)
+    table = forms.normal(function(every), bits)
+    columns = table.mantissa, table.exponent, table.sign
+    varying = [each for each in columns if each.constant is None] or [table.sign]
+    index = int_arithmetic.subtract(x, x.interval.low)
+    rows = lookup(public(np.stack([each.values() for each in varying], 1)), index)
+    found = iter(rows.along(len(x.shape), at).narrow(y.interval) for at, y in enumerate(varying))
+    mantissa, exponent, sign = (
+        next(found) if each.constant is None else constant(each.constant, x.shape)
+        for each in columns
+    )
+    return Floats(mantissa, exponent, sign, table.least)

@@ -21,7 +21,15 @@ from cotally.lower.floats import sums as float_sums
 from cotally.lower.floats.forms import Floats
 from cotally.lower.floats.sums import Shared
 from cotally.lower.linalg import units
-from cotally.lower.numbers import constants, floating, infinite, missing, ratios, scaling
+from cotally.lower.numbers import (
+    constants,
+    float_order,
+    floating,
+    infinite,
+    missing,
+    ratios,
+    scaling,
+)
 from cotally.lower.numbers.values import Value
 from cotally.lower.relational.algorithms.grouping import Along, Grouping, Groups
 from cotally.lower.relational.algorithms.sums import across_parts, summed
@@ -229,7 +237,7 @@ def _extreme(groups: Grouping, column: Column, largest: bool) -> Column:
     if isinstance(column, texts.TextColumn):
         return texts.of_limbs(_best(groups, bits, column.limbs, largest), column.max_bytes, empty)
     value = column.in_order("max" if largest else "min")
-    return column.having(floating.by_order(value, lambda x: _picked(groups, x, bits, largest)))
+    return column.having(float_order.picked(value, lambda x: _picked(groups, x, bits, largest)))
 
 
 def _picked(groups: Grouping, value: Value, bits: Ints, largest: bool) -> Value:
