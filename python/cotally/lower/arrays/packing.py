@@ -8,11 +8,11 @@ import numpy as np
 
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.intervals import BIT, Interval
-from cotally.lower.core.ints import Ints
+from cotally.lower.core.ints import Ints, constant
 from cotally.lower.core.layout import Array
 from cotally.lower.floats import forms, keys
 from cotally.lower.floats.forms import Floats
-from cotally.lower.numbers import digits, float_order, floating, infinite, missing
+from cotally.lower.numbers import digits, float_order, floating, infinite, missing, mixing
 from cotally.lower.numbers.values import Digits, Packing, Value
 
 _LOWEST, _HIGHEST = -1022, 1024  # A float64 has all its digits between these powers of two.
@@ -46,6 +46,23 @@ def with_large(small: Value, side: Ints, large: Value) -> Value:
     ints, offset = float_order.with_large(side, large.ints, small.ints)
     packing = replace(small.digits.packing, large=large.beneath, offset=offset)
     return replace(small, ints=ints).known(replace(small.digits, packing=packing))
+
+
+def as_numbers(x: Value, packing: Packing) -> Value:
+    """What the keys stand for, as a value that a program can go on with."""
+    small, is_large = x.ints, constant(0)
+    if packing.large:
+        bound = packing.offset - 1
+        small = forms.at_most(forms.at_least(small, -bound), bound)
+        is_large = compare.flip(compare.equal(small, x.ints))
+    exact = keys.unpacked(small, packing.bits, packing.lowest)
+    result = floating.value_of(exact, (packing.low, packing.high))
+    if packing.large:
+        side = int_arithmetic.multiply(forms.signs(x.ints), packing.offset)
+        ints, ends = int_arithmetic.subtract(x.ints, side), packing.large.ints.interval
+        ints = forms.at_most(forms.at_least(ints, ends.low), ends.high)
+        result = mixing.chosen(is_large, packing.large.having(ints), result)
+    return replace(result, missing=x.missing)
 
 
 def overflowed(x: Value) -> Value:

@@ -1,13 +1,13 @@
 """`reveal`, which opens no more of a value than an output would."""
 
-from cotally.lower.arrays import opening
+from cotally.lower.arrays import opening, packing
 from cotally.lower.arrays.variables import Variable
 from cotally.lower.core import compare, counts, int_arithmetic
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.ints import Ints, constant, result_of
 from cotally.lower.core.reasons import showing
 from cotally.lower.loops.states import Carried
-from cotally.lower.numbers import missing
+from cotally.lower.numbers import infinite, missing
 from cotally.lower.traced.lifting import Traced, lift
 from cotally.lower.traced.secret import Secret
 from cotally.text import counted, listed
@@ -19,7 +19,8 @@ def reveal(x: object) -> Secret:
             "mpc.reveal takes an array of numbers with no hidden rows; for a table's cells write "
             ".to_numpy()"
         )
-    graph, carried = current(), _blanked(Carried.of(opening.prepared(lift(x))))
+    graph, prepared = current(), opening.prepared(lift(x))
+    carried = _blanked(Carried.of(prepared))
     nodes = [piece.node() for piece in carried.pieces if not piece.is_public]
     what = f"{counted(carried.pieces[0].size, 'value')} that the program reveals"
     what += " in each step of a loop" * (graph.loops > 0)
@@ -32,7 +33,10 @@ def reveal(x: object) -> Secret:
         node = graph.add("reveal", [piece.node()], piece.size, piece.interval, reason=showing(what))
         return result_of(node, piece.shape)
 
-    return Secret(Variable(carried.moved(opened).value()))
+    found = carried.moved(opened).value()
+    if prepared.digits and (form := prepared.digits.packing):
+        found = infinite.mapped(found, lambda keys: packing.as_numbers(keys, form))
+    return Secret(Variable(found))
 
 
 def _blanked(x: Carried) -> Carried:

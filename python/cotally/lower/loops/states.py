@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints
-from cotally.lower.numbers import infinite
+from cotally.lower.numbers import floating, infinite, steady
 from cotally.lower.numbers.values import Kind, Value
 
 
@@ -18,14 +18,19 @@ class Carried(NamedTuple):
     kind: Kind
     denominator: int
     pieces: tuple[Ints, ...]  # The finite numerators, and the bits for missing, -inf and +inf.
+    is_float: bool = False  # Then the pieces are those of `steady`.
 
     @staticmethod
     def of(x: Value) -> Carried:
+        if floating.is_float(x) or floating.is_lost(x):
+            return Carried("real", 1, tuple(steady.of(x)), is_float=True)
         finite, below, above = infinite.parts(x)
         pieces = (finite.ints, finite.gaps, below, above)
         return Carried(x.kind, x.denominator, tuple(each.broadcast(x.shape) for each in pieces))
 
     def value(self) -> Value:
+        if self.is_float:
+            return steady.value(steady.Steady(*self.pieces))
         ints, gaps, below, above = self.pieces
         return infinite.joined(Value(ints, self.kind, self.denominator, gaps), below, above)
 
@@ -34,6 +39,8 @@ class Carried(NamedTuple):
 
     def fits(self, other: Carried) -> bool:
         """Whether `other` could hold all its values."""
+        if self.is_float != other.is_float:
+            return False
         factor, rest = divmod(other.denominator, self.denominator)
         ranges = [each.interval for each in self.pieces]
         ranges[0] *= Interval(factor, factor)
@@ -43,4 +50,4 @@ class Carried(NamedTuple):
 
     def over(self, denominator: int) -> Carried:
         ints = int_arithmetic.multiply(self.pieces[0], denominator // self.denominator)
-        return Carried(self.kind, denominator, (ints, *self.pieces[1:]))
+        return self._replace(denominator=denominator, pieces=(ints, *self.pieces[1:]))
