@@ -87,6 +87,7 @@ def smallest_field(security: int) -> int:
 def widest_masked(field_bits: int, security: int, parties: int) -> int:
     """The largest `bits` that `less_than_zero`, `is_zero` and `shift_right` may have."""
 
+def store_segment(keys: int) -> int: ...
 def sort_comparisons(batch: int, rows: int) -> int:
     """How many a `sort` makes on average, rounded up."""
 

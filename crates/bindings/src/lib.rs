@@ -107,6 +107,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(workers::serve, module)?)?;
     module.add_class::<workers::Workers>()?;
     module.add_function(wrap_pyfunction!(planning::sort_comparisons, module)?)?;
+    module.add_function(wrap_pyfunction!(planning::store_segment, module)?)?;
     module.add_class::<planning::MaskBudget>()?;
     module.add_class::<planning::RoughCosts>()?;
     module.add_class::<Options>()?;

@@ -78,3 +78,9 @@ impl RoughCosts {
 pub fn sort_comparisons(batch: usize, rows: usize) -> usize {
     planner::sort_comparisons(batch, rows)
 }
+
+/// Of a store for so many keys.
+#[pyfunction]
+pub fn store_segment(keys: usize) -> usize {
+    okvs::segment_len(keys)
+}

@@ -12,6 +12,7 @@ use spdz::input::Request;
 use spdz::shuffle::Tables;
 
 use crate::Error;
+use crate::owners::Proofs;
 
 /// Those in the field and those in bits; `None` where another party learns one.
 pub type Outputs<F> = (Vec<Option<Vec<F>>>, Vec<Option<Plain>>);
@@ -25,7 +26,7 @@ pub trait Cell<F>: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<F, Outpu
 
 /// The methods on cells are those of [`spdz::Online`].
 #[expect(async_fn_in_trait, reason = "tasks stay on one thread")]
-pub trait Backend<F> {
+pub trait Backend<F>: Proofs<F, Self::Cell> {
     type Cell: Cell<F>;
 
     fn one(&self) -> Self::Cell;

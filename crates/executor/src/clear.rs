@@ -16,6 +16,8 @@ use symmetric::Prg;
 
 use super::backend::{Backend, Cell, Outputs};
 use super::local::decomposed;
+use super::owners::Proofs;
+use super::plain::{mimc, sorted};
 use super::planes::of_integers;
 use crate::Error;
 
@@ -47,18 +49,6 @@ fn within<F: PrimeField>(
         Ok(result(shifted))
     };
     x.iter().map(one).collect()
-}
-
-fn sorted<F: PrimeField>(keys: &[F], cells: &[F], Tables { columns, rows, .. }: Tables) -> Vec<F> {
-    let mut sorted = Vec::with_capacity(cells.len());
-    for (keys, table) in keys.chunks(rows).zip(cells.chunks(columns * rows)) {
-        let mut order: Vec<usize> = (0..rows).collect();
-        order.sort_by(|&i, &j| keys[j].is_below(keys[i]).cmp(&keys[i].is_below(keys[j])));
-        for column in table.chunks(rows) {
-            sorted.extend(order.iter().map(|&row| column[row]));
-        }
-    }
-    sorted
 }
 
 impl Clear {
@@ -181,14 +171,7 @@ impl<F: PrimeField> Backend<F> for Clear {
     }
 
     async fn mimc(&self, keys: &[F], x: &[F], constants: &[F]) -> Result<Vec<F>, Error> {
-        let encrypt = |(&x, &key): (&F, &F)| {
-            let round = |x: F, &constant: &F| {
-                let y = x + key + constant;
-                y * y * y
-            };
-            constants.iter().fold(x, round) + key
-        };
-        Ok(x.iter().zip(keys.iter().cycle()).map(encrypt).collect())
+        Ok(mimc(keys, x, constants))
     }
 
     async fn legendre(&self, x: &[F]) -> Result<Vec<F>, Error> {
@@ -292,5 +275,49 @@ impl<F: PrimeField> Backend<F> for Clear {
         let offset = if bit_width.signed { F::power_of_two(bit_width.bits) } else { F::ZERO };
         let fits = |&cell: &F| (cell + offset).bit_length() <= bit_width.total();
         if cells.iter().all(fits) { Ok(()) } else { Err(Error::OutOfRange) }
+    }
+}
+
+/// A false claim is a fault of the compiler's.
+impl<F: PrimeField> Proofs<F, F> for Clear {
+    fn holds(&self, _owner: usize) -> bool {
+        true
+    }
+
+    fn hint(&self, _owner: usize, _count: usize, mine: &[F]) -> Result<Vec<F>, Error> {
+        Ok(mine.to_vec())
+    }
+
+    fn publish(&self, _owner: usize, _count: usize, mine: &[F]) -> Result<Vec<F>, Error> {
+        Ok(mine.to_vec())
+    }
+
+    fn coin(&self, count: usize) -> Result<Vec<F>, Error> {
+        self.random(count)
+    }
+
+    fn claim_range(
+        &self,
+        _: usize,
+        (x, mine): (&[F], &[F]),
+        [low, high]: [F; 2],
+    ) -> Result<(), Error> {
+        let holds = x == mine && !x.iter().any(|&x| (high - low).is_below(x - low));
+        holds.then_some(()).ok_or(Error::OutOfRange)
+    }
+
+    fn claim_products(
+        &self,
+        _owner: usize,
+        [z, x, y]: [&[F]; 3],
+        mine: [&[F]; 2],
+        terms: usize,
+    ) -> Result<(), Error> {
+        let sums = x.chunks(terms).zip(y.chunks(terms)).map(|(x, y)| F::inner_product(x, y));
+        ([x, y] == mine && sums.eq(z.iter().copied())).then_some(()).ok_or(Error::OutOfRange)
+    }
+
+    fn prove_claims(&self) -> Result<(), Error> {
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use algebra::PrimeField;
 use boolean::Plain;
 use ir::Integers;
 use planner::Code;
-use planner::placement::Placement;
+use planner::placement::{PlacedOp, Placement};
 
 use super::Arrays;
 use super::backend::Backend;
@@ -50,14 +50,15 @@ pub(crate) fn enter_inputs<F: PrimeField, B: Backend<F>>(
 ) -> Result<Arrays<F, B::Cell>, Error> {
     let (mut requests, mut values, mut bit_requests, mut bits) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let field = own_copies(code, placement, &offsets);
     for (((_, request, _), &number), offsets) in
         code.inputs::<F>().zip(&placement.inputs).zip(offsets)
     {
         let planes = placement.instructions[number].planes;
-        if planes == 0 {
+        if placement.instructions[number].enters_the_field() {
             requests.push(request);
             values.extend(offsets);
-        } else {
+        } else if planes > 0 {
             bit_requests.push((request.owner, request.count * planes));
             let planes_of = |offsets: Vec<F>| {
                 Vec::from_iter((0..planes).map(|bit| Plain::of(&offsets, |x| x.bit(bit))))
@@ -73,19 +74,17 @@ pub(crate) fn enter_inputs<F: PrimeField, B: Backend<F>>(
     }
     .into_iter();
 
-    let count = placement.instructions.len();
-    let field = (0..count).map(|_| Array::Secret(Rc::default())).collect();
-    let mut arrays = Arrays { field, planes: (0..count).map(|_| Rc::default()).collect() };
+    let mut arrays = Arrays { planes: field.iter().map(|_| Rc::default()).collect(), field };
     for ((_, request, bounds), &number) in code.inputs::<F>().zip(&placement.inputs) {
         let planes = placement.instructions[number].planes;
-        if planes == 0 {
+        if placement.instructions[number].enters_the_field() {
             let (mut cells, low) = (
                 cells.next().expect("it was requested"),
                 backend.one() * bounds.map_or(F::ZERO, |[low, _]| low),
             );
             cells.iter_mut().for_each(|cell| *cell = *cell + low);
             arrays.field[number] = Array::Secret(cells.into());
-        } else {
+        } else if planes > 0 {
             arrays.planes[number] = bits
                 .next()
                 .expect("it was requested")
@@ -94,4 +93,20 @@ pub(crate) fn enter_inputs<F: PrimeField, B: Backend<F>>(
         }
     }
     Ok(arrays)
+}
+
+/// An array for each instruction. All are empty but the private copies of this party's inputs.
+fn own_copies<F: PrimeField, C>(
+    code: &Code,
+    placement: &Placement,
+    offsets: &[Option<Vec<F>>],
+) -> Vec<Array<F, C>> {
+    let lows = Vec::from_iter(code.inputs().map(|(.., both)| both.map_or(F::ZERO, |[low, _]| low)));
+    let arrays = placement.instructions.iter().map(|instruction| match instruction.op {
+        PlacedOp::Own(at) => {
+            Array::Public(Rc::new(offsets[at].iter().flatten().map(|&x| x + lows[at]).collect()))
+        }
+        _ => Array::Secret(Rc::default()),
+    });
+    arrays.collect()
 }

@@ -6,6 +6,8 @@ mod disclosed;
 mod error;
 mod inputs;
 mod local;
+mod owners;
+mod plain;
 mod planes;
 mod secure;
 
@@ -29,21 +31,22 @@ pub use self::inputs::offsets;
 use self::local::{Array, broadcast};
 pub use self::secure::{BITS_IN_RANGE, Secure};
 
-type Task<'a, C> = Pin<Box<dyn Future<Output = Result<Piece<C>, Error>> + 'a>>;
+type Task<'a, F, C> = Pin<Box<dyn Future<Output = Result<Piece<F, C>, Error>> + 'a>>;
 
 /// What a slice adds to its instruction's result.
-struct Piece<C> {
+struct Piece<F, C> {
+    values: Vec<F>,
     cells: Vec<C>,
     planes: Vec<Bits>,
 }
 
-impl<C> Piece<C> {
+impl<F, C> Piece<F, C> {
     fn cells(cells: Vec<C>) -> Self {
-        Self { cells, planes: Vec::new() }
+        Self { cells, ..Self::planes(Vec::new()) }
     }
 
     fn planes(planes: Vec<Bits>) -> Self {
-        Self { cells: Vec::new(), planes }
+        Self { values: Vec::new(), cells: Vec::new(), planes }
     }
 }
 
@@ -62,18 +65,23 @@ pub fn execute<F: PrimeField, B: Backend<F>>(
 ) -> Result<Vec<Option<Integers>>, Error> {
     let mut arrays = enter_inputs(code, placement, backend, inputs)?;
     let mut schedule = Schedule::new(placement);
-    let mut running: Vec<(Slice, Task<B::Cell>)> = Vec::new();
+    let mut running: Vec<(Slice, Task<F, B::Cell>)> = Vec::new();
     let context = &mut Context::from_waker(Waker::noop());
     loop {
-        let arrivals = match schedule.next_action() {
+        let action = schedule.next_action();
+        // No hint may be used in anything that is opened, until its claims have been proven.
+        if matches!(action, Some(Action::Start(_) | Action::Alone(_))) {
+            backend.prove_claims()?;
+        }
+        let arrivals = match action {
             Some(Action::Local(number) | Action::Alone(number)) => {
-                compute(code, (number, &placement.instructions[number]), &mut arrays, backend)?;
+                compute(code, placement, number, &mut arrays, backend)?;
                 continue;
             }
             Some(Action::Free(number)) => {
                 arrays.show(placement, number, backend)?;
                 (arrays.field[number], arrays.planes[number]) =
-                    (Array::Public(Vec::new()), Rc::default());
+                    (Array::Public(Rc::default()), Rc::default());
                 continue;
             }
             Some(Action::Start(slice)) => {
@@ -110,19 +118,27 @@ pub fn execute<F: PrimeField, B: Backend<F>>(
             }
         }
     }
+    backend.prove_claims()?;
     arrays.output(placement, backend)
 }
 
 /// For an instruction that has no task.
 fn compute<F: PrimeField, B: Backend<F>>(
     code: &Code,
-    (number, instruction): (usize, &Instruction),
+    placement: &Placement,
+    number: usize,
     arrays: &mut Arrays<F, B::Cell>,
     backend: &B,
 ) -> Result<(), Error> {
+    let instruction = &placement.instructions[number];
     let cells = |operand: usize| &arrays.field[operand].cells()[..];
     let moved = match (&instruction.op, instruction.sorting(), instruction.masking) {
-        (Listed(Op::Input { .. }), ..) => return Ok(()),
+        (Listed(Op::Input { .. }) | PlacedOp::Own(_), ..) => return Ok(()),
+        (Listed(Op::Owner(op)), ..) => {
+            arrays.field[number] =
+                owners::compute((code, placement), (op, instruction), &arrays.field, backend)?;
+            return Ok(());
+        }
         (PlacedOp::Boolean(BitOp::Sort(sort)), _, Some(masking)) => {
             backend.sort_in_bits(cells(sort.keys.a), cells(sort.a), sort, masking)
         }
@@ -157,7 +173,7 @@ fn start<'a, F: PrimeField, B: Backend<F>>(
     slice: &Slice,
     arrays: &[Array<F, B::Cell>],
     backend: &'a B,
-) -> Task<'a, B::Cell> {
+) -> Task<'a, F, B::Cell> {
     let (elements, operands) = (slice.elements.clone(), instruction.op.operands().into_iter());
     let operands: Vec<Rc<Vec<B::Cell>>> =
         operands.map(|operand| Rc::clone(arrays[operand].cells())).collect();
@@ -195,8 +211,11 @@ fn start<'a, F: PrimeField, B: Backend<F>>(
             (Listed(Op::Unless { .. }), _) => {
                 Ok(if backend.reveal(a).await == [F::ZERO] { b.to_vec() } else { Vec::new() })
             }
-            (Listed(Op::Reveal { .. }), _) => {
+            (&Listed(Op::Reveal { public, .. }), _) => {
                 let (values, one) = (backend.reveal(&a[elements]).await, backend.one());
+                if public {
+                    return Ok(Piece { values, ..Piece::cells(Vec::new()) });
+                }
                 Ok(values.into_iter().map(|value| one * value).collect())
             }
             (&Listed(Op::Disclose { width, function, context, .. }), _) => {
@@ -238,8 +257,11 @@ impl<F: PrimeField, C: Cell<F>> Arrays<F, C> {
         &mut self,
         instruction: &Instruction,
         slice: &Slice,
-        Piece { cells, planes }: Piece<C>,
+        Piece { values, cells, planes }: Piece<F, C>,
     ) {
+        if instruction.public {
+            return self.field[slice.instruction].append_values(values);
+        }
         let (array, all_planes) = (
             self.field[slice.instruction].cells_mut(),
             Rc::make_mut(&mut self.planes[slice.instruction]),

@@ -9,10 +9,19 @@ use planner::placement::{Instruction, PlacedOp};
 
 use super::backend::Cell;
 
+/// Shared with the tasks that read it, and the instructions that pass it on.
+#[derive(Clone)]
 pub enum Array<F, C> {
-    Public(Vec<F>),
-    /// Shared with the tasks that read it.
+    /// Or private, and then empty at every party but its holder.
+    Public(Rc<Vec<F>>),
     Secret(Rc<Vec<C>>),
+}
+
+impl<F, C> Array<F, C> {
+    pub fn values(&self) -> &[F] {
+        let Self::Public(values) = self else { unreachable!("the code was checked") };
+        values
+    }
 }
 
 impl<F: PrimeField, C: Cell<F>> Array<F, C> {
@@ -21,9 +30,11 @@ impl<F: PrimeField, C: Cell<F>> Array<F, C> {
         cells
     }
 
-    pub fn values(&self) -> &[F] {
-        let Self::Public(values) = self else { unreachable!("the code was checked") };
-        values
+    pub fn append_values(&mut self, mut more: Vec<F>) {
+        match self {
+            Self::Public(values) => Rc::make_mut(values).append(&mut more),
+            Self::Secret(_) => *self = Self::Public(more.into()),
+        }
     }
 
     pub fn cells_mut(&mut self) -> &mut Vec<C> {
@@ -45,7 +56,7 @@ impl<F: PrimeField, C: Cell<F>> Array<F, C> {
             picked
         }
         match self {
-            Self::Public(values) => Self::Public(pick(values, len, positions)),
+            Self::Public(values) => Self::Public(pick(values, len, positions).into()),
             Self::Secret(cells) => Self::Secret(pick(cells, len, positions).into()),
         }
     }
@@ -64,20 +75,32 @@ pub fn compute<F: PrimeField, C: Cell<F>>(
     one: C,
 ) -> Array<F, C> {
     use Array::{Public, Secret};
-    let op = match *op {
+    match *op {
         PlacedOp::Weights(bit_width) => {
             let mut weights = Vec::from_iter((0..len).map(F::power_of_two));
             weights[len - 1] = if bit_width.signed { -weights[len - 1] } else { weights[len - 1] };
-            return Public(weights);
+            Public(weights.into())
         }
-        PlacedOp::After { a, .. } => return Secret(Rc::clone(arrays[a].cells())),
-        PlacedOp::Listed(ref op) => op,
-        _ if len == 0 => return Secret(Rc::default()),
+        PlacedOp::After { a, .. } => Secret(Rc::clone(arrays[a].cells())),
+        PlacedOp::Listed(ref op) => listed(code, op, len, arrays, one),
+        _ if len == 0 => Secret(Rc::default()),
         _ => unreachable!("the instruction takes rounds"),
-    };
+    }
+}
+
+pub fn listed<F: PrimeField, C: Cell<F>>(
+    code: &Code,
+    op: &Op,
+    len: usize,
+    arrays: &[Array<F, C>],
+    one: C,
+) -> Array<F, C> {
+    use Array::{Public, Secret};
     let cells = match *op {
-        Op::Decompose { a, low, .. } => return Public(decomposed(arrays[a].values(), low)),
-        Op::Public { values } => return Public(code.integers(values).expect("checked").residues()),
+        Op::Decompose { a, low, .. } => return Public(decomposed(arrays[a].values(), low).into()),
+        Op::Public { values } => {
+            return Public(code.integers(values).expect("checked").residues().into());
+        }
         Op::View { a, offset, ref shape, ref strides } => {
             return arrays[a].gather(len, strided(offset, shape, strides, len));
         }
@@ -86,6 +109,7 @@ pub fn compute<F: PrimeField, C: Cell<F>>(
             let mut parts = parts.iter().map(|&part| arrays[part].cells());
             return Secret(Rc::clone(parts.rfind(|part| !part.is_empty()).expect("the first ran")));
         }
+        Op::Reveal { public: true, .. } => return Public(Rc::default()),
         _ if len == 0 => Vec::new(),
         Op::Add { a, b } => zip(len, &arrays[a].shared(one), &arrays[b].shared(one), C::add),
         Op::Sub { a, b } => zip(len, &arrays[a].shared(one), &arrays[b].shared(one), C::sub),

@@ -64,7 +64,7 @@ pub fn start<'a, F: PrimeField, B: Backend<F>>(
     elements: Range<usize>,
     arrays: &Arrays<F, B::Cell>,
     backend: &'a B,
-) -> Task<'a, B::Cell> {
+) -> Task<'a, F, B::Cell> {
     let PlacedOp::Boolean(op) = &instruction.op else {
         unreachable!("it is in the Boolean domain")
     };
@@ -80,7 +80,8 @@ pub fn start<'a, F: PrimeField, B: Backend<F>>(
                     (mask, upper) = backend.mask(&cells[elements], masking).await?;
                     wires = from_mask(mask, inputs);
                 }
-                Ok(Piece { cells: upper, planes: evaluate(backend, circuit, count, wires).await? })
+                let planes = evaluate(backend, circuit, count, wires).await?;
+                Ok(Piece { planes, ..Piece::cells(upper) })
             })
         }
         BitOp::ToField { a, width, signed } => {

@@ -5,6 +5,7 @@ mod condition;
 mod fields;
 mod integers;
 mod listing;
+mod owners;
 mod program;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ pub use listing::{
     BitWidth, Blob, Function, Listing, Op, Operator, Output, Reason, matmul_factors, pieces,
     positions,
 };
+pub use owners::{Holder, OwnerOp};
 pub use program::{BlockFunctions, Node, Program, digest, product};
 
 const MOST_PARTIES: usize = 1000;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{Refusal, invalid};
+use crate::{OwnerOp, Refusal, invalid};
 
 #[derive(Deserialize)]
 pub struct Listing {
@@ -223,6 +223,9 @@ pub enum Op {
     },
     Reveal {
         a: usize,
+        /// Whether the result is a public array, and not shares of one.
+        #[serde(default)]
+        public: bool,
         reason: Reason,
     },
     /// `a` if the flag is 0. Otherwise it is skipped, and so is whatever uses it.
@@ -235,6 +238,8 @@ pub enum Op {
     Last {
         parts: Vec<usize>,
     },
+    #[serde(untagged)]
+    Owner(OwnerOp),
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -281,7 +286,14 @@ impl Op {
                 Reason::Shows(what) => !what.trim().is_empty(),
                 Reason::Check => matches!(self, Self::Require { .. }),
                 Reason::Guard => matches!(self, Self::Require { .. } | Self::Disclose { .. }),
-                Reason::Masked => matches!(self, Self::Disclose { .. } | Self::Legendre { .. }),
+                Reason::Masked => {
+                    matches!(
+                        self,
+                        Self::Disclose { .. }
+                            | Self::Legendre { .. }
+                            | Self::Reveal { public: true, .. }
+                    )
+                }
             },
             _ => true,
         }
@@ -298,6 +310,7 @@ impl Op {
     pub fn operands_mut(&mut self) -> Vec<&mut usize> {
         match self {
             Self::Input { .. } | Self::Public { .. } | Self::Random { .. } => vec![],
+            Self::Owner(op) => op.operands_mut(),
             Self::Add { a, b }
             | Self::Sub { a, b }
             | Self::Mul { a, b }

@@ -5,7 +5,7 @@ use symmetric::{Digest, Hash};
 
 use crate::condition::Condition;
 use crate::listing::{BitWidth, Blob, Listing, Op, Output, pieces, positions};
-use crate::{Integers, Refusal, check_field_bits, check_parties, in_field, invalid};
+use crate::{Holder, Integers, Refusal, check_field_bits, check_parties, in_field, invalid};
 
 const LONGEST_ARRAY: usize = 1 << 35;
 
@@ -25,7 +25,9 @@ pub struct Program {
 pub struct Node {
     pub op: Op,
     pub len: usize,
+    /// Whether it is held in the clear: by everyone, or by its holder alone.
     pub public: bool,
+    pub holder: Holder,
     pub bit_width: Option<BitWidth>,
     pub condition: Condition,
 }
@@ -47,7 +49,7 @@ pub fn digest(text: &str, blobs: &[Vec<u8>]) -> Digest {
 }
 
 /// Two integers of the field, in order.
-fn are_bounds<F: PrimeField>(both: &Integers) -> bool {
+pub(crate) fn are_bounds<F: PrimeField>(both: &Integers) -> bool {
     let half = (-F::ONE).shift_right(1);
     let in_order = |low: F, high: F| !(high + half).is_below(low + half);
     both.fit::<F>() && matches!(both.residues()[..], [low, high] if in_order(low, high))
@@ -83,7 +85,7 @@ impl Program {
                     "instruction {number} has no reason for what it opens"
                 )));
             }
-            let (len, public) = program
+            let (len, holder) = program
                 .result_of(&op, blocks)
                 .ok_or_else(|| invalid(format!("instruction {number}")))?;
             if len > LONGEST_ARRAY {
@@ -95,7 +97,8 @@ impl Program {
                 condition: Condition::of(&op, &program.nodes),
                 op,
                 len,
-                public,
+                public: holder != Holder::Nobody,
+                holder,
                 bit_width: bit_widths.get(number).copied().flatten(),
             });
         }
@@ -124,13 +127,37 @@ impl Program {
         Integers::from_bytes(self.blobs.get(blob.blob)?, blob.words)
     }
 
-    /// The length of the result and whether it is public; `None` if the operands do not fit.
-    fn result_of(&self, op: &Op, blocks: &impl BlockFunctions) -> Option<(usize, bool)> {
+    /// A lower and an upper bound that have been checked.
+    pub fn bounds<F: PrimeField>(&self, blob: Blob) -> [F; 2] {
+        let both = self.integers(blob).and_then(|both| both.residues().try_into().ok());
+        both.expect("the code was checked")
+    }
+
+    /// The length of the result and who holds it; `None` if the operands do not fit.
+    fn result_of(&self, op: &Op, blocks: &impl BlockFunctions) -> Option<(usize, Holder)> {
         let operands = op.operands().into_iter().map(|operand| self.nodes.get(operand));
         let operands: Vec<&Node> = operands.collect::<Option<_>>()?;
+        if let Op::Owner(op) = op {
+            return self.owners_result(op, &operands, blocks);
+        }
+        if operands.iter().any(|operand| matches!(operand.holder, Holder::Party(_))) {
+            return None;
+        }
         let lens: Vec<usize> = operands.iter().map(|operand| operand.len).collect();
         let some_secret = operands.iter().any(|operand| !operand.public);
         let all_secret = operands.iter().all(|operand| !operand.public);
+        let (len, public) = self.joint_result(op, &lens, [some_secret, all_secret], blocks)?;
+        Some((len, if public { Holder::Everyone } else { Holder::Nobody }))
+    }
+
+    /// The length of the result and whether it is public, for operands of these lengths.
+    pub(crate) fn joint_result(
+        &self,
+        op: &Op,
+        lens: &[usize],
+        [some_secret, all_secret]: [bool; 2],
+        blocks: &impl BlockFunctions,
+    ) -> Option<(usize, bool)> {
         let secret = |len: usize, fits: bool| (fits && some_secret).then_some((len, false));
         match *op {
             Op::Input { len, owner, bounds, .. } => {
@@ -183,7 +210,7 @@ impl Program {
             Op::Circuit { text, instances, in_bytes, .. } => {
                 let [inputs, outputs] = blocks.circuit_widths(text);
                 let length = |&width: &usize| product(&[instances, pieces(width, in_bytes)]);
-                let fits = inputs.iter().map(length).eq(lens);
+                let fits = inputs.iter().map(length).eq(lens.iter().copied());
                 let len = outputs.iter().map(length).fold(0, usize::saturating_add);
                 secret(len, fits && len > 0)
             }
@@ -212,7 +239,8 @@ impl Program {
                 )
             }
             Op::Require { .. } => secret(lens[1], lens[0] > 0 && all_secret),
-            Op::Reveal { .. } => secret(lens[0], true),
+            Op::Reveal { public, .. } => all_secret.then_some((lens[0], public)),
+            Op::Owner(_) => None,
             Op::Unless { .. } => secret(lens[1], lens[0] == 1 && lens[1] > 0 && all_secret),
             Op::Last { .. } => {
                 let len = *lens.first()?;

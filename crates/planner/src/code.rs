@@ -52,7 +52,7 @@ impl Code {
     ) -> impl Iterator<Item = (usize, Request<F>, Option<[F; 2]>)> {
         self.nodes.iter().enumerate().filter_map(|(number, node)| {
             let Op::Input { len, owner, bounds, enforce } = node.op else { return None };
-            let bounds = bounds.and_then(|blob| self.integers(blob)?.residues().try_into().ok());
+            let bounds = bounds.map(|blob| self.bounds(blob));
             let maximum = bounds.filter(|_| enforce).map(|[low, high]: [F; 2]| high - low);
             // A range of the whole field leaves nothing to enforce.
             let maximum = maximum.filter(|&maximum| maximum != -F::ONE);

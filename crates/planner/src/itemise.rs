@@ -71,10 +71,11 @@ impl Code {
         for (number, instruction) in placement.instructions.iter().enumerate() {
             let (mut alone, mut all) = (Rounds::new::<F>(parties), Round::default());
             let request = placement.inputs.binary_search(&number).ok().and_then(|_| inputs.next());
-            if let Some((_, request, _)) = request.filter(|_| instruction.planes == 0) {
+            if let Some((_, request, _)) = request.filter(|_| instruction.enters_the_field()) {
                 alone.field.input(&[request]);
             }
-            alone.alone::<F>(instruction, &placement.instructions);
+            alone.alone::<F>(self, placement, number);
+            alone.prove_claims();
             let mut rounds = 0;
             if let Some(task) = instruction.task.as_ref().filter(|task| task.count > 0) {
                 alone.field.start(&task.script, task.count);

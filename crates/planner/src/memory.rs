@@ -3,7 +3,7 @@
 //! The sizes are exact, but the factors on them are fitted to the peaks of real runs. They stand for
 //! copies and for what the allocator keeps, and for the fact that not all parts peak together.
 
-use ir::Op;
+use ir::{Holder, Op};
 use spdz::cost::Tally;
 use spdz::shuffle::{MOST_AT_ONCE, Tables};
 use spdz::sort::index_bits;
@@ -18,6 +18,8 @@ use crate::{Code, Options, Price, ProgramField, Protocol};
 const BYTES_A_BIT: usize = 32;
 /// In elements: a triple, its two openings as they are sent and received, and the product.
 const ELEMENTS_A_PRODUCT: usize = 12;
+/// An owner's product or limb as shares and in the clear, with its weights in the proof.
+const ELEMENTS_A_CLAIM: usize = 14;
 
 /// In bytes, whichever protocol makes the material.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +36,8 @@ pub struct Gauge<'a> {
     element: usize,
     peers: usize,
     arrays: usize,
+    /// By party, the arrays that it alone holds.
+    private: Vec<usize>,
     under_way: usize,
     most_arrays: usize,
     /// With what the instructions under way hold.
@@ -47,6 +51,7 @@ impl<'a> Gauge<'a> {
             element,
             peers: parties - 1,
             arrays: 0,
+            private: vec![0; parties],
             under_way: 0,
             most_arrays: 0,
             most_working: 0,
@@ -56,8 +61,8 @@ impl<'a> Gauge<'a> {
     pub fn follow(&mut self, action: &Action) {
         let mut scratch = 0;
         match *action {
-            Action::Free(number) => self.arrays -= self.array(number),
-            Action::Local(number) => self.arrays += self.array(number),
+            Action::Free(number) => *self.held_with(number) -= self.array(number),
+            Action::Local(number) => *self.held_with(number) += self.array(number),
             Action::Alone(number) => {
                 self.arrays += self.array(number);
                 scratch = self.scratch(&self.placement.instructions[number]);
@@ -68,8 +73,16 @@ impl<'a> Gauge<'a> {
                 self.under_way += self.held(slice);
             }
         }
-        self.most_arrays = self.most_arrays.max(self.arrays);
-        self.most_working = self.most_working.max(self.arrays + self.under_way + scratch);
+        let arrays = self.arrays + self.private.iter().max().unwrap_or(&0);
+        self.most_arrays = self.most_arrays.max(arrays);
+        self.most_working = self.most_working.max(arrays + self.under_way + scratch);
+    }
+
+    fn held_with(&mut self, number: usize) -> &mut usize {
+        match self.placement.instructions[number].holder {
+            Holder::Party(owner) => &mut self.private[owner],
+            _ => &mut self.arrays,
+        }
     }
 
     pub fn end(&mut self, slice: &Slice) {
@@ -82,6 +95,7 @@ impl<'a> Gauge<'a> {
         let working = (self.most_working - self.most_arrays) * 4 / 3;
         // A batch of inputs comes with its masks, and with the proof of its ranges.
         let inputs = 4 * online.most_input.max(making.most_input) * share;
+        let inputs = inputs.max(ELEMENTS_A_CLAIM * online.most_claims * self.element);
         // They are gathered, queued, sent, received and converted.
         let outputs: usize =
             self.placement.outputs.iter().map(|output| 3 * self.array(output.value)).sum();

@@ -1,14 +1,15 @@
 //! Counts the rounds of both domains, as the secure back end will take them.
 
 use algebra::PrimeField;
-use ir::Op;
+use ir::{Op, OwnerOp};
 use spdz::cost::{Round, Tally};
 use spdz::opening::Exposure;
 use spdz::shuffle::Tables;
 use spdz::sort::quicksort::{expected_comparisons, expected_levels};
 
+use crate::Code;
 use crate::placement::PlacedOp::{self, Listed};
-use crate::placement::{BitOp, BitSort, Instruction, Task, Tick};
+use crate::placement::{BitOp, BitSort, Placement, Task, Tick};
 
 /// A frame, a TLS record, and perhaps a hash.
 pub const BYTES_A_ROUND: u64 = 48;
@@ -84,12 +85,11 @@ impl Rounds {
     }
 
     /// For an instruction that has no task.
-    pub fn alone<F: PrimeField>(
-        &mut self,
-        instruction: &Instruction,
-        instructions: &[Instruction],
-    ) {
+    pub fn alone<F: PrimeField>(&mut self, code: &Code, placement: &Placement, number: usize) {
+        let (instructions, instruction) =
+            (&placement.instructions, &placement.instructions[number]);
         match (&instruction.op, instruction.sorting(), instruction.masking) {
+            (Listed(Op::Owner(op)), ..) => self.at_owner::<F>(code, placement, op, instruction.len),
             (PlacedOp::Boolean(BitOp::Tables { circuit, .. }), ..) => {
                 self.open_bits(1 + circuit.and_depth() as u64)
             }
@@ -120,6 +120,35 @@ impl Rounds {
                     Some(masking) => self.field.sort::<F>(tables, masking),
                     None => self.field.permute::<F>(tables),
                 }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn prove_claims(&mut self) {
+        if self.field.prove_claims() {
+            self.check_bits();
+        }
+    }
+
+    fn at_owner<F: PrimeField>(
+        &mut self,
+        code: &Code,
+        placement: &Placement,
+        op: &OwnerOp,
+        len: usize,
+    ) {
+        let owner = |operand| placement.owner_of(operand);
+        match *op {
+            OwnerOp::Hint { a } => self.field.hint(owner(a), len),
+            OwnerOp::Publish { a } => self.field.publish::<F>(owner(a), len),
+            OwnerOp::Coin { .. } => self.field.toss_coin(),
+            OwnerOp::Ranged { b, bounds, .. } => {
+                let [low, high] = code.bounds::<F>(bounds);
+                self.field.claim_range(owner(b), placement.instructions[b].len, high - low);
+            }
+            OwnerOp::Products { parts: [z, .., own], terms } => {
+                self.field.claim_products(owner(own), placement.instructions[z].len, terms);
             }
             _ => {}
         }

@@ -44,11 +44,11 @@ impl Workload {
         let inputs = code.inputs::<F>().zip(&placement.inputs);
         let in_field = Vec::from_iter(
             inputs
-                .filter(|(_, number)| instructions[**number].planes == 0)
+                .filter(|(_, number)| instructions[**number].enters_the_field())
                 .map(|(input, _)| input.1),
         );
         online.field.input(&in_field);
-        if in_field.len() < placement.inputs.len() {
+        if placement.inputs.iter().any(|&number| instructions[number].planes > 0) {
             online.compared_broadcast();
         }
 
@@ -62,10 +62,13 @@ impl Workload {
                 gauge.follow(&action);
                 match action {
                     Action::Free(_) => {}
-                    Action::Local(number) | Action::Alone(number) => {
-                        online.alone::<F>(&instructions[number], instructions);
+                    Action::Local(number) => online.alone::<F>(code, placement, number),
+                    Action::Alone(number) => {
+                        online.prove_claims();
+                        online.alone::<F>(code, placement, number);
                     }
                     Action::Start(slice) => {
+                        online.prove_claims();
                         online.field.start(&task(&slice).script, slice.elements.len());
                         running.push((slice, 0));
                     }
@@ -87,6 +90,7 @@ impl Workload {
             online.exchange(queued);
         }
 
+        online.prove_claims();
         let (in_bits, in_field): (Vec<&crate::placement::Output>, _) =
             placement.outputs.iter().partition(|output| output.bit_width.is_some());
         for output in &in_field {

@@ -2,7 +2,7 @@
 
 use algebra::PrimeField;
 
-use crate::input::{self, Request};
+use crate::input::{self, Request, Sizes};
 use crate::opening::{Exposure, MOST_UNCHECKED};
 use crate::stock::tuples;
 use crate::{Demand, Tile};
@@ -76,6 +76,10 @@ pub struct Tally {
     /// check.
     pub most_input: usize,
     pub most_unchecked: usize,
+    /// The most products that one proof of owners' results has held.
+    pub most_claims: usize,
+    /// By owner, the claims that await that proof.
+    pub(crate) waiting: Vec<Sizes>,
     element_bytes: usize,
     /// `None` just after a check.
     unchecked: Option<usize>,
@@ -90,6 +94,8 @@ impl Tally {
             inputs: 0,
             most_input: 0,
             most_unchecked: 0,
+            most_claims: 0,
+            waiting: vec![Sizes::default(); parties],
             element_bytes,
             unchecked: Some(0),
         }
@@ -174,7 +180,11 @@ impl Tally {
         self.send(|owner| counts[owner] * element_bytes);
     }
 
-    pub(crate) fn toss_coin(&mut self) {
+    pub(crate) fn note_broadcast(&mut self) {
+        self.unchecked = self.unchecked.or(Some(0));
+    }
+
+    pub fn toss_coin(&mut self) {
         self.send(|_| CHECK_MESSAGES[0]);
     }
 

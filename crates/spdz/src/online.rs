@@ -12,7 +12,7 @@ use std::task::Poll;
 use algebra::PrimeField;
 use net::Abort;
 
-use crate::input::{self, Request};
+use crate::input::{self, Request, Waiting};
 use crate::opening::{Exposure, Opened, Openings};
 use crate::preprocessing::Products;
 use crate::{Party, Share, ShareField, Stock};
@@ -26,6 +26,7 @@ pub(crate) struct State<'a, F> {
     pub party: Party<'a, F>,
     pub stock: &'a mut Stock<F>,
     pub log: Openings<F>,
+    pub waiting: Waiting<F>,
     last_round: Rc<Opened<F>>,
 }
 
@@ -44,10 +45,8 @@ impl<'a, F: ShareField> Online<'a, F> {
     pub fn new(party: &'a mut Party<F>, stock: &'a mut Stock<F>) -> Self {
         let party = Party { mesh: party.mesh, key: party.key };
         let (one, last_round) = (party.one(), Rc::new(Opened::NONE));
-        Self {
-            state: RefCell::new(State { party, stock, log: Openings::default(), last_round }),
-            one,
-        }
+        let (log, waiting) = (Openings::default(), Waiting::none(party.mesh.parties()));
+        Self { state: RefCell::new(State { party, stock, log, waiting, last_round }), one }
     }
 
     /// A sharing of 1.

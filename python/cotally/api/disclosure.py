@@ -48,6 +48,12 @@ def disclosure(job: Job) -> str:
             f"Ranges are not enforced for {listed(names)} (enforce=False). An owner who cheats can "
             "exceed them\nunnoticed, and so make outputs wrong or reveal more than is listed here."
         )
+    sections += [
+        f"{owner} publishes {legible(name)} encrypted, for the others to look keys up in. By "
+        f"cheating, {owner} could fit more rows\ninto it than it has declared: about 1.65 times as "
+        "many, or up to 6 times with a long search.\nTo rule that out, give the table max_rows."
+        for name, owner in job.compiled.stores
+    ]
     sections += shortfalls(job.compiled, job.levels, job.options.security)
     return "\n\n".join(filter(None, sections))
 

@@ -76,7 +76,7 @@ class Plan:
             "bytes_sent": estimate["bytes_sent"],
             "seconds": estimate["seconds"],
             "peak_mb": round(peak_bytes(job, estimate) / 1e6, 1),
-            "assumptions": estimate["assumptions"],
+            "assumptions": _assumptions(job, estimate),
             "alternatives": estimate["alternatives"],
             "masking_bits": job.levels.masks,
             "lines": [self._source(location) | cost for location, cost in self._lines().items()],
@@ -195,12 +195,21 @@ def _summary(job: Job, estimate: _engine.Estimate) -> str:
         f"Protocol {estimate['protocol']}, nonlinear {estimate['nonlinear']}, "
         f"{job.compiled.field_bits}-bit field, "
         f"security {min(job.levels)}. It assumes that:\n"
-        + "".join(f"  {assumption}\n" for assumption in estimate["assumptions"])
+        + "".join(f"  {assumption}\n" for assumption in _assumptions(job, estimate))
         + f"Expect {counted(estimate['online_rounds'], 'online round')}, "
         f"about {byte_size(estimate['bytes_sent'])} sent by a party, "
         f"and about {duration(estimate['seconds'])}.\n"
         f"A party needs about {byte_size(peak_bytes(job, estimate))} of memory."
     )
+
+
+def _assumptions(job: Job, estimate: _engine.Estimate) -> list[str]:
+    *standard, own = estimate["assumptions"]
+    of_stores = [
+        "MiMC is a pseudorandom function",
+        "the keys of an encrypted table fall into its cells as random ones would",
+    ]
+    return [*standard, *(of_stores if job.compiled.stores else []), own]
 
 
 def _runs(numbers: Sequence[int]) -> str:

@@ -25,6 +25,7 @@ from cotally.lower.core.primes import OtherPrime
 from cotally.lower.interpreter import Interpreter
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Kind, Value, promote
+from cotally.lower.owners import delegation, joins, order
 from cotally.lower.permutation import deferred, partial_sorts, ranks
 from cotally.lower.traced.compiled import Compiled, Decoder, NamedDecoder, Reveal, reveal_of
 from cotally.lower.traced.lifting import Argument, Private, lift
@@ -131,11 +132,11 @@ def _trace(
             if decoder.reveal.kind == "sealed":
                 unproven.check_sealed(graph, inputs, name, decoder.parts[0].ints.node())
         nodes = graph.needed_for(roots)
-        field_bits, wrap_from, room = fields.choose_field(graph, nodes, allowed)
-        graph.field_bits = field_bits
         hashed_keys = sum(graph.hashes[node] for node in (None, *nodes))
+        nodes, moved, (field_bits, wrap_from, room) = _finished(graph, nodes, roots, allowed)
+        outputs = [x._replace(node=moved.get(x.node, x.node)) if x.node else x for x in outputs]
+        graph.field_bits = field_bits
 
-    nodes = fusing.fused(nodes, roots)
     listing = Listing(nodes)
     used = [node for node in nodes if node in graph.inputs]
     meaning = {
@@ -169,6 +170,7 @@ def _trace(
         field_bits=field_bits,
         needs_bits=wrap_from is not None or any(node.op == "select" for node in nodes),
         room=room,
+        stores=graph.stores,
         hashed_keys=hashed_keys,
         has_stored_tags=any(node.attributes.get("method") == "tinytable" for node in nodes),
         modulus=_engine.modulus(field_bits, graph.settings.curve),
@@ -184,6 +186,21 @@ def _trace(
         _encoders=[graph.encoders.get(node) for node in used],
         _decoders=decoders,
     )
+
+
+def _finished(
+    graph: Graph, nodes: list[Node], roots: Sequence[Node], allowed: list[int]
+) -> tuple[list[Node], Mapping[Node, Node], fields.Field]:
+    """The instructions after the passes, what stands for the roots among them, and their field."""
+    field = fields.choose_field(graph, nodes, allowed)
+    if bits := joins.use_stores(graph, roots, [bits for bits in allowed if bits >= field.bits]):
+        nodes, allowed = order.in_order(roots, {}, {}), [bits]
+    nodes = fusing.fused(nodes, roots)
+    moved = delegation.delegate(graph, nodes, roots)
+    if moved is None:
+        return nodes, {}, field
+    nodes = graph.needed_for(list(moved.values()))
+    return nodes, moved, fields.choose_field(graph, nodes, allowed)
 
 
 def _input(

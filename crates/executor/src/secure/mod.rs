@@ -6,6 +6,7 @@
 mod conversions;
 mod garbling;
 mod outputs;
+mod proofs;
 mod rounds;
 mod sorting;
 

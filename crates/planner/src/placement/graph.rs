@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ir::{BitWidth, Integers, Node, Op};
+use ir::{BitWidth, Integers, Node, Op, OwnerOp};
 
 use super::placed_op::masked_bits;
 use crate::Code;
@@ -35,6 +35,8 @@ pub type Selects = HashMap<usize, Select>;
 fn operands(nodes: &[Node], selects: &Selects, number: usize) -> Vec<usize> {
     match selects.get(&number) {
         Some(select) => vec![select.condition, select.if_one, select.if_zero],
+        // It reads what the owner gave, and no shares.
+        None if matches!(nodes[number].op, Op::Owner(OwnerOp::Own { .. })) => Vec::new(),
         None => nodes[number].op.operands(),
     }
 }
@@ -98,6 +100,7 @@ impl Graph {
         let widest_masked = masked.max().unwrap_or(0);
 
         let users = users_of(code, &nodes, &Selects::new());
+        keep_private(code, &mut nodes, &users);
         let select = |number| Some((number, as_select(&nodes, &users, number)?));
         let selects = (0..nodes.len()).filter_map(select).collect();
         Self {
@@ -171,6 +174,18 @@ fn narrow(node: &mut Node, claim: BitWidth) {
     let old = node.bit_width.unwrap_or(claim);
     node.bit_width =
         Some(BitWidth { bits: old.bits.min(claim.bits), signed: old.signed && claim.signed });
+}
+
+/// An input that only its owner reads is never shared.
+fn keep_private(code: &Code, nodes: &mut [Node], users: &[Option<Vec<usize>>]) {
+    for node in &code.nodes {
+        if let Op::Owner(OwnerOp::Own { a }) = node.op
+            && users[a].as_ref().is_some_and(Vec::is_empty)
+            && code.outputs.iter().all(|output| output.value != a)
+        {
+            (nodes[a].public, nodes[a].holder) = (true, node.holder);
+        }
+    }
 }
 
 fn users_of(code: &Code, nodes: &[Node], selects: &Selects) -> Vec<Option<Vec<usize>>> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ir::{BitWidth, Op, Operator};
+use ir::{BitWidth, Holder, Op, Operator, OwnerOp};
 
 use super::PlacedOp::{self, Listed};
 use super::choose::Choice;
@@ -55,6 +55,10 @@ pub fn lower(code: &Code, graph: &Graph, strategy: Strategy, choice: &Choice) ->
             let cells = lowering.in_field(number);
             (lowering.cells[number], lowering.instructions[cells].bit_width) =
                 (Some(cells), graph.nodes[number].bit_width);
+            if graph.nodes[number].public {
+                let instruction = &mut lowering.instructions[cells];
+                (instruction.public, instruction.holder) = (true, graph.nodes[number].holder);
+            }
         }
     }
     let output = |&ir::Output { value, to }| match lowering.words[value] {
@@ -87,6 +91,7 @@ impl Lowering<'_> {
             op,
             len,
             public,
+            holder: if public { Holder::Everyone } else { Holder::Nobody },
             planes,
             garbled,
             origin,
@@ -119,6 +124,10 @@ impl Lowering<'_> {
             return self.select_in_field(select);
         }
         let (mut op, len) = (self.graph.nodes[number].op.clone(), self.graph.nodes[number].len);
+        if let Op::Owner(OwnerOp::Own { a }) = op {
+            let input = self.inputs.iter().position(|&at| self.instructions[at].origin == a);
+            return self.emit(PlacedOp::Own(input.expect("it comes first")), len, 0, false);
+        }
         if let Op::Sum { a, outer, axis, inner } = op
             && let Some(word) = self.words[a].filter(|_| self.choice.in_bits[a])
             && self.graph.users[a]

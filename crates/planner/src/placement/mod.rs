@@ -19,7 +19,7 @@ mod unmasking;
 mod words;
 
 use boolean::Material;
-use ir::{BitWidth, Op, Refusal, in_field};
+use ir::{BitWidth, Holder, Op, Refusal, in_field};
 use spdz::Tile;
 use spdz::compare::Masking;
 use spdz::shuffle::Tables;
@@ -29,8 +29,8 @@ pub use self::bit_op::{BitOp, BitSort, MASK, Masked, Plane};
 pub(crate) use self::choose::Choice;
 use self::graph::Graph;
 pub(crate) use self::graph::claimed_bits;
-pub use self::placed_op::PlacedOp;
 pub(crate) use self::placed_op::masked_bits;
+pub use self::placed_op::{PlacedOp, tables};
 pub use self::tasks::{Task, Tick};
 use crate::job::kit_parts;
 use crate::security::allow_boolean;
@@ -104,7 +104,9 @@ pub struct Placement {
 pub struct Instruction {
     pub op: PlacedOp,
     pub len: usize,
+    /// Whether it is held in the clear: by everyone, or by its holder alone.
     pub public: bool,
+    pub holder: Holder,
     /// The lists of bits in its result, each of length `len`. None in the field.
     pub planes: usize,
     /// Whether those are garbled wires, and not shares.
@@ -149,12 +151,25 @@ impl Instruction {
         boolean || self.sorting().is_some() || matches!(self.op, Listed(Op::Exponentiate { .. }))
     }
 
+    /// For an input: whether it is shared in the field.
+    pub fn enters_the_field(&self) -> bool {
+        self.planes == 0 && !self.public
+    }
+
     pub fn is_boolean(&self) -> bool {
         self.planes > 0 || matches!(self.op, PlacedOp::Boolean(_))
     }
 }
 
 impl Placement {
+    /// Of a private array.
+    pub fn owner_of(&self, number: usize) -> usize {
+        let Holder::Party(owner) = self.instructions[number].holder else {
+            unreachable!("the code was checked")
+        };
+        owner
+    }
+
     pub(crate) fn uses_boolean_domain(&self) -> bool {
         self.instructions.iter().any(Instruction::is_boolean)
     }

@@ -27,6 +27,8 @@ pub enum PlacedOp {
         b: usize,
         shape: Tile,
     },
+    /// The owner's private copy of the input with this place among the inputs.
+    Own(usize),
     /// The value of each bit of a word.
     Weights(BitWidth),
     Boolean(BitOp),
@@ -50,7 +52,7 @@ impl PlacedOp {
             Self::Listed(ref op) => op.operands(),
             Self::After { a, b } | Self::TimesBlinded { a, b, .. } => vec![a, b],
             Self::Multiples { a, .. } => vec![a],
-            Self::Weights(_) => vec![],
+            Self::Own(_) | Self::Weights(_) => vec![],
             Self::Boolean(ref op) => op.operands(),
         }
     }

@@ -20,6 +20,7 @@ mod keeping;
 mod lifetime;
 mod loops;
 mod ordering;
+mod owners;
 mod pool;
 mod privacy;
 mod reuse;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use algebra::PrimeField;
 
 use super::Piece;
+use super::claims::{Claims, Sizes, occurrences};
 use crate::Share;
 
 const WIDEST_TABLE_BITS: usize = 16;
@@ -56,7 +57,9 @@ impl<F: PrimeField> Layout<F> {
         let widest = pieces.iter().filter_map(|piece| Some(piece.maximum?.bit_length())).max();
         let layouts = (1..=widest.unwrap_or(1).clamp(1, WIDEST_TABLE_BITS))
             .map(|table_bits| Self::new(pieces, table_bits));
-        layouts.min_by_key(|layout| layout.first_inputs() + layout.looked_up()).expect("some size")
+        layouts
+            .min_by_key(|layout| layout.first_inputs() + layout.sizes().looked_up())
+            .expect("some size")
     }
 
     fn new(pieces: &[Piece<F>], table_bits: usize) -> Self {
@@ -83,29 +86,29 @@ impl<F: PrimeField> Layout<F> {
         limbs.chain(self.tables.iter().map(|(_, counts)| counts.len())).sum()
     }
 
-    /// How many limbs are looked up in a table.
-    pub fn looked_up(&self) -> usize {
-        self.tables
-            .iter()
-            .flat_map(|&(largest, _)| self.rows_up_to(largest))
-            .map(|row| row.len())
-            .sum()
+    pub fn sizes(&self) -> Sizes {
+        let mut sizes = Sizes::default();
+        self.rows().for_each(|(largest, row)| sizes.add_limbs(largest, row.len()));
+        sizes
     }
 
-    pub fn bit_count(&self) -> usize {
-        self.rows_up_to(1).map(|row| row.len()).sum()
+    /// From the owner's first inputs, or shares of them.
+    pub fn claims<T: Copy>(&self, inputs: &[T]) -> Claims<T> {
+        let mut claims = Claims::default();
+        self.rows().for_each(|(largest, row)| claims.add_limbs(largest, &inputs[row]));
+        claims
     }
 
-    /// Where the limbs lie that run from 0 to `largest`.
-    pub fn positions(&self, largest: usize) -> impl Iterator<Item = usize> {
-        self.rows_up_to(largest).flatten()
+    /// How often each table's entries occur, from the same.
+    pub fn counts<T: Copy>(&self, inputs: &[T]) -> Vec<T> {
+        self.tables.iter().flat_map(|(_, counts)| &inputs[counts.clone()]).copied().collect()
     }
 
-    fn rows_up_to(&self, largest: usize) -> impl Iterator<Item = Range<usize>> {
-        self.groups.iter().flat_map(move |group| {
-            let rows =
-                (0..group.limbs.len()).filter(move |&i| group.limbs[i].largest == Some(largest));
-            rows.map(|i| group.start + i * group.count..group.start + (i + 1) * group.count)
+    /// Where the limbs lie whose range is enforced, and the largest that each can be.
+    fn rows(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        self.groups.iter().flat_map(|&Group { start, count, ref limbs }| {
+            let row = move |at: usize| start + at * count..start + (at + 1) * count;
+            limbs.iter().enumerate().filter_map(move |(at, limb)| Some((limb.largest?, row(at))))
         })
     }
 
@@ -115,28 +118,66 @@ impl<F: PrimeField> Layout<F> {
         for (group, values) in self.groups.iter().zip(values) {
             let Some((_, upper_limbs)) = group.limbs.split_last() else { continue };
             let mut rests = values.to_vec();
-            for limb in upper_limbs {
-                let steps = limb.steps();
-                inputs.extend(rests.iter_mut().map(|rest| take_greedily(rest, &steps)));
-            }
+            upper_limbs.iter().for_each(|limb| limb.take_from(&mut rests, &mut inputs));
             inputs.append(&mut rests);
         }
         for &(largest, _) in &self.tables {
-            let mut counts = vec![0; largest + 1];
-            for position in self.positions(largest) {
-                counts[largest.min(inputs[position].words()[0] as usize)] += 1;
-            }
-            inputs.extend(counts.into_iter().map(F::from_u64));
+            let rows = self.rows().filter(|&(each, _)| each == largest);
+            let limbs = rows.flat_map(|(_, row)| inputs[row].iter().copied());
+            let counts = Vec::from_iter(occurrences(largest, limbs));
+            inputs.extend(counts);
         }
         inputs
     }
 }
 
 impl<F: PrimeField> Limb<F> {
-    /// What each bit of a full limb is worth, from the top.
-    fn steps(self) -> Vec<F> {
+    /// Appends this full limb of each value, and takes what it is worth away.
+    fn take_from(self, rests: &mut [F], limbs: &mut Vec<F>) {
+        let shift = self.weight.bit_length() - 1;
+        if self.weight == F::power_of_two(shift) {
+            let most = F::from_u64(self.largest.unwrap_or(0) as u64);
+            return limbs.extend(rests.iter_mut().map(|rest| {
+                let whole = rest.shift_right(shift);
+                let limb = F::select(whole.is_below(most), whole, most);
+                *rest -= limb * self.weight;
+                limb
+            }));
+        }
         let bits = self.largest.map_or(0, usize::count_ones);
-        (0..bits).rev().map(|bit| self.weight * F::from_u64(1 << bit)).collect()
+        let steps = Vec::from_iter((0..bits).rev().map(|bit| self.weight * F::from_u64(1 << bit)));
+        limbs.extend(rests.iter_mut().map(|rest| take_greedily(rest, &steps)));
+    }
+}
+
+/// The limbs of values that are shared already, so that the last follows from the others.
+pub struct Cut<F>(Vec<Limb<F>>);
+
+impl<F: PrimeField> Cut<F> {
+    pub fn cheapest(maximum: F, count: usize) -> Self {
+        let piece = Piece { request: 0, start: 0, count, maximum: Some(maximum) };
+        Self(Layout::cheapest(&[piece]).groups.remove(0).limbs)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len().max(1)
+    }
+
+    /// The weight and the largest value of each limb but the last.
+    pub fn upper(&self) -> impl Iterator<Item = (F, usize)> {
+        self.0[..self.len() - 1].iter().map(|limb| (limb.weight, limb.largest.unwrap_or(0)))
+    }
+
+    /// The largest value of the last limb, whose weight is 1.
+    pub fn last(&self) -> usize {
+        self.0.last().and_then(|limb| limb.largest).unwrap_or(0)
+    }
+
+    /// Gives the upper limbs, one after another, and leaves the last in place of each value.
+    pub fn take_upper(&self, rests: &mut [F]) -> Vec<F> {
+        let mut limbs = Vec::with_capacity(rests.len() * (self.len() - 1));
+        self.0[..self.len() - 1].iter().for_each(|limb| limb.take_from(rests, &mut limbs));
+        limbs
     }
 }
 

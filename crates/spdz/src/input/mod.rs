@@ -3,12 +3,17 @@
 //! The owner splits each value into small limbs whose weighted sums cover exactly its range, and
 //! inputs those. [`proof`] then shows that each limb lies in its table, or is a bit.
 
+mod claims;
+mod hints;
 mod limbs;
 mod proof;
 
 use algebra::{Field, PrimeField};
 use net::{Abort, Step};
 
+pub(crate) use self::claims::Sizes;
+pub use self::hints::PUBLISHED;
+pub(crate) use self::hints::Waiting;
 use self::limbs::Layout;
 pub use self::proof::{LIMBS_IN_TABLES, PRODUCTS_HOLD};
 use crate::cost::Tally;
@@ -64,7 +69,10 @@ pub fn share<F: ShareField + PrimeField>(
         let limbs = layouts[me].split(pieces);
         let counts: Vec<usize> = layouts.iter().map(Layout::first_inputs).collect();
         let shares = share_raw(party, stock, &counts, &limbs)?;
-        proof::verify(party, stock, &layouts, &shares, &limbs)?;
+        let each = layouts.iter().zip(&shares);
+        let (claims, counts): (Vec<_>, Vec<_>) =
+            each.map(|(layout, shares)| (layout.claims(shares), layout.counts(shares))).unzip();
+        proof::verify(party, stock, &claims, &counts, &layouts[me].claims(&limbs))?;
         for ((pieces, layout), shares) in batch.iter().zip(&layouts).zip(&shares) {
             for (piece, group) in pieces.iter().zip(&layout.groups) {
                 arrays[piece.request].extend(group.recombine(shares));
@@ -79,7 +87,7 @@ pub(crate) fn tally<F: PrimeField>(tally: &mut Tally, requests: &[Request<F>]) {
     for batch in batches(requests, tally.bytes.len()) {
         let layouts: Vec<Layout<F>> = batch.iter().map(|pieces| Layout::cheapest(pieces)).collect();
         tally.share(&layouts.iter().map(Layout::first_inputs).collect::<Vec<_>>());
-        proof::tally(tally, &layouts);
+        proof::tally(tally, &Vec::from_iter(layouts.iter().map(Layout::sizes)));
     }
 }
 

@@ -1,12 +1,10 @@
-//! The owners' proofs that their limbs are in range. `docs/spec/spdz.md` gives the steps.
-
-use std::ops::{Mul, Sub};
+//! The owners' proofs of their claims. `docs/spec/spdz.md` gives the steps.
 
 use algebra::{Field, PrimeField, dot, invert_all};
 use net::{Abort, Check};
 use symmetric::Prg;
 
-use super::limbs::Layout;
+use super::claims::{Claims, Sizes};
 use super::share_raw;
 use crate::cost::{Round, Tally};
 use crate::opening::Openings;
@@ -14,15 +12,12 @@ use crate::preprocessing::Products;
 use crate::{Party, Share, ShareField, Stock};
 
 pub const LIMBS_IN_TABLES: Check = Check("it gave an input outside its declared range");
-pub const PRODUCTS_HOLD: Check = Check("its proof that an input is in the declared range is false");
-
-/// A clear value at the owner, or a share of it.
-trait Linear<F>: Copy + Sub<Output = Self> + Mul<F, Output = Self> {}
-impl<F, T: Copy + Sub<Output = T> + Mul<F, Output = T>> Linear<F> for T {}
+pub const PRODUCTS_HOLD: Check =
+    Check("its proof of an input's range, or of its own work, is false");
 
 /// The claim that ⟨u, v⟩ = z, as the verifiers hold it. They need only the last u and v, and
 /// work those out in one pass.
-struct Claim<F> {
+struct InnerProduct<F> {
     z: Share<F>,
     /// The length before each fold, and its t.
     folds: Vec<(usize, F)>,
@@ -31,42 +26,46 @@ struct Claim<F> {
 /// The owner's u and v.
 struct Witness<F>([Vec<F>; 2]);
 
-/// `shares` holds each owner's first inputs, and `mine` this party's in the clear.
+/// `claims` are by owner, and `mine` is this party's in the clear. `counts` says how often each
+/// entry of each of an owner's tables occurs.
 pub fn verify<F: ShareField + PrimeField>(
     party: &mut Party<F>,
     stock: &mut Stock<F>,
-    layouts: &[Layout<F>],
-    shares: &[Vec<Share<F>>],
-    mine: &[F],
+    claims: &[Claims<Share<F>>],
+    counts: &[Vec<Share<F>>],
+    mine: &Claims<F>,
 ) -> Result<(), Abort> {
     let (me, one) = (party.mesh.me(), party.one());
-    let (looked_up, mut lengths) = lengths(layouts);
-    let provers: Vec<usize> = (0..layouts.len()).filter(|&owner| lengths[owner] > 0).collect();
+    let (looked_up, mut lengths) = lengths(&Vec::from_iter(claims.iter().map(Claims::sizes)));
+    let provers: Vec<usize> = (0..claims.len()).filter(|&owner| lengths[owner] > 0).collect();
     if provers.is_empty() {
         return Ok(());
     }
 
     // Invert: the owner inputs w = 1/(ξ − d) for each limb d that is looked up.
     let (mut xi, mut my_inverses, mut inverses) =
-        (F::ZERO, Vec::new(), vec![Vec::new(); layouts.len()]);
+        (F::ZERO, Vec::new(), vec![Vec::new(); claims.len()]);
     if looked_up.iter().any(|&count| count > 0) {
         xi = outside_all_tables(party.mesh.toss_coin()?);
-        my_inverses = table_positions(&layouts[me]).map(|position| xi - mine[position]).collect();
+        my_inverses = mine.looked_up().map(|limb| xi - limb).collect();
         invert_all(&mut my_inverses);
         inverses = share_raw(party, stock, &looked_up, &my_inverses)?;
     }
 
-    // Products: one random combination of all w·(ξ − d) = 1 and all b·(b − 1) = 0.
+    // Products: one random combination of all w·(ξ − d) = 1, all b·(b − 1) = 0, and all results.
     let mut coin = party.mesh.toss_coin()?;
-    let weights: Vec<Vec<F>> = lengths.iter().map(|&length| coin.elements(length)).collect();
-    let my_pairs = pairs(&layouts[me], mine, &my_inverses, xi, F::ONE).zip(&weights[me]);
+    let combine = |(claims, &looked_up): (&Claims<Share<F>>, &usize)| {
+        let mut weights: Vec<F> = coin.elements(looked_up + claims.bits.len());
+        let of_results: Vec<F> = coin.elements(claims.results.len());
+        let z = one * weights[..looked_up].iter().fold(F::ZERO, |sum, &r| sum + r)
+            + Share::weighted_sum(of_results.iter().copied().zip(claims.results.iter().copied()));
+        weights.extend(claims.spread(&of_results));
+        (weights, InnerProduct { z, folds: Vec::new() })
+    };
+    let (weights, mut sums): (Vec<_>, Vec<_>) = claims.iter().zip(&looked_up).map(combine).unzip();
+    let my_pairs = mine.pairs(&my_inverses, xi, F::ONE).zip(&weights[me]);
     let (u, v) = my_pairs.map(|((u, v), &r)| (u * r, v)).unzip();
     let mut witness = Witness([u, v]);
-    let claim = |(weights, &looked_up): (&Vec<F>, &usize)| Claim {
-        z: one * weights[..looked_up].iter().fold(F::ZERO, |sum, &r| sum + r),
-        folds: Vec::new(),
-    };
-    let mut claims = Vec::from_iter(weights.iter().zip(&looked_up).map(claim));
 
     // Fold each claim to one of half its length, until single products remain.
     while let (before, Some(counts)) = (lengths.clone(), next_fold(&mut lengths)) {
@@ -74,8 +73,8 @@ pub fn verify<F: ShareField + PrimeField>(
         let points = share_raw(party, stock, &counts, &my_points)?;
         let t = party.mesh.toss_coin()?.element();
         witness.fold(t);
-        for ((claim, points), length) in claims.iter_mut().zip(points).zip(before) {
-            claim.fold(&points, length, t);
+        for ((sum, points), length) in sums.iter_mut().zip(points).zip(before) {
+            sum.fold(&points, length, t);
         }
     }
 
@@ -83,8 +82,8 @@ pub fn verify<F: ShareField + PrimeField>(
     let mut log = Openings::default();
     let triples = stock.triples(party, provers.len())?;
     let last_pair = |owner: usize| {
-        let pairs = || pairs(&layouts[owner], &shares[owner], &inverses[owner], xi, one);
-        let parts = claims[owner].parts_in_the_last();
+        let pairs = || claims[owner].pairs(&inverses[owner], xi, one);
+        let parts = sums[owner].parts_in_the_last();
         let in_u = parts.iter().zip(&weights[owner]).map(|(&part, &r)| part * r);
         let u = Share::weighted_sum(in_u.zip(pairs().map(|(u, _)| u)));
         (u, Share::weighted_sum(parts.into_iter().zip(pairs().map(|(_, v)| v))))
@@ -93,9 +92,9 @@ pub fn verify<F: ShareField + PrimeField>(
     let products = products.finish(&party.open(&mut log)?);
     let mut tests = Vec::new();
     for (&owner, product) in provers.iter().zip(products) {
-        let sums = table_sums(&layouts[owner], &shares[owner], &inverses[owner], xi);
-        tests.extend(sums.map(|sum| (owner, LIMBS_IN_TABLES, sum)));
-        tests.push((owner, PRODUCTS_HOLD, product - claims[owner].z));
+        let tables = table_sums(&claims[owner], &counts[owner], &inverses[owner], xi);
+        tests.extend(tables.map(|sum| (owner, LIMBS_IN_TABLES, sum)));
+        tests.push((owner, PRODUCTS_HOLD, product - sums[owner].z));
     }
     let results = party.reveal(&mut log, tests.iter().map(|&(_, _, share)| share))?;
     let mut verdicts = tests.into_iter().zip(results);
@@ -105,8 +104,8 @@ pub fn verify<F: ShareField + PrimeField>(
 }
 
 /// Counts what [`verify`] will do.
-pub fn tally<F: PrimeField>(tally: &mut Tally, layouts: &[Layout<F>]) {
-    let (looked_up, mut lengths) = lengths(layouts);
+pub fn tally(tally: &mut Tally, sizes: &[Sizes]) {
+    let (looked_up, mut lengths) = lengths(sizes);
     let provers = lengths.iter().filter(|&&length| length > 0).count();
     if provers == 0 {
         return;
@@ -122,16 +121,13 @@ pub fn tally<F: PrimeField>(tally: &mut Tally, layouts: &[Layout<F>]) {
     }
     tally.open(Round::products(provers));
     tally.open(Round::revealing(
-        provers + layouts.iter().map(|layout| layout.tables.len()).sum::<usize>(),
+        provers + sizes.iter().map(|sizes| sizes.limbs.len()).sum::<usize>(),
     ));
 }
 
 /// By owner: the limbs that are looked up, and the length of its claim.
-fn lengths<F: PrimeField>(layouts: &[Layout<F>]) -> (Vec<usize>, Vec<usize>) {
-    layouts
-        .iter()
-        .map(|layout| (layout.looked_up(), layout.looked_up() + layout.bit_count()))
-        .unzip()
+fn lengths(sizes: &[Sizes]) -> (Vec<usize>, Vec<usize>) {
+    sizes.iter().map(|sizes| (sizes.looked_up(), sizes.length())).unzip()
 }
 
 /// Halves the lengths, and gives how many points each owner inputs for that.
@@ -150,43 +146,24 @@ fn outside_all_tables<F: PrimeField>(mut coin: Prg) -> F {
     }
 }
 
-/// The limbs that are looked up, in the order of their inverses.
-fn table_positions<F: PrimeField>(layout: &Layout<F>) -> impl Iterator<Item = usize> {
-    layout.tables.iter().flat_map(|&(largest, _)| layout.positions(largest))
-}
-
 /// For each table, Σ 1/(ξ − d) − Σ count/(ξ − entry): the LogUp identity.
 fn table_sums<F: PrimeField>(
-    layout: &Layout<F>,
-    shares: &[Share<F>],
+    claims: &Claims<Share<F>>,
+    counts: &[Share<F>],
     inverses: &[Share<F>],
     xi: F,
 ) -> impl Iterator<Item = Share<F>> {
-    let mut inverses = inverses.iter().copied();
-    layout.tables.iter().map(move |(largest, counts)| {
-        let mut poles: Vec<F> =
-            (0..=*largest as u64).map(|entry| xi - F::from_u64(entry)).collect();
-        invert_all(&mut poles);
-        let limbs: Share<F> = inverses.by_ref().take(layout.positions(*largest).count()).sum();
-        limbs - Share::weighted_sum(poles.into_iter().zip(shares[counts.clone()].iter().copied()))
+    let (mut inverses, mut counts) = (inverses.iter().copied(), counts.iter().copied());
+    let entries = claims.limbs.keys().last().map_or(0, |&largest| largest as u64 + 1);
+    let mut poles = Vec::from_iter((0..entries).map(|entry| xi - F::from_u64(entry)));
+    invert_all(&mut poles);
+    claims.limbs.iter().map(move |(&largest, limbs)| {
+        let limbs: Share<F> = inverses.by_ref().take(limbs.len()).sum();
+        limbs - Share::weighted_sum(poles[..=largest].iter().copied().zip(counts.by_ref()))
     })
 }
 
-/// The factors of each product, before its weight.
-fn pairs<'a, F: PrimeField, T: Linear<F>>(
-    layout: &'a Layout<F>,
-    limbs: &'a [T],
-    inverses: &'a [T],
-    xi: F,
-    one: T,
-) -> impl Iterator<Item = (T, T)> {
-    let xi = one * xi;
-    let lookups = inverses.iter().zip(table_positions(layout));
-    let bits = layout.positions(1).map(move |at| (limbs[at], limbs[at] - one));
-    lookups.map(move |(&w, at)| (w, xi - limbs[at])).chain(bits)
-}
-
-impl<F: Field> Claim<F> {
+impl<F: Field> InnerProduct<F> {
     /// With u(t) = left + t·(right − left), likewise v(t), and h(t) = ⟨u(t), v(t)⟩, the claim was
     /// h(0) + h(1) = z. It becomes one about h(t). `points` holds h(0) and h(2), or nothing to skip.
     fn fold(&mut self, points: &[Share<F>], length: usize, t: F) {

@@ -2,6 +2,7 @@
 
 mod bits;
 mod dealer;
+mod hints;
 mod online;
 mod orders;
 mod prfs;

@@ -51,7 +51,7 @@ def _digits_behind(nodes: Sequence[Node]) -> Iterator[Node]:
         node = pending.pop()
         if not _is_bit(node):
             yield node
-            operands = node.operands[-1:] if node.op in MOVES else node.operands
+            operands = node.operands[-1:] if node.op in (*MOVES, "after") else node.operands
             pending += set(operands) - seen
             seen.update(operands)
 

@@ -96,6 +96,11 @@ class Graph:
     # Each operand that has been rounded, and by how much at most. See `floating`.
     roundings: list[tuple[Any, Fraction]] = field(default_factory=list)
     fitting: dict[Node, bool] = field(default_factory=dict)  # See `fitting`.
+    knowledge: Any = None  # See `holders`.
+    risk: int = 0  # For how many elements, as a coin, some owner's proof could go wrong.
+    cells: dict[Node, Any] = field(default_factory=dict)  # These three are for `joins`.
+    joins: dict[Node, Any] = field(default_factory=dict)
+    stores: list[tuple[str, str]] = field(default_factory=list)
     exponentials: dict[Node, Any] = field(default_factory=dict)  # See `exponentials`.
     aligned_keys: tuple[Any, ...] = ()  # The columns of `mpc.Align`. No two rows agree in them all.
     program: Declaration | None = None  # For sealed files, which name it.
@@ -120,7 +125,7 @@ class Graph:
             self.check_owns(operand)
         key = (op, *operands, interval.wraps, *attributes.values())
         node = self._known.get(key)
-        if node is None or op in ("input", "random"):
+        if node is None or _is_fresh(op, attributes):
             node = self.append(op, tuple(operands), length, interval, attributes, self.location)
             self._known[key] = node
         else:
@@ -139,6 +144,27 @@ class Graph:
         """An instruction that is never taken for another like it."""
         node = Node(len(self.nodes), op, operands, attributes, length, interval, location)
         self.nodes.append(node)
+        return node
+
+    def restart(self, nodes: Sequence[Node]) -> None:
+        """Drops every instruction but these, which are in order."""
+        self.nodes, self._known, self.knowledge = [], {}, None
+        for node in nodes:
+            self._adopt(node)
+
+    def keep(self, node: Node, operands: Sequence[Node]) -> Node:
+        """After a restart, appends an earlier node with new operands, unless its like is there."""
+        node.operands = tuple(operands)
+        known = self._known.get(_key(node))
+        if known is None or _is_fresh(node.op, node.attributes) or node.op == "require":
+            return self._adopt(node)
+        known.interval &= node.interval
+        return known
+
+    def _adopt(self, node: Node) -> Node:
+        node.number = len(self.nodes)
+        self.nodes.append(node)
+        self._known.setdefault(_key(node), node)
         return node
 
     def add_input(
@@ -180,6 +206,15 @@ class Graph:
 
     def needed_for(self, roots: Sequence[Node]) -> list[Node]:
         return needed_among(self.nodes, roots)
+
+
+def _key(node: Node) -> object:
+    return (node.op, *node.operands, node.interval.wraps, *node.attributes.values())
+
+
+def _is_fresh(op: str, attributes: Mapping[str, Attribute]) -> bool:
+    """Whether two such instructions can have different results."""
+    return attributes.get("of", op) in ("input", "random")
 
 
 def needed_among(nodes: Sequence[Node], roots: Sequence[Node]) -> list[Node]:

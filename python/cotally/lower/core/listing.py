@@ -9,6 +9,7 @@ from cotally.lower.core.reasons import Reason
 _OPERAND_NAMES = dict.fromkeys(("require", "unless"), ("flag", "a")) | dict.fromkeys(
     ("sort", "select", "permute", "cipher", "mimc"), ("key", "a")
 )
+_WITH_PARTS = ("concat", "circuit", "last", "products", "coin", "after")
 
 
 class Listing:
@@ -20,13 +21,11 @@ class Listing:
 
     def _instruction(self, node: Node) -> dict[str, object]:
         numbers = [self.numbers[operand] for operand in node.operands]
-        operands: dict[str, object] = (
-            {"parts": numbers}
-            if node.op in ("concat", "circuit", "last")
-            else dict(zip(_OPERAND_NAMES.get(node.op, ("a", "b")), numbers, strict=False))
-        )
         attributes = {name: self.encode(x) for name, x in node.attributes.items()}
-        return {"op": node.op, **operands, **attributes}
+        if node.op != "clear":
+            return _written(node.op, numbers, attributes)
+        holder, op = attributes.pop("holder"), str(attributes.pop("of"))
+        return {"op": "clear", "holder": holder, "of": _written(op, numbers, attributes)}
 
     def encode(self, x: Attribute) -> object:
         if isinstance(x, Reason):
@@ -37,6 +36,16 @@ class Listing:
         if number == len(self.blobs):
             self.blobs.append(x.data)
         return number if x.words is None else {"blob": number, "words": x.words}
+
+
+def _written(op: str, numbers: list[int], attributes: dict[str, object]) -> dict[str, object]:
+    op = "after" if op in ("checked", "wait") else op  # They differ only to the compiler.
+    operands: dict[str, object] = (
+        {"parts": numbers}
+        if op in _WITH_PARTS
+        else dict(zip(_OPERAND_NAMES.get(op, ("a", "b")), numbers, strict=False))
+    )
+    return {"op": op, **operands, **attributes}
 
 
 def bit_width(interval: Interval) -> dict[str, int] | None:

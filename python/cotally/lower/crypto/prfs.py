@@ -1,15 +1,14 @@
 """MiMC and the Legendre PRF on arrays of elements (Rotaru's thesis, chapter 6)."""
 
 import functools
-import hashlib
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
-from cotally.integers import pack
 from cotally.lower.core import int_arithmetic
-from cotally.lower.core.graph import Blob, current
+from cotally.lower.core import mimc as rounds
+from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import BIT, WHOLE_FIELD
 from cotally.lower.core.ints import Ints, common_shape, constant, emit
 from cotally.lower.core.reasons import Reason, showing
@@ -20,30 +19,23 @@ Prf: TypeAlias = Callable[[Ints], Ints]
 FIELDS = {"mimc": (128, 256), "legendre": (256,)}
 _CANCELLING = showing("whether an input of the Legendre PRF cancels its key")
 LEGENDRE_BITS = 256
-_MIMC_ROUNDS = {128: 82, 256: 162}
 
 
 def mimc(key: Ints, x: Ints, by_cubes: bool = True) -> Ints:
     shape, settings = common_shape(key, x), current().settings
-    constants = _constants(settings.field_bits, settings.modulus)
+    field = settings.field_bits, settings.modulus
     key, x = wrapping(key), wrapping(x.broadcast(shape))
     if x.size == 0:
         return x
     if by_cubes:
         keys = key if key.size == 1 else key.broadcast(shape)
-        blob = Blob(*pack(np.array(constants, object)))
-        return emit("mimc", [keys.node(), x.node()], shape, WHOLE_FIELD, constants=blob)
-    for number in constants:
+        return emit(
+            "mimc", [keys.node(), x.node()], shape, WHOLE_FIELD, constants=rounds.blob(*field)
+        )
+    for number in rounds.constants(*field):
         x = int_arithmetic.add(x, int_arithmetic.add(key, residues(number)))
         x = int_arithmetic.multiply(int_arithmetic.multiply(x, x), x)
     return int_arithmetic.add(x, key)
-
-
-@functools.cache
-def _constants(bits: int, modulus: int) -> list[int]:
-    seeds = (f"cotally MiMC {bits} {number}".encode() for number in range(1, _MIMC_ROUNDS[bits]))
-    digests = (hashlib.shake_256(seed).digest(64) for seed in seeds)
-    return [0, *(int.from_bytes(digest, "little") % modulus for digest in digests)]
 
 
 def is_square(x: Ints, reason: Reason = _CANCELLING) -> Ints:

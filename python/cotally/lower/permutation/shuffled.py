@@ -11,6 +11,7 @@ from cotally.lower.core import compare, int_arithmetic, lookups
 from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval, index_bits
 from cotally.lower.core.ints import Ints, concatenate, emit
+from cotally.lower.owners import delegation
 
 _DIGIT_BITS = 4  # Counting holds a bit for each row and each value of a digit.
 _MOST_PASSES = 4  # Each takes a shuffle's rounds, and this many take about a quicksort's.
@@ -19,7 +20,8 @@ _MOST_PASSES = 4  # Each takes a shuffle's rounds, and this many take about a qu
 def sort(key: Ints, cells: Ints) -> Ints:
     """In stable order of a key whose range starts at 0."""
     (_, columns, rows), values = cells.shape, key.interval.high + 1
-    if _counting_cost(rows, values, columns) <= _quicksort_cost(rows, values, columns):
+    is_counted = _counting_cost(rows, values, columns) <= _quicksort_cost(rows, values, columns)
+    if is_counted and not delegation.is_owners_sort(key, cells):
         return _sort_by_counting(key, cells)
     return _instruction("sort", key, cells, bits=index_bits(values))
 

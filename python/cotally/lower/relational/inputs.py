@@ -4,6 +4,7 @@ The engine enforces the range of each number and bit. What remains is that a cat
 exactly one 1, and that a key keeps to its `max_repeats`. Both are checked here before any use.
 """
 
+import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -14,13 +15,14 @@ import numpy as np
 from cotally import types
 from cotally.errors import ProgramError
 from cotally.io.inputs import Rows
-from cotally.lower.core import compare, dependence, int_arithmetic
+from cotally.lower.core import compare, dependence, int_arithmetic, lookups
 from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import Ints, concatenate, constant, public, result_of
 from cotally.lower.core.layout import Array, Shape
 from cotally.lower.core.reasons import GUARD
 from cotally.lower.numbers.values import Value
+from cotally.lower.owners import joins
 from cotally.lower.permutation import segments
 from cotally.lower.relational.cells import arrays, categories, elementwise, hashes, texts, times
 from cotally.lower.relational.cells.clocks import NAIVE, Clock
@@ -42,11 +44,17 @@ class _Part:
     owner: str
     length: int
     enforce: bool
+    may_be_stored: bool = False  # A store holds its owner to no number of rows.
 
     def share(self, interval: Interval, encoder: Encoder, width: Shape = ()) -> Ints:
-        return encoded(
-            self.name, self.owner, (self.length, *width), interval, encoder, self.enforce
-        )
+        x = encoded(self.name, self.owner, (self.length, *width), interval, encoder, self.enforce)
+        if not width:
+            self.note(x, joins.Cell(x))
+        return x
+
+    def note(self, x: Ints, cell: joins.Cell) -> None:
+        if self.may_be_stored and not x.is_public:
+            current().cells[x.node()] = cell
 
     def padded(self, cells: Array, filler: int) -> Array:
         return np.concatenate([cells, np.full(self.length - len(cells), filler, cells.dtype)])
@@ -61,7 +69,10 @@ def argument(name: str, declared: types.Input, rows: Mapping[tuple[str, str], in
         if None in shape and (name, owner) not in rows:
             raise ProgramError(f"the number of rows that {owner} has in {name!r} is not given")
         lengths = [int(rows[name, owner]) if n is None else n for n in shape]
-        parts.append((_Part(name, owner, math.prod(lengths), declared.enforce), lengths))
+        is_unlimited = isinstance(kind, types.Table) and not kind.max_rows
+        parts.append(
+            (_Part(name, owner, math.prod(lengths), declared.enforce, is_unlimited), lengths)
+        )
     if isinstance(kind, types.Table):
         return _table(kind, [part for part, _ in parts])
     assert isinstance(kind, types.Column)
@@ -138,7 +149,9 @@ def _column(part: _Part, kind: types.Column, codes: Encoder, gaps: Encoder | Non
             return np.where(gaps(given), count, codes(given)) if gaps else codes(given)
 
         digits = _digits(part, count + kind.missing, states)
-        return categories.from_digits(digits, kind.labels, kind.missing)
+        column = categories.from_digits(digits, kind.labels, kind.missing)
+        _note_digits(part, column.value.ints, digits)
+        return column
     if isinstance(kind, types.Key):
         upper = part.share(hashes.HALF, lambda given: codes(given) >> hashes.HALF_BITS)
         lower = part.share(hashes.HALF, lambda given: codes(given) & hashes.HALF.high)
@@ -157,6 +170,19 @@ def _column(part: _Part, kind: types.Column, codes: Encoder, gaps: Encoder | Non
         part.share(BIT, gaps) if gaps else None,
     )
     return Column(value, "date" if isinstance(kind, types.Date) else "number")
+
+
+def _note_digits(part: _Part, codes: Ints, digits: list[Ints]) -> None:
+    radices = [digit.shape[1] for digit in digits]
+
+    def spelt(at: int, fetched: Ints) -> Ints:
+        values = np.unravel_index(np.arange(codes.interval.high + 1), radices)[at]
+        return lookups.lookup(public(values[:, None] == np.arange(radices[at])), fetched)
+
+    if not codes.is_public:
+        part.note(codes, joins.Cell(codes))
+        for at, digit in enumerate(digits):
+            part.note(digit, joins.Cell(codes, functools.partial(spelt, at)))
 
 
 def _text(part: _Part, kind: types.Text, codes: Encoder, gaps: Ints | None) -> Column:

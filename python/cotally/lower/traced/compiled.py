@@ -74,6 +74,7 @@ class Compiled:
     field_bits: int
     needs_bits: bool  # Whether some comparisons can only run in the Boolean domain.
     room: Room
+    stores: list[tuple[str, str]]  # The tables that are published encrypted, and their owners.
     hashed_keys: int  # The cells of type `Key` that it uses.
     has_stored_tags: bool  # Whether a cipher runs by the method `tinytable`.
     modulus: int

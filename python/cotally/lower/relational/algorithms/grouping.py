@@ -15,8 +15,10 @@ from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import BIT
 from cotally.lower.core.ints import Ints, constant, public
+from cotally.lower.core.layout import Array
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value
+from cotally.lower.owners import sums as owners_sums
 from cotally.lower.relational.algorithms import firsts, medians, totals
 from cotally.lower.relational.cells import categories, checks, periods, plain
 from cotally.lower.relational.cells.columns import Column, pick
@@ -26,6 +28,7 @@ from cotally.lower.relational.cells.rows import RowSet, groups_labelled
 # With integer keys that have more values, or make more groups, sorting is cheaper.
 _MOST_WHOLE_NUMBERS = 256
 _MOST_NUMBERED_GROUPS = 1024
+_MANY_GROUPS = 256  # With so many, it pays for each owner to test its own counts for zero.
 
 
 class Grouping(ABC):
@@ -120,12 +123,10 @@ class OneHot(Groups):
 
     def __init__(self, rows: RowSet, keys: Mapping[Hashable, Column], dropna: bool) -> None:
         self.present, self.most = rows.present, rows.length
-        spelt = [categories.digits(key) for key in keys.values()]
-        self._digits = [digit for digits in spelt for digit in digits]
+        self._keys = list(keys.values())
         levels = [_level(key, dropna) for key in keys.values()]
-        states = np.meshgrid(*(np.arange(len(level)) for level in levels), indexing="ij")
-        slots = [math.prod(digit.shape[1] for digit in digits) for digits in spelt]
-        self._slots = np.ravel_multi_index(states, slots).reshape(-1)
+        grid = np.meshgrid(*(np.arange(len(level)) for level in levels), indexing="ij")
+        self._states = [each.reshape(-1) for each in grid]  # Of each group, by key.
         labels = pd.MultiIndex.from_product(levels) if len(levels) > 1 else levels[0]
         self.rows = groups_labelled(labels.set_names(list(keys)), None)
         has_keys = (compare.flip(key.value.gaps) for key in keys.values() if dropna)
@@ -133,11 +134,37 @@ class OneHot(Groups):
             functools.reduce(int_arithmetic.multiply, has_keys, constant(1))
         )
 
+    @functools.cached_property
+    def _spelt(self) -> list[tuple[Ints, ...]]:
+        return [categories.digits(key) for key in self._keys]
+
+    @property
+    def _digits(self) -> list[Ints]:
+        return [digit for digits in self._spelt for digit in digits]
+
+    @property
+    def _slots(self) -> Array:
+        """The number that the digits spell for each group."""
+        slots = [math.prod(digit.shape[1] for digit in digits) for digits in self._spelt]
+        return np.asarray(np.ravel_multi_index(self._states, slots))
+
+    def numbered(self) -> tuple[Ints, Array, int]:
+        """A number for each row, the same for each group, and how many there are."""
+        numbers, counts = constant(0), []
+        for key in self._keys:
+            states = missing.filled(key.value, len(key.labels)).ints.broadcast((self.most,))
+            counts.append(
+                max(len(key.labels) + (key.value.missing is not None), states.interval.high + 1)
+            )
+            numbers = int_arithmetic.add(int_arithmetic.multiply(numbers, counts[-1]), states)
+        return numbers, np.asarray(np.ravel_multi_index(self._states, counts)), math.prod(counts)
+
     def keep(self, labels: pd.Index, present: Ints) -> None:
         """Gives the groups their labels, and hides those that are absent."""
         if present.is_public:
             kept = np.flatnonzero(present.values())
-            self._slots, self.rows = self._slots[kept], groups_labelled(labels[kept], None)
+            self._states = [each[kept] for each in self._states]
+            self.rows = groups_labelled(labels[kept], None)
             return
         keys = " and ".join(repr(name) for name in labels.names if name is not None)
         groups = f"groups of {keys}" if keys else "groups"
@@ -151,6 +178,13 @@ class OneHot(Groups):
         return firsts.order(members)
 
     def total(self, x: Ints) -> Ints:
+        if self.most >= owners_sums.FEWEST_ROWS:
+            numbers, places, count = self.numbered()
+            if sums := owners_sums.by_group(numbers, x, count):
+                return pick(sums, places)
+        return self.joint_total(x)
+
+    def joint_total(self, x: Ints) -> Ints:
         sums = totals.by_group(x, self._digits)
         return pick(sums.reshape((sums.size,)), self._slots)
 
@@ -195,16 +229,8 @@ def _by_labels(
     if has_integers and not complete and count > _MOST_NUMBERED_GROUPS:
         return None
     groups = OneHot(rows, found, dropna)
-    labels: Any = groups.rows.labels
-    are_plain = [
-        name not in complete and (key.kind != "category" or plain.is_sorted_text(key))
-        for name, key in keys.items()
-    ]
-    for at in np.flatnonzero(are_plain).tolist():
-        labels = _uncategorised(labels, at)
     if not complete:
-        groups.keep(labels, _has_rows(groups, rows))
-        return groups
+        return observed(groups, rows, keys)
     # pandas then gives every combination of the complete keys' labels and the others' values.
     present = constant(1, (1,))
     for name, key in found.items():
@@ -212,11 +238,29 @@ def _by_labels(
         listed = public((np.arange(level.rows.length) < len(key.labels)) & (name in complete))
         occurs = listed if listed.constant == 1 else missing.either(listed, _has_rows(level, rows))
         present = int_arithmetic.multiply(present.reshape((present.size, 1)), occurs)
-    groups.keep(labels, present.reshape((present.size,)))
+    groups.keep(_labels(groups, keys, complete), present.reshape((present.size,)))
     return groups
 
 
-def _has_rows(groups: Groups, rows: RowSet) -> Ints:
+def observed(groups: OneHot, rows: RowSet, keys: Keys) -> OneHot:
+    """With only the groups that have rows."""
+    groups.keep(_labels(groups, keys, ()), _has_rows(groups, rows))
+    return groups
+
+
+def _labels(groups: OneHot, keys: Keys, complete: Collection[Hashable]) -> Any:
+    labels = groups.rows.labels
+    for at, (name, key) in enumerate(keys.items()):
+        if name not in complete and (key.kind != "category" or plain.is_sorted_text(key)):
+            labels = _uncategorised(labels, at)
+    return labels
+
+
+def _has_rows(groups: OneHot, rows: RowSet) -> Ints:
+    if rows.length >= owners_sums.FEWEST_ROWS:
+        numbers, places, count = groups.numbered()
+        if count >= _MANY_GROUPS and (found := owners_sums.any_by_group(numbers, rows.bits, count)):
+            return pick(found, places)
     return compare.flip(compare.is_zero(groups.total(rows.bits)))
 
 
@@ -237,7 +281,7 @@ def listed(keys: Keys) -> list[Hashable]:
     return [name for name, key in keys.items() if key.kind == "category" and not key.is_text]
 
 
-def as_category(key: Column) -> Column | None:
+def as_category(key: Column, most: int = _MOST_WHOLE_NUMBERS) -> Column | None:
     """Booleans, integers and periods with few values count as categories."""
     if key.kind == "category":
         return key
@@ -246,7 +290,7 @@ def as_category(key: Column) -> Column | None:
         return periods.as_category(key)
     low, high = (0, 1) if key.is_bool else (value.ints.interval.low, value.ints.interval.high)
     is_whole = value.denominator == 1 and not (value.infinities or value.ratio)
-    if key.kind != "number" or not is_whole or high - low >= _MOST_WHOLE_NUMBERS:
+    if key.kind != "number" or not is_whole or high - low >= most:
         return None
     labels = (False, True) if key.is_bool else tuple(range(low, high + 1))
     return Column(

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cotally.lower.core import compare, int_arithmetic, lookups
+from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval
-from cotally.lower.core.ints import Ints, concatenate, constant, public
+from cotally.lower.core.ints import Ints, concatenate, constant, public, result_of
 from cotally.lower.numbers.values import require_ordered
+from cotally.lower.owners import joins, store
 from cotally.lower.permutation import gathering
 from cotally.lower.permutation.segments import Segments, following, part
 from cotally.lower.relational.algorithms import tags
@@ -52,8 +54,58 @@ def match(many: Side, one: Side) -> Matching:
             return _Listed(_numbered(ours, ranges), _numbered(theirs, ranges), entries, one)
         rows = many.present.size + one.present.size
         if one.if_repeated and (chosen := tags.chosen_for(one.keys, one.present, rows)):
-            return Sorted(many, one, chosen)
-    return Sorted(many, one)
+            return _storable(Sorted(many, one, chosen), many, one)
+    return _storable(Sorted(many, one), many, one)
+
+
+def _storable(matched: Matching, many: Side, one: Side) -> Matching:
+    fewest = store.FEWEST_KEYS.get(current().settings.security, math.inf)
+    if many.if_repeated or one.present.size < fewest or matched.found.is_public:
+        return matched
+    return _Replaceable(matched, many, one)
+
+
+class _Replaceable(Matching):
+    """Notes what a matching is asked for. Whether a store can serve instead shows at the end."""
+
+    def __init__(self, matched: Matching, many: Side, one: Side) -> None:
+        graph, found = current(), matched.found.node()
+        check = found if found in graph.failures else None
+        ours, theirs = _identities(many, one)
+        sources = [x for key in one.keys for x in _sources(key, len(one.keys) == 1)]
+        is_plain = len(sources) == len(theirs)
+        keys = list(map(joins.KeyPart, ours, theirs, sources if is_plain else theirs))
+        join = joins.Join(
+            keys,
+            many.present,
+            one.present,
+            one.limit.most,
+            one.limit.but_gaps,
+            check.operands[1] if check else found,
+            check,
+        )
+        self._matched, self._join = matched, graph.joins.setdefault(found, join)
+        self.found = result_of(found, matched.found.shape)
+
+    def fetch(self, x: Ints) -> Ints:
+        fetched = self._matched.fetch(x)
+        if fetched.is_public:
+            return fetched
+        self._join.fetched[fetched.node()] = x
+        return result_of(fetched.node(), fetched.shape)
+
+
+def _sources(key: Column, is_alone: bool) -> list[Ints]:
+    """The input's arrays that a `Key`'s identity is made of. Nothing for any other column.
+
+    A store holds a key to its `max_repeats` only if it is the whole of what is matched.
+    """
+    if key.kind != "key" or not key.digits:
+        return []
+    graph, arrays = current(), [key.value.gaps, *hashes.halves(key)]
+    nodes = [x.node() for x in arrays if x.constant is None]
+    nodes = [node.operands[1] if is_alone and node in graph.guards else node for node in nodes]
+    return arrays if all(node in graph.cells for node in nodes) else []
 
 
 def among(column: Column, values: Column, present: Ints) -> Ints:

@@ -12,7 +12,7 @@ from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.numbers import missing
 from cotally.lower.permutation.segments import Segments, positions
-from cotally.lower.relational.algorithms import grouping, medians
+from cotally.lower.relational.algorithms import grouping, many_groups, medians
 from cotally.lower.relational.cells import hashes
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.cells.rows import Keyed, RowSet, Unordered
@@ -77,4 +77,4 @@ def _by_sorting(
     return SortedGroups(rows, keys, dropna)
 
 
-grouping.STRATEGIES.append(_by_sorting)
+grouping.STRATEGIES += [many_groups.by_owners, _by_sorting]

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from cotally.lower.core.graph import refuse
+from cotally.lower.owners import store
 from cotally.lower.relational.cells import repeats
 from cotally.lower.relational.cells.columns import Column
 from cotally.lower.relational.cells.repeats import Limit
 from cotally.lower.relational.cells.rows import RowSet
 
 _MOST_PLACES = 1000
+_LOPSIDED = 4
 DECLARE = "declare mpc.Key(max_repeats=...) in one of the tables, before any concat or merge of it"
 
 _UNIQUE = {"many_to_one": ("right",), "one_to_many": ("left",), "one_to_one": ("left", "right")}
@@ -40,6 +42,11 @@ def limits(
         return {"right": Limit(1)}
     others = {"left": rows[1].length, "right": rows[0].length}
     side = min(known, key=lambda x: 0 if known[x].most == 1 else known[x].most * others[x])
+    is_lopsided = others["right"] >= max(
+        _LOPSIDED * others["left"], min(store.FEWEST_KEYS.values())
+    )
+    if how == "inner" and is_lopsided and "left" in known and known["left"].most == 1:
+        side = "left"  # A store's cost lies with the rows that ask.
     if (most := known[side].most) > _MOST_PLACES:
         raise refuse(
             f"a key may occur {most:,} times in the {side} table, and a merge takes at most "
