@@ -1,6 +1,6 @@
 import pytest
 
-from cotally.lower.owners import delegation, joins, store, sums
+from cotally.lower.owners import blocks, delegation, joins, store
 
 
 @pytest.fixture
@@ -8,6 +8,6 @@ def eager(monkeypatch):
     """Has owners do all that they can, however few the rows."""
     monkeypatch.setattr(delegation, "LEAST_GAIN", 0)
     monkeypatch.setattr(delegation, "LEAST_TOTAL_GAIN", 0)
-    monkeypatch.setattr(sums, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(blocks, "FEWEST_ROWS", 1)
     monkeypatch.setitem(store.FEWEST_KEYS, 40, 2)
     monkeypatch.setattr(joins, "_pays", lambda *_: True)

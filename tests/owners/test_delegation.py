@@ -58,6 +58,7 @@ def test_row_wise_work_on_pooled_rows_leaves_little_to_do_jointly(eager, functio
         lambda x: np.abs(x[1:] - x[:-1]),
         lambda x: np.abs(x[::-1]) * x,
         lambda x: np.abs(x[::2]),
+        lambda x: np.stack([x.max(0), (x // 60).argmax(0), (x // 60).argmin(0)]),
         lambda x: np.abs(x - x.sum(0)),
         lambda x: np.abs(x.reshape(3, -1)).sum(0),
         lambda x: np.abs(x[[0, 9, 1, 18]]),
@@ -110,7 +111,7 @@ def test_an_honest_owner_who_breaks_a_check_is_not_called_a_cheater(eager):
     ],
 )
 def test_many_groups(monkeypatch, summary):
-    monkeypatch.setattr("cotally.lower.owners.sums.FEWEST_ROWS", 1)
+    monkeypatch.setattr("cotally.lower.owners.blocks.FEWEST_ROWS", 1)
     rng, kinds = np.random.default_rng(1), ["x", "y"]
     rows = pd.DataFrame(
         {

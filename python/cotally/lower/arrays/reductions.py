@@ -21,6 +21,7 @@ from cotally.lower.floats import sums as float_sums
 from cotally.lower.floats.forms import Floats
 from cotally.lower.numbers import digits, float_order, floating, infinite, missing, mixing, ratios
 from cotally.lower.numbers.values import Value, common_kind, number, promote, require_ordered
+from cotally.lower.owners import owners_ranges
 
 Axes: TypeAlias = int | Sequence[int] | None
 
@@ -266,6 +267,19 @@ def _check_contestants(x: Value) -> None:
 
 def _tournament(x: Ints, largest: bool) -> tuple[Ints, Ints]:
     """The winner along the middle axis, and its position. Whichever is unused is dropped later."""
+    if not (ranges := owners_ranges(x, 1)):
+        return _knockout(x, largest)
+    # Each owner finds the best of its own rows.
+    best, place = _knockout(x.along(1, ranges[0]), largest)
+    for rows in ranges[1:]:
+        other, its_place = _knockout(x.along(1, rows), largest)
+        wins = compare.less(best, other) if largest else compare.less(other, best)
+        best = int_arithmetic.select(wins, other, best)
+        place = int_arithmetic.select(wins, int_arithmetic.add(its_place, rows.start), place)
+    return best, place
+
+
+def _knockout(x: Ints, largest: bool) -> tuple[Ints, Ints]:
     shape, rounds = x.shape, []
     while x.shape[1] > 1:
         left, right, odd = _pairs(x)

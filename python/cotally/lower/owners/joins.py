@@ -18,8 +18,9 @@ from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import Ints, concatenate, constant
 from cotally.lower.core.layout import Layout
 from cotally.lower.owners import claims, holders, store
+from cotally.lower.owners.blocks import jointly_by_owner
 from cotally.lower.owners.forms import Form, Split
-from cotally.lower.owners.splitting import RowWise, jointly_by_owner
+from cotally.lower.owners.splitting import RowWise
 
 # In triples: what a row takes besides MiMC, and what a row of a sorting join takes for each level.
 _CONVERSION, _SORTING = 50, 40

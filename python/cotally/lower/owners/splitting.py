@@ -8,7 +8,6 @@ from typing import Any
 
 from cotally.lower.core.graph import Node, current
 from cotally.lower.core.intervals import WHOLE_FIELD
-from cotally.lower.core.ints import Ints
 from cotally.lower.core.layout import Layout
 from cotally.lower.owners import holders, rearranged
 from cotally.lower.owners.forms import Form, Split
@@ -214,40 +213,6 @@ class Splitter(RowWise):
         )
         form = Form.of_blocks(outer, [x.length // outer for x in parts])
         return Split(form, parts) if any(map(self.is_wanted, parts)) else None
-
-
-def by_owner(x: Ints) -> list[tuple[int, Ints]] | None:
-    """An array with one axis as blocks that one party each can work out, with its number."""
-    blocks = jointly_by_owner([x])
-    return blocks and [(owner, part) for owner, (part,) in blocks]  # type: ignore[return-value]
-
-
-def jointly_by_owner(arrays: Sequence[Ints]) -> list[tuple[int, list[Ints]]] | None:
-    """As `by_owner`, for the columns of one table."""
-    known = holders.knowledge()
-    splitter = known.splitter = known.splitter or Splitter()
-    nodes = {at: x.node() for at, x in enumerate(arrays) if not x.is_public}
-    splits = [splitter.visit(node) for node in nodes.values()]
-    form = next((x.form for x in splits if x and not x.is_whole), None)
-    form = form or Form.of_blocks(1, [arrays[0].size or 1])
-    if not nodes or form.outer > 1:
-        return None
-    blocks = []
-    for number, start in enumerate(form.starts[:-1]):
-        rows = range(start, form.starts[number + 1])
-        parts: Any = {at: splitter.part_of(node, form, number) for at, node in nodes.items()}
-        owner = holders.common(map(holder_of, parts.values()))
-        if owner is None or not is_party(owner):
-            return None
-        dense = Layout.dense((len(rows),))
-        columns = [
-            Ints(parts[at], dense, x.interval & parts[at].interval)
-            if at in parts
-            else x.along(0, rows)
-            for at, x in enumerate(arrays)
-        ]
-        blocks.append((owner, columns))
-    return blocks
 
 
 def _followed(node: Node) -> Sequence[Node]:

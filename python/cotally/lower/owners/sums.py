@@ -5,15 +5,16 @@ import functools
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints
-from cotally.lower.owners import claims, multisets
+from cotally.lower.owners import blocks, claims, multisets
 from cotally.lower.owners.holders import holder_of, is_party
-from cotally.lower.owners.splitting import jointly_by_owner
 
-FEWEST_ROWS = 1 << 11  # With fewer, a proof's rounds outweigh what it saves.
+
+def is_long(rows: int) -> bool:
+    return rows >= blocks.FEWEST_ROWS
 
 
 def are_owned(*columns: Ints) -> bool:
-    return columns[0].size >= FEWEST_ROWS and jointly_by_owner(columns) is not None
+    return is_long(columns[0].size) and blocks.jointly_by_owner(columns) is not None
 
 
 def by_group(groups: Ints, x: Ints, count: int) -> Ints | None:
@@ -31,10 +32,10 @@ def any_by_group(groups: Ints, bits: Ints, count: int) -> Ints | None:
 
 
 def _of_each_owner(groups: Ints, x: Ints, count: int) -> list[Ints]:
-    blocks = jointly_by_owner([groups, x]) if groups.size >= FEWEST_ROWS else None
-    if x.constant == 0 or x.interval.wraps or not blocks:
+    owned = blocks.jointly_by_owner([groups, x]) if is_long(groups.size) else None
+    if x.constant == 0 or x.interval.wraps or not owned:
         return []
-    are_secret = all(is_party(holder_of(own.node())) for _, (own, _) in blocks)
-    if not are_secret or not claims.may_risk(len(blocks) * count):
+    are_secret = all(is_party(holder_of(own.node())) for _, (own, _) in owned)
+    if not are_secret or not claims.may_risk(len(owned) * count):
         return []
-    return [multisets.sums_by(own, terms, count) for _, (own, terms) in blocks]
+    return [multisets.sums_by(own, terms, count) for _, (own, terms) in owned]

@@ -178,7 +178,7 @@ class OneHot(Groups):
         return firsts.order(members)
 
     def total(self, x: Ints) -> Ints:
-        if self.most >= owners_sums.FEWEST_ROWS:
+        if owners_sums.is_long(self.most):
             numbers, places, count = self.numbered()
             if sums := owners_sums.by_group(numbers, x, count):
                 return pick(sums, places)
@@ -257,7 +257,7 @@ def _labels(groups: OneHot, keys: Keys, complete: Collection[Hashable]) -> Any:
 
 
 def _has_rows(groups: OneHot, rows: RowSet) -> Ints:
-    if rows.length >= owners_sums.FEWEST_ROWS:
+    if owners_sums.is_long(rows.length):
         numbers, places, count = groups.numbered()
         if count >= _MANY_GROUPS and (found := owners_sums.any_by_group(numbers, rows.bits, count)):
             return pick(found, places)
