@@ -93,6 +93,11 @@ def test_it_is_chosen_by_size_and_the_plan_says_what_it_rests_on():
     assert "b could fit more rows" in large.summary()
 
 
+def test_rows_may_be_asked_for_in_several_turns(eager, monkeypatch):
+    monkeypatch.setattr(store, "_ROWS_AT_ONCE", 2)
+    assert simulate(pay) == [100, 50, 50, 7, -1]
+
+
 def test_repeated_keys(eager):
     twice = pd.concat([KEPT, KEPT[1:3].assign(pay=[1, 2])])
     program = job(pay, mpc.Key(max_repeats=3))
@@ -177,7 +182,7 @@ def test_neither_party_can_change_a_hint(eager):
     spy, hints = lying({})
     with spy:
         simulate(pay)
-    free = [at for at, x in enumerate(hints) if x.source.attributes.get("of") == "random"]
+    free = [at for at, x in enumerate(hints) if x.source.op in ("clear", "wait")]
     assert len(free) == 5  # MiMC's key, and two masks for each party.
     for number in range(len(hints)):
         if number not in free and hints[number].size > 1:

@@ -40,8 +40,10 @@ def in_clear(op: str, operands: Sequence[Ints], shape: Shape, **attributes: Attr
     return emit(op, [x.node() for x in operands], shape, WHOLE_FIELD, **attributes)
 
 
-def private_random(owner: int, length: int) -> Ints:
-    return in_clear("clear", [], (length,), holder=owner, of="random", len=length)
+def private_random(owner: int, length: int, following: Sequence[Ints] = ()) -> Ints:
+    """It waits for those secrets, so that its shares do not take memory before they are needed."""
+    drawn = in_clear("clear", [], (length,), holder=owner, of="random", len=length)
+    return in_clear("wait", [drawn, *following], (length,)) if following else drawn
 
 
 def hint(x: Ints) -> Ints:

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cotally.lower.core import compare
-from cotally.lower.core.int_arithmetic import add, multiply, subtract
+from cotally.lower.core.int_arithmetic import add, matmul, multiply, subtract
 from cotally.lower.core.intervals import WHOLE_FIELD, Interval
-from cotally.lower.core.ints import Ints, constant, emit
+from cotally.lower.core.ints import Ints, concatenate, constant, emit
 from cotally.lower.core.reasons import MASKED
 from cotally.lower.owners import claims
 
-_LIMB_BITS = 16
+_LIMB_BITS = 8  # Each limb takes a product, and each of its bits two in the last comparison.
 
 
 class Pair(NamedTuple):
@@ -77,7 +77,7 @@ def lowest_digits(x: Ints, radices: Sequence[int], modulus: int) -> list[Ints]:
 
 def _as_difference(pair: Pair, z: Ints) -> tuple[Ints, Ints]:
     """The coin keeps a cheater from choosing v so near to p that u wraps round for some z."""
-    first, second = (claims.hint(claims.private_random(party, z.size)) for party in pair[:2])
+    first, second = (claims.hint(claims.private_random(party, z.size, [z])) for party in pair[:2])
     masked = subtract(subtract(z, first), second)
     opened = emit("reveal", [masked.node()], z.shape, WHOLE_FIELD, reason=MASKED, public=True)
     offset = claims.coins(1, [opened])
@@ -100,7 +100,5 @@ def _is_zero(pair: Pair, z: Ints) -> Ints:
     count = math.ceil(pair.tested_bits / _LIMB_BITS)
     radices = [1 << math.ceil(pair.tested_bits / count)] * count
     ours, theirs = (lowest_digits(x, radices, pair.modulus) for x in _as_difference(pair, z))
-    squares = constant(0)
-    for difference in map(subtract, ours, theirs):
-        squares = add(squares, multiply(difference, difference))
-    return compare.is_zero(squares)
+    apart = concatenate([x.reshape((z.size, 1, 1)) for x in map(subtract, ours, theirs)], 2)
+    return compare.is_zero(matmul(apart, apart.transpose((0, 2, 1))).reshape(z.shape))

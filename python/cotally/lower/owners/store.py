@@ -11,7 +11,7 @@ import numpy as np
 
 from cotally import _engine
 from cotally.lower.core import fields, mimc
-from cotally.lower.core.graph import current
+from cotally.lower.core.graph import Node, current
 from cotally.lower.core.int_arithmetic import add, multiply, subtract
 from cotally.lower.core.intervals import WHOLE_FIELD, Interval, index_bits
 from cotally.lower.core.ints import Ints, concatenate, constant, emit, public
@@ -19,6 +19,7 @@ from cotally.lower.owners import claims, conversion, holders, multisets
 
 _COEFFICIENTS = 16
 _MOST_CELLS = 8
+_ROWS_AT_ONCE = 1 << 17  # It bounds memory.
 # By security level: the fewest keys with which encoding fails rarely enough.
 FEWEST_KEYS = {40: 1_000, 64: 10_000}
 
@@ -61,6 +62,7 @@ class Store:
         """A key has so many parts. `asked` has all that will be looked up, so the coin follows."""
         self._keeper, self._layout = keeper, layout
         self._modulus = _engine.modulus(layout.field_bits)
+        self._latest: list[Node] = []  # What the next rows wait for.
         cells = len(layout.radices)
         chosen = claims.hint(claims.private_random(keeper, cells))
         coins = claims.coins(cells + parts + 3, [chosen, *asked])
@@ -97,11 +99,20 @@ class Store:
             steps = claims.known(multiply(public(np.arange(places)), self._per_place))
             names = add(names.reshape((names.size, 1)), steps).reshape((names.size * places,))
         decoded = self._decoded(names)
-        cells = [
-            subtract(decoded.along(0, at), self._pad(at, names)) for at in range(self._keys.size)
-        ]
         pair = conversion.Pair(asker, self._keeper, self._modulus, self._layout.tested_bits)
-        return conversion.small_digits(pair, cells, self._layout.radices)
+        answers: list[list[Ints]] = []
+        for start in range(0, names.size, _ROWS_AT_ONCE):
+            rows = range(start, min(start + _ROWS_AT_ONCE, names.size))
+            asked = claims.proven(names.along(0, rows), self._latest, WHOLE_FIELD)
+            cells = [
+                subtract(decoded.along(0, at).along(0, rows), self._pad(at, asked))
+                for at in range(self._keys.size)
+            ]
+            found, digits = conversion.small_digits(pair, cells, self._layout.radices)
+            answers.append([found, *digits])
+            self._latest = [found.node()]
+        found, *digits = (concatenate(each, 0) for each in zip(*answers, strict=True))
+        return found, digits
 
     def _pad(self, cell: int, names: Ints) -> Ints:
         operands = [self._keys.along(0, cell).node(), names.node()]

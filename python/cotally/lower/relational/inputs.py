@@ -44,7 +44,7 @@ class _Part:
     owner: str
     length: int
     enforce: bool
-    may_be_stored: bool = False  # A store holds its owner to no number of rows.
+    may_be_stored: bool = False
 
     def share(self, interval: Interval, encoder: Encoder, width: Shape = ()) -> Ints:
         x = encoded(self.name, self.owner, (self.length, *width), interval, encoder, self.enforce)
@@ -69,10 +69,8 @@ def argument(name: str, declared: types.Input, rows: Mapping[tuple[str, str], in
         if None in shape and (name, owner) not in rows:
             raise ProgramError(f"the number of rows that {owner} has in {name!r} is not given")
         lengths = [int(rows[name, owner]) if n is None else n for n in shape]
-        is_unlimited = isinstance(kind, types.Table) and not kind.max_rows
-        parts.append(
-            (_Part(name, owner, math.prod(lengths), declared.enforce, is_unlimited), lengths)
-        )
+        part = _Part(name, owner, math.prod(lengths), declared.enforce, _may_be_stored(name, kind))
+        parts.append((part, lengths))
     if isinstance(kind, types.Table):
         return _table(kind, [part for part, _ in parts])
     assert isinstance(kind, types.Column)
@@ -84,6 +82,13 @@ def argument(name: str, declared: types.Input, rows: Mapping[tuple[str, str], in
     if cells.kind == "text":
         return arrays.Array(cells.moved(lambda ints: ints.reshape(whole)))
     return arrays.Array(replace(cells, value=cells.value.moved(lambda ints: ints.reshape(whole))))
+
+
+def _may_be_stored(name: str, kind: object) -> bool:
+    """A store holds its owner to no number of rows, and an aligned table has an agreed one."""
+    program = current().program
+    is_aligned = program is not None and program.align and name in program.align.tables
+    return isinstance(kind, types.Table) and not kind.max_rows and not is_aligned
 
 
 def _table(kind: types.Table, parts: list[_Part]) -> Tabular:
