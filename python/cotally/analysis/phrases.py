@@ -63,6 +63,7 @@ _SENTENCES = {
     **{"to_period": "Take the period that {} falls in", "resample": "Group the rows of {} by time"},
     **{"isocalendar": "Take the ISO year, week and weekday of {}"},
     **dict.fromkeys(("to_timestamp", "start_time"), "Take the start of the period {}"),
+    "resolution": "From the declared types, take the worth of the last digit of {}, the term {}",
     "reveal": "Show {} to all parties, during the run",
     "check_range": "Tell all parties whether {} lies from {} to {}, and stop if not",
 }

@@ -1,0 +1,30 @@
+"""Columns as whole numbers. Their sums and products are exact, so their units do not matter."""
+
+from typing import Any
+
+import numpy as np
+
+from cotally.frontend.recorder import Held, recorder_of
+from cotally.lower.traced.declared import ROUNDED_BITS
+
+
+def whole(x: Any) -> Any:
+    """Rounded down. Plain numbers stay floats, which cannot overflow."""
+    return np.floor(x).astype(int) if isinstance(x, Held) else np.floor(x, dtype=float)
+
+
+def counted(column: Any, name: str) -> tuple[Any, Any]:
+    """A finite column in multiples of its last digit, and that digit's worth."""
+    if isinstance(column, Held):
+        unit = recorder_of(column).step("mpc.resolution", (column, name))
+    else:
+        unit = 2.0 ** (np.frexp(abs(column).max(initial=0))[1] - ROUNDED_BITS)
+    return whole(column / unit), unit
+
+
+def levels_of(column: Any) -> Any:
+    """The whole numbers that a secret column can hold, or the values that a plain one does."""
+    if not isinstance(column, Held):
+        return sorted(column.unique().tolist())
+    low, high = recorder_of(column).step("mpc.bounds", (column.to_numpy(),))
+    return range(low, high + 1)
