@@ -64,6 +64,7 @@ _SENTENCES = {
     **{"isocalendar": "Take the ISO year, week and weekday of {}"},
     **dict.fromkeys(("to_timestamp", "start_time"), "Take the start of the period {}"),
     "resolution": "From the declared types, take the worth of the last digit of {}, the term {}",
+    "scale": "From the declared types, take a power of two above the size of {}",
     "reveal": "Show {} to all parties, during the run",
     "check_range": "Tell all parties whether {} lies from {} to {}, and stop if not",
 }

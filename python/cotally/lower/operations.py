@@ -35,7 +35,7 @@ _FUNCTIONS = {
     name: module
     for module, names in {
         "cotally.lower.traced.helpers": "to lookup check_range",
-        "cotally.lower.traced.declared": "bounds resolution",
+        "cotally.lower.traced.declared": "bounds resolution scale",
         "cotally.lower.loops.iteration": "iterate",
         "cotally.lower.loops.revealing": "reveal",
         "cotally.lower.binary.conversions": "from_bytes to_bytes",

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cotally.frontend.loops import reveal
 from cotally.lower.core.graph import refuse
 from cotally.stats import newton, smooth
 from cotally.stats.formulas import Design, design
@@ -35,18 +36,21 @@ def glm(
     if family == "gaussian":
         return _least_squares(model, gram)
     y = whole(model.outcome * ONE)
-    is_possible = ((y < 0) | (y > ONE) if family == "binomial" else y < 0).sum() == 0
 
-    def slope_at(beta: Any) -> newton.Slope:
-        eta = newton.predictor(x, beta)
-        mean = smooth.logistic(eta) if family == "binomial" else smooth.exp(eta, _HIGHEST)
-        weights = mean * (ONE - mean) // ONE if family == "binomial" else mean
-        is_sound = is_possible & (weights.sum() < _MOST_EVENTS * ONE)
-        return newton.Slope(x.T @ (y - mean), (x.T * weights) @ x, weights.sum(), is_sound)
+    def binomial(eta: Any) -> newton.Slope:
+        mean = smooth.logistic(eta)
+        weights, is_sound = mean * (ONE - mean), ((y < 0) | (y > ONE)).sum() == 0
+        return newton.Slope(x.T @ (y - mean) * ONE, (x.T * weights) @ x, weights.sum(), is_sound)
 
-    start = _start(model, gram, family)
-    fit = newton.maximum(slope_at, start, gram, max_steps, reveal_steps)
-    return newton.table(model, gram, fit, ONE)
+    def poisson(eta: Any) -> newton.Slope:
+        mean = smooth.exp(eta, smooth.LOWEST, _HIGHEST)
+        is_sound = ((y < 0).sum() == 0) & (mean.sum() < _MOST_EVENTS * ONE)
+        return newton.Slope(x.T @ (y - mean), (x.T * mean) @ x, mean.sum(), is_sound)
+
+    slope_at, one = (binomial, ONE**2) if family == "binomial" else (poisson, ONE)
+    shown = reveal if reveal_steps else lambda beta: beta
+    fit = newton.maximum(slope_at, one, x, _start(model, gram, family), max_steps, shown=shown)
+    return newton.table(model, gram, fit, one)
 
 
 def _start(model: Design, gram: Any, family: str) -> Any:
@@ -58,7 +62,7 @@ def _start(model: Design, gram: Any, family: str) -> Any:
         weights = whole(np.maximum(y, 0) * 8) + 1
         weighted = (x.T * weights) @ x * 256
         targets = weights * (whole(np.log(weights) * 256) - 532)
-    return newton.in_units(newton.solved(newton.padded(weighted, gram), x.T @ targets))
+    return newton.solved(newton.padded(weighted, gram), x.T @ targets)
 
 
 def _least_squares(model: Design, gram: Any) -> Any:

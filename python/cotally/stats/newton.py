@@ -6,21 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cotally.frontend.loops import iterate, reveal
+from cotally.frontend.loops import iterate
 from cotally.frontend.recorder import holds
 from cotally.stats import tails
 from cotally.stats.formulas import Design
-from cotally.stats.smooth import FINE, ONE
-from cotally.stats.whole import whole
+from cotally.stats.smooth import FINE
+from cotally.stats.whole import scale_of, whole
 
 MAX_STEPS = 15
-UNIT = 2**78  # A coefficient is a whole number of 1 / UNIT,
-_LARGEST = 2**20 * UNIT  # and no larger than this.
+_LARGEST = 2**20  # No coefficient of a column of whole numbers is larger.
 _WORST_CONDITION = 1e12
 
 
 class Slope(NamedTuple):
-    """Of the log-likelihood at some coefficients, in units of 1 / ONE."""
+    """Of the log-likelihood at some coefficients."""
 
     gradient: Any
     information: Any
@@ -34,45 +33,46 @@ class Fit(NamedTuple):
     is_sound: Any
 
 
-def predictor(x: Any, coefficients: Any) -> Any:
-    """In units of 1 / FINE."""
-    return x @ coefficients // (UNIT // FINE)
-
-
 def maximum(
     slope_at: Callable[[Any], Slope],
+    one: int,
+    x: Any,
     start: Any,
-    gram: Any,
     max_steps: int,
-    reveal_steps: bool = False,
+    *,
+    shown: Callable[[Any], Any] = lambda beta: beta,
     damped: Callable[[Any], Any] = lambda change: change,
 ) -> Fit:
-    """`gram` is X.T @ X. A column of zeros keeps the coefficient 0."""
-    shown = reveal if reveal_steps else lambda x: x
+    """`slope_at` takes each row's predictor in units of 1 / FINE, and answers in units of 1 / `one`.
+
+    The coefficients are `shown` before each step. A column of zeros keeps the coefficient 0.
+    """
+    gram, finer = x.T @ x, 4 * scale_of(x)
+    unit = FINE * finer
+
+    def limited(beta: Any) -> Any:
+        return np.clip(beta, -_LARGEST * unit, _LARGEST * unit)
+
+    def in_units(beta: Any) -> Any:
+        return limited(whole(np.nan_to_num(beta) * unit))
 
     def step(state: tuple[Any, ...]) -> tuple[Any, ...]:
         beta = shown(state[0])
-        gradient, information, weight, is_sound = slope_at(beta)
+        gradient, information, weight, is_sound = slope_at(x @ beta // finer)
         change = solved(padded(information, gram), gradient)
-        has_failed = np.isnan(change).any()
-        change = in_units(change)
-        # This is the square of the change in standard errors. Rounding leaves it about weight / 2**52.
-        decrement = change @ gradient
-        is_small = decrement <= UNIT * ONE // 2**30 + weight * (UNIT // 2**50)
-        beta = np.clip(beta + damped(change), -_LARGEST, _LARGEST)
-        return beta, information, change, is_small & is_sound & ~has_failed, is_small
+        is_sound = is_sound & ~np.isnan(change).any()
+        change = in_units(damped(change))
+        # The square of the change, in standard errors. Rounding leaves it below weight / 2**48.
+        is_small = abs(change @ (gradient // (one // 2**32))) <= unit * (32 + weight // (one * 2**16))
+        return limited(beta + change), information, change, is_small & is_sound, is_small
 
-    start = (start, 0 * gram, 0 * start, False, False)
+    first = in_units(start), 0 * gram, whole(0 * gram[0]), False, False
     (beta, information, change, is_sound, _), _ = iterate(
-        step, start, lambda _, new: new[-1], max_steps=max_steps
+        step, first, lambda _, new: new[-1], max_steps=max_steps
     )
     # Under separation the likelihood levels off, but each step still moves some row by about 1.
-    change = change / UNIT
-    return Fit(beta / UNIT, information, is_sound & (change @ gram @ change < 0.1))
-
-
-def in_units(coefficients: Any) -> Any:
-    return np.clip(whole(np.nan_to_num(coefficients) * UNIT), -_LARGEST, _LARGEST)
+    change = change / unit
+    return Fit(beta / unit, information, is_sound & (change @ gram @ change < 0.1))
 
 
 def padded(matrix: Any, gram: Any) -> Any:

@@ -18,41 +18,46 @@ FINE = 2**26
 ONE = 2**44
 _CELLS = 8  # From one whole x to the next.
 _WIDTH = FINE // _CELLS
-_LOWEST = -32  # From here down both are 0.
+LOWEST = -32  # From here down both are 0.
 
 _Taylor = Callable[[Decimal], Sequence[Decimal]]
 
 
-def exp(x: Any, highest: int) -> Any:
-    return _evaluated(_table(_exp, highest), x)
+def exp(x: Any, lowest: int, highest: int, one: int = ONE) -> Any:
+    cell, t = x // _WIDTH - lowest * _CELLS, x % _WIDTH - _WIDTH // 2
+    sixth = _row(_table(_sixth_of_exp, lowest, highest, one * 8), cell)[:, 0]
+    return sixth * (((t + 3 * FINE) * t + 6 * FINE**2) * t + 6 * FINE**3) // (FINE**3 * 8)
 
 
 def logistic(x: Any) -> Any:
-    return _evaluated(_table(_logistic, -_LOWEST), x)
-
-
-def _evaluated(table: Any, x: Any) -> Any:
-    cell = np.clip(x // _WIDTH - _LOWEST * _CELLS, 0, len(table) - 1).astype(int)
-    terms, t = whole(lookup(table, cell)), x % _WIDTH - _WIDTH // 2
+    # It is symmetric, so half a table will do.
+    cell, t = x // _WIDTH, x % _WIDTH - _WIDTH // 2
+    is_high = cell >= 0
+    cell, t = np.where(is_high, -1 - cell, cell), np.where(is_high, -t, t)
+    terms = _row(_table(_logistic, LOWEST, 0, ONE), cell - LOWEST * _CELLS)
     total = terms[:, 3]
     for n in (2, 1, 0):
         total = total * t + terms[:, n] * _WIDTH ** (3 - n)
-    return total // _WIDTH**3
+    low = total // _WIDTH**3
+    return np.where(is_high, ONE - low, low)
+
+
+def _row(table: Any, cell: Any) -> Any:
+    return whole(lookup(table, np.clip(cell, 0, len(table) - 1).astype(int)))
 
 
 @functools.cache
-def _table(taylor: _Taylor, highest: int) -> Any:
+def _table(taylor: _Taylor, lowest: int, highest: int, one: int) -> Any:
     """In decimal arithmetic, so that every machine records the same numbers."""
     with localcontext(Context(prec=30)):
-        cells = range(_LOWEST * _CELLS, highest * _CELLS)
+        cells = range(lowest * _CELLS, highest * _CELLS)
         rows = (taylor((cell + Decimal("0.5")) / _CELLS) for cell in cells)
-        found = [[round(c * ONE / _CELLS**n) for n, c in enumerate(row)] for row in rows]
+        found = [[round(c * one / _CELLS**n) for n, c in enumerate(row)] for row in rows]
     return np.array(found, float)
 
 
-def _exp(x: Decimal) -> Sequence[Decimal]:
-    y = x.exp()
-    return y, y, y / 2, y / 6
+def _sixth_of_exp(x: Decimal) -> Sequence[Decimal]:
+    return [x.exp() / 6]
 
 
 def _logistic(x: Decimal) -> Sequence[Decimal]:

@@ -22,6 +22,13 @@ def counted(column: Any, name: str) -> tuple[Any, Any]:
     return whole(column / unit), unit
 
 
+def scale_of(x: Any) -> Any:
+    """A public power of two that is above the size of each element."""
+    if isinstance(x, Held):
+        return recorder_of(x).step("mpc.scale", (x,))
+    return 2.0 ** np.frexp(abs(x).max(initial=0))[1]
+
+
 def levels_of(column: Any) -> Any:
     """The whole numbers that a secret column can hold, or the values that a plain one does."""
     if not isinstance(column, Held):

@@ -21,6 +21,12 @@ def bounds(x: object) -> tuple[int, int]:
     return math.floor(finite.low), math.ceil(finite.high)
 
 
+def scale(x: object) -> Secret:
+    """A public power of two that is above the size of each finite element."""
+    finite = _finite(x)
+    return Secret(Variable(number(1 << math.floor(max(-finite.low, finite.high)).bit_length())))
+
+
 def resolution(x: object, name: str) -> Secret:
     """A public number of which each element is a multiple, exactly unless it has been rounded."""
     finite = _finite(x)

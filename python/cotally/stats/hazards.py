@@ -1,0 +1,78 @@
+"""Cox's model of proportional hazards, with Efron's treatment of ties.
+
+The rows lie in falling order of duration, so those at risk at an event are the rows up to it.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cotally.stats import newton, smooth
+from cotally.stats.formulas import design
+from cotally.stats.smooth import ONE
+from cotally.stats.whole import scale_of, whole
+
+_LOWEST, _HIGHEST = -26, 17  # Logarithms of a row's risk, which is 1 at the columns' means.
+_RISK = 2**36  # A risk of 1.
+_LEAST, _MOST = _RISK // 2**20, _RISK * 2**24  # In between, a sum of risks has its digits.
+_SHARE = 2**100  # A share of 1.
+_MEAN = 2**22  # A mean of 1, whose square is ONE.
+_LONGEST_STEP = 4  # In any row's logarithm of the risk.
+
+
+def cox(
+    formula: str, data: Any, *, duration: str, event: str, max_steps: int = newton.MAX_STEPS
+) -> Any:
+    """Fits a model such as "age + C(ward)". Gives `coef`, `se` and `p` for each term.
+
+    The column `event` is 1 where the event came at that `duration`, and 0 for a censored row.
+    Every party learns the number of Newton steps. A fit that does not converge gives missing values.
+    """
+    model = design(formula, data, duration, event)
+    times, flags = model.outcome[0], model.outcome[1]
+    events = whole((flags != 0).to_numpy() * 1)
+    is_possible = ((flags < 0) | (flags * (1 - flags) != 0)).sum() == 0
+    rows = np.maximum(np.ones_like(events).sum(), 1)
+    x = model.x - model.x.sum(axis=0) // rows
+    reach, limit = abs(x).max(axis=0), scale_of(x) * _MEAN
+
+    # A tie is a run of events at one time. The l-th of d has all earlier rows at risk, and l/d of it.
+    starts = ((times != times.shift()) | (flags != flags.shift())).to_numpy()
+    ends = ((times != times.shift(-1)) | (flags != flags.shift(-1))).to_numpy()
+
+    def around(values: Any) -> tuple[Any, Any]:
+        """The sums of a matrix's rows before each row's tie, and up to its end."""
+        sums = np.cumsum(values, axis=0)
+        before = pd.DataFrame(np.where(starts[:, None], sums - values, np.nan)).ffill()
+        through = pd.DataFrame(np.where(ends[:, None], sums, np.nan)).bfill()
+        return whole(before.fillna(0).to_numpy()), whole(through.fillna(0).to_numpy())
+
+    ones = np.ones_like(events)[:, None]
+    first, last = around(ones)
+    passed = np.cumsum(ones, axis=0) - first
+    to_come, size = last - first - passed, last - first
+
+    def at_risk(values: Any) -> Any:
+        """Times the size of the tie."""
+        before, through = around(values)
+        return before * to_come + through * passed
+
+    def slope_at(eta: Any) -> newton.Slope:
+        risks = smooth.exp(eta, _LOWEST, _HIGHEST, _RISK)[:, None]
+        shares = events[:, None] * (_SHARE // (at_risk(risks) + 1))
+        # A mean of x is below `limit` in size, which the remainder tells the compiler.
+        means = (at_risk(risks * x) * shares // (_SHARE // _MEAN) + limit) % (2 * limit) - limit
+        hazards = (size * shares).sum() - around(passed * shares)[0] - around(to_come * shares)[1]
+        expected = (risks * hazards // (_SHARE // ONE))[:, 0]
+        information = (x.T * expected) @ x - means.T @ means
+        is_in_range = (risks.sum() < _MOST) & ((size * shares).sum() < _SHARE // _LEAST)
+        gradient = x.T @ (events * ONE - expected)
+        return newton.Slope(gradient, information, expected.sum(), is_possible & is_in_range)
+
+    def damped(change: Any) -> Any:
+        return change / np.maximum(abs(change) @ reach / _LONGEST_STEP, 1)
+
+    start = np.zeros(len(model.names))
+    fit = newton.maximum(slope_at, ONE, x, start, max_steps, damped=damped)
+    return newton.table(model, x.T @ x, fit, ONE)
