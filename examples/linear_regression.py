@@ -5,8 +5,6 @@ cotally run examples/linear_regression.py \
     --input flats@hillside=examples/data/rents/hillside.csv
 """
 
-import numpy as np
-
 import cotally as mpc
 
 FLAT = {
@@ -19,12 +17,4 @@ FLAT = {
 
 @mpc.program(inputs={"flats": mpc.Input(["harbour", "hillside"], mpc.Table(FLAT))})
 def rents(flats):
-    y = flats["rent"].to_numpy()
-    x = np.column_stack([np.ones(len(y)), flats[["area", "built", "distance"]].to_numpy()])
-    beta, squares, _, _ = np.linalg.lstsq(x, y)
-    variance = squares[0] / (len(y) - len(beta))
-    return {
-        "coefficients": beta,
-        "standard_errors": np.sqrt(variance * np.diag(np.linalg.inv(x.T @ x))),
-        "r_squared": 1 - squares[0] / (len(y) * y.var()),
-    }
+    return {"fit": mpc.stats.glm("rent ~ area + built + distance", flats)}

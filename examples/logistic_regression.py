@@ -6,12 +6,11 @@ cotally run examples/logistic_regression.py \
     --input defaulted=examples/data/loans/bank.csv:defaulted
 """
 
-import numpy as np
+import pandas as pd
 
 import cotally as mpc
 
 THOUSANDS = mpc.Real(0, 500, decimals=1)
-STEPS = 6
 
 
 @mpc.program(
@@ -22,15 +21,5 @@ STEPS = 6
     }
 )
 def defaults(income, debt, defaulted):
-    x = np.column_stack([np.ones(len(debt)), income, debt])
-    beta = np.zeros(3)
-    for _ in range(STEPS):
-        chance = 1 / (1 + np.exp(-x @ beta))
-        information = (x.T * (chance * (1 - chance))) @ x
-        step = np.linalg.solve(information, x.T @ (defaulted - chance))
-        beta = np.clip(beta + step, -50, 50)
-    return {
-        "coefficients": beta,
-        "standard_errors": np.sqrt(np.diag(np.linalg.inv(information))),
-        "converged": (abs(step) < 1e-4).all(),
-    }
+    loans = pd.DataFrame({"income": income, "debt": debt, "defaulted": defaulted})
+    return {"fit": mpc.stats.glm("defaulted ~ income + debt", loans, "binomial")}

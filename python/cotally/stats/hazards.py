@@ -17,7 +17,8 @@ _LOWEST, _HIGHEST = -26, 17  # Logarithms of a row's risk, which is 1 at the col
 _RISK = 2**36  # A risk of 1.
 _LEAST, _MOST = _RISK // 2**20, _RISK * 2**24  # In between, a sum of risks has its digits.
 _SHARE = 2**100  # A share of 1.
-_MEAN = 2**22  # A mean of 1, whose square is ONE.
+_MEAN = 2**32  # A mean of 1.
+_WORST_INFLATION = 1e8  # Beyond it, the roundings of the means would show in a standard error.
 _LONGEST_STEP = 4  # In any row's logarithm of the risk.
 
 
@@ -65,7 +66,7 @@ def cox(
         means = (at_risk(risks * x) * shares // (_SHARE // _MEAN) + limit) % (2 * limit) - limit
         hazards = (size * shares).sum() - around(passed * shares)[0] - around(to_come * shares)[1]
         expected = (risks * hazards // (_SHARE // ONE))[:, 0]
-        information = (x.T * expected) @ x - means.T @ means
+        information = (x.T * expected) @ x - means.T @ means // (_MEAN**2 // ONE)
         is_in_range = (risks.sum() < _MOST) & ((size * shares).sum() < _SHARE // _LEAST)
         gradient = x.T @ (events * ONE - expected)
         return newton.Slope(gradient, information, expected.sum(), is_possible & is_in_range)
@@ -75,4 +76,4 @@ def cox(
 
     start = np.zeros(len(model.names))
     fit = newton.maximum(slope_at, ONE, x, start, max_steps, damped=damped)
-    return newton.table(model, x.T @ x, fit, ONE)
+    return newton.table(model, x.T @ x, fit, ONE, worst=_WORST_INFLATION)

@@ -91,14 +91,17 @@ def solved(a: Any, b: Any) -> Any:
     return (np.linalg.solve(balanced, (b.T / scales).T).T / scales).T
 
 
-def table(model: Design, gram: Any, fit: Fit, variance: Any, unit: Any = 1) -> Any:
+def table(model: Design, gram: Any, fit: Fit, variance: Any, unit: Any = 1, worst: float | None = None) -> Any:
     """The coefficients' covariance is `variance` over the information, before each is in `unit`."""
     information = padded(fit.information, gram)
     sizes = np.maximum(np.diag(information), 1)
     # Unlike the diagonal of the inverse, these factors do not depend on the columns' units.
-    inflation = np.maximum(np.diag(solved(information, np.diag(sizes))), 1)
-    errors = np.sqrt(inflation * variance / sizes)
-    is_known = fit.is_sound & model.is_finite & (np.diag(gram) > 0)
+    inflation = np.diag(solved(information, np.diag(sizes)))
+    squares = np.maximum(inflation, 1) * variance / sizes
+    is_sound = fit.is_sound & model.is_finite & (inflation > 0.5).all()
+    if worst:
+        is_sound = is_sound & (squares * np.diag(gram) < worst).all()
+    errors, is_known = np.sqrt(squares), is_sound & (np.diag(gram) > 0)
     scale = unit / model.units
     with np.errstate(all="ignore"):
         columns = {

@@ -24,34 +24,40 @@ _Taylor = Callable[[Decimal], Sequence[Decimal]]
 
 
 def exp(x: Any, lowest: int, highest: int, one: int = ONE) -> Any:
-    cell, t = x // _WIDTH - lowest * _CELLS, x % _WIDTH - _WIDTH // 2
-    sixth = _row(_table(_sixth_of_exp, lowest, highest, one * 8), cell)[:, 0]
-    return sixth * (((t + 3 * FINE) * t + 6 * FINE**2) * t + 6 * FINE**3) // (FINE**3 * 8)
+    cell, t = _split(x)
+    sixth = _row(_table(_sixth_of_exp, lowest, highest, 8 * one), cell, lowest)[:, 0]
+    return sixth * (((t + 3 * FINE) * t + 6 * FINE**2) * t + 6 * FINE**3) // (8 * FINE**3)
 
 
 def logistic(x: Any) -> Any:
-    # It is symmetric, so half a table will do.
-    cell, t = x // _WIDTH, x % _WIDTH - _WIDTH // 2
-    is_high = cell >= 0
-    cell, t = np.where(is_high, -1 - cell, cell), np.where(is_high, -t, t)
-    terms = _row(_table(_logistic, LOWEST, 0, ONE), cell - LOWEST * _CELLS)
+    """It is symmetric, so half a table will do."""
+    cell, t = _split(x)
+    is_low = cell < 0
+    terms = _row(_table(_logistic, LOWEST, 0, ONE), -abs(cell), LOWEST)
+    t = np.where(is_low, t, -t)
     total = terms[:, 3]
     for n in (2, 1, 0):
         total = total * t + terms[:, n] * _WIDTH ** (3 - n)
     low = total // _WIDTH**3
-    return np.where(is_high, ONE - low, low)
+    return np.where(is_low, low, ONE - low)
 
 
-def _row(table: Any, cell: Any) -> Any:
-    return whole(lookup(table, np.clip(cell, 0, len(table) - 1).astype(int)))
+def _split(x: Any) -> tuple[Any, Any]:
+    """The number of the cell, and the distance from its middle."""
+    x = x + _WIDTH // 2
+    return x // _WIDTH, x % _WIDTH - _WIDTH // 2
+
+
+def _row(table: Any, cell: Any, lowest: int) -> Any:
+    return whole(lookup(table, np.clip(cell - lowest * _CELLS - 1, 0, len(table) - 1).astype(int)))
 
 
 @functools.cache
 def _table(taylor: _Taylor, lowest: int, highest: int, one: int) -> Any:
     """In decimal arithmetic, so that every machine records the same numbers."""
     with localcontext(Context(prec=30)):
-        cells = range(lowest * _CELLS, highest * _CELLS)
-        rows = (taylor((cell + Decimal("0.5")) / _CELLS) for cell in cells)
+        cells = range(lowest * _CELLS + 1, highest * _CELLS + 1)
+        rows = (taylor(Decimal(cell) / _CELLS) for cell in cells)
         found = [[round(c * one / _CELLS**n) for n, c in enumerate(row)] for row in rows]
     return np.array(found, float)
 
