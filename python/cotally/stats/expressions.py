@@ -78,9 +78,9 @@ def _value(node: ast.expr, table: Mapping[str, Any]) -> Any:
             return constant
         case ast.Call(ast.Name("I"), [inner], []):
             return _value(inner, table)
-        case ast.Call(ast.Attribute(ast.Name("np"), name), operands, []) if (
-            _FUNCTIONS.get(name) == len(operands)
-        ):
+        case ast.Call(ast.Attribute(ast.Name("np"), name), operands, []) if _FUNCTIONS.get(
+            name
+        ) == len(operands):
             return _applied(getattr(np, name), operands, table)
         case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
             return _applied(_OPERATORS[type(op)], [operand], table)
@@ -97,8 +97,12 @@ def _value(node: ast.expr, table: Mapping[str, Any]) -> Any:
 
 def _applied(function: Callable[..., Any], nodes: list[ast.expr], table: Mapping[str, Any]) -> Any:
     operands = [_value(node, table) for node in nodes]
-    if function not in (operator.eq, operator.ne) and any(isinstance(x, str) for x in operands):
-        raise refuse("text in a formula can only be compared, by == or !=")
+    if function not in (operator.eq, operator.ne) and not all(map(_is_number, operands)):
+        raise refuse("text and times in a formula can only be compared, by == or !=")
     if function is operator.pow and all(isinstance(x, int | float) for x in operands):
         operands[0] = float(operands[0])  # Python would work out 9**9**9 to the last digit.
     return function(*operands)
+
+
+def _is_number(x: Any) -> bool:
+    return x.dtype.kind in "biuf" if hasattr(x, "dtype") else isinstance(x, int | float)

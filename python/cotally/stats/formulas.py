@@ -34,7 +34,9 @@ class Design(NamedTuple):
     is_finite: Any  # Whether no cell is infinite. Each that is has become 0.
 
 
-def design(formula: str, data: Any, duration: str | None = None, event: str | None = None) -> Design:
+def design(
+    formula: str, data: Any, duration: str | None = None, event: str | None = None
+) -> Design:
     """With a `duration`, there is no left side and no intercept, and the rows are in falling order
     of it, with events last. The outcome is then a table of the two."""
     left, terms = _terms(formula, has_left_side=duration is None)
@@ -47,7 +49,7 @@ def design(formula: str, data: Any, duration: str | None = None, event: str | No
     rows = data[used].dropna()
     if given:
         rows = rows.sort_values(given, ascending=[False, True], ignore_index=True)
-    # A factor's text is never the name of a column's place.
+    # The duration and the event are named by numbers, which no factor can be.
     cells = {code: _evaluated(code, x, rows) for code, x in factors.items()}
     cells = pd.DataFrame(cells | {at: rows[name] for at, name in enumerate(given)}).dropna()
 
@@ -127,7 +129,7 @@ def _levels(code: str, factor: expressions.Factor, column: Any) -> list[Any] | N
         levels = [False, True]
     elif dtype.kind in "iuf" and not factor.is_categorical:
         return None
-    elif isinstance(column, Held) and dtype.kind not in "iuf" or dtype.kind in "mM":
+    elif (isinstance(column, Held) and dtype.kind not in "iuf") or dtype.kind in "mM":
         raise refuse(f"{code} in a formula must hold numbers, or be an mpc.Category")
     else:
         levels = levels_of(column)

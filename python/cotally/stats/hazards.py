@@ -28,7 +28,7 @@ def cox(
     """Fits a model such as "age + C(ward)". Gives `coef`, `se` and `p` for each term.
 
     The column `event` is 1 where the event came at that `duration`, and 0 for a censored row.
-    Every party learns the number of Newton steps. A fit that does not converge gives missing values.
+    Every party learns the number of Newton steps. Without convergence the values are missing.
     """
     model = design(formula, data, duration, event)
     times, flags = model.outcome[0], model.outcome[1]
@@ -38,7 +38,7 @@ def cox(
     x = model.x - model.x.sum(axis=0) // rows
     reach, limit = abs(x).max(axis=0), scale_of(x) * _MEAN
 
-    # A tie is a run of events at one time. The l-th of d has all earlier rows at risk, and l/d of it.
+    # A tie is a run of d events at one time. At its l-th, l/d of it is at risk, and all before it.
     starts = ((times != times.shift()) | (flags != flags.shift())).to_numpy()
     ends = ((times != times.shift(-1)) | (flags != flags.shift(-1))).to_numpy()
 

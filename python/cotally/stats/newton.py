@@ -43,7 +43,7 @@ def maximum(
     shown: Callable[[Any], Any] = lambda beta: beta,
     damped: Callable[[Any], Any] = lambda change: change,
 ) -> Fit:
-    """`slope_at` takes each row's predictor in units of 1 / FINE, and answers in units of 1 / `one`.
+    """`slope_at` takes the rows' predictors times FINE, and gives its sums times `one`.
 
     The coefficients are `shown` before each step. A column of zeros keeps the coefficient 0.
     """
@@ -63,7 +63,9 @@ def maximum(
         is_sound = is_sound & ~np.isnan(change).any()
         change = in_units(damped(change))
         # The square of the change, in standard errors. Rounding leaves it below weight / 2**48.
-        is_small = abs(change @ (gradient // (one // 2**32))) <= unit * (32 + weight // (one * 2**16))
+        is_small = abs(change @ (gradient // (one // 2**32))) <= unit * (
+            32 + weight // (one * 2**16)
+        )
         return limited(beta + change), information, change, is_small & is_sound, is_small
 
     first = in_units(start), 0 * gram, whole(0 * gram[0]), False, False
@@ -91,7 +93,9 @@ def solved(a: Any, b: Any) -> Any:
     return (np.linalg.solve(balanced, (b.T / scales).T).T / scales).T
 
 
-def table(model: Design, gram: Any, fit: Fit, variance: Any, unit: Any = 1, worst: float | None = None) -> Any:
+def table(
+    model: Design, gram: Any, fit: Fit, variance: Any, unit: Any = 1, worst: float | None = None
+) -> Any:
     """The coefficients' covariance is `variance` over the information, before each is in `unit`."""
     information = padded(fit.information, gram)
     sizes = np.maximum(np.diag(information), 1)

@@ -1,7 +1,7 @@
 """The exponential and the logistic function on whole numbers, by a table of cubics.
 
 Each takes x in units of 1 / FINE, and gives its result in units of 1 / ONE. It is within two
-units, plus 7e-7 of the result or of its distance from 1. Beyond its table it stays in the last cell.
+units, plus 7e-7 of the result or of its distance from 1. Beyond the table it keeps to an end cell.
 """
 
 import functools

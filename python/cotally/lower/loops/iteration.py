@@ -62,7 +62,7 @@ def checked_steps(max_steps: Any) -> int:
     return operator.index(max_steps)
 
 
-def iterate(start: list[Any], body: Body, max_steps: int) -> tuple[list[Secret], Secret]:
+def iterate(start: list[Any], body: Body, max_steps: int, /) -> tuple[list[Secret], Secret]:
     graph, count = current(), checked_steps(max_steps)
     if type(start) is not list or not start:
         raise refuse("the state of mpc.iterate needs at least one array")
