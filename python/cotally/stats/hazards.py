@@ -71,8 +71,8 @@ def cox(
         gradient = x.T @ (events * ONE - expected)
         return newton.Slope(gradient, information, expected.sum(), is_possible & is_in_range)
 
-    def damped(change: Any) -> Any:
-        return change / np.maximum(abs(change) @ reach / _LONGEST_STEP, 1)
+    def damped(change: Any, unit: Any) -> Any:
+        return change * 16 // np.maximum(abs(change) @ reach * 16 // (unit * _LONGEST_STEP), 16)
 
     start = np.zeros(len(model.names))
     fit = newton.maximum(slope_at, ONE, x, start, max_steps, damped=damped)

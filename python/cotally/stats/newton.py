@@ -41,7 +41,7 @@ def maximum(
     max_steps: int,
     *,
     shown: Callable[[Any], Any] = lambda beta: beta,
-    damped: Callable[[Any], Any] = lambda change: change,
+    damped: Callable[[Any, Any], Any] = lambda change, _: change,
 ) -> Fit:
     """`slope_at` takes the rows' predictors times FINE, and gives its sums times `one`.
 
@@ -61,11 +61,10 @@ def maximum(
         gradient, information, weight, is_sound = slope_at(x @ beta // finer)
         change = solved(padded(information, gram), gradient)
         is_sound = is_sound & ~np.isnan(change).any()
-        change = in_units(damped(change))
-        # The square of the change, in standard errors. Rounding leaves it below weight / 2**48.
-        is_small = abs(change @ (gradient // (one // 2**32))) <= unit * (
-            32 + weight // (one * 2**16)
-        )
+        change = damped(in_units(change), unit)
+        # The change in standard errors, squared. Rounding alone leaves it below weight / 2**48.
+        decrement = abs(change @ (gradient // (one // 2**32)))
+        is_small = decrement <= unit * (2**5 + weight // (one * 2**16))
         return limited(beta + change), information, change, is_small & is_sound, is_small
 
     first = in_units(start), 0 * gram, whole(0 * gram[0]), False, False
