@@ -24,6 +24,7 @@ mod owners;
 mod pool;
 mod privacy;
 mod reuse;
+mod selection;
 mod sweep;
 mod wrapping;
 
