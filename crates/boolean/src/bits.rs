@@ -133,7 +133,7 @@ impl Bits {
         Some(Self { plain, columns: columns.collect::<Option<_>>()? })
     }
 
-    pub(crate) fn reserve(&mut self, more: usize) {
+    pub fn reserve(&mut self, more: usize) {
         self.columns.iter_mut().for_each(|column| column.reserve_exact(more));
     }
 

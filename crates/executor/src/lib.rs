@@ -284,6 +284,7 @@ impl<F: PrimeField, C: Cell<F>> Arrays<F, C> {
         }
         if all_planes.is_empty() {
             *all_planes = planes;
+            all_planes.iter_mut().for_each(|plane| plane.reserve(instruction.len - plane.len()));
         } else {
             all_planes
                 .iter_mut()

@@ -106,11 +106,13 @@ impl<'a> Gauge<'a> {
     }
 
     fn array(&self, number: usize) -> usize {
-        let Instruction { len, planes, public, .. } = self.placement.instructions[number];
+        let Instruction { len, planes, public, masking, .. } = self.placement.instructions[number];
+        // What comes into bits under a padding leaves its upper part in the field.
+        let upper = masking.filter(|masking| !masking.wraps()).map_or(0, |_| 2 * self.element);
         len * match planes {
             0 if public => self.element,
             0 => 2 * self.element,
-            _ => planes * BYTES_A_BIT * self.peers,
+            _ => planes * BYTES_A_BIT * self.peers + upper,
         }
     }
 

@@ -58,7 +58,7 @@ impl Lowering<'_> {
             let view = Op::View { a, offset, shape: vec![batch], strides: vec![1] };
             let cells = self.emit(view, batch, 0, false);
             let rank = self.unmask_as_shares(cells, index_bits(rows).max(1));
-            let (found, ends) = self.search(&keys, rank, bits);
+            let (found, ends) = self.search(&keys, rank, bits, next);
             parts.push(found);
             parts.extend(next.then(|| self.following(&keys, rank, found, &ends)));
         }
@@ -68,7 +68,8 @@ impl Lowering<'_> {
     }
 
     /// The key at `rank`. Each bit takes three AND gates a row: one for each end, and one to count.
-    fn search(&mut self, keys: &Lanes, rank: usize, bits: usize) -> (usize, Ends) {
+    /// The ends are brought up to date after the last bit only if the `next` key is wanted.
+    fn search(&mut self, keys: &Lanes, rank: usize, bits: usize, next: bool) -> (usize, Ends) {
         let (mut ends, mut answer) =
             (Ends { newer: None, older: None, last_bit: None }, Vec::new());
         for position in (0..bits).rev() {
@@ -83,6 +84,9 @@ impl Lowering<'_> {
             let is_one = !less(netlist, adder_for(keys.batch), rank, count);
             let bit = self.shared_gates(netlist, &[is_one], keys.batch);
             answer.push(bit);
+            if position == 0 && !next {
+                break;
+            }
 
             let (netlist, bit) = (&mut Netlist::default(), self.for_each_row(bit, keys));
             let kept = Vec::from_iter((0..keys.arrays.len()).map(|lane| {
