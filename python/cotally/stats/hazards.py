@@ -19,6 +19,7 @@ _LEAST, _MOST = _RISK // 2**20, _RISK * 2**24  # In between, a sum of risks has 
 _SHARE = 2**100  # A share of 1.
 _MEAN = 2**32  # A mean of 1.
 _WORST_INFLATION = 1e8  # Beyond it, the roundings of the means would show in a standard error.
+_WIDEST = 2**184  # The largest field can still mask millions of numbers of this size.
 _LONGEST_STEP = 4  # In any row's logarithm of the risk.
 
 
@@ -37,6 +38,7 @@ def cox(
     rows = np.maximum(np.ones_like(events).sum(), 1)
     x = model.x - model.x.sum(axis=0) // rows
     reach, limit = whole(np.nan_to_num(abs(x).max(axis=0))), scale_of(x) * _MEAN
+    room = _WIDEST // (scale_of(x) ** 2 * scale_of(rows))
 
     # A tie is a run of d events at one time. At its l-th, l/d of it is at risk, and all before it.
     starts = ((times != times.shift()) | (flags != flags.shift())).to_numpy()
@@ -61,11 +63,11 @@ def cox(
 
     def slope_at(eta: Any) -> newton.Slope:
         risks = smooth.exp(eta, _LOWEST, _HIGHEST, _RISK)[:, None]
-        shares = events[:, None] * (_SHARE // (at_risk(risks) + 1))
-        # A mean of x is below `limit` in size, which the remainder tells the compiler.
-        means = (at_risk(risks * x) * shares // (_SHARE // _MEAN) + limit) % (2 * limit) - limit
+        shares = events[:, None] * (_SHARE // np.maximum(at_risk(risks), _LEAST))
+        # The remainder and the clip change nothing, but tell the compiler the ranges.
+        means = (_mean(at_risk(risks * x), shares) + limit) % (2 * limit) - limit
         hazards = (size * shares).sum() - around(passed * shares)[0] - around(to_come * shares)[1]
-        expected = (risks * hazards // (_SHARE // ONE))[:, 0]
+        expected = np.clip(risks * hazards // (_SHARE // ONE), -room, room)[:, 0]
         information = (x.T * expected) @ x - means.T @ means // (_MEAN**2 // ONE)
         is_in_range = (risks.sum() < _MOST) & ((size * shares).sum() < _SHARE // _LEAST)
         gradient = x.T @ (events * ONE - expected)
@@ -77,3 +79,9 @@ def cox(
     start = np.zeros(len(model.names))
     fit = newton.maximum(slope_at, ONE, x, start, max_steps, damped=damped)
     return newton.table(model, x.T @ x, fit, ONE, worst=_WORST_INFLATION)
+
+
+def _mean(sums: Any, shares: Any) -> Any:
+    """Their product, in two parts if it would be too wide."""
+    part = np.maximum(scale_of(sums) * (_SHARE // _LEAST) // _WIDEST, 1)
+    return (sums * (shares // part) + sums * (shares % part) // part) // (_SHARE // _MEAN // part)

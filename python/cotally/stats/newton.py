@@ -63,7 +63,7 @@ def maximum(
         is_sound = is_sound & ~np.isnan(change).any()
         change = damped(in_units(change), unit)
         # The change in standard errors, squared. Rounding alone leaves it below weight / 2**48.
-        decrement = abs(change @ (gradient // (one // 2**32)))
+        decrement = abs(change @ limited(gradient // (one // 2**32)))
         is_small = decrement <= unit * (2**5 + weight // (one * 2**16))
         return limited(beta + change), information, change, is_small & is_sound, is_small
 

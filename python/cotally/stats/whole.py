@@ -26,7 +26,7 @@ def scale_of(x: Any) -> Any:
     """A public power of two that is above the size of each element."""
     if isinstance(x, Held):
         return recorder_of(x).step("mpc.scale", (x,))
-    return 2.0 ** np.frexp(abs(x).max(initial=0))[1]
+    return 2.0 ** max(np.frexp(np.max(abs(x), initial=0))[1], 0)
 
 
 def levels_of(column: Any) -> Any:
