@@ -1,6 +1,6 @@
 import pytest
 
-from cotally.lower.owners import blocks, delegation, joins, store
+from cotally.lower.owners import blocks, delegation, fetching, store
 
 
 @pytest.fixture
@@ -10,4 +10,4 @@ def eager(monkeypatch):
     monkeypatch.setattr(delegation, "LEAST_TOTAL_GAIN", 0)
     monkeypatch.setattr(blocks, "FEWEST_ROWS", 1)
     monkeypatch.setitem(store.FEWEST_KEYS, 40, 2)
-    monkeypatch.setattr(joins, "_pays", lambda *_: True)
+    monkeypatch.setattr(fetching, "_pays", lambda *_: True)

@@ -13,11 +13,15 @@ from cotally.lower.core.ints import public
 from cotally.lower.owners import claims
 
 
-def instructions(action):
-    """How often each instruction occurs in the last listing that the action compiles."""
+def listed(action):
+    """The instructions of the last listing that the action compiles."""
     with mock.patch.object(compiler, "Listing", wraps=compiler.Listing) as listing:
         action()
-    return Counter(node.op for node in listing.call_args.args[0])
+    return listing.call_args.args[0]
+
+
+def instructions(action):
+    return Counter(node.op for node in listed(action))
 
 
 def lying(lies):

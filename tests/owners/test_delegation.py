@@ -133,3 +133,27 @@ def test_many_groups(monkeypatch, summary):
     )
     assert used["coin"]
     assert_same(got[0]["z"], summary(rows))
+
+
+def pooled_groups(function):
+    table = mpc.Table({"g": mpc.Int(0, 2), "v": mpc.Int(0, 9)})
+    rows = pd.DataFrame({"g": np.arange(12) % 3, "v": np.arange(12) * 7 % 10})
+    program = mpc.program(inputs={"t": mpc.Input(["a", "b"], table)})(lambda t: {"z": function(t)})
+    got = program.simulate({"t": {"a": rows[:5], "b": rows[5:]}})["z"]
+    assert np.asarray(got).tolist() == np.asarray(program(rows)["z"]).tolist()
+
+
+def test_owners_add_up_a_revealed_value(eager):
+    pooled_groups(lambda t: t.assign(w=mpc.reveal(t["v"].sum())).groupby("g")["w"].sum())
+
+
+@pytest.mark.parametrize("until", [None, lambda old, new: new < 0])
+def test_each_step_of_a_loop_has_its_own_hints(eager, until):
+    def function(t):
+        def step(least):
+            counts = (t["v"] > least).groupby(t["g"]).sum()
+            return mpc.reveal((least + counts.max()) % 10)
+
+        return mpc.iterate(step, mpc.reveal(t["v"].min()), until=until, max_steps=5)[0]
+
+    pooled_groups(function)

@@ -7,13 +7,14 @@ claim must also be the only one that catches some lie, or it could be removed un
 import numpy as np
 import pytest
 from compiler.harness import array, build, lowered
-from owners.support import assert_each_claim_is_needed, lying
+from owners.support import assert_each_claim_is_needed, listed, lying, passes
 
 import cotally as mpc
 from cotally import _engine
 from cotally.integers import pack
 from cotally.lower.arrays.variables import Variable
 from cotally.lower.core import compare, int_arithmetic, lookups
+from cotally.lower.core.graph import needed_among
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import emit, public
 from cotally.lower.numbers.values import Value
@@ -35,7 +36,7 @@ def simulate(work):
         return {"z": Secret(Variable(Value(work(lift(x).ints), "int")))}
 
     compiled = build(lowered(function), field=128, x=array(mpc.Int(0, 7), len(X)))
-    compiled.code.simulate([pack(np.array(X, object))])
+    return compiled.decode(compiled.code.simulate([pack(np.array(X, object))]))["z"].tolist()
 
 
 def square(x):
@@ -98,6 +99,51 @@ def test_a_sort(eager):
     neighbour = {0: [2]}
     lies = [swapped, neighbour, {0: [2], 1: [10]}, {2: [1, -1]}, {3: [1, -1]}]
     assert_each_claim_is_needed(lambda: simulate(sorted_places), lies)
+
+
+def moved(x):
+    places = int_arithmetic.add(compare.is_zero(x), public(np.array([0, 0, 2, 3])))
+    return emit(
+        "permute", [places.node(), x.node()], x.shape, x.interval, batch=1, rows=4, columns=1
+    )
+
+
+def test_a_permutation(eager):
+    """The first two hints are for its places."""
+    lies = [{0: [0, -1]}, {0: [1], 1: [-over(5)]}, {2: [1]}, {3: [1, -1]}, {4: [1, -1]}]
+    assert not [each for each in lies if passes(lambda: simulate(moved), each)]
+    assert all(
+        passes(lambda: simulate(moved), lie, claim)
+        for claim, lie in enumerate([*lies[3:], lies[2]], 2)
+    )
+
+
+def test_a_bit_operation(eager):
+    """Its hints are the result and each operand's bits. The right one's are 6, 1, 6 and 3."""
+
+    def work(x):
+        operands = [x.node(), int_arithmetic.add(x, 1).node()]
+        return emit("bitwise", operands, x.shape, Interval(0, 15), bits=4, operator="and")
+
+    no_bits = [{1: [-2, 1], 0: [2]}, {2: [2, -1], 0: [2]}]
+    other_bits = [{1: [-1]}, {2: [0, -1]}]
+    assert_each_claim_is_needed(lambda: simulate(work), [{0: [1]}, *no_bits, *other_bits])
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        CASES["matmul"][0],
+        sorted_places,
+        lambda x: multisets.sums_by(x, x, 8),
+        lambda x: lookups.lookup(public(np.arange(8) ** 2), x),
+    ],
+)
+def test_a_coin_follows_every_hint_that_does_not_follow_it(eager, work):
+    nodes = listed(lambda: simulate(work))
+    (coin,) = (node for node in nodes if node.op == "coin")
+    earlier = needed_among(nodes, [coin])
+    assert all(x in earlier or coin in needed_among(nodes, [x]) for x in nodes if x.op == "hint")
 
 
 def test_a_real_run_names_the_cheater(eager):

@@ -5,14 +5,14 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from owners.support import assert_each_claim_is_needed, instructions, lying, passes
+from owners.support import assert_each_claim_is_needed, instructions, listed, lying, passes
 from tables import linked
 
 import cotally as mpc
 from cotally import _engine
-from cotally.lower import compiler
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import needed_among
+from cotally.lower.core.intervals import BIT
 from cotally.lower.core.ints import public
 from cotally.lower.owners import conversion, store
 
@@ -123,7 +123,7 @@ def storing(names=None, places=None, values=None):
 
     def publish(self, *given):
         changes = zip((names, places, values), given, strict=True)
-        honest(self, *(change(self, x) if change else x for change, x in changes))
+        return honest(self, *(change(self, x) if change else x for change, x in changes))
 
     return mock.patch.object(store.Store, "publish", publish)
 
@@ -199,11 +199,81 @@ def test_other_digits_with_an_oversized_rest_are_caught(eager):
 
 
 def test_the_salt_follows_the_keys_and_the_store_follows_the_salt(eager):
-    with mock.patch.object(compiler, "Listing", wraps=compiler.Listing) as listing:
-        simulate(pay)
-    nodes = listing.call_args.args[0]
+    nodes = listed(lambda: simulate(pay))
     published = next(node for node in nodes if node.op == "publish")
     behind = needed_among(nodes, [published])
     (coin,) = (node for node in behind if node.op == "coin")
     assert coin.operands[0].op == "hint"
     assert [(x.op, x.attributes["owner"]) for x in coin.operands[1:]] == [("input", 0)] * 2
+
+
+def test_a_keeper_cannot_use_the_check_on_repeats_to_test_for_a_key(eager):
+    key = mpc.Key(max_repeats=1, missing=True)
+    with storing(values=plus(-1, [0, 1, 0, 0])):
+        assert simulate(pay, key=key) == [100, 50, 50, 7, -1]
+
+
+def test_too_many_missing_keys_stop_the_run_only_if_one_is_asked_for(eager):
+    source = 'visits.merge(people, on="id")["pay"].sum()'
+    given = linked.tables()
+    given["people"].loc[:2, "id"] = None
+    people = linked.PEOPLE | {"id": mpc.Key(max_repeats=1, missing=True)}
+    with pytest.raises(mpc.InputError, match="unique"):
+        linked.assert_like_pandas(source, given, people=people)
+    given["visits"] = given["visits"].dropna(subset="id")
+    assert instructions(lambda: linked.assert_like_pandas(source, given, people=people))["publish"]
+
+
+def test_only_the_keepers_one_table_is_stored(eager):
+    """Otherwise the other's values could differ between the store and their other uses."""
+    table = mpc.Table({"id": mpc.Key(), "pay": mpc.Int(0, 100)})
+    inputs = {name: mpc.Input(owner, table) for name, owner in zip("xyz", "abb", strict=True)}
+    given = dict.fromkeys("xyz", KEPT[["id", "pay"]])
+    for column in (lambda x, z: z["pay"].to_numpy(), lambda x, z: x["pay"].to_numpy()):
+
+        @mpc.program(inputs=inputs)
+        def program(x, y, z, column=column):
+            return {"z": x.merge(y.assign(n=column(x, z)), on="id")["n"].sum() + z["pay"].sum()}
+
+        assert not instructions(lambda program=program: program.simulate(given))["publish"]
+
+
+def test_nothing_is_revealed_before_the_keeper_is_bound(eager):
+    nodes = listed(lambda: simulate(lambda a, b: pay(a, b) + mpc.reveal((a["id"] == 11).sum())))
+    for node in nodes:
+        if node.op == "reveal":
+            assert any(x.op == "publish" for x in needed_among(nodes, [node]))
+
+    def chosen(asked, kept):
+        return pay(asked, kept[kept["pay"] > mpc.reveal((asked["id"] == 11).sum())])
+
+    assert not instructions(lambda: simulate(chosen))["publish"]
+
+
+def test_each_number_that_is_taken_apart_has_an_offset_that_follows_its_masks(eager):
+    nodes = listed(lambda: simulate(pay))
+    openings = [node for node in nodes if node.op == "reveal"]
+    offsets = {node for node in nodes if node.op == "coin" and node.operands[0] in openings}
+    quotients = [node for node in nodes if node.attributes.get("of") == "quotient"]
+    assert len(offsets) == len(openings) == 2
+    # All but the three digits of h.
+    assert sum(offsets.isdisjoint(needed_among(nodes, [node])) for node in quotients) == 3
+
+
+def test_errors_in_two_cells_do_not_cancel(eager):
+    from owners.test_proofs import simulate
+
+    def found(x):
+        cells = [int_arithmetic.add(x, public(np.array([0, 0, 0, error]))) for error in (8, -8)]
+        pair = conversion.Pair(0, 1, PRIME, 64)
+        return conversion.small_digits(pair, cells, [[8], [8]])[0]
+
+    assert simulate(found) == [1, 1, 1, 0]
+
+
+def test_the_keepers_word_on_repeats_must_be_a_bit(eager):
+    spy, hints = lying({})
+    with spy:
+        simulate(pay)
+    (word,) = (at for at, x in enumerate(hints) if x.size == 1 and x.interval == BIT)
+    assert not passes(lambda: simulate(pay), {word: [2]})

@@ -97,6 +97,7 @@ class Graph:
     roundings: list[tuple[Any, Fraction]] = field(default_factory=list)
     fitting: dict[Node, bool] = field(default_factory=dict)  # See `fitting`.
     knowledge: Any = None  # See `holders`.
+    owners_parts: int = 0  # How often lowering has been given each owner's own rows.
     risk: int = 0  # For how many elements, as a coin, some owner's proof could go wrong.
     cells: dict[Node, Any] = field(default_factory=dict)  # These three are for `joins`.
     joins: dict[Node, Any] = field(default_factory=dict)

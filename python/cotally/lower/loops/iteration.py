@@ -40,9 +40,10 @@ class _Lowered(NamedTuple):
     entries: list[Carried]
     nodes: list[Node]
     result: _Result
+    is_general: bool  # Whether nothing in it depends on who knows this step's state.
 
     def serves(self, state: Sequence[Carried]) -> bool:
-        return all(map(Carried.fits, state, self.entries))
+        return self.is_general and all(map(Carried.fits, state, self.entries))
 
     def copied(self, state: Sequence[Carried], gate: gates.Gate) -> _Result:
         entries = {}
@@ -102,14 +103,13 @@ def _exits(start: list[Value], body: Body, count: int) -> list[tuple[_Result, ga
 def _lowered(body: Body, state: Sequence[Carried], gate: gates.Gate) -> _Lowered:
     graph = current()
     entries = [x.moved(lambda piece: gate.entered(piece, piece.interval)) for x in state]
-    known = len(graph.nodes)
+    known, owners_parts = len(graph.nodes), graph.owners_parts
     result = _called(body, [x.value() for x in entries])
     before, after = (
         [piece for x in each for piece in x.pieces] for each in (entries, result.state)
     )
-    return _Lowered(
-        entries, copying.varying(graph.nodes[known:], before, [*after, result.done]), result
-    )
+    nodes = copying.varying(graph.nodes[known:], before, [*after, result.done])
+    return _Lowered(entries, nodes, result, graph.owners_parts == owners_parts)
 
 
 def _called(body: Body, state: Sequence[Value]) -> _Result:

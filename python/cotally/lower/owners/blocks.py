@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
+from cotally.lower.core.graph import current
 from cotally.lower.core.ints import Ints
 from cotally.lower.core.layout import Layout
 from cotally.lower.owners import holders
@@ -58,6 +59,7 @@ def jointly_by_owner(arrays: Sequence[Ints]) -> list[tuple[int, list[Ints]]] | N
             for at, x in enumerate(arrays)
         ]
         blocks.append((owner, columns))
+    current().owners_parts += 1
     return blocks
 
 

@@ -20,7 +20,7 @@ _FIELDS = (64, 128, 256)
 def has_room(bits: int) -> bool:
     """Whether the prime can be above 2**bits. If so, it will be."""
     graph = current()
-    if bits >= graph.settings.field_bits:
+    if bits >= (graph.field_bits or graph.settings.field_bits):
         return False
     graph.least_field = max(graph.least_field, next(size for size in _FIELDS if size > bits))
     return True

@@ -37,7 +37,9 @@ def delegate(graph: Graph, nodes: Sequence[Node], roots: Sequence[Node]) -> dict
         whole = splitter.whole(node)
         origins |= dict.fromkeys([node, *graph.nodes[first:]], place)
         origins.setdefault(whole, place)
-    operands = {node: tuple(map(splitter.whole, node.operands)) for node in nodes}
+    operands: dict[Node, Sequence[Node]] = {
+        node: tuple(map(splitter.whole, node.operands)) for node in nodes
+    }
     # A check is a root for its own sake, and its parts wait for it.
     wanted = {root: root if root in graph.failures else splitter.whole(root) for root in roots}
     nodes = in_order(list(wanted.values()), operands, origins)

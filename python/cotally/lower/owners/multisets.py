@@ -10,6 +10,7 @@ from cotally.lower.core.graph import Node
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.owners import claims
+from cotally.lower.owners.holders import holder_of, is_party
 
 
 def sums_by(groups: Ints, x: Ints, count: int) -> Ints:
@@ -19,11 +20,12 @@ def sums_by(groups: Ints, x: Ints, count: int) -> Ints:
     xi = claims.coins(1, [groups, x, sums])
     inverses, inverted = _inverses(xi, groups)
     total = _over_poles(sums, xi, public(np.arange(count)))
-    if x.is_public:
-        weighted = _dot(inverses, x) if x.constant is None else _sum(inverses, x.constant)
-        balanced = claims.vanishes(int_arithmetic.subtract(weighted, total))
-    else:
+    if x.constant is not None:
+        balanced = claims.vanishes(int_arithmetic.subtract(_sum(inverses, x.constant), total))
+    elif is_party(holder_of(x.node())):
         balanced = claims.products(total, inverses, x)
+    else:
+        balanced = claims.vanishes(int_arithmetic.subtract(_dot(inverses, claims.known(x)), total))
     # `counts` reads from the last operand what has been summed.
     return claims.proven(
         sums,

@@ -1,13 +1,14 @@
 """Puts instructions in order again, after some have been given later ones as operands."""
 
-from collections.abc import Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
 
 from cotally.lower.core.graph import Node
 from cotally.lower.owners import holders
 
 
 def in_order(
-    roots: Sequence[Node], operands: Mapping[Node, Sequence[Node]], origins: Mapping[Node, int]
+    roots: Sequence[Node], operands: dict[Node, Sequence[Node]], origins: Mapping[Node, int]
 ) -> list[Node]:
     """All that the roots need, as nearly as can be in the program's order, which saves memory.
 
@@ -20,18 +21,23 @@ def in_order(
     def rank(node: Node) -> tuple[int, int]:
         return origins.get(node, 0), node.number
 
-    def behind(ends: Sequence[Node], done: Mapping[Node, None]) -> list[Node]:
-        found, pending = set(ends), list(ends)
-        while pending:
-            new = {x for x in needs(pending.pop()) if x not in found and x not in done}
-            found |= new
-            pending += new
-        return sorted(found, key=rank)
-
-    placed: dict[Node, None] = {}
-    for node in behind(roots, placed):
+    placed: dict[Node, Sequence[Node]] = {}  # They need nothing more.
+    for node in sorted(behind(roots, operands), key=rank):
         is_ready = all(x in placed for x in needs(node))
-        for earlier in [node] if is_ready else behind([node], placed):
+        wanted = [node] if is_ready else behind([node], ChainMap(placed, operands))
+        for earlier in sorted(wanted, key=rank):
             for each in holders.unvisited(earlier, placed, needs):
-                placed[each] = None
+                placed[each] = ()
     return list(placed)
+
+
+def behind(ends: Iterable[Node], operands: Mapping[Node, Sequence[Node]]) -> set[Node]:
+    """These and all that they need. `operands` replaces some nodes' own."""
+    pending = list(ends)
+    found = set(pending)
+    while pending:
+        node = pending.pop()
+        new = set(operands.get(node, node.operands)) - found
+        found |= new
+        pending += new
+    return found

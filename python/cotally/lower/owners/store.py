@@ -47,7 +47,9 @@ def packing(field_bits: int, states: Sequence[int], keys: int, asked: int) -> Pa
         radices[-1].append(count)
     widest = max(states, default=1).bit_length()
     fits = widest <= min(fields.packing_room(), room - index_bits(2 * _MOST_CELLS), 64)
-    if not fits or len(radices) > _MOST_CELLS or (_engine.store_segment(keys) ** 3) >> room:
+    # So many elements have two sets of digits: in the store's base, and in the test for zero.
+    ambiguous = _engine.store_segment(keys) ** 3, -_engine.modulus(field_bits) % (1 << field_bits)
+    if not fits or len(radices) > _MOST_CELLS or max(ambiguous) >> room:
         return None
     return Packing(field_bits, radices, level + 1)
 
@@ -79,7 +81,7 @@ class Store:
             total = add(total, claims.known(term) if x.is_public and not term.is_public else term)
         return total
 
-    def publish(self, names: Ints, places: Ints, values: Sequence[Ints]) -> None:
+    def publish(self, names: Ints, places: Ints, values: Sequence[Ints]) -> Node:
         """Takes the keeper's rows. `places` counts those with each name. Values start at 0."""
         rows, radices, remaining = names.size, self._layout.radices, iter(values)
         names = add(names, multiply(places, self._per_place))
@@ -92,6 +94,7 @@ class Store:
         operands = [self._hashes(names), concatenate(cells, 0)]
         table = claims.in_clear("encode", operands, shape, segment=self._segment)
         self._table = emit("publish", [holders.clear_copy(table.node())], shape, WHOLE_FIELD)
+        return self._table.node()
 
     def ask(self, asker: int, names: Ints, places: int) -> tuple[Ints, list[Ints]]:
         """For each name and place in turn: whether it is there, and its values or any in range."""

@@ -6,7 +6,7 @@ exactly one 1, and that a key keeps to its `max_repeats`. Both are checked here 
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,7 +22,7 @@ from cotally.lower.core.ints import Ints, concatenate, constant, public, result_
 from cotally.lower.core.layout import Array, Shape
 from cotally.lower.core.reasons import GUARD
 from cotally.lower.numbers.values import Value
-from cotally.lower.owners import joins
+from cotally.lower.owners.replay import Cell
 from cotally.lower.permutation import segments
 from cotally.lower.relational.cells import arrays, categories, elementwise, hashes, texts, times
 from cotally.lower.relational.cells.clocks import NAIVE, Clock
@@ -49,12 +49,13 @@ class _Part:
     def share(self, interval: Interval, encoder: Encoder, width: Shape = ()) -> Ints:
         x = encoded(self.name, self.owner, (self.length, *width), interval, encoder, self.enforce)
         if not width:
-            self.note(x, joins.Cell(x))
+            self.note(x, x)
         return x
 
-    def note(self, x: Ints, cell: joins.Cell) -> None:
+    def note(self, x: Ints, code: Ints, spelt: Callable[[Ints], Ints] = lambda code: code) -> None:
+        """If a store holds `code`, then `x` is what `spelt` makes of that."""
         if self.may_be_stored and not x.is_public:
-            current().cells[x.node()] = cell
+            current().cells[x.node()] = Cell((self.name, self.owner), code, spelt)
 
     def padded(self, cells: Array, filler: int) -> Array:
         return np.concatenate([cells, np.full(self.length - len(cells), filler, cells.dtype)])
@@ -185,9 +186,9 @@ def _note_digits(part: _Part, codes: Ints, digits: list[Ints]) -> None:
         return lookups.lookup(public(values[:, None] == np.arange(radices[at])), fetched)
 
     if not codes.is_public:
-        part.note(codes, joins.Cell(codes))
+        part.note(codes, codes)
         for at, digit in enumerate(digits):
-            part.note(digit, joins.Cell(codes, functools.partial(spelt, at)))
+            part.note(digit, codes, functools.partial(spelt, at))
 
 
 def _text(part: _Part, kind: types.Text, codes: Encoder, gaps: Ints | None) -> Column:

@@ -15,7 +15,7 @@ from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, concatenate, constant, public, result_of
 from cotally.lower.numbers.values import require_ordered
-from cotally.lower.owners import joins, store
+from cotally.lower.owners import fetching, store
 from cotally.lower.permutation import gathering
 from cotally.lower.permutation.segments import Segments, following, part
 from cotally.lower.relational.algorithms import tags
@@ -62,6 +62,8 @@ def _storable(matched: Matching, many: Side, one: Side) -> Matching:
     fewest = store.FEWEST_KEYS.get(current().settings.security, math.inf)
     if many.if_repeated or one.present.size < fewest or matched.found.is_public:
         return matched
+    if one.limit.but_gaps and not _asked_gaps(many, one):
+        return matched
     return _Replaceable(matched, many, one)
 
 
@@ -74,13 +76,13 @@ class _Replaceable(Matching):
         ours, theirs = _identities(many, one)
         sources = [x for key in one.keys for x in _sources(key, len(one.keys) == 1)]
         is_plain = len(sources) == len(theirs)
-        keys = list(map(joins.KeyPart, ours, theirs, sources if is_plain else theirs))
-        join = joins.Join(
+        keys = list(map(fetching.KeyPart, ours, theirs, sources if is_plain else theirs))
+        join = fetching.Join(
             keys,
             many.present,
             one.present,
             one.limit.most,
-            one.limit.but_gaps,
+            _asked_gaps(many, one),
             check.operands[1] if check else found,
             check,
         )
@@ -93,6 +95,13 @@ class _Replaceable(Matching):
             return fetched
         self._join.fetched[fetched.node()] = x
         return result_of(fetched.node(), fetched.shape)
+
+
+def _asked_gaps(many: Side, one: Side) -> Ints | None:
+    """Where the many lack the key that may exceed its limit if missing, if it is clear which."""
+    pairs = zip(many.keys, one.keys, strict=True)
+    gaps = [ours.value.gaps.broadcast(ours.shape) for ours, x in pairs if x.value.missing]
+    return gaps[0] if one.limit.but_gaps and len(gaps) == 1 else None
 
 
 def _sources(key: Column, is_alone: bool) -> list[Ints]:
