@@ -18,7 +18,9 @@ def ttest(a: Any, b: Any) -> dict[str, Any]:
     m, n = np.maximum(a.count(), 2), np.maximum(b.count(), 2)  # With fewer, var is missing.
     first, second = a.var() / m, b.var() / n
     both = np.where(first + second > 0, first + second, np.nan)
-    statistic = (a.mean() - b.mean()) / np.sqrt(both)
+    # As one fraction, the difference of the means is exact, however many digits they share.
+    difference = (a.sum() * (n * 1.0) - b.sum() * (m * 1.0)) / (m * n)
+    statistic = difference / np.sqrt(both)
     df = 1 / ((first / both) ** 2 / (m - 1) + (second / both) ** 2 / (n - 1))
     return {"statistic": statistic, "p": tails.student(statistic, df)}
 

@@ -15,6 +15,7 @@ from cotally.stats import tails
 from cotally.stats.columns import as_category, as_flags, complete
 
 _MOST_GROUPS = 50
+_ONE, _FINE = 2**44, 2**68  # These leave 1/n and 1/n² six digits, up to 17 million rows.
 
 
 def kaplan_meier(duration: Any, event: Any, at: Sequence[float]) -> Any:
@@ -31,9 +32,11 @@ def kaplan_meier(duration: Any, event: Any, at: Sequence[float]) -> Any:
         raise refuse("at must be a plain list of numbers, such as [365, 730], in duration's unit")
     rows = _followed(duration=duration, event=event)
     by_time = rows.assign(exits=1).groupby("duration")[["event", "exits"]].sum()
-    at_risk = np.maximum(_still_there(by_time["exits"]), 1)
-    steps = ((at_risk - by_time["event"]) / at_risk).clip(0, 1).cumprod()
-    curve = steps.reindex(pd.Index(at, name="time"), method="ffill", fill_value=1.0)
+    at_risk = _still_there(by_time["exits"], rows)
+    with np.errstate(divide="ignore"):  # The logarithm is -inf once nobody is left.
+        steps = np.log(np.maximum(at_risk - by_time["event"], 0)) - np.log(np.maximum(at_risk, 1))
+    logs = steps.cumsum().reindex(pd.Index(at, name="time"), method="ffill", fill_value=0)
+    curve = np.exp(np.minimum(logs, 0))
     return (curve + np.where(rows["event"].count() > 0, 0, np.nan)).rename("survival")
 
 
@@ -53,14 +56,19 @@ def logrank(duration: Any, event: Any, group: Any) -> dict[str, Any]:
         return {"statistic": np.nan, "p": np.nan}
     members = [group == label for label in group.cat.categories]
     flags = [*members, *(each & rows["event"] for each in members)]
-    by_time = pd.DataFrame(dict(enumerate(flags))).groupby(rows["duration"]).sum().to_numpy(float)
-    at_risk, events = _still_there(by_time[:, :count]), by_time[:, count:]
+    by_time = pd.DataFrame(dict(enumerate(flags))).groupby(rows["duration"]).sum()
+    by_time = by_time.to_numpy(int if holds(by_time) else float)  # Plain integers would overflow.
+    at_risk, events = _still_there(by_time[:, :count], rows), by_time[:, count:]
     # With fewer than two at risk, every term has a factor of 0.
     everyone, failed = at_risk.sum(axis=1, keepdims=True), events.sum(axis=1, keepdims=True)
     split, size = failed * (everyone - failed), np.maximum(everyone, 2)
 
-    excess = ((events * everyone - at_risk * failed) * (1 / size)).sum(axis=0)
-    shared = (at_risk * (split / (size * size * (size - 1)))).T @ at_risk * (1 - np.eye(count))
+    # Division is the cost, so each time has just one. Whole numbers then multiply with no rounding.
+    by_pairs = _FINE // (size * (size - 1))
+    by_size, weight = by_pairs * (size - 1), np.clip(split * by_pairs // (_FINE // _ONE), 0, _ONE)
+    excess = ((events * everyone - at_risk * failed) * by_size).sum(axis=0) / _FINE
+    shared = (at_risk * weight).T @ (at_risk * by_size) * (1 - np.eye(count, dtype=int))
+    shared = shared / (_ONE * _FINE)
     variance = np.diag(shared.sum(axis=1)) - shared
     # The excesses add up to 0, so this makes the matrix regular, and leaves the statistic as it is.
     counts = (split * at_risk).sum(axis=0) > 0
@@ -77,6 +85,6 @@ def _followed(**columns: Any) -> Any:
     return rows.assign(event=as_flags(rows["event"], "event"))
 
 
-def _still_there(exits: Any) -> Any:
-    """How many have not left before each time."""
-    return exits.sum(axis=0) - exits.cumsum(axis=0) + exits
+def _still_there(exits: Any, rows: Any) -> Any:
+    """How many have not left before each time. The clip only tells the compiler the range."""
+    return np.clip(exits.sum(axis=0) - exits.cumsum(axis=0) + exits, 0, rows["event"].count())

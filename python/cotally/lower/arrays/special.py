@@ -45,6 +45,7 @@ def _clipped(x: Value, low: int, high: int) -> Value:
     require_ordered(x)
     clipped = logic.clip(promote(x, "real").exactly(None), number(low), number(high))
     if not floating.is_float(clipped) and digits.of(clipped).error <= scaling.tolerance() / 100:
-        return floating.fixed_form(clipped)
-    near = floating.to_decimals(floating.as_float(clipped), max(-low, high).bit_length())
+        near = floating.fixed_form(clipped)  # Its range may be wider than that of its floats.
+    else:
+        near = floating.to_decimals(floating.as_float(clipped), max(-low, high).bit_length())
     return logic.clip(near, number(low), number(high))

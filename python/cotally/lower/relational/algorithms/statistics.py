@@ -308,4 +308,6 @@ def _covariance(groups: Grouping, x: Column, y: Column, ddof: int, extra_bits: i
         x.value.denominator * y.value.denominator,
     )
     found = ratio(int_arithmetic.multiply(moment, enough), pairs, bounds, unit, extra_bits)
+    # Its numerator is exact, so unlike a mean it has digits however small it is.
+    found = found.exactly(found.ratio and replace(found.ratio, is_rate=True))
     return missing.marked(found, has_infinity(groups, x, y))

@@ -121,7 +121,7 @@ def zeroed(x: object, which: Iterable[int] | None = None) -> Any:
     if (bits := presence(axes, along)).constant == 1:
         return cells(x)
     given, found = lift(cells(x)), lift(call("where", mask(bits), cells(x), False))
-    is_plain = not (given.infinities or given.ratio) and given.denominator == found.denominator
+    is_plain = _is_exact(given) and given.denominator == found.denominator
     if given.ndim == 2 and len(along) == 1 and is_plain and given.size:
         turn = (1, 0) if along == {0} else (0, 1)
         ints = _by_column(given.ints.transpose(turn), bits.reshape((1, bits.size)))
@@ -150,6 +150,11 @@ def holds_rows(x: object) -> bool:
 
 
 def is_finite(x: object) -> bool:
-    """Whether a factor of 0 is sure to cancel any element."""
+    """Whether a factor of 0 cancels any element. A float could still decide a sum's exponent."""
     value = lift(cells(x))
-    return value.missing is None and not value.infinities and not value.ratio
+    return value.missing is None and _is_exact(value)
+
+
+def _is_exact(x: Value) -> bool:
+    """Whether its numerators are all there is to it."""
+    return not (x.infinities or x.ratio or (x.digits and x.digits.floats))
