@@ -1,6 +1,7 @@
 """Quantiles and the ends of a sort among many rows, which are found without sorting them all."""
 
 import warnings
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import cotally as mpc
 from cotally.lower.arrays.variables import Variable
 from cotally.lower.core.ints import concatenate
 from cotally.lower.numbers.values import Value
-from cotally.lower.permutation import leading, ranks
+from cotally.lower.permutation import leading, ranks, runs
 from cotally.lower.traced.lifting import lift
 from cotally.lower.traced.secret import Secret
 
@@ -45,7 +46,7 @@ def long_work(function, *shape, world="auto", **keywords):
     [(0, 1, 2, 2), (0, 7, 31, 8), (-3, 2, 32, 3), (0, 255, 64, 99), (5, 900, 1100, 700)],
 )
 def test_each_rank_has_its_key_and_the_next(low, high, rows, values, monkeypatch):
-    monkeypatch.setattr(ranks, "selection_pays", lambda key, count: True)
+    monkeypatch.setattr(ranks, "_cheapest_way", lambda key, count: ranks._by_selection)
     places = np.unique(np.r_[0, 1, np.linspace(0, rows - 1, 5).astype(int), rows - 2])
     key = drawn(low, high, 2, rows, values=values)
     key.units[1, ::3] = low  # So that one batch has ties at its start.
@@ -63,7 +64,27 @@ def test_each_rank_has_its_key_and_the_next(low, high, rows, values, monkeypatch
     assert ((after == following) | (is_last & (after == high))).all()
 
 
-@pytest.mark.parametrize(("rows", "count"), [(9, 2), (50, 1), (103, 7), (400, 40)])
+@pytest.mark.parametrize(
+    ("sizes", "length", "values"),
+    [((20, 13), 2, 30), ((1, 40), 4, 3), ((16, 9, 24), 4, 50), ((8, 8, 3, 30), 2, 9)],
+)
+@pytest.mark.parametrize("are_apart", [False, True])
+def test_a_window_of_sorted_runs_holds_each_rank(sizes, length, values, are_apart):
+    key = drawn(-5, 90, sum(sizes), values=values)
+    key = Given(key.type, np.sort(key.units)[::-1]) if are_apart else key
+    places = Given(mpc.Int(0, sum(sizes) - 1), np.arange(sum(sizes)))
+
+    @lowered
+    def narrowed(key, places):
+        parts = [lift(x).ints for x in np.split(key, np.cumsum(sizes)[:-1])]
+        windows, within = runs.narrowed(parts, lift(places).ints, length)
+        return secret(concatenate([within.reshape((within.size, 1)), windows], 1))
+
+    got = [sorted(window)[at:][:2] for at, *window in value_of(narrowed, key, places).tolist()]
+    assert got == [list(pair) for pair in pairwise([*sorted(key.units), 90])]
+
+
+@pytest.mark.parametrize(("rows", "count"), [(3, 3), (9, 2), (50, 1), (103, 7), (400, 40)])
 def test_the_first_rows_are_those_of_a_stable_sort(rows, count):
     keys = drawn(-4, 4, rows, values=3), drawn(0, 2**40, rows, values=4)
     numbers = Given(mpc.Int(0, rows), np.arange(rows))

@@ -8,16 +8,50 @@ first key counts most.
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import TypeAlias
 
 from cotally.lower.core import compare, int_arithmetic, lookups
 from cotally.lower.core.ints import Ints, concatenate, constant
-from cotally.lower.permutation import ordering, shuffled
-from cotally.lower.permutation.segments import Segments, part, positions
+from cotally.lower.owners import jointly_by_owner
+from cotally.lower.permutation import ordering, runs, shuffled
+from cotally.lower.permutation.segments import Segments, backwards, part, positions
+
+Move: TypeAlias = Callable[[Ints], Ints]
+_End: TypeAlias = Callable[[Sequence[Ints], int], Move]
 
 
-def first_rows(keys: Sequence[Ints], count: int) -> Callable[[Ints], Ints]:
-    """A move that gives so many rows of an array. The blocks must be more than `count`."""
+def owners_first(end: _End, keys: Sequence[Ints], count: int) -> Move:
+    """`first_rows` or `last_rows`. Of pooled rows, each owner first proves its own best."""
+    owned = jointly_by_owner(keys) if keys[0].size >= runs.FEWEST_ROWS else None
+    if not owned or len(owned) == 1:
+        return end(keys, count)
+    moves = [end(own, min(count, own[0].size)) for _, own in owned]
+    spans = list(pairwise(accumulate((own[0].size for _, own in owned), initial=0)))
+
+    def best(x: Ints) -> Ints:
+        parts = jointly_by_owner([*keys, x])
+        if parts and [own[0].size for _, own in parts] == [stop - start for start, stop in spans]:
+            pieces = [own[-1] for _, own in parts]
+        else:
+            pieces = [part(x, *span) for span in spans]
+        return concatenate([move(piece) for move, piece in zip(moves, pieces, strict=True)], 0)
+
+    final = end(list(map(best, keys)), count)
+    return lambda x: final(best(x))
+
+
+def last_rows(keys: Sequence[Ints], count: int) -> Move:
+    turned = first_rows([int_arithmetic.subtract(0, backwards(key)) for key in keys], count)
+    return lambda x: backwards(turned(backwards(x)))
+
+
+def first_rows(keys: Sequence[Ints], count: int) -> Move:
+    """A move that gives so many rows of an array, which has no fewer."""
     length = _block_length(keys[0].size, count)
+    if length < 2:
+        whole = Segments(keys)
+        return lambda x: part(whole.sorted(x), 0, count)
     blocks = keys[0].size // length
 
     def in_blocks(x: Ints) -> Ints:

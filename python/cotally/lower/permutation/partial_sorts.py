@@ -3,22 +3,19 @@
 That serves `nlargest`, `sort_values(...).head(k)` and `np.sort(x)[k]` alike.
 """
 
-from collections.abc import Callable, Collection, Container, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Collection, Container, Sequence
+from typing import Any
 
 import numpy as np
 
-from cotally.lower.core import indexing, int_arithmetic
+from cotally.lower.core import indexing
 from cotally.lower.core.graph import Blob, Graph, Node
 from cotally.lower.core.ints import Ints, concatenate, public, result_of
 from cotally.lower.core.layout import Array, Layout
 from cotally.lower.permutation import deferred, leading, ranks, shuffled
-from cotally.lower.permutation.segments import backwards
 
 FEWEST_ROWS = 512  # With fewer, the rounds of two short sorts outweigh what they save.
 _LEAST_GAIN = 1.5  # For those rounds too.
-
-_Move: TypeAlias = Callable[[Ints], Ints]
 
 
 def resolve(graph: Graph, roots: Sequence[Node]) -> None:
@@ -80,7 +77,7 @@ def _whole(node: Node) -> Ints:
     return result_of(node, (node.length,))
 
 
-def _at_the_ends(keys: Sequence[Ints], columns: int, wanted: Array) -> _Move | None:
+def _at_the_ends(keys: Sequence[Ints], columns: int, wanted: Array) -> leading.Move | None:
     rows, bits = keys[0].size, [key.interval.width.bit_length() for key in keys]
     is_early = wanted < rows // 2
     first = int(wanted[is_early].max(initial=-1)) + 1
@@ -88,16 +85,13 @@ def _at_the_ends(keys: Sequence[Ints], columns: int, wanted: Array) -> _Move | N
     cost = sum(leading.cost(rows, sum(bits), columns, count) for count in (first, last) if count)
     if _LEAST_GAIN * cost > sum(shuffled.sort_cost(rows, 1 << each, columns) for each in bits):
         return None
-    moves = [leading.first_rows(keys, first)] if first else []
-    if last:
-        turned = [int_arithmetic.subtract(0, backwards(key)) for key in keys]
-        from_the_end = leading.first_rows(turned, last)
-        moves.append(lambda x: backwards(from_the_end(backwards(x))))
+    ends = (leading.first_rows, first), (leading.last_rows, last)
+    moves = [leading.owners_first(end, keys, count) for end, count in ends if count]
     places = indexing.parse(np.where(is_early, wanted, wanted - rows), (first + last,))
     return lambda x: indexing.pick(concatenate([move(x) for move in moves], 0), places)
 
 
-def _at_ranks(key: Ints, wanted: Array) -> _Move | None:
+def _at_ranks(key: Ints, wanted: Array) -> leading.Move | None:
     """For a key that is sorted by itself."""
     if not ranks.selection_pays(key, wanted.size):
         return None

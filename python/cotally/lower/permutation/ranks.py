@@ -4,18 +4,24 @@ One sort serves any number of ranks, and selection pays for each. So among many 
 is a placeholder, and `resolve` chooses for all that have the same keys.
 """
 
-from collections.abc import Container, Sequence
-from typing import Any
+import functools
+import math
+from collections.abc import Callable, Container, Sequence
+from typing import Any, TypeAlias
 
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import Graph, Node, current
-from cotally.lower.core.intervals import Interval
+from cotally.lower.core.intervals import Interval, index_bits
 from cotally.lower.core.ints import Ints, concatenate, constant, emit, result_of
-from cotally.lower.permutation import deferred, gathering, ordering, shuffled
+from cotally.lower.owners import by_owner
+from cotally.lower.permutation import deferred, gathering, ordering, runs, shuffled
 
 _AT, _AFTER = "at_rank", "after_rank"
 _FEWEST_ROWS = 512  # With fewer, a selection's rounds outweigh what it saves.
 _MOST_RANKS = 32  # Each adds thousands of instructions to the plan.
+
+# Takes the keys, the ranks, and whether the keys after them are wanted.
+_Way: TypeAlias = Callable[[Ints, Ints, bool], tuple[Ints, Ints]]
 
 
 def neighbours(key: Ints, ranks: Ints) -> tuple[Ints, Ints]:
@@ -35,13 +41,7 @@ def neighbours(key: Ints, ranks: Ints) -> tuple[Ints, Ints]:
 
 def selection_pays(key: Ints, count: int) -> bool:
     """For so many ranks along the last axis."""
-    rows, values = key.distinct().shape[-1], key.interval.width + 1
-    if key.is_public or rows < _FEWEST_ROWS or not 0 < count <= _MOST_RANKS:
-        return False
-    settings = current().settings
-    if not settings.may_use_bits or key.interval.width.bit_length() > settings.widest_masked:
-        return False
-    return shuffled.select_cost(rows, values, count) < shuffled.sort_cost(rows, values, 1)
+    return _cheapest_way(key, count) is not None
 
 
 def is_sorted_anyway(key: Ints, needed: Container[Node]) -> bool:
@@ -70,15 +70,55 @@ def _replace(group: Sequence[Node], needed: Container[Node]) -> None:
 
     key, asked = table(group[0].operands[1]), dict.fromkeys(node.operands[0] for node in group)
     ranks = concatenate(list(map(table, asked)), 1).narrow(Interval(0, key.shape[1] - 1))
-    if selection_pays(key, ranks.shape[1]) and not is_sorted_anyway(key, needed):
-        at, after = _by_selection(key, ranks, any(node.op == _AFTER for node in group))
-    else:
-        at, after = _by_sorting(key, ranks)
+    way = None if is_sorted_anyway(key, needed) else _cheapest_way(key, ranks.shape[1])
+    with_next = any(node.op == _AFTER for node in group)
+    at, after = way(key, ranks, with_next) if way else _by_sorting(key, ranks)
     own = range(0)
     for each in asked:
         own = range(own.stop, own.stop + each.length // batch)
         for node in (node for node in group if node.operands[0] is each):
             deferred.fill(node, (at if node.op == _AT else after).along(1, own))
+
+
+def _cheapest_way(key: Ints, count: int) -> _Way | None:
+    """None if that is a sort."""
+    rows, values = key.distinct().shape[-1], key.interval.width + 1
+    if key.is_public or rows < _FEWEST_ROWS or not count:
+        return None
+    sorting, selecting = shuffled.sort_cost(rows, values, 1), _selecting(rows, values, count)
+    parts = by_owner(key.reshape((key.size,))) if rows >= runs.FEWEST_ROWS else None
+    if parts and len(parts) == 1:
+        return None  # The owner sorts them.
+    if parts and key.size == rows:
+
+        def searching(rows: int) -> float:
+            return min(shuffled.sort_cost(rows, values, 1), _selecting(rows, values, 1))
+
+        cost, length = runs.cheapest(rows, values, len(parts), count, searching)
+        if cost < min(sorting, selecting):
+            return functools.partial(_by_runs, [part for _, part in parts], length)
+    return _by_selection if selecting < sorting else None
+
+
+def _selecting(rows: int, values: int, count: int) -> float:
+    settings = current().settings
+    fits = count <= _MOST_RANKS and index_bits(values) <= settings.widest_masked
+    if settings.may_use_bits and fits and rows >= _FEWEST_ROWS:
+        return shuffled.select_cost(rows, values, count)
+    return math.inf
+
+
+def _by_runs(
+    parts: Sequence[Ints], length: int, key: Ints, ranks: Ints, with_next: bool
+) -> tuple[Ints, Ints]:
+    windows, within = runs.narrowed(parts, ranks.along(0, 0), length)
+    windows, within = windows.narrow(key.interval), within.reshape((ranks.size, 1))
+    rows, values = windows.shape[1], windows.interval.width + 1
+    if _selecting(rows, values, 1) < shuffled.sort_cost(rows, values, 1):
+        at, after = _by_selection(windows, within, with_next)
+    else:
+        at, after = _by_sorting(windows, within)
+    return at.reshape(ranks.shape), after.reshape(ranks.shape)
 
 
 def _by_sorting(key: Ints, ranks: Ints) -> tuple[Ints, Ints]:
