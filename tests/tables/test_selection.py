@@ -5,24 +5,26 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from tables.staff import assert_like_pandas, assert_same, program_of, staff
+from tables.staff import COLUMNS, assert_like_pandas, assert_same, function_of, program_of, staff
 
 import cotally as mpc
 from cotally import _engine
 
-ROWS = 700
+ROWS, POOLED_ROWS = 700, 9000
 JOINED = 'both = df[["id", "age"]].merge(df[df.age > 30][["id", "bonus"]], on="id")'
 
 
 @pytest.fixture
-def long_sorts(monkeypatch):
-    """How many sorts of all the rows the last program has."""
-    listings, code = [], _engine.Code
-    monkeypatch.setattr(_engine, "Code", lambda *args: listings.append(args[0]) or code(*args))
-    return lambda: sum(
-        each["op"] in ("sort", "permute") and each["rows"] >= ROWS
-        for each in json.loads(listings[-1])["instructions"]
-    )
+def listings(monkeypatch):
+    found, code = [], _engine.Code
+    monkeypatch.setattr(_engine, "Code", lambda *args: found.append(args[0]) or code(*args))
+    return found
+
+
+def count_long(listings, ops=("sort", "permute"), rows=ROWS):
+    """Among the last program's joint instructions."""
+    instructions = json.loads(listings[-1])["instructions"]
+    return sum(each["op"] in ops and each["rows"] >= rows for each in instructions)
 
 
 @pytest.mark.parametrize(
@@ -42,18 +44,18 @@ def long_sorts(monkeypatch):
         'df.sort_values("left", kind="stable", na_position="first").age.iloc[2]',
     ],
 )
-def test_pandas_answer_comes_without_a_sort(source, long_sorts):
+def test_pandas_answer_comes_without_a_sort(source, listings):
     assert_like_pandas(source, staff(ROWS))
-    assert long_sorts() == 0
+    assert count_long(listings) == 0
 
 
-def test_after_a_join_only_the_join_sorts(long_sorts):
+def test_after_a_join_only_the_join_sorts(listings):
     assert_like_pandas(f"{JOINED}; both.bonus.sum()", staff(ROWS))
-    joining = long_sorts()
+    joining = count_long(listings)
     assert_like_pandas(f"{JOINED}; both.bonus.median()", staff(ROWS))
-    assert long_sorts() <= joining
+    assert count_long(listings) <= joining
     assert_like_pandas(f'{JOINED}; both.nlargest(9, "age").bonus', staff(ROWS))
-    assert long_sorts() <= joining
+    assert count_long(listings) <= joining
 
 
 def test_real_runs_send_the_same_whatever_the_filter_keeps():
@@ -66,3 +68,35 @@ def test_real_runs_send_the_same_whatever_the_filter_keeps():
         assert_same(got["result"], program(table)["result"])
         sent.add((got.stats["bytes_sent"], got.stats["online_rounds"]))
     assert len(sent) == 1
+
+
+def pooled(source):
+    """A program on three owners' rows, their tables, and pandas' answer."""
+    columns = {name: COLUMNS[name] for name in ("gender", "age", "pay", "bonus")}
+    declared = mpc.Input(["a", "b", "c"], mpc.Table(columns))
+    program = mpc.program(inputs={"df": declared})(function_of(source))
+    table = staff(POOLED_ROWS)[list(columns)]
+    tables = {"a": table[:5000], "b": table[5000:5002], "c": table[5002:]}
+    return program, {"df": tables}, program(table)["result"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "df.bonus.quantile([0, 0.5, 1])",
+        'df[df.age > 30].groupby("gender").pay.median()',
+        "df[df.age > df.age].pay.median()",
+        'df[df.age > 40].nlargest(5, "age")[["pay", "bonus"]]',
+        'df.assign(gap=df.age - df.age.max()).nsmallest(4, "pay").gap',
+        'df.sort_values("age", kind="stable").tail(4).pay',
+    ],
+)
+def test_owners_order_their_own_rows(source, listings):
+    program, tables, want = pooled(source)
+    assert_same(program.simulate(tables)["result"], want)
+    assert count_long(listings, ("sort", "permute", "select"), 2000) == 0
+
+
+def test_a_real_run_of_three_owners():
+    program, tables, want = pooled('[df.pay.median(), df.nlargest(3, "age").pay]')
+    assert_same(program.run(tables, threads=2)["result"], want)
