@@ -6,8 +6,8 @@ use spdz::{Demand, Security, Tile};
 
 use crate::batch::Sizes;
 use crate::parameters::Parameters;
-use crate::replies_for;
 use crate::tiling::effort;
+use crate::{cubes, replies_for};
 
 /// The coins, commitments and frames of one batch, with one peer.
 const BATCH_BYTES: f64 = 2000.0;
@@ -22,6 +22,7 @@ type Rate = [f64; 2];
 const TABLES: Rate = [130e-9, 26e-9];
 const PROOF_ROW: Rate = [56e-9, 29e-9];
 const TRIPLES: Rate = [300e-9, 160e-9];
+const CUBES: Rate = [450e-9, 190e-9];
 const MASKS: Rate = [78e-9, 40e-9];
 /// Seconds for the root behind a random bit, over the cube of the field's words.
 const ROOT: f64 = 200e-9;
@@ -53,7 +54,8 @@ pub fn memory<F: PrimeField>(demand: &Demand, security: Security, threads: usize
         sizes.blocks(count.min(sizes.most_tiles(tile))) * parameters.degree * tile.shares() * share
     };
     let masks: usize = demand.masks.iter().map(|&count| count.min(sizes.most_masks) * share).sum();
-    LEAST_MEMORY + sizes.lasting / 2 + masks + products(demand).map(batch).sum::<usize>() * 5 / 2
+    let batches = products(demand).chain([(cubes::LIKE, demand.direct_cubes)]).map(batch);
+    LEAST_MEMORY + sizes.lasting / 2 + masks + batches.sum::<usize>() * 5 / 2
 }
 
 /// The fraction of new keys' life that it takes, on any number of channels.
@@ -67,7 +69,8 @@ pub(crate) fn life_under(parameters: &Parameters, demand: &Demand, element: usiz
     let blocks = |count: usize| sizes.blocks(count) as f64;
     let products = products(demand).map(|(tile, count)| blocks(count) * replies_for(tile) as f64);
     let masks = demand.masks.iter().copied().map(blocks);
-    products.chain(masks).sum::<f64>() / parameters.life as f64
+    let cubes = blocks(demand.direct_cubes) * cubes::REPLIES as f64;
+    (products.chain(masks).sum::<f64>() + cubes) / parameters.life as f64
 }
 
 /// A random bit takes a triple.
@@ -101,22 +104,31 @@ fn estimate(
     }
     // The rates are those of the 128-bit field, and material also takes arithmetic modulo p.
     let time = |count, rate| time(count, rate) * (element as f64 / 16.0).powf(0.4);
-    for (tile, count) in products(demand) {
+    // With the heads and bodies of a set, its time, and the rounds of a batch.
+    let tiles = products(demand).map(|(tile, count)| {
+        let [in_a, in_b, in_c] = tile.sizes();
+        (tile, count, in_a + 3 * in_b + 2 * in_c, TRIPLES, 12)
+    });
+    let cubes = (cubes::LIKE, demand.direct_cubes, 9, CUBES, 19);
+    for (tile, count, reply_parts, rate, batch_rounds) in tiles.chain([cubes]) {
         let (batches, sets) = (count.div_ceil(sizes.most_tiles(tile)), sizes.blocks(count));
-        let (channels, [in_a, in_b, in_c]) =
+        let (channels, [in_a, ..]) =
             (sizes.channels.min(sizes.most_sets(tile).max(1)), tile.sizes());
         let key_heads = sets.min(batches * channels) as f64 * reply_part;
         common += batches as f64
             * (BATCH_BYTES + (8 * topgear.rows * topgear.response_words()) as f64)
-            + sets as f64
-                * (in_a as f64 * ciphertext + (in_a + 3 * in_b + 2 * in_c) as f64 * reply_part)
+            + sets as f64 * (in_a as f64 * ciphertext + reply_parts as f64 * reply_part)
             + key_heads;
-        rounds += batches * (12 + comparison);
+        rounds += batches * (batch_rounds + comparison);
         // Threads that have no set to work on save nothing.
         let blocks =
             (effort(tile) * sizes.channels) as f64 / (effort(Tile::TRIPLE) * channels) as f64;
-        seconds += time(batches * topgear.rows, PROOF_ROW) + time(sets, TRIPLES) * blocks;
+        seconds += time(batches * topgear.rows, PROOF_ROW) + time(sets, rate) * blocks;
     }
+    // A batch of cubes has a block of each party's masks.
+    let cube_batches = demand.direct_cubes.div_ceil(sizes.most_tiles(cubes::LIKE));
+    common += cube_batches as f64 * 2.0 * reply_part;
+    seconds += time(cube_batches, MASKS);
     // A bit is a triple with two openings, each checked.
     common += (2 * demand.bits * element) as f64;
     rounds += 11 * demand.bits.div_ceil(sizes.most_tiles(Tile::TRIPLE));

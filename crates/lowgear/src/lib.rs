@@ -7,6 +7,7 @@
 mod batch;
 mod binding;
 mod cost;
+mod cubes;
 mod encrypted;
 mod keys;
 mod masks;
@@ -22,7 +23,7 @@ mod worker;
 
 use algebra::PrimeField;
 use net::Abort;
-use spdz::{Masks, Party, Preprocessing, Share, Tile, Triple};
+use spdz::{Cube, Masks, Party, Preprocessing, Share, Tile, Triple};
 
 use self::batch::Sizes;
 pub use self::cost::{cost, life_needed, memory};
@@ -131,6 +132,20 @@ impl<F: PrimeField> Preprocessing<F> for LowGear<F> {
         useful(&sets, wanted)
             .for_each(|(set, slot)| shares.extend(set.iter().map(|block| block[slot])));
         Ok(shares)
+    }
+
+    fn cubes(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Cube<F>>, Abort> {
+        let sizes = self.sizes(party);
+        let count = wanted.min(sizes.most_tiles(cubes::LIKE));
+        let mut made = Vec::with_capacity(count);
+        if count > 0 {
+            let replies = sizes.blocks(count) as u64 * cubes::REPLIES;
+            let sets = self
+                .spend(party, replies, |party, worker| cubes::make(party, worker, &sizes, count))?;
+            let cube = |(set, i): (&Set<F>, usize)| Cube::new(set[0][i], set[1][i], set[2][i]);
+            made.extend(useful(&sets, count).map(cube));
+        }
+        Ok(made)
     }
 
     fn masks(&mut self, party: &mut Party<F>, wanted: &[usize]) -> Result<Masks<F>, Abort> {

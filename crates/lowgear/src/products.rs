@@ -26,26 +26,40 @@ pub fn make<F: PrimeField>(
     tile: Tile,
     count: usize,
 ) -> Result<Vec<Set<F>>, Abort> {
+    let sets = unchecked(party.mesh, worker, sizes, tile, count, |mesh, a, factors| {
+        multiply(mesh, worker, tile, a, factors)
+    })?;
+    bind(party, sets.iter().flatten().map(Vec::as_slice))?;
+    Ok(sets)
+}
+
+/// Encrypts and proves a uniform A. Then each channel `replies`, given this party's shares of its
+/// blocks, by coefficient, and everyone's ciphertexts of them.
+pub fn unchecked<F: PrimeField>(
+    mesh: &mut Mesh,
+    worker: &Worker<F>,
+    sizes: &Sizes,
+    tile: Tile,
+    count: usize,
+    replies: impl Fn(&mut Mesh, Vec<Vec<F>>, &[Encrypted]) -> Result<Vec<Set<F>>, Abort> + Sync,
+) -> Result<Vec<Set<F>>, Abort> {
     let (scheme, [in_a, ..]) = (&worker.context.scheme, tile.sizes());
     let shares =
         divide(sizes.blocks(count), sizes.channels).map(|sets| sets.start * in_a..sets.end * in_a);
-    let sent = party.mesh.on_channels(shares.clone(), |mesh, blocks| {
+    let sent = mesh.on_channels(shares.clone(), |mesh, blocks| {
         let a = random_blocks(worker, blocks.len());
         let witnesses = a.iter().map(|a| scheme.witness(&Context::plaintext(a))).collect();
         Ok((a, Unproven::swap(mesh, scheme, witnesses)?))
     })?;
     let (a, unproven): (Vec<_>, Vec<_>) = sent.into_iter().unzip();
     let unproven = unproven.into_iter().fold(Unproven::default(), Unproven::join);
-    let factors = unproven.prove(party.mesh, scheme, &scheme.parameters.topgear, sizes.channels)?;
+    let factors = unproven.prove(mesh, scheme, &scheme.parameters.topgear, sizes.channels)?;
 
-    let sets = party.mesh.on_channels(shares.zip(a), |mesh, (blocks, a)| {
-        multiply(mesh, worker, tile, a, &factors[blocks])
-    })?;
+    let sets =
+        mesh.on_channels(shares.zip(a), |mesh, (blocks, a)| replies(mesh, a, &factors[blocks]))?;
     // With the keys gone, no later reply can ask anything about these ciphertexts.
     drop(factors);
-    let sets = Vec::from_iter(sets.into_iter().flatten());
-    bind(party, sets.iter().flatten().map(Vec::as_slice))?;
-    Ok(sets)
+    Ok(sets.into_iter().flatten().collect())
 }
 
 /// The first `count` tiles that are no dummies, each as its set and its slot.
@@ -58,6 +72,25 @@ fn random_blocks<F: PrimeField>(worker: &Worker<F>, count: usize) -> Vec<Vec<F>>
     (0..count).map(|_| prg.elements(worker.degree())).collect()
 }
 
+/// Replies with the shares of Δ. Gives the blocks of A by slot, with their MACs.
+pub fn authenticated<'a, F: PrimeField>(
+    mesh: &mut Mesh,
+    worker: &'a Worker<F>,
+    a: Vec<Vec<F>>,
+    factors: &[Encrypted],
+) -> Result<impl Iterator<Item = Vec<Share<F>>> + use<'a, F>, Abort> {
+    let mut key = vec![F::ZERO; worker.degree()];
+    key[0] = worker.key;
+    let mut by_key = [Column::new(vec![key], factors)];
+    worker.exchange(mesh, &mut by_key)?;
+    let [Column { sums: cross_terms, .. }] = by_key;
+    Ok(a.into_iter().zip(cross_terms).map(|blocks| {
+        let mut a = shares(worker, blocks);
+        a.iter_mut().for_each(|a| a.mac += a.value * worker.key);
+        a
+    }))
+}
+
 fn multiply<F: PrimeField>(
     mesh: &mut Mesh,
     worker: &Worker<F>,
@@ -65,11 +98,7 @@ fn multiply<F: PrimeField>(
     a: Vec<Vec<F>>,
     factors: &[Encrypted],
 ) -> Result<Vec<Set<F>>, Abort> {
-    let mut key = vec![F::ZERO; worker.degree()];
-    key[0] = worker.key;
-    let mut by_key = [Column::new(vec![key], factors)];
-    worker.exchange(mesh, &mut by_key)?;
-
+    let mut a = authenticated(mesh, worker, a, factors)?;
     let in_a = tile.sizes()[0];
     let column =
         |factors| Column::new(random_blocks(worker, tile.inner), factors).with_macs(worker.key);
@@ -82,12 +111,6 @@ fn multiply<F: PrimeField>(
     );
     worker.exchange(mesh, &mut by_macs)?;
 
-    let [Column { sums: cross_terms, .. }] = by_key;
-    let mut a = a.into_iter().zip(cross_terms).map(|blocks| {
-        let mut a = shares(worker, blocks);
-        a.iter_mut().for_each(|a| a.mac += a.value * worker.key);
-        a
-    });
     let mut columns = by_b.into_iter().zip(by_macs);
     let set = |_| assemble(worker, tile, a.by_ref().take(in_a).collect(), columns.by_ref());
     Ok(factors.chunks(in_a).map(set).collect())

@@ -43,6 +43,7 @@ enum Kind {
     Bits,
     Masks,
     Tiles(Tile),
+    DirectCubes,
     BooleanBits,
     DaBits,
     Online,
@@ -84,7 +85,7 @@ impl Code {
             }
             let Usage { material, bytes, .. } =
                 Usage::of(instruction, &placement.instructions, parties);
-            let Demand { triples, bits, masks, tiles, paddings, cubes, blinds } =
+            let Demand { triples, bits, masks, tiles, direct_cubes, paddings, cubes, blinds } =
                 alone.field.demand;
             let triples =
                 triples + 2 * (cubes + blinds) + all.products + (parties - 1) * material.complete;
@@ -106,6 +107,7 @@ impl Code {
                 masks[busiest] as f64 + own_masks + dabits as f64 * masks_a_dabit,
             );
             tiles.iter().for_each(|(&tile, &count)| takes(origin, Kind::Tiles(tile), count as f64));
+            takes(origin, Kind::DirectCubes, direct_cubes as f64);
             takes(origin, Kind::BooleanBits, material.tinyot.bits() as f64);
             takes(origin, Kind::DaBits, dabits as f64);
             takes(origin, Kind::Online, online as f64 + own_masks * F::BYTES as f64);
@@ -118,6 +120,7 @@ impl Code {
             let cost = &mut costs[origin];
             cost.triples +=
                 triples + tiles.iter().map(|(tile, count)| tile.products() * count).sum::<usize>();
+            cost.triples += 2 * direct_cubes;
             cost.bits += bits + dabits;
             cost.inputs += alone.field.inputs + for_paddings.round() as usize;
             cost.gates += gates.sum::<usize>();
@@ -163,7 +166,7 @@ impl Code {
             );
             cost.bytes[party]
         };
-        let (none, Demand { triples, bits, masks, tiles, .. }) =
+        let (none, Demand { triples, bits, masks, tiles, direct_cubes, .. }) =
             (|| Demand::none(parties), workload.field_demand(false));
         let tiles = tiles.into_iter().map(|(tile, count)| {
             (Kind::Tiles(tile), Demand { tiles: [(tile, count)].into(), ..none() })
@@ -172,6 +175,7 @@ impl Code {
             (Kind::Triples, Demand { triples, ..none() }),
             (Kind::Bits, Demand { bits, ..none() }),
             (Kind::Masks, Demand { masks, ..none() }),
+            (Kind::DirectCubes, Demand { direct_cubes, ..none() }),
         ];
         let idle = making(&none(), false);
         let apart = kinds

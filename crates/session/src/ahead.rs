@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use net::{Abort, Hatch};
 use planner::{ProgramField, Protocol};
-use spdz::{Demand, MacKey, Masks, Party, Preprocessing, Share, Square, Tile, Triple, Turns};
+use spdz::{Cube, Demand, MacKey, Masks, Party, Preprocessing, Share, Square, Tile, Triple, Turns};
 
 use crate::maker::{Maker, set_up};
 
@@ -20,6 +20,7 @@ enum Order {
     SetUp,
     Triples(usize),
     Squares(usize),
+    Cubes(usize),
     Masks(Vec<usize>),
     Tiles(Tile, usize),
     Keys,
@@ -29,6 +30,7 @@ enum Batch<F> {
     Nothing,
     Triples(Vec<Triple<F>>),
     Squares(Vec<Square<F>>),
+    Cubes(Vec<Cube<F>>),
     Masks(Masks<F>),
     Tiles(Vec<Share<F>>),
     /// What they save, and their life.
@@ -56,6 +58,7 @@ impl Order {
             (Self::Squares(wanted), Batch::Squares(made)) => {
                 left(wanted, made.len()).map(Self::Squares)
             }
+            (Self::Cubes(wanted), Batch::Cubes(made)) => left(wanted, made.len()).map(Self::Cubes),
             (Self::Tiles(tile, wanted), Batch::Tiles(made)) => {
                 left(wanted, made.len() / tile.shares()).map(|left| Self::Tiles(tile, left))
             }
@@ -139,6 +142,7 @@ fn make<F: ProgramField>(
         Order::SetUp => Batch::Nothing,
         Order::Triples(wanted) => Batch::Triples(maker.triples(party, wanted)?),
         Order::Squares(wanted) => Batch::Squares(maker.squares(party, wanted)?),
+        Order::Cubes(wanted) => Batch::Cubes(maker.cubes(party, wanted)?),
         Order::Masks(wanted) => Batch::Masks(maker.masks(party, &wanted)?),
         Order::Tiles(tile, wanted) => Batch::Tiles(maker.tiles(party, tile, wanted)?),
         Order::Keys => Batch::Keys(maker.save(), maker.life()),
@@ -181,6 +185,10 @@ impl<F: ProgramField> Preprocessing<F> for Ahead<F> {
 
     fn squares(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Square<F>>, Abort> {
         fetch!(self, party, Squares(wanted))
+    }
+
+    fn cubes(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Cube<F>>, Abort> {
+        fetch!(self, party, Cubes(wanted))
     }
 
     fn masks(&mut self, party: &mut Party<F>, wanted: &[usize]) -> Result<Masks<F>, Abort> {

@@ -78,7 +78,7 @@ impl Session {
                     let all = demand(held);
                     let pairs = amounts(&all).zip(taken.chain(std::iter::repeat(0)));
                     let rest = demand_of(pairs.map(|(amount, taken)| amount - taken));
-                    Demand { tiles: all.tiles, ..rest }
+                    Demand { tiles: all.tiles, direct_cubes: all.direct_cubes, ..rest }
                 };
                 let life_needed = |held: &Option<Held>| {
                     code.life_needed::<F>(protocol, workload, &shortfall(held), job, workers)

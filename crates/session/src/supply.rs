@@ -13,7 +13,7 @@ use bytemuck::{cast_slice, pod_collect_to_vec};
 use net::Abort;
 use planner::workload::{BITS, FIRST_MASKS, TRIPLES, amounts, demand_of, kinds};
 use planner::{ProgramField, Protocol};
-use spdz::{Demand, Masks, Party, Preprocessing, Share, Square, Stock, Tile, Triple};
+use spdz::{Cube, Demand, Masks, Party, Preprocessing, Share, Square, Stock, Tile, Triple};
 use store::Parcel;
 
 use super::lease::Made;
@@ -174,6 +174,10 @@ impl<F: ProgramField> Preprocessing<F> for Supply<F> {
         wanted: usize,
     ) -> Result<Vec<Share<F>>, Abort> {
         self.source.borrow_mut().maker(party)?.tiles(party, tile, wanted)
+    }
+
+    fn cubes(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Cube<F>>, Abort> {
+        self.source.borrow_mut().maker(party)?.cubes(party, wanted)
     }
 
     fn stored_bits(&mut self) -> Result<Vec<Share<F>>, Abort> {

@@ -28,6 +28,7 @@ pub struct Script {
     pub rounds: Vec<Round>,
     pub bits: usize,
     pub cubes: usize,
+    pub direct_cubes: usize,
     pub blinds: usize,
     pub tile: Option<Tile>,
     /// The width of its padding.
@@ -105,6 +106,7 @@ impl Tally {
     pub fn start(&mut self, script: &Script, count: usize) {
         self.demand.bits += count * script.bits;
         self.demand.cubes += count * script.cubes;
+        self.demand.direct_cubes += count * script.direct_cubes;
         self.demand.blinds += count * script.blinds;
         if let Some(tile) = script.tile {
             *self.demand.tiles.entry(tile).or_default() += count;

@@ -25,7 +25,7 @@ mod tiles;
 pub use bits::{ARE_BITS, IS_SQUARE, ShareField};
 pub use online::{Online, a_round};
 pub use party::{MacKey, Party, Turns};
-pub use preprocessing::{Masks, Preprocessing, Square, Triple};
+pub use preprocessing::{Cube, Masks, Preprocessing, Square, Triple};
 pub use sacrifice::{Candidate, sacrifice};
 pub use security::Security;
 pub use share::Share;

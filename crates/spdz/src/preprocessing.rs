@@ -19,6 +19,19 @@ pub struct Square<F> {
     pub square: Share<F>,
 }
 
+/// Sharings of a uniform v, of 3v² and of v³.
+pub struct Cube<F> {
+    pub root: Share<F>,
+    pub thrice_square: Share<F>,
+    pub cube: Share<F>,
+}
+
+impl<F: Field> Cube<F> {
+    pub fn new(root: Share<F>, square: Share<F>, cube: Share<F>) -> Self {
+        Self { root, thrice_square: square + square + square, cube }
+    }
+}
+
 /// Sharings of uniform values, each known to one owner.
 pub struct Masks<F> {
     /// By owner.
@@ -43,6 +56,11 @@ pub trait Preprocessing<F: Field> {
     /// The shares of one matrix triple after another.
     fn tiles(&mut self, _: &mut Party<F>, _: Tile, _wanted: usize) -> Result<Vec<Share<F>>, Abort> {
         Err(Abort::Local("this protocol makes no matrix triples".into()))
+    }
+
+    /// For a demand's `direct_cubes`. The stock makes all others of triples.
+    fn cubes(&mut self, _: &mut Party<F>, _wanted: usize) -> Result<Vec<Cube<F>>, Abort> {
+        Err(Abort::Local("this protocol makes no cube tuples".into()))
     }
 
     /// Random bits that were made earlier, if there are any. The stock takes them first.

@@ -9,9 +9,11 @@ use crate::opening::Exposure;
 use crate::stock::tuples::Blind;
 use crate::{Online, Share, ShareField};
 
-pub fn mimc_script(rounds: usize) -> Script {
+/// With `is_direct`, the protocol makes the cube tuples itself.
+pub fn mimc_script(rounds: usize, is_direct: bool) -> Script {
     let round = Round { others: 1, ..Round::default() };
-    Script { rounds: vec![round; rounds], cubes: rounds, ..Script::default() }
+    let (direct_cubes, cubes) = if is_direct { (rounds, 0) } else { (0, rounds) };
+    Script { rounds: vec![round; rounds], cubes, direct_cubes, ..Script::default() }
 }
 
 pub fn legendre_script() -> Script {

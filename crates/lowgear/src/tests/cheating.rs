@@ -22,6 +22,7 @@ type Batch = fn(&mut LowGear<P128>, &mut Party<P128>) -> Result<(), Abort>;
 const TRIPLES: Batch = |source, party| source.triples(party, 100).map(drop);
 const TILES: Batch =
     |source, party| source.tiles(party, Tile { rows: 2, inner: 3, columns: 2 }, 50).map(drop);
+const CUBES: Batch = |source, party| source.cubes(party, 100).map(drop);
 const MASKS: Batch = |source, party| source.masks(party, &[0, 100, 5]).map(drop);
 
 fn attack(world: World, batch: Batch) -> Run<()> {
@@ -44,7 +45,7 @@ fn flipping(step: Step, number: usize) -> World {
 /// These replies give the MACs of A, then the products, and then the products' MACs.
 #[test]
 fn an_altered_reply_to_any_factor_is_caught() {
-    for (batch, replies) in [(TRIPLES, 6), (TILES, 14)] {
+    for (batch, replies) in [(TRIPLES, 6), (TILES, 14), (CUBES, 10)] {
         for number in 0..replies {
             attack(flipping(PRODUCT_BODY, number), batch).assert_caught(MACS_MATCH);
         }
@@ -53,7 +54,7 @@ fn an_altered_reply_to_any_factor_is_caught() {
 
 #[test]
 fn an_altered_reply_to_the_mac_key_is_caught_by_the_first_check() {
-    for (batch, replies) in [(TRIPLES, 2), (TILES, 6), (MASKS, 2)] {
+    for (batch, replies) in [(TRIPLES, 2), (TILES, 6), (MASKS, 2), (CUBES, 1)] {
         for (step, number) in (0..replies).map(|number| (MAC_BODY, number)).chain([(HEAD, 1)]) {
             let run = attack(flipping(step, number), batch);
             run.assert_caught(MACS_MATCH);
@@ -62,16 +63,19 @@ fn an_altered_reply_to_the_mac_key_is_caught_by_the_first_check() {
     }
 }
 
-/// The cheater replies with another key than it encrypted, but is true to that one throughout.
+/// The cheater replies with another key than it encrypted, but is true to that one throughout. Of a
+/// batch of cubes, only the masks show that.
 #[test]
 fn another_mac_key_for_a_whole_batch_is_caught() {
-    let run = run::<P128, _>(World::new(2).cheater(1), 40, 1, |party| {
-        let mut source = small(party)?;
-        source.worker.key += P128::from_u64(party.mesh.me() as u64);
-        let key = &mut MacKey::from_share(source.worker.key, level(40));
-        TRIPLES(&mut source, &mut Party { mesh: party.mesh, key })
-    });
-    run.assert_caught(MACS_MATCH);
+    for batch in [TRIPLES, CUBES] {
+        let run = run::<P128, _>(World::new(2).cheater(1), 40, 1, |party| {
+            let mut source = small(party)?;
+            source.worker.key += P128::from_u64(party.mesh.me() as u64);
+            let key = &mut MacKey::from_share(source.worker.key, level(40));
+            batch(&mut source, &mut Party { mesh: party.mesh, key })
+        });
+        run.assert_caught(MACS_MATCH);
+    }
 }
 
 /// Were each rounded alone, whether they cancel would depend on the victim's plaintext.
@@ -134,8 +138,8 @@ fn a_peer_that_replies_last_cancels_the_drowning_but_not_the_victims_own_term() 
     assert_eq!(mac.iter().map(P128::words).collect::<HashSet<_>>().len(), 64);
 }
 
-/// Adds one multiple of `errors` to the MACs that the victim gets from the first reply.
-fn shifting_macs(errors: &[(usize, P128)], in_slots: bool) -> World {
+/// Adds one multiple of `errors` to the shares that the victim gets from the reply of that number.
+fn shifting(step: Step, number: usize, errors: &[(usize, P128)], in_slots: bool) -> World {
     let context = Context::<P128>::new(Parameters::insecure::<P128>(level(40), 3), 1);
     let mut values = vec![P128::ZERO; 64];
     errors.iter().for_each(|&(slot, error)| values[slot] = error);
@@ -144,8 +148,8 @@ fn shifting_macs(errors: &[(usize, P128)], in_slots: bool) -> World {
     }
     let small = context.scheme.small;
     let shift = as_in_a_body(&small, &values);
-    World::new(3).tamper_towards(1, 0, MAC_BODY, move |message| {
-        if message.number == 0 {
+    World::new(3).tamper_towards(1, 0, step, move |message| {
+        if message.number == number {
             let mut body: Poly<Coefficients> =
                 small.unpack(&pod_collect_to_vec(message.bytes)).unwrap();
             small.add(&mut body, &shift);
@@ -160,9 +164,19 @@ fn shifting_macs(errors: &[(usize, P128)], in_slots: bool) -> World {
 fn errors_that_cancel_in_a_plain_sum_or_touch_only_a_dummy_are_caught() {
     for errors in [&[(0, P128::ONE), (1, -P128::ONE)][..], &[(63, P128::ONE)]] {
         for (batch, in_slots) in [(MASKS, false), (TRIPLES, true)] {
-            let run = attack(shifting_macs(errors, in_slots), batch);
+            let run = attack(shifting(MAC_BODY, 0, errors, in_slots), batch);
             run.assert_caught(MACS_MATCH);
             assert_eq!(times_sent(&run, 0, UNIFORM), 2);
+        }
+    }
+}
+
+/// Later replies carry the error on, so a false square has the cube that fits it.
+#[test]
+fn one_false_slot_of_any_power_or_of_its_mac_is_caught() {
+    for number in (0..10).step_by(2) {
+        for errors in [&[(5, P128::ONE)][..], &[(0, P128::ONE), (1, -P128::ONE)]] {
+            attack(shifting(PRODUCT_BODY, number, errors, true), CUBES).assert_caught(MACS_MATCH);
         }
     }
 }
@@ -189,8 +203,8 @@ fn shares_that_do_not_add_up_to_the_masks_are_caught() {
 #[test]
 fn nobody_replies_to_a_ciphertext_whose_proof_is_false() {
     // The first ciphertext is the MAC key's.
-    for number in 0..3 {
-        let run = attack(flipping(CIPHERTEXT, number), TRIPLES);
+    for (number, batch) in [(0, TRIPLES), (1, TRIPLES), (2, TRIPLES), (2, CUBES)] {
+        let run = attack(flipping(CIPHERTEXT, number), batch);
         run.assert_caught(PROOF_HOLDS);
         assert_eq!(times_sent(&run, 0, HEAD), 0);
     }
@@ -220,7 +234,9 @@ fn after_a_failure_the_keys_decrypt_nothing_more() {
         party.mesh.abandon(&cause);
         assert_eq!(source.remaining_life(), 0.0);
         let restored = LowGear::restore_with(party, small_parameters(party), &source.save());
-        Ok([MASKS(&mut source, party), TRIPLES(&mut source, party), restored.map(drop)])
+        let [masks, triples, cubes] =
+            [MASKS, TRIPLES, CUBES].map(|batch| batch(&mut source, party));
+        Ok([masks, triples, cubes, restored.map(drop)])
     });
     for refusal in refusals.values().concat() {
         assert!(matches!(refusal, Err(Abort::Local(why)) if why.contains("retired")));

@@ -1,6 +1,7 @@
 //! Most tests run in a small ring, which only this crate's test build can make.
 
 mod cheating;
+mod cubes;
 mod dummies;
 mod honest;
 mod keys;

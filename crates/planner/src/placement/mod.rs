@@ -78,7 +78,8 @@ pub struct Strategy {
     pub domain: Nonlinear,
     /// Otherwise a comparison stays in the field where that is cheaper.
     pub forced: bool,
-    /// Whether large matrix products and broadcasts take matrix triples, which only LowGear makes.
+    /// Whether large matrix products and broadcasts take matrix triples, and MiMC takes direct cube
+    /// tuples. Only LowGear makes those.
     pub tiled: bool,
 }
 

@@ -23,6 +23,8 @@ const BOOLEAN_SLICE: usize = 1 << 17;
 
 /// It takes one cube at a time. More elements under way would save rounds, but leave the cache.
 const MIMC_WEIGHT: usize = 16;
+/// Fewer are cheaper as triples than in a batch of their own.
+const FEWEST_DIRECT_CUBES: usize = 1 << 14;
 
 /// Interactive work: `count` elements that each follow the script, and then the ticks.
 #[derive(Default)]
@@ -60,7 +62,20 @@ impl Task {
 impl Code {
     pub fn gains_by_tiles(&self) -> bool {
         let shares_factors = || !shared_factors(&self.nodes, &Selects::new(), |_| true).is_empty();
-        self.nodes.iter().any(|node| self.takes_tiles(node)) || shares_factors()
+        self.nodes.iter().any(|node| self.takes_tiles(node))
+            || self.gains_by_direct_cubes()
+            || shares_factors()
+    }
+
+    /// They go with tiles: only LowGear makes them, and only for a run.
+    fn gains_by_direct_cubes(&self) -> bool {
+        let cubes = self.nodes.iter().filter_map(|node| match node.op {
+            Op::Mimc { constants, .. } => {
+                Some(product(&[node.len, self.integers(constants)?.len()]))
+            }
+            _ => None,
+        });
+        !self.curve && cubes.fold(0, usize::saturating_add) >= FEWEST_DIRECT_CUBES
     }
 
     fn takes_tiles(&self, node: &Node) -> bool {
@@ -117,8 +132,9 @@ impl Placement {
 
     pub(super) fn assign_tasks(&mut self, code: &Code) -> Result<(), Refusal> {
         let mut work = 0_usize;
+        let has_direct_cubes = self.strategy.tiled && code.gains_by_direct_cubes();
         for number in 0..self.instructions.len() {
-            let task = self.task(&self.instructions[number], code);
+            let task = self.task(&self.instructions[number], code, has_direct_cubes);
             let Instruction { op, len, masking, .. } = &self.instructions[number];
             work = work.saturating_add(match &task {
                 Some(task) => product(&[task.count, task.weight]),
@@ -132,7 +148,7 @@ impl Placement {
         Ok(())
     }
 
-    fn task(&self, instruction: &Instruction, code: &Code) -> Option<Task> {
+    fn task(&self, instruction: &Instruction, code: &Code, has_direct_cubes: bool) -> Option<Task> {
         let parties = code.parties.len();
         let Instruction { ref op, len, masking, garbled, .. } = *instruction;
         let one_round = |round: Round| Script { rounds: vec![round], ..Script::default() };
@@ -171,7 +187,7 @@ impl Placement {
                 Task { weight: width, ..Task::in_field(len, one_round(Round::revealing(width))) }
             }
             (&Listed(Op::Mimc { constants, .. }), _) => {
-                let script = prf::mimc_script(code.integers(constants)?.len());
+                let script = prf::mimc_script(code.integers(constants)?.len(), has_direct_cubes);
                 Task { weight: MIMC_WEIGHT, ..Task::in_field(len, script) }
             }
             (Listed(Op::Legendre { .. }), _) => {

@@ -16,6 +16,8 @@ pub struct Demand {
     pub bits: usize,
     /// Matrix triples, which are never stored.
     pub tiles: BTreeMap<Tile, usize>,
+    /// Cube tuples that the protocol makes itself, which are never stored either.
+    pub direct_cubes: usize,
     /// By owner.
     pub masks: Vec<usize>,
     /// By width in bits. Making them takes masks and triples, which the fields above must count.
@@ -34,6 +36,7 @@ impl Demand {
         self.triples += other.triples;
         self.bits += other.bits;
         other.tiles.iter().for_each(|(&tile, more)| *self.tiles.entry(tile).or_default() += more);
+        self.direct_cubes += other.direct_cubes;
         self.cubes += other.cubes;
         self.blinds += other.blinds;
         self.masks.iter_mut().zip(&other.masks).for_each(|(masks, more)| *masks += more);
@@ -69,7 +72,7 @@ impl Demand {
     /// Roughly proportional to the time that making it takes.
     pub(super) fn effort(&self) -> f64 {
         let tiles: usize = self.tiles.iter().map(|(tile, count)| tile.shares() * count / 3).sum();
-        (self.triples + self.bits + tiles) as f64
+        (self.triples + self.bits + tiles + self.direct_cubes * 4 / 3) as f64
             + self.masks.iter().sum::<usize>() as f64 / (8 * self.masks.len()) as f64
     }
 }

@@ -12,8 +12,8 @@ use std::collections::{BTreeMap, VecDeque};
 use net::{Abort, Effort};
 
 pub use self::demand::Demand;
-use self::tuples::{Blind, Cube};
-use crate::{Masks, Party, Preprocessing, Share, ShareField, Tile, Triple};
+use self::tuples::Blind;
+use crate::{Cube, Masks, Party, Preprocessing, Share, ShareField, Tile, Triple};
 
 /// An owner with this many masks in stock gets no more while another's are made.
 const AMPLE_MASKS: usize = 1 << 18;
@@ -32,6 +32,7 @@ pub struct Stock<F> {
     my_masks: VecDeque<F>,
     paddings: BTreeMap<usize, VecDeque<Share<F>>>,
     cubes: VecDeque<Cube<F>>,
+    has_direct_cubes: bool,
     blinds: VecDeque<Blind<F>>,
     spent: Effort,
 }
@@ -59,6 +60,7 @@ impl<F: ShareField> Stock<F> {
             my_masks: VecDeque::new(),
             paddings: BTreeMap::new(),
             cubes: VecDeque::new(),
+            has_direct_cubes: wanted.direct_cubes > 0,
             blinds: VecDeque::new(),
             spent: Effort::default(),
             wanted,

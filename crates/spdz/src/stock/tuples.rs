@@ -1,23 +1,16 @@
-//! Material for the PRFs, made of triples and bits (Rotaru's thesis, sections 6.5.3 and 6.6.2).
+//! Material for the PRFs, mostly made of triples and bits (Rotaru's thesis, sections 6.5.3 and 6.6.2).
 
 use net::Abort;
 
-use super::Stock;
+use super::{Stock, refill};
 use crate::cost::{Round, Tally};
 use crate::opening::Openings;
 use crate::preprocessing::{Products, Square, squares_of};
-use crate::{Party, Share, ShareField};
+use crate::{Cube, Party, Share, ShareField};
 
 const BATCH: usize = 1 << 15;
 /// In the 256-bit field, the only one in which blinds are used.
 const NON_SQUARE: u64 = 3;
-
-/// Sharings of a uniform v, of 3v² and of v³.
-pub struct Cube<F> {
-    pub root: Share<F>,
-    pub thrice_square: Share<F>,
-    pub cube: Share<F>,
-}
 
 /// Sharings of a uniform value, and of the bit that says whether it is a square.
 pub struct Blind<F> {
@@ -31,19 +24,29 @@ impl<F: ShareField> Stock<F> {
         party: &mut Party<F>,
         count: usize,
     ) -> Result<Vec<Cube<F>>, Abort> {
-        while self.cubes.len() < count {
-            self.make(party, |stock, party| {
-                let batch = next_batch(&mut stock.wanted.cubes, count - stock.cubes.len());
-                let made = stock.scaled_squares(party, batch, |_, pair| pair.root)?;
-                stock.cubes.extend(made.map(|(Square { root, square }, cube)| Cube {
-                    root,
-                    thrice_square: square + square + square,
-                    cube,
-                }));
-                Ok(())
-            })?;
+        // The shelf is emptied first, so that a batch need not be copied onto it.
+        let mut cubes = Vec::with_capacity(count);
+        while let missing @ 1.. = count - cubes.len() {
+            if self.cubes.is_empty() {
+                self.make(party, |stock, party| stock.make_cubes(party, missing))?;
+            }
+            cubes.extend(self.cubes.drain(..missing.min(self.cubes.len())));
         }
-        Ok(self.cubes.drain(..count).collect())
+        Ok(cubes)
+    }
+
+    fn make_cubes(&mut self, party: &mut Party<F>, missing: usize) -> Result<(), Abort> {
+        if self.has_direct_cubes {
+            self.cubes.shrink_to_fit();
+            let batch = self.source.cubes(party, missing.max(self.wanted.direct_cubes))?;
+            self.wanted.direct_cubes = self.wanted.direct_cubes.saturating_sub(batch.len());
+            refill(&mut self.cubes, batch);
+        } else {
+            let batch = next_batch(&mut self.wanted.cubes, missing);
+            let made = self.scaled_squares(party, batch, |_, pair| pair.root)?;
+            self.cubes.extend(made.map(|(pair, cube)| Cube::new(pair.root, pair.square, cube)));
+        }
+        Ok(())
     }
 
     /// Figure 6.6, steps 1 and 2.
