@@ -29,14 +29,15 @@ class LowGear:
 
     def product_reply(self) -> Fraction:
         """The distance of one reply to a factor, on average over a uniform multiplier."""
-        s, e, x = (2 * self._degree << mask for mask in self._sizes["topgear"]["masks"])
-        deviation = Fraction(math.isqrt(self._degree * 10**12 // 12) + 1, 10**6)
-        return self._distance(x * self._p * deviation, s, e)
+        s, x = (2 * self._degree << mask for mask in self._sizes["topgear"]["masks"])
+        # A coefficient of b + p·v has the variance p²·(1/12 + 2/3).
+        deviation = Fraction(math.isqrt(self._degree * 10**12 * 3 // 4) + 1, 10**6)
+        return self._distance(x * self._p * deviation, s)
 
     def key_reply(self) -> Fraction:
         """The distance of one reply to a MAC key, for the worst multiplier."""
-        s, e, other_e, m = (4 << mask for mask in self._sizes["key_proof"]["masks"])
-        return self._distance(Fraction(self._degree * self._p * (m + self._p * other_e), 2), s, e)
+        s, e, m = (4 << mask for mask in self._sizes["key_proof"]["masks"])
+        return self._distance(Fraction(3 * self._degree * self._p * (m + self._p * e), 2), s)
 
     def leak(self) -> Fraction:
         """The distance of all replies from honest to corrupt parties in the life of the keys."""
@@ -47,7 +48,7 @@ class LowGear:
     def rounding(self) -> Fraction:
         """How far an honest decryption can be from its integer. It must be below a half."""
         primes, kept, terms = self._sizes["primes"], self._sizes["kept"], self._sizes["terms"]
-        product = self._degree * self._p * (self._honest_x + 4 * self._error)
+        product = self._degree * self._p * (3 * self._honest_x + 2 * self._error)
         noise = Fraction((1 << self._sizes["drowning"]) + terms * product, math.prod(primes))
         switched = self._p * (terms * self._degree + 1) * math.ceil((len(primes) - kept) / 2)
         each = noise + Fraction(switched, math.prod(primes[:kept]))
@@ -56,12 +57,12 @@ class LowGear:
     def restart(self) -> Fraction:
         n, error = self._degree, self._error
         return max(
-            _restart(self._sizes["key_proof"], [n, n, n, 1], [1, error, error, self._p // 2]),
-            _restart(self._sizes["topgear"], [n, n, n], [1, error, self._honest_x]),
+            _restart(self._sizes["key_proof"], [n, n, 1], [1, error, self._p // 2]),
+            _restart(self._sizes["topgear"], [n, n], [1, self._honest_x]),
         )
 
-    def _distance(self, multiplied: Fraction, s: int, e: int) -> Fraction:
-        bracket = multiplied + self._degree * self._p * (e + s * self._error)
+    def _distance(self, multiplied: Fraction, s: int) -> Fraction:
+        bracket = multiplied + self._degree * self._p * s * self._error
         return self._degree * bracket / (2 << self._sizes["drowning"])
 
 

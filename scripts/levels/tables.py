@@ -66,7 +66,7 @@ def _sums(settings: Sequence[Setting]) -> str:
 
 def _drowning(setting: Setting) -> str:
     bounds, sizes = noise.LowGear(setting), setting["lowgear"]
-    mask = 1 << sizes["topgear"]["masks"][2]
+    mask = 1 << sizes["topgear"]["masks"][1]
     rows: list[tuple[str, Fraction | int]] = [
         ("The masks of x, 2ᵏ", mask),
         ("Proven x*, 2N·2ᵏ", 2 * sizes["degree"] * mask),

@@ -105,22 +105,10 @@ impl Ring {
 
     pub fn product(&self, a: &Poly<Evaluations>, b: &Poly<Evaluations>) -> Poly<Evaluations> {
         let mut product = self.blank();
-        product.rows_mut().zip(self.read(a)).for_each(|(row, a)| row.copy_from_slice(a));
-        self.mul(&mut product, b);
+        for ((ntt, row), (a, b)) in self.each(&mut product).zip(self.read(a).zip(self.read(b))) {
+            ntt.product(row, a, b);
+        }
         product
-    }
-
-    /// a·b + c·d.
-    pub fn sum_of_products(
-        &self,
-        [(a, b), (c, d)]: [(&Poly<Evaluations>, &Poly<Evaluations>); 2],
-    ) -> Poly<Evaluations> {
-        let mut sum = self.blank();
-        let rows = self.read(a).zip(self.read(b)).zip(self.read(c).zip(self.read(d)));
-        self.each(&mut sum)
-            .zip(rows)
-            .for_each(|((ntt, sum), pairs)| ntt.sum_of_products(sum, pairs.into()));
-        sum
     }
 
     /// sum ← sum + a·b.

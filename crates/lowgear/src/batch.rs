@@ -16,7 +16,7 @@ const MASK_MEMORY: usize = 64 << 20;
 pub struct Sizes {
     /// Useful slots in a block.
     slots: usize,
-    /// For a batch, and the bytes of a ciphertext from each peer and of one block of elements.
+    /// For a batch, and the bytes allowed for a ciphertext from each peer and of one block of elements.
     room: usize,
     ciphertexts: usize,
     column: usize,

@@ -20,10 +20,10 @@ const LEAST_MEMORY: usize = 40_000_000;
 /// Seconds for each residue of a polynomial: a part for the party itself and a part for each peer.
 type Rate = [f64; 2];
 const TABLES: Rate = [130e-9, 26e-9];
-const PROOF_ROW: Rate = [56e-9, 29e-9];
-const TRIPLES: Rate = [300e-9, 160e-9];
-const CUBES: Rate = [450e-9, 190e-9];
-const MASKS: Rate = [78e-9, 40e-9];
+const PROOF_ROW: Rate = [36e-9, 19e-9];
+const TRIPLES: Rate = [240e-9, 135e-9];
+const CUBES: Rate = [410e-9, 180e-9];
+const MASKS: Rate = [66e-9, 38e-9];
 /// Seconds for the root behind a random bit, over the cube of the field's words.
 const ROOT: f64 = 200e-9;
 
@@ -90,7 +90,7 @@ fn estimate(
     let peers = (demand.masks.len() - 1) as f64;
     let residues = (parameters.degree * parameters.primes.len()) as f64;
     let time = |count: usize, [own, each]: Rate| count as f64 * residues * (own + peers * each);
-    let ciphertext = 16.0 * parameters.packed_words(parameters.primes.len()) as f64;
+    let ciphertext = 8.0 * parameters.packed_words(parameters.primes.len()) as f64;
     let reply_part = 8.0 * parameters.packed_words(parameters.kept) as f64;
 
     // Among three or more parties, each proof takes a round to compare broadcasts.

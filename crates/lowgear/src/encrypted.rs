@@ -34,20 +34,21 @@ impl Encrypted {
 impl Unproven {
     /// Sends the encryption of each witness to all peers, and receives as many from each.
     pub fn swap(mesh: &mut Mesh, scheme: &Scheme, witnesses: Vec<Witness>) -> Result<Self, Abort> {
-        let (mut swapped, mut buffer) = (Vec::new(), vec![0; scheme.ciphertext_words()]);
+        let (mut swapped, mut buffer) = (Vec::new(), vec![0; scheme.ring.packed_words()]);
         for turn in mesh.pipeline(witnesses.len(), (mesh.parties() - 1) * size_of_val(&buffer[..]))
         {
             match turn {
                 Turn::Send(index) => {
                     let ciphertext = scheme.encrypt(&witnesses[index]);
-                    let pack = |words: &mut [u64]| scheme.pack_into(&ciphertext, words);
+                    let pack = |words: &mut [u64]| scheme.ring.pack_into(&ciphertext, words);
                     mesh.compose_for_all(CIPHERTEXT, buffer.len(), pack);
                 }
                 Turn::Receive(index) => {
                     let mut theirs = Vec::new();
                     for peer in mesh.peers() {
                         mesh.receive(peer, CIPHERTEXT, &mut buffer)?;
-                        theirs.push(scheme.unpack(&buffer).ok_or_else(|| mesh.malformed(peer))?);
+                        theirs
+                            .push(scheme.ring.unpack(&buffer).ok_or_else(|| mesh.malformed(peer))?);
                     }
                     swapped.push(Encrypted::new(scheme, &witnesses[index][0], theirs));
                 }

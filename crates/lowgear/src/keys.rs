@@ -31,7 +31,8 @@ pub struct Origin {
     owner: Digest,
 }
 
-/// Saved keys are this, the packed s, and each peer's packed ciphertext.
+/// Saved keys are this, the packed s, and each peer's packed ciphertext. Before each of those comes a
+/// gap of its length, in which the first release kept a polynomial that is not needed.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Header {
@@ -51,8 +52,8 @@ fn owner<F: PrimeField>(party: &Party<F>) -> Digest {
 
 fn saved_length(parameters: &Parameters, parties: usize) -> usize {
     let secret = Integers::packed_words(parameters.degree, SECRET_BITS);
-    let ciphertext = 2 * parameters.packed_words(parameters.primes.len());
-    size_of::<Header>() + 8 * (secret + (parties - 1) * ciphertext)
+    let with_gap = 2 * parameters.packed_words(parameters.primes.len());
+    size_of::<Header>() + 8 * (secret + (parties - 1) * with_gap)
 }
 
 impl<F: PrimeField> LowGear<F> {
@@ -96,7 +97,9 @@ impl<F: PrimeField> LowGear<F> {
         self.origin.secret.pack(&mut secret);
         let mut bytes = [bytes_of(&header), cast_slice(&secret)].concat();
         for ciphertext in &self.worker.encrypted_keys.theirs {
-            bytes.extend_from_slice(cast_slice(&self.worker.context.scheme.pack(ciphertext)));
+            let words = self.worker.context.scheme.pack(ciphertext);
+            bytes.resize(bytes.len() + size_of_val(&words[..]), 0);
+            bytes.extend_from_slice(cast_slice(&words));
         }
         bytes
     }
@@ -162,9 +165,9 @@ impl<F: PrimeField> LowGear<F> {
         let (secret, theirs) = rest.split_at(8 * secret_words);
         let secret =
             Integers::unpack(&pod_collect_to_vec(secret), degree, SECRET_BITS).ok_or(DAMAGED)?;
-        let theirs = theirs.chunks(8 * scheme.ciphertext_words());
+        let theirs = theirs.chunks(8 * scheme.ring.packed_words()).skip(1).step_by(2);
         let theirs: Option<_> =
-            theirs.map(|bytes| scheme.unpack(&pod_collect_to_vec(bytes))).collect();
+            theirs.map(|bytes| scheme.ring.unpack(&pod_collect_to_vec(bytes))).collect();
         let encrypted_keys = Encrypted::new(scheme, &secret, theirs.ok_or(DAMAGED)?);
         let worker = Worker { context, key: party.key.share(), encrypted_keys };
         Ok(Self { worker, origin: Origin { seed, secret, digest, owner: saved_by }, replies })

@@ -15,11 +15,11 @@ pub const MOST_CIPHERTEXTS: usize = 16;
 /// The most products that one reply sums.
 pub const MOST_TERMS: usize = 16;
 /// A reply to a fresh ciphertext counts as this many replies to a MAC key, which leak far less.
-pub const PRODUCT_WEIGHT: u64 = 1 << 20;
-/// The modulus is sized for the first number of product replies to each peer. Where the lattice
-/// limit forbids that, a larger ring is taken only if the second number is out of reach too.
-const AMPLE_REPLIES: u64 = 1 << 21;
-const FEWEST_REPLIES: u64 = 1 << 12;
+pub const PRODUCT_WEIGHT: u64 = 3 << 19;
+/// The modulus is sized for the first life. Where the lattice limit forbids that, a larger ring is
+/// taken only if the second is out of reach too.
+const AMPLE_LIFE: u64 = 1 << 41;
+const SHORTEST_LIFE: u64 = 1 << 32;
 
 /// One polynomial, or single integer, of a proof's witness.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ pub struct Part {
 /// What a proof shows, and how.
 #[derive(Clone)]
 pub struct Relation {
-    /// s, e and x for a fresh ciphertext; s, e, e′ and m for a MAC key's.
+    /// s and x for a fresh ciphertext; s, e and m for a MAC key's.
     pub parts: Vec<Part>,
     /// V: how many masks there are.
     pub rows: usize,
@@ -101,31 +101,32 @@ impl Parameters {
         let restarts = MOST_ATTEMPTS.ilog2() as usize;
 
         let rows = security + 1 + restarts;
-        let exposed = rows * (3 * degree + 1);
+        let exposed = rows * (2 * degree + 1);
         let error = small(ERROR_BOUND, exposed);
-        let parts = vec![small(1, exposed), error.clone(), error, part(1, p / 2_u8, exposed)];
+        let parts = vec![small(1, exposed), error, part(1, p / 2_u8, exposed)];
         let key_proof = Relation { parts, rows, powers: 1 };
 
         let rows = (security + 2 + restarts).div_ceil(degree.ilog2() as usize + 1);
+        // The masks of x set the drowning, so x may cause two thirds of the restarts.
         let exposed = rows * 3 * degree * MOST_CIPHERTEXTS;
-        let noise = part(degree, (p << (wide_error + 1)) + p * ERROR_BOUND + p / 2_u8, exposed);
-        let parts = vec![small(1, exposed), small(ERROR_BOUND, exposed), noise];
+        let noise = part(degree, (p << (wide_error + 1)) + p * ERROR_BOUND + p / 2_u8, exposed / 2);
+        let parts = vec![small(1, exposed), noise];
         let topgear = Relation { parts, rows, powers: 2 * degree };
 
         // Each honest party replies to each corrupt one, and all of it may leak 2^−(security + 2).
         let pairs = (parties * parties / 4).max(1);
         let leak = (product_shift(&topgear, p) * degree * pairs) << (security + 2);
         assert!(key_shift(&key_proof, p) * PRODUCT_WEIGHT <= product_shift(&topgear, p));
-        let wanted = log_above(&(&leak * AMPLE_REPLIES)) - 1;
+        let wanted = log_above(&(&leak * AMPLE_LIFE / PRODUCT_WEIGHT)) - 1;
         // All peers' replies are added before they are decrypted.
         let headroom = 2 + (parties - 1).next_power_of_two().ilog2() as usize;
         let drowning = wanted.min(limit - headroom);
-        let replies = u64::try_from(power_of_two(drowning + 1) / leak).ok()?;
-        if replies < FEWEST_REPLIES {
+        let life = u64::try_from(power_of_two(drowning + 1) * PRODUCT_WEIGHT / leak).ok()?;
+        if life < SHORTEST_LIFE {
             return None;
         }
 
-        let (bits, life) = (drowning + headroom, replies * PRODUCT_WEIGHT);
+        let bits = drowning + headroom;
         let switched_to = |kept_bits: usize| {
             let mut primes = Vec::new();
             add_primes(&mut primes, kept_bits, degree);
@@ -140,10 +141,10 @@ impl Parameters {
 
     /// Whether the noise of honest replies, the switch's error and the rounding's stay below ½.
     fn always_decrypts(&self, p: &BigUint, peers: usize) -> bool {
-        let [s, e, x] = [0, 1, 2].map(|part| &self.topgear.parts[part].bound);
+        let [s, x] = [0, 1].map(|part| &self.topgear.parts[part].bound);
         let (q, small): (BigUint, BigUint) =
             (self.primes.iter().product(), self.primes[..self.kept].iter().product());
-        let product = (x * p + (e + s * ERROR_BOUND) * p * 2_u8) * self.degree * MOST_TERMS;
+        let product = (x * 3_u8 + s * ERROR_BOUND * 2_u8) * p * self.degree * MOST_TERMS;
         let noise = product + power_of_two(self.drowning);
         let switch =
             p * (MOST_TERMS * self.degree + 1) * Switch::error_bound(self.primes.len() - self.kept);
@@ -161,14 +162,15 @@ impl Parameters {
 /// multiplier is uniform and the ciphertext is the worst whose double passes TopGear.
 pub fn product_shift(topgear: &Relation, p: &BigUint) -> BigUint {
     let degree = topgear.parts[0].count;
-    let [s, e, x] = [0, 1, 2].map(|part| power_of_two(topgear.parts[part].exponent + 1) * degree);
-    x * p * ((degree / 12).isqrt() + 1) + (e + s * ERROR_BOUND) * p * degree
+    let [s, x] = [0, 1].map(|part| power_of_two(topgear.parts[part].exponent + 1) * degree);
+    // A coefficient of b + p·v has the variance 9p²/12.
+    x * p * 3_u8 * ((degree / 12).isqrt() + 1) + s * ERROR_BOUND * p * degree
 }
 
 /// The same for any multiplier and the double of the worst ciphertext that passes the key proof.
 fn key_shift(key_proof: &Relation, p: &BigUint) -> BigUint {
-    let [s, e, e_prime, m] = [0, 1, 2, 3].map(|i| power_of_two(key_proof.parts[i].exponent + 2));
-    ((e_prime * p + m) / 2_u8 + e + s * ERROR_BOUND) * p * key_proof.parts[0].count
+    let [s, e, m] = [0, 1, 2].map(|i| power_of_two(key_proof.parts[i].exponent + 2));
+    ((e * p + m) * 3_u8 / 2_u8 + s * ERROR_BOUND) * p * key_proof.parts[0].count
 }
 
 /// Appends as few new primes as have vector kernels and `bits` bits in all.

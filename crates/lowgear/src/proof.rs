@@ -79,8 +79,7 @@ fn is_zero(challenge: &Challenge) -> bool {
 }
 
 fn digest(context: &Hash, prover: usize, ciphertext: &Ciphertext) -> Digest {
-    let hash = context.clone().with_number(prover).with(cast_slice(ciphertext.b.words()));
-    hash.with(cast_slice(ciphertext.d.words())).digest()
+    context.clone().with_number(prover).with(cast_slice(ciphertext.words())).digest()
 }
 
 impl Proof<'_> {
@@ -211,17 +210,13 @@ impl Proof<'_> {
     fn recompute(&self, response: Witness, challenge: &Challenge, position: usize) -> Ciphertext {
         let (ring, mut sum) = (&self.scheme.ring, self.scheme.encrypt(&response));
         for (encrypted, &power) in self.swapped.iter().zip(challenge) {
-            let Ciphertext { b, d } = &encrypted.theirs[position];
+            let theirs = &encrypted.theirs[position];
             match power {
                 None => {}
-                Some(0) => {
-                    ring.sub(&mut sum.b, b);
-                    ring.sub(&mut sum.d, d);
-                }
+                Some(0) => ring.sub(&mut sum, theirs),
                 Some(power) => {
                     let negated = ring.monomial((power + ring.degree()) % (2 * ring.degree()));
-                    ring.add_product(&mut sum.b, b, &negated);
-                    ring.add_product(&mut sum.d, d, &negated);
+                    ring.add_product(&mut sum, theirs, &negated);
                 }
             }
         }

@@ -1,7 +1,8 @@
 //! Sharing the product of an encrypted polynomial and a known one.
 //!
-//! For a multiplier b, (r₀, r₁) = 2·(b·D + v·B, b·A′ + v·A + p·e₁) + (F, 0). The *head* r₁ depends
-//! on no ciphertext, so one serves all the *bodies* r₀ of a multiplier, each drowned by its own F.
+//! A multiplier b is lifted at random, to b′ = b + p·v. Then (r₀, r₁) = 2·(b′·D, b′·A + p·e₁) + (F, 0).
+//! The *head* r₁ depends on no ciphertext, so one serves all the *bodies* r₀ of a multiplier, each
+//! drowned by its own F.
 //! Shares and multipliers are polynomials modulo p, by coefficient.
 
 use algebra::PrimeField;
@@ -28,11 +29,8 @@ pub struct Context<F> {
     twice: Scalar,
 }
 
-/// b and v, times [`Context::twice_over_p`].
-pub struct Multiplier {
-    b: Poly<Evaluations>,
-    v: Poly<Evaluations>,
-}
+/// b′, times [`Context::twice_over_p`].
+pub struct Multiplier(Poly<Evaluations>);
 
 impl<F: PrimeField> Context<F> {
     pub fn new(parameters: Parameters, seed: u128) -> Self {
@@ -61,15 +59,13 @@ impl<F: PrimeField> Context<F> {
 
     /// Gives the head too.
     pub fn multiplier(&self, coefficients: &[F]) -> (Multiplier, Poly<Evaluations>) {
-        let (Scheme { ring, small, a, a_prime, .. }, mut prg) = (&self.scheme, Prg::from_entropy());
-        let b =
-            ring.forward(ring.lift_scaled(&Integers::centred(coefficients), &self.twice_over_p));
-        let v = ring.forward(
-            ring.lift_scaled(&sample::ternary(&mut prg, ring.degree()), &self.twice_over_p),
-        );
-        let mut head = ring.inverse(ring.sum_of_products([(&b, a_prime), (&v, a)]));
+        let (Scheme { ring, small, a, .. }, mut prg) = (&self.scheme, Prg::from_entropy());
+        let mut b = ring.lift_scaled(&Integers::centred(coefficients), &self.twice_over_p);
+        ring.add_lifted(&mut b, &sample::ternary(&mut prg, ring.degree()), &self.twice);
+        let b = ring.forward(b);
+        let mut head = ring.inverse(ring.product(&b, a));
         ring.add_lifted(&mut head, &sample::error(&mut prg, ring.degree()), &self.twice);
-        (Multiplier { b, v }, small.forward(self.switch.apply(head)))
+        (Multiplier(b), small.forward(self.switch.apply(head)))
     }
 
     /// Adds this party's share of the sum of products, which is −F, to `share`.
@@ -80,11 +76,8 @@ impl<F: PrimeField> Context<F> {
     ) -> Poly<Coefficients> {
         let (ring, prg) = (&self.scheme.ring, &mut Prg::from_entropy());
         let [(first, ciphertext), others @ ..] = terms else { panic!("a sum has terms") };
-        let mut sum = ring.sum_of_products([(&first.b, &ciphertext.d), (&first.v, &ciphertext.b)]);
-        for (Multiplier { b, v }, ciphertext) in others {
-            ring.add_product(&mut sum, b, &ciphertext.d);
-            ring.add_product(&mut sum, v, &ciphertext.b);
-        }
+        let mut sum = ring.product(&first.0, ciphertext);
+        others.iter().for_each(|(b, ciphertext)| ring.add_product(&mut sum, &b.0, ciphertext));
         let mut body = ring.inverse(sum);
         let noise = sample::wide(prg, ring.degree(), self.scheme.parameters.drowning);
         noise.subtract_from(share);

@@ -67,7 +67,7 @@ fn the_cost_foresees_the_traffic_and_wear_of_cubes() {
     assert!((crate::life_needed::<P128>(&demand, level(40)) / wear - 1.0).abs() < 1e-6);
     let huge = Demand { direct_cubes: 1 << 30, ..Demand::none(2) };
     let bits_each = (8 * crate::cost::<P128>(&huge, level(40), 1, true).bytes[0]) >> 30;
-    assert!((2250..2330).contains(&bits_each), "{bits_each}");
+    assert!((1820..1880).contains(&bits_each), "{bits_each}");
 }
 
 /// A batch holds 16 blocks of 63.

@@ -122,5 +122,5 @@ fn the_cost_foresees_the_traffic() {
     }
     let huge = Demand { triples: 10_000_000_000, ..Demand::none(2) };
     let bits_each = 8 * crate::cost::<P128>(&huge, level(40), 4, true).bytes[0] / 10_000_000_000;
-    assert!((1750..1900).contains(&bits_each));
+    assert!((1350..1420).contains(&bits_each));
 }

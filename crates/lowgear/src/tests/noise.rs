@@ -26,8 +26,8 @@ fn summary<F: PrimeField>(security: usize, parties: usize) -> [u64; 8] {
     assert!(bits(primes) <= most_modulus_bits(*degree).unwrap());
 
     let (n, replies) = (*degree as f64, parameters.life / PRODUCT_WEIGHT);
-    let noise = (2.0 * n).log2() + topgear.parts[2].exponent as f64;
-    let shift = noise + F::BITS as f64 + (n / 12.0).sqrt().log2();
+    let noise = (2.0 * n).log2() + topgear.parts[1].exponent as f64;
+    let shift = noise + F::BITS as f64 + (0.75 * n).sqrt().log2();
     let pairs = (parties / 2 * parties.div_ceil(2)) as f64;
     let leak = shift + (n * replies as f64 * pairs).log2() - (parameters.drowning + 1) as f64;
     assert!(leak <= -(security as f64) - 2.0);
@@ -43,7 +43,7 @@ fn summary<F: PrimeField>(security: usize, parties: usize) -> [u64; 8] {
         counts[2],
         counts[3],
         counts[4],
-        replies.ilog2().into(),
+        parameters.life.ilog2().into(),
     ]
 }
 
@@ -61,15 +61,15 @@ fn parameters_are_as_documented_and_within_the_lattice_limits() {
         ]
     };
     for parties in [3, 8, 50, 1000] {
-        assert!(table(parties).iter().all(|&[.., log_replies]| log_replies >= 12));
+        assert!(table(parties).iter().all(|&[.., log_life]| log_life >= 32));
     }
     let documented = [
-        [16384, 7, 300, 86, 3, 44, 298, 21],
-        [16384, 9, 428, 150, 3, 44, 426, 21],
-        [32768, 11, 480, 152, 5, 68, 478, 21],
-        [32768, 15, 687, 280, 3, 44, 685, 21],
-        [32768, 16, 736, 280, 5, 68, 734, 21],
-        [32768, 18, 865, 280, 9, 132, 863, 21],
+        [16384, 7, 300, 86, 3, 44, 298, 41],
+        [16384, 9, 428, 150, 3, 44, 426, 41],
+        [32768, 11, 480, 152, 5, 68, 478, 41],
+        [32768, 15, 687, 280, 3, 44, 685, 41],
+        [32768, 16, 736, 280, 5, 68, 734, 41],
+        [32768, 18, 865, 280, 9, 132, 863, 41],
     ];
     assert_eq!(table(2), documented);
 }
@@ -81,8 +81,10 @@ fn decrypts_the_worst_reply<F: PrimeField>(security: usize) {
     let (ring, parameters, degree) = (&scheme.ring, &scheme.parameters, scheme.ring.degree());
     let s = Integers::from_small(vec![1; degree], 2);
     let key = Encrypted::new(scheme, &s, Vec::new());
-    let product =
-        (&parameters.topgear.parts[2].bound + 84_u8) * characteristic::<F>() * degree * MOST_TERMS;
+    let product = (&parameters.topgear.parts[1].bound * 3_u8 + 42_u8)
+        * characteristic::<F>()
+        * degree
+        * MOST_TERMS;
     let largest = BigInt::from(product + (BigUint::from(1_u8) << parameters.drowning));
     for (sign, top) in [(1, false), (1, true), (-1, false), (-1, true)] {
         let mut head: Poly<Coefficients> = sample::uniform(&mut prg, ring);
@@ -118,10 +120,12 @@ fn small_context() -> Context<P128> {
 fn the_worst_provable_noise_shifts_a_reply_by_no_more_than_is_counted() {
     let (scheme, mut prg) = (small_context().scheme, Prg::from_seed(3));
     let (ring, topgear) = (&scheme.ring, &scheme.parameters.topgear);
-    let worst = vec![BigInt::from(2 * 64) << topgear.parts[2].exponent; 64];
+    let worst = vec![BigInt::from(2 * 64) << topgear.parts[1].exponent; 64];
     let (worst, mut total) = (ring.evaluate(&Integers::from_public(&worst)), BigUint::ZERO);
     for _ in 0..200 {
-        let b = ring.evaluate(&Integers::centred(&prg.elements::<P128>(64)));
+        let mut b = ring.lift(&Integers::centred(&prg.elements::<P128>(64)));
+        ring.add_lifted(&mut b, &sample::ternary(&mut prg, 64), &scheme.p);
+        let b = ring.forward(b);
         let shifts = ring.reconstruct(&ring.inverse(ring.product(&b, &worst))).to_public();
         total += shifts.iter().map(BigInt::magnitude).sum::<BigUint>();
     }
@@ -143,9 +147,9 @@ fn every_ciphertext_has_a_fresh_key_and_wide_noise() {
     let part = |index: usize| {
         witnesses.iter().flat_map(|witness| witness[index].to_public()).collect::<Vec<_>>()
     };
-    assert!(witnesses.windows(2).all(|pair| (0..3).all(|part| pair[0][part] != pair[1][part])));
+    assert!(witnesses.windows(2).all(|pair| (0..2).all(|part| pair[0][part] != pair[1][part])));
     let third = (2.0_f64 / 3.0).sqrt();
-    for (index, deviation) in [(0, third), (1, 3.24), (2, 2_f64.powi(128 + 44) * third)] {
+    for (index, deviation) in [(0, third), (1, 2_f64.powi(128 + 44) * third)] {
         assert!((spread(&part(index), deviation) - 1.0).abs() < 0.08);
     }
 }
@@ -180,11 +184,10 @@ fn every_reply_is_randomised_and_drowned() {
 }
 
 #[test]
-fn the_mac_keys_ciphertext_has_a_fresh_key_and_two_errors() {
+fn the_mac_keys_ciphertext_has_a_fresh_key_and_error() {
     let scheme = small_context().scheme;
     let witnesses: Vec<_> = (0..100).map(|_| scheme.key_witness(Integers::zero(1, 128))).collect();
-    assert!(witnesses.iter().all(|witness| witness[1] != witness[2]));
-    for (part, deviation) in [(0, (2.0_f64 / 3.0).sqrt()), (1, 3.24), (2, 3.24)] {
+    for (part, deviation) in [(0, (2.0_f64 / 3.0).sqrt()), (1, 3.24)] {
         assert!(witnesses.windows(2).all(|pair| pair[0][part] != pair[1][part]));
         let values: Vec<_> = witnesses.iter().flat_map(|all| all[part].to_public()).collect();
         assert!((spread(&values, deviation) - 1.0).abs() < 0.08);
@@ -204,4 +207,23 @@ fn every_head_has_a_fresh_error() {
         (0..100).map(head).map(|head| small.reconstruct(&head).to_public()).collect();
     assert!(heads.windows(2).all(|pair| pair[0] != pair[1]));
     assert!((spread(&heads.concat(), 2.0 * 3.24) - 1.0).abs() < 0.08);
+}
+
+/// With A = 2²⁰, a head for the multiplier zero is 2·(2²⁰·v + e₁). Without v, anyone could test a
+/// guess at a multiplier against its head.
+#[test]
+fn every_multiplier_is_lifted_by_a_fresh_ternary_multiple_of_p() {
+    let mut parameters = Parameters::insecure::<P128>(level(40), 2);
+    parameters.kept = parameters.primes.len();
+    let mut context = Context::<P128>::new(parameters, 1);
+    context.scheme.a = context.scheme.ring.monomial(0);
+    context.scheme.ring.scale(&mut context.scheme.a, &context.scheme.ring.scalar(1 << 20));
+    let small = &context.scheme.small;
+    let lift = |_| {
+        let head = small.reconstruct(&small.inverse(context.multiplier(&[P128::ZERO; 64]).1));
+        Vec::from_iter(head.to_public().iter().map(|x| (x + (1 << 20)) >> 21))
+    };
+    let lifts: Vec<Vec<BigInt>> = (0..100).map(lift).collect();
+    assert!(lifts.windows(2).all(|pair| pair[0] != pair[1]));
+    assert!((spread(&lifts.concat(), (2.0_f64 / 3.0).sqrt()) - 1.0).abs() < 0.08);
 }

@@ -50,8 +50,8 @@ fn prove(world: World, of: Of, cheat: impl Fn(&mut Witness, &mut Relation) + Syn
 fn shifting_plaintexts(world: World, power: usize) -> World {
     let scheme = scheme();
     world.tamper_towards(1, 0, CIPHERTEXT, move |message| {
-        let mut ciphertext = scheme.unpack(&pod_collect_to_vec(message.bytes)).unwrap();
-        scheme.ring.add(&mut ciphertext.d, &scheme.ring.monomial(power));
+        let mut ciphertext = scheme.ring.unpack(&pod_collect_to_vec(message.bytes)).unwrap();
+        scheme.ring.add(&mut ciphertext, &scheme.ring.monomial(power));
         *message.bytes = cast_slice(&scheme.pack(&ciphertext)).to_vec();
     })
 }
@@ -68,7 +68,7 @@ fn assert_victim_objects(run: &Run<()>) {
 
 #[test]
 fn one_oversized_coefficient_of_any_part_is_caught() {
-    for (of, parts) in [(Of::Key, 4), (Of::Factors, 3)] {
+    for (of, parts) in [(Of::Key, 3), (Of::Factors, 2)] {
         for part in 0..parts {
             let cheat = |witness: &mut Witness, relation: &mut Relation| {
                 let mut values = witness[part].to_public();
@@ -85,7 +85,7 @@ fn one_oversized_coefficient_of_any_part_is_caught() {
 #[test]
 fn an_oversized_response_is_refused() {
     assert_malformed(
-        &prove(World::new(3), Of::Factors, |_, relation| relation.parts[2].exponent += 1),
+        &prove(World::new(3), Of::Factors, |_, relation| relation.parts[1].exponent += 1),
         1,
     );
 }
@@ -128,7 +128,7 @@ fn an_answer_that_is_neither_yes_nor_no_is_refused() {
 
 #[test]
 fn another_mac_key_for_each_peer_is_caught_although_both_proofs_hold() {
-    let words = Integers::packed_words(1, scheme().parameters.key_proof.parts[3].exponent + 1);
+    let words = Integers::packed_words(1, scheme().parameters.key_proof.parts[2].exponent + 1);
     let world =
         shifting_plaintexts(World::new(3), 0).tamper_towards(1, 0, RESPONSE, move |mut message| {
             if message.bytes.len() > 32 {
@@ -159,7 +159,7 @@ fn a_copy_of_the_victims_ciphertexts_and_proof_is_caught() {
             Unproven::swap(mesh, &scheme, witnesses)?.prove(mesh, &scheme, relation, 1)?;
         } else {
             for _ in 0..count {
-                echo(mesh, CIPHERTEXT, 8 * scheme.ciphertext_words())?;
+                echo(mesh, CIPHERTEXT, 8 * scheme.ring.packed_words())?;
             }
             loop {
                 echo(mesh, MASK_DIGESTS, relation.rows * size_of::<Digest>())?;

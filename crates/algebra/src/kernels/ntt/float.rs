@@ -91,7 +91,7 @@ impl Tables {
             Job::Inverse => butterflies::inverse(zq, self, row),
             Job::Mul(other) => products(zq.twice(), Own::Factor(other), [], row),
             Job::AddProduct(a, b) => products(zq.twice(), Own::Term, [(a, b)], row),
-            Job::SumOfProducts(pairs) => products(zq.twice(), Own::Discarded, pairs, row),
+            Job::Product(a, b) => products(zq.twice(), Own::Discarded, [(a, b)], row),
             Job::Combine { own, terms, constant } => {
                 self.combine(zq.twice().twice(), own, terms, constant, row)
             }

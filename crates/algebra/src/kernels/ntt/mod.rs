@@ -24,7 +24,7 @@ enum Job<'a> {
     Inverse,
     Mul(&'a [u64]),
     AddProduct(&'a [u64], &'a [u64]),
-    SumOfProducts([(&'a [u64], &'a [u64]); 2]),
+    Product(&'a [u64], &'a [u64]),
     Combine { own: Option<u64>, terms: &'a [(&'a [u64], u64)], constant: u64 },
 }
 
@@ -137,10 +137,10 @@ impl Ntt {
         self.run(Job::AddProduct(a, b), sum);
     }
 
-    /// row ← a·b + c·d.
-    pub fn sum_of_products(&self, row: &mut [u64], pairs: [(&[u64], &[u64]); 2]) {
-        assert!(pairs.iter().all(|(a, b)| a.len() == row.len() && b.len() == row.len()));
-        self.run(Job::SumOfProducts(pairs), row);
+    /// row ← a·b.
+    pub fn product(&self, row: &mut [u64], a: &[u64], b: &[u64]) {
+        assert!(a.len() == row.len() && b.len() == row.len());
+        self.run(Job::Product(a, b), row);
     }
 
     /// a ← a·factor.

@@ -14,10 +14,8 @@ pub fn run(ntt: &Ntt, job: Job, row: &mut [u64]) {
         Job::AddProduct(a, b) => {
             row.iter_mut().zip(a).zip(b).for_each(|((sum, &a), &b)| *sum = mul_add(a, b, *sum));
         }
-        Job::SumOfProducts([(a, b), (c, d)]) => {
-            for (i, x) in row.iter_mut().enumerate() {
-                *x = modulus.reduce_wide(product(a[i], b[i]).wrapping_add(product(c[i], d[i])));
-            }
+        Job::Product(a, b) => {
+            row.iter_mut().zip(a).zip(b).for_each(|((x, &a), &b)| *x = mul_add(a, b, 0));
         }
         Job::Combine { own, terms, constant } => {
             for (index, x) in row.iter_mut().enumerate() {

@@ -41,7 +41,8 @@ fn vector_kernels_agree() {
                 Job::Mul(random),
                 Job::AddProduct(top, top),
                 Job::AddProduct(row, random),
-                Job::SumOfProducts([(top, row), (row, random)]),
+                Job::Product(top, row),
+                Job::Product(row, random),
                 Job::Combine { own: None, terms: &varied, constant: q - 1 },
                 Job::Combine { own: Some(q / 2), terms: &largest, constant: q / 2 },
             ] {
