@@ -31,9 +31,25 @@ def test_a_round_sends_less_than_one_and_a_half_triples():
     assert 8 * plan["bytes_sent"] / (82 * 100_000) < 1.5 * 1380
 
 
-def test_prepared_triples_still_serve(tmp_path):
-    options = {"protocol": "lowgear", "threads": 1, "state": tmp_path}
-    program.prepare(SIZES, **options)
-    result = program.run(VALUES, **options)
-    assert list(result["y"]) == EXPECTED
-    assert result.stats["bytes_sent"] < 3_000_000
+SOURCE = """
+import cotally as mpc
+
+@mpc.program({"x": mpc.Input("alice", mpc.Element()), "y": mpc.Input("bob", mpc.Element(), (200,))})
+def program(x, y):
+    return {"last": mpc.crypto.mimc(x, y)[-1]}
+"""
+
+
+def test_prepared_triples_still_serve(shell):
+    def both(command, **words):
+        seats = [shell.party(name, "mimc.py", *own, "--json")[1:] for name, own in words.items()]
+        return [shell.answer(each) for each in [shell.start(command, *seat) for seat in seats]]
+
+    shell.init("alice", "bob")
+    shell.write("mimc.py", SOURCE)
+    both("prepare", alice=["--protocol=lowgear"], bob=["--protocol=lowgear"])
+    got, _ = both(
+        "party", alice=["--input=x=7", "--yes"], bob=[f"--input=y={[*range(200)]}", "--yes"]
+    )
+    assert int(got["outputs"]["last"]) == reference.mimc(7, 199, 128)
+    assert got["stats"]["bytes_sent"] < 2_000_000
