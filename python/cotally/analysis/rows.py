@@ -114,6 +114,10 @@ class _Walk:
         else:
             for result in results:
                 self._set(result, Exposure())
+        # The bounds of a range may differ from row to row.
+        is_range = event.is_check and event.step["op"] == "mpc.check_range"
+        if is_range and (singled := self._joined(each.reference for each in results).singled):
+            self.checks.setdefault(event.location, {}).update(singled)
         for reference, others in revived:
             cause = Cause(UNKNOWN, event.location)
             self._exposures[reference] = self._joined([reference, *others]).singling(cause)

@@ -42,6 +42,7 @@ def disclosure(job: Job) -> str:
     sections += [
         "\n  ".join([title, *map(legible, lines)]) for title, lines in further.items() if lines
     ] or ["Nothing else is revealed."]
+    sections += _min_groups(job)
     sections += [f"Warning: {legible(warning)}." for warning in warnings(job)]
     if names := unenforced(job):
         sections.append(
@@ -56,6 +57,17 @@ def disclosure(job: Job) -> str:
     ]
     sections += shortfalls(job.compiled, job.levels, job.options.security)
     return "\n\n".join(filter(None, sections))
+
+
+def _min_groups(job: Job) -> list[str]:
+    lines = [
+        f"{owner} needs {least:,} of its own rows of {name} in a cell"
+        for name, owners in job.min_groups.items()
+        for owner, least in owners.items()
+    ]
+    title = "By the owners' policies, small cells come out missing:"
+    exact = "Those who learn an output see which of its cells are missing, and no noise hides that."
+    return ["\n  ".join([title, *map(legible, lines)]) + f"\n{exact}"] if lines else []
 
 
 def alignment_disclosures(job: Job) -> list[tuple[Location, str]]:

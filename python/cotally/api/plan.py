@@ -62,6 +62,7 @@ class Plan:
             ],
             "warnings": warnings(job),
             "sizes": job.sizes,
+            "min_groups": job.min_groups,
             "checks": [self._source(location) for location in job.compiled.checks],
             "disclosures": [
                 {"what": what, **self._source(location)}

@@ -12,7 +12,7 @@ from cotally import _engine
 from cotally.errors import ProgramError
 from cotally.integers import pack
 from cotally.io import parameters
-from cotally.lower import tabular
+from cotally.lower import suppressing, tabular
 from cotally.lower.arrays import joining, opening
 from cotally.lower.arrays.variables import Variable
 from cotally.lower.core import counts, dependence, fields, fusing, openings, unproven
@@ -32,6 +32,7 @@ from cotally.lower.traced.lifting import Argument, Private, lift
 from cotally.lower.traced.secret import Secret
 from cotally.study.declaration import Declaration
 from cotally.study.forms import Trace
+from cotally.study.min_groups import Suppression
 from cotally.types import Bytes, Element, Input, Real, Table, coding_of, owners_of
 from cotally.types.described import described
 
@@ -64,6 +65,7 @@ def compile_program(
     sources: Mapping[str, Source] | None = None,
     nonlinear: str = "field",
     margins: Margins = NO_MARGINS,
+    suppression: Suppression | None = None,
 ) -> Compiled:
     """`rows[name, owner]` is the length of that owner's `None` first axis."""
     parties, precision, field = program.parties, program.precision, program.field
@@ -89,7 +91,7 @@ def compile_program(
         graph = Graph(
             settings, program.body.location, tabular.HANDLERS, fixed_by=fixed_by, program=program
         )
-        compiled = _trace(graph, program, allowed, rows, sources or {})
+        compiled = _trace(graph, program, allowed, rows, sources or {}, suppression)
         if Element() in types:
             fields.check_elements(graph)
         return compiled
@@ -107,6 +109,7 @@ def _trace(
     allowed: list[int],
     rows: Mapping[tuple[str, str], int],
     sources: Mapping[str, Source],
+    suppression: Suppression | None,
 ) -> Compiled:
     inputs, parties, security = program.inputs, program.parties, graph.settings.security
     with building(graph):
@@ -121,8 +124,11 @@ def _trace(
             for name, declared in inputs.items()
         }
         interpreter = _interpreter(graph, program, arguments)
+        interpreter.on_result = suppression and suppressing.suppressor(suppression, rows)
         outputs, reveals, decoders = _outputs(graph, program.body.lower(interpreter))
         opened = [output.node for output in outputs if output.node]
+        if suppression:
+            suppressing.check_nothing_escapes(graph, suppression, opened)
         whole = [node for node in graph.inputs if node not in graph.encoders]
         roots = [*whole, *graph.failures, *opened]
         partial_sorts.resolve(graph, roots)
@@ -132,6 +138,7 @@ def _trace(
             if decoder.reveal.kind == "sealed":
                 unproven.check_sealed(graph, inputs, name, decoder.parts[0].ints.node())
         nodes = graph.needed_for(roots)
+        origins = dependence.origins_among(graph, nodes)
         hashed_keys = sum(graph.hashes[node] for node in (None, *nodes))
         nodes, moved, (field_bits, wrap_from, room) = _finished(graph, nodes, roots, allowed)
         outputs = [x._replace(node=moved.get(x.node, x.node)) if x.node else x for x in outputs]
@@ -176,6 +183,7 @@ def _trace(
         modulus=_engine.modulus(field_bits, graph.settings.curve),
         inputs=[graph.inputs[node] for node in used],
         reveals=reveals,
+        used=origins,
         checks=openings.checks(nodes, graph.definition),
         disclosures=openings.disclosures(graph, nodes),
         locations=[node.location for node in nodes],

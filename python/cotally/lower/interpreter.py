@@ -24,6 +24,7 @@ from cotally.study.steps import (
     Operand,
     Reference,
     Step,
+    reference_in,
     references,
 )
 from cotally.text import legible
@@ -55,6 +56,8 @@ class Interpreter:
         self.inputs = {name: self._form(name) for name in arguments}
         self.events: list[Event] = []
         self.responder: Responder | None = None
+        # It may put another value in the place of a step's result.
+        self.on_result: Callable[[Reference, dict[Reference, object]], None] | None = None
         self._count = 0
         self._under_way: list[Step] = []
         self._calls: list[Iterator[Call]] = []
@@ -72,6 +75,8 @@ class Interpreter:
         try:
             result = operations.perform(step["op"], *self._operands(step))
             gives = self._bind(result, (), symbolic)
+            if self.on_result and (reference := reference_in(gives)):
+                self.on_result(reference, self.values)
         except NotPlain as error:
             raise refuse(f"this gives a {error}, which a study cannot hold") from None
         except Exception:

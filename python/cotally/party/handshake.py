@@ -14,7 +14,8 @@ from cotally.errors import PeerError
 from cotally.options import Options, whole_number
 from cotally.study.declaration import Declaration, Slot
 from cotally.study.header import header_of
-from cotally.types import MOST_ROWS
+from cotally.study.min_groups import MinGroup
+from cotally.types import MOST_ROWS, Table
 
 _VERSION = 2
 _SHARED_OPTIONS = ("security", "protocol", "nonlinear")
@@ -36,9 +37,12 @@ class Handshake:
         }
         self._theirs: dict[str, dict[str, Any]] = {}
 
-    def greeting(self, own_rows: Mapping[Slot, int]) -> bytes:
+    def greeting(
+        self, own_rows: Mapping[Slot, int], min_groups: Mapping[Slot, MinGroup] = {}
+    ) -> bytes:
         rows = {slot.name: count for slot, count in own_rows.items()}
-        return json.dumps({**self._own, "rows": rows}).encode()
+        least = {slot.name: [x.rows, sorted(x.labels)] for slot, x in min_groups.items()}
+        return json.dumps({**self._own, "rows": rows, "min_groups": least}).encode()
 
     def read(self, greetings: Sequence[bytes]) -> dict[Slot, int]:
         """Gives every party's row counts."""
@@ -49,6 +53,24 @@ class Handshake:
                 raise PeerError(f"{party} {difference}")
             rows |= self._rows(party, greeting.get("rows"))
         return rows
+
+    def min_groups(self) -> dict[Slot, MinGroup]:
+        """After `read`. A party can ask for one only for a table of its own."""
+        found, declaration = {}, self._declaration
+        for party, greeting in self._theirs.items():
+            aligned = declaration.aligned_tables()
+            owned = (x for x in declaration.slots(party) if x.owner and x not in aligned)
+            types = {slot.name: declaration.inputs[slot.name].type for slot in owned}
+            announced = greeting.get("min_groups", {})
+            for name, each in announced.items() if isinstance(announced, dict) else [("", None)]:
+                match types.get(name), each:
+                    case Table(columns=columns), [least, [*labels]] if whole_number(
+                        least, 2, MOST_ROWS
+                    ) and all(isinstance(x, str) and x in columns for x in labels):
+                        found[Slot(name, party)] = MinGroup(least, frozenset(labels))
+                    case _:
+                        raise PeerError(f"{party} announced a min_group that it cannot have")
+        return found
 
     def compare_code(self, own: bytes, digests: Sequence[bytes]) -> None:
         for party, digest in zip(self._declaration.parties, digests, strict=True):

@@ -104,7 +104,8 @@ class Job:
         if alignment:
             size = self.common.size if self.common else alignment.most_common
             rows |= dict.fromkeys(alignment.sizes, size)
-        compiled = compile_program(
+        lower = functools.partial(
+            compile_program,
             self.declaration,
             security=self.options.security,
             rows={(slot.name, slot.owner): count for slot, count in rows.items()},
@@ -112,6 +113,11 @@ class Job:
             nonlinear=self.options.nonlinear,
             margins=margins._replace(least_field=max(margins.least_field, self._least_field)),
         )
+        compiled = lower()
+        if self.declaration.min_groups:
+            from cotally.policy.min_group import with_suppression
+
+            compiled = with_suppression(self.declaration, compiled, lower)
         aligned_keys = alignment.hashed_keys if alignment else 0
         return replace(compiled, hashed_keys=compiled.hashed_keys + aligned_keys)
 
@@ -154,6 +160,14 @@ class Job:
         return sizes
 
     @property
+    def min_groups(self) -> dict[str, dict[str, int]]:
+        """The smallest groups that owners have asked for, by input and owner."""
+        found: dict[str, dict[str, int]] = {}
+        for slot in filter(self.declaration.min_groups.__contains__, self.declaration.slots()):
+            found.setdefault(slot.name, {})[slot.owner] = self.declaration.min_groups[slot].rows
+        return found
+
+    @property
     def contributors(self) -> dict[str, list[str]]:
         return {
             name: [each.signed_by or each.name for each in source.contributions]
@@ -168,6 +182,7 @@ class Job:
             for each in self.compiled.reveals
         ]
         facts = {"reveals": reveals, "sizes": self.sizes, "contributors": self.contributors}
+        facts |= {"min_groups": self.min_groups} if self.min_groups else {}
         return {**facts, **({"align": self.alignment.facts(self.common)} if self.alignment else {})}
 
     def require_state(self) -> None:

@@ -17,6 +17,7 @@ from cotally.party.footprint import check_party
 from cotally.party.handshake import Handshake
 from cotally.party.job import Arrays, Job, peak_megabytes, rows_of
 from cotally.party.observer import Observer
+from cotally.party.policies import Enforcer
 from cotally.party.records import Record
 from cotally.party.result import Result
 from cotally.study.declaration import NOBODY, Declaration, Slot
@@ -48,6 +49,8 @@ class Participation:
         """Checks all that the party can check alone. `inboxes` are the folders of submissions."""
         self._declaration, self._configuration = declaration, configuration
         self._options, self._arrays, self._observer = options, arrays, observer
+        self._enforcer = Enforcer(configuration.folder, configuration.party, declaration)
+        self.policy = self._enforcer.policy
         rows = rows_of(declaration, arrays)
         self.own_rows = {slot: count for slot, count in rows.items() if slot.owner}
         declaration.check_fixed_sizes(rows)
@@ -75,25 +78,28 @@ class Participation:
         with Record(command, self._declaration, {own.party: own.folder}, own.cards) as record:
             session = own.connect(listen, self._options, observer)
             handshake = Handshake(self._declaration, self._options)
-            greetings = session.exchange(
-                handshake.greeting(self.own_rows), observer.waiting("to begin")
-            )
+            greeting = handshake.greeting(self.own_rows, self._enforcer.min_groups)
+            greetings = session.exchange(greeting, observer.waiting("to begin"))
             try:
-                job, arrays = self._compile(session, handshake.read(greetings))
+                job, arrays = self._compile(session, handshake.read(greetings), handshake)
                 check(job)
                 estimate = self._negotiate(session, handshake, job)
                 if manifest:
                     manifest.check_history(session, job)
-                if not approve(approved := Proposal(job, estimate, own.cards, self.remarks())):
+                remarks = [*self.remarks(), *self._enforcer.remarks()]
+                if not approve(approved := Proposal(job, estimate, own.cards, remarks)):
                     raise ProgramError(
                         "the program was declined, and no input has left this machine"
                     )
-                record.approve(job.facts())
+                record.approve(job.facts() | self._enforcer.facts())
                 if job.alignment:
-                    job, arrays = job.on_common_rows(self._align(session, job.alignment), arrays)
+                    common = self._align(session, job.alignment)
+                    with self._enforcer.naming_owners():
+                        job, arrays = job.on_common_rows(common, arrays)
+                    self._enforcer.check(job)
                     check(job)
                     _confirm(job, self._negotiate(session, handshake, job), approved, approve)
-                    record.approve(job.facts())
+                    record.approve(job.facts() | self._enforcer.facts())
                 if manifest:
                     manifest.record()
             except BaseException:
@@ -107,10 +113,15 @@ class Participation:
                 outcome = job.run_party(own.party, session, arrays, own.folder, bar, waiting)
         return job, job.result([outcome], peak_megabytes(), own.party)
 
-    def _compile(self, session: _engine.Session, rows: dict[Slot, int]) -> tuple[Job, Arrays]:
+    def _compile(
+        self, session: _engine.Session, rows: dict[Slot, int], handshake: Handshake
+    ) -> tuple[Job, Arrays]:
         arrays = {**self._arrays, **(self._manifest.compare(session) if self._manifest else {})}
         rows |= rows_of(self._declaration, arrays)
-        job = Job(self._declaration, rows, self._options, arrays)
+        declaration = self._enforcer.with_min_groups(self._declaration, handshake.min_groups())
+        with self._enforcer.naming_owners():
+            job = Job(declaration, rows, self._options, arrays)
+        self._enforcer.check(job)
         job.check_largest_array()
         return job, arrays
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, Self, cast
@@ -11,6 +12,7 @@ from cotally.io.cells.reading import PLAINLY, Reading
 from cotally.io.parameters import Spelt, spelt
 from cotally.options import one_of, whole_number
 from cotally.study.locations import Location
+from cotally.study.min_groups import MinGroup
 from cotally.text import counted, listed
 from cotally.types import MOST_ROWS, Align, Declared, Input, Param, Table, owners_of
 from cotally.types.align import owned_table
@@ -62,6 +64,8 @@ class Declaration:
     sizes: Mapping[Slot, int]  # The only row counts that a study takes for these.
     values: Mapping[str, Spelt]  # Of the parameters. At first they are the defaults.
     align: Align | None = None
+    # From the owners' policies. They are no part of a study, and are known once the parties meet.
+    min_groups: Mapping[Slot, MinGroup] = dataclasses.field(default_factory=dict)
 
     def given(self, values: Mapping[str, object], what: str, reading: Reading = PLAINLY) -> Self:
         """With these values for its parameters. In `what`, `{}` stands for one that has none."""

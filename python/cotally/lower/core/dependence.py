@@ -27,6 +27,16 @@ def declare(fields: Sequence[Ints], origin: Origin) -> None:
             current().origins.setdefault(field.source, set()).add(origin)
 
 
+def origins_among(graph: Graph, nodes: Sequence[Node]) -> tuple[Origin, ...]:
+    found = set[Origin]()
+    for node in nodes:
+        if node in graph.origins:
+            found |= graph.origins[node]
+        elif node in graph.inputs:
+            found.add(Origin(graph.inputs[node][0], None))
+    return tuple(sorted(found, key=str))
+
+
 def origins_of(graph: Graph, opened: Sequence[Node]) -> tuple[Origin, ...]:
     """A table counts as a whole only if none of its columns does, as in a count of padded rows."""
     pending, seen, found = list(opened), set(opened), set[Origin]()

@@ -106,6 +106,7 @@ class Graph:
     aligned_keys: tuple[Any, ...] = ()  # The columns of `mpc.Align`. No two rows agree in them all.
     program: Declaration | None = None  # For sealed files, which name it.
     reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.
+    suppressed: set[Node] = field(default_factory=set)  # Cells that a smallest group has covered.
     loops: int = 0  # How many calls of `iterate` are under way.
     refusal: Error | None = None
     location: Location | None = None  # Of the step that is being lowered.

@@ -80,6 +80,7 @@ class Compiled:
     modulus: int
     inputs: list[tuple[str, str]]  # The name and owner of each `input` instruction.
     reveals: list[Reveal]
+    used: tuple[Origin, ...]  # By any output, check or opening.
     checks: list[Location]
     disclosures: list[tuple[Location, str]]
     locations: list[Location | None]  # By instruction.

@@ -1,0 +1,1 @@
+"""An owner's own rules for its data, and whether a study keeps them."""
