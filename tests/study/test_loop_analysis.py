@@ -1,7 +1,11 @@
 """What a plan says of loops, and of values that are revealed during the run."""
 
+import json
+
 import pytest
 from study.studies import program_of, sizes_of
+
+import cotally as mpc
 
 
 def plan_of(source):
@@ -58,3 +62,24 @@ def test_sources_and_steps_include_what_stops_the_loop():
     assert plan.to_dict()["reveals"][0]["sources"] == ["s", "t.pay"]
     assert "Begin a step of a loop with its state, which at first is the input s." in plan.explain()
     assert "at most 9 times or until" in plan.explain()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda args: [args[0], args[1], 10**9],
+        lambda args: [args[0][0], *args[1:]],
+        lambda args: [args[0] * 2, *args[1:]],
+        lambda args: [args[0], {"function": ["body", args[1]["function"][1] * 2]}, args[2]],
+        lambda args: [args[0], {"function": ["body", []]}, args[2]],
+        lambda args: [args[0], {"type": "int"}, args[2]],
+    ],
+)
+def test_a_loop_that_was_altered_by_hand_is_refused(change, tmp_path):
+    path = tmp_path / "loop.study"
+    program_of("mpc.iterate(lambda n: n // 2, s, np.equal, max_steps=3)[0]").save(path)
+    header, loop, last = map(json.loads, path.read_text().splitlines())
+    lines = header, {**loop, "args": change(loop["args"])}, last
+    path.write_text("\n".join(json.dumps(x, separators=(",", ":")) for x in lines))
+    with pytest.raises(mpc.ProgramError):
+        mpc.load(path).plan()

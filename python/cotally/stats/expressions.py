@@ -9,13 +9,15 @@ import numpy as np
 
 from cotally.lower.core.graph import refuse
 
-_OPERATORS: dict[object, Callable[..., Any]] = {
+_OPERATORS: dict[object, Any] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
     **{ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod},
     **{ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge},
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Pow: operator.pow},
-    **{ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.Invert: operator.invert},
-    **{ast.USub: operator.neg, ast.UAdd: operator.pos},
+    **{ast.BitAnd: operator.and_, ast.BitOr: operator.or_},
+    ast.Invert: operator.invert,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
 }
 # With the number of their arguments.
 _FUNCTIONS = {

@@ -50,8 +50,8 @@ def design(
     if given:
         rows = rows.sort_values(given, ascending=[False, True], ignore_index=True)
     # The duration and the event are named by numbers, which no factor can be.
-    cells = {code: _evaluated(code, x, rows) for code, x in factors.items()}
-    cells = pd.DataFrame(cells | {at: rows[name] for at, name in enumerate(given)}).dropna()
+    found = {code: _evaluated(code, x, rows) for code, x in factors.items()}
+    cells: Any = pd.DataFrame(found | {at: rows[name] for at, name in enumerate(given)}).dropna()
 
     levels = {code: _levels(code, x, cells[code]) for code, x in factors.items()}
     names, products = _coded(terms, factors, levels)
@@ -161,7 +161,8 @@ def _coded(
     def choices(factor: Any, part: Any) -> list[tuple[str, Any]]:
         code, contrast = factor.name(), part.contrast_matrices.get(factor)
         chosen = contrast.matrix.argmax(axis=0) if contrast else ()
-        return [(code, found[at]) for at in chosen] if (found := levels[code]) else [(code, None)]
+        labels = levels[code]
+        return [(code, labels[at]) for at in chosen] if labels else [(code, None)]
 
     products = [
         list(product)

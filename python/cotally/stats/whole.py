@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from cotally.frontend.recorder import Held, recorder_of
+from cotally.frontend.recorder import Held, holds, recorder_of
 from cotally.lower.traced.declared import ROUNDED_BITS
 
 
 def whole(x: Any) -> Any:
     """Rounded down. Plain numbers stay floats, which cannot overflow."""
-    return np.floor(x).astype(int) if isinstance(x, Held) else np.floor(x, dtype=float)
+    return np.floor(x).astype(int) if holds(x) else np.floor(x, dtype=float)
 
 
 def counted(column: Any, name: str) -> tuple[Any, Any]:
@@ -31,7 +31,7 @@ def scale_of(x: Any) -> Any:
 
 def levels_of(column: Any) -> Any:
     """The whole numbers that a secret column can hold, or the values that a plain one does."""
-    if not isinstance(column, Held):
+    if not holds(column):
         return sorted(column.unique().tolist())
     low, high = recorder_of(column).step("mpc.bounds", (column.to_numpy(),))
     return range(low, high + 1)
