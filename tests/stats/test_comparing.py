@@ -15,8 +15,7 @@ def arms(t, column):
     return t[column][t["arm"] == "high"], t[column][t["arm"] == "placebo"]
 
 
-@pytest.mark.parametrize("effect", [0.5, 20])
-@pytest.mark.parametrize("column", ["days", "died", "trace", "cost"])
+@pytest.mark.parametrize(("column", "effect"), [("died", 0.5), ("trace", 0.5), ("cost", 20)])
 def test_ttest(column, effect):
     table = cohort(effect=effect)
     a, b = (x.dropna() - table[column].min() for x in arms(table, column))

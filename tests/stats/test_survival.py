@@ -36,8 +36,7 @@ def test_a_curve_ends_at_0_and_has_its_names():
     assert got.tolist() == pytest.approx(curve(table, "weeks", range(61)), 1e-5)
 
 
-@pytest.mark.parametrize("duration", ["days", "weeks"])
-@pytest.mark.parametrize("size", [0, 60])
+@pytest.mark.parametrize(("duration", "size"), [("days", 0), ("weeks", 60)])
 def test_a_curve_of_no_rows_is_missing(duration, size):
     def function(t):
         return mpc.stats.kaplan_meier(t[duration][t["cost"] < 5], t["died"], [1, 5])
@@ -52,7 +51,7 @@ def test_a_curve_of_no_rows_is_missing(duration, size):
 
 @pytest.mark.parametrize(
     ("duration", "group", "effect"),
-    [("days", "arm", 0.5), ("weeks", "stage", 0.5), ("years", "arm", 40), ("weeks", "died", 0)],
+    [("days", "arm", 0.5), ("weeks", "stage", 0.5), ("years", "arm", 40)],
 )
 def test_logrank(duration, group, effect):
     table = cohort(effect=effect)

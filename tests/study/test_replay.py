@@ -144,7 +144,11 @@ def test_circuits_ciphers_and_private_outputs(tmp_path):
     assert {**got, **got.private["a"]} == want
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+# The hospitals' Cox model is slow to plan, and their guide's test compiles it to a study.
+EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.stem != "hospitals"]
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_every_example(path, tmp_path):
     programs = [x for x in runpy.run_path(str(path)).values() if isinstance(x, mpc.Program)]
     for program in programs:

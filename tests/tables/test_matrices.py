@@ -63,9 +63,21 @@ CASES = [line for line in (PRODUCTS + STATISTICS + SHAPES).splitlines() if line]
 
 
 @pytest.mark.parametrize("source", CASES)
-@pytest.mark.parametrize("rows", [FILTERED, MERGED, GAPS], ids=["filtered", "merged", "gaps"])
-def test_like_numpy(rows, source):
-    assert_like_pandas(f"{rows}; {source}")
+def test_like_numpy(source):
+    assert_like_pandas(f"{MERGED}; {source}")
+
+
+@pytest.mark.parametrize("source", ["X.T @ X, y @ X", *STATISTICS.strip().splitlines()])
+def test_only_a_present_row_spreads_its_missing_cell(source):
+    table = staff().assign(pay=lambda df: (df.pay - 10**9).fillna(7).where(df.age > 25) + 10**9)
+    assert table.pay.isna().any()
+    rows = GAPS.replace('"bonus"]]', '"bonus"]].assign(pay=r.pay - 10**9)')
+    assert_like_pandas(f"{rows}; {source.replace('[1, 2, 3]', '[1, 2, 3, 4]')}", table)
+
+
+def test_a_hidden_float_takes_no_digits_from_the_others():
+    rows = f"{FILTERED}; v = np.exp(-3.0 * y); V = np.column_stack([v, v * w])"
+    assert_like_pandas(f"{rows}; np.log(V.sum(axis=0)), np.log(w @ V)")
 
 
 def test_padding_is_hidden_too():

@@ -13,6 +13,7 @@ from cotally.frontend.recorder import holds
 from cotally.lower.core.graph import refuse
 from cotally.stats import tails
 from cotally.stats.columns import as_category, as_flags, complete
+from cotally.stats.whole import whole
 
 _MOST_GROUPS = 50
 _ONE, _FINE = 2**44, 2**68  # These leave 1/n and 1/n² six digits, up to 17 million rows.
@@ -57,7 +58,7 @@ def logrank(duration: Any, event: Any, group: Any) -> dict[str, Any]:
     members = [group == label for label in group.cat.categories]
     flags = [*members, *(each & rows["event"] for each in members)]
     by_time = pd.DataFrame(dict(enumerate(flags))).groupby(rows["duration"]).sum()
-    by_time = by_time.to_numpy(int if holds(by_time) else float)  # Plain integers would overflow.
+    by_time = whole(by_time.to_numpy())
     at_risk, events = _still_there(by_time[:, :count], rows), by_time[:, count:]
     # With fewer than two at risk, every term has a factor of 0.
     everyone, failed = at_risk.sum(axis=1, keepdims=True), events.sum(axis=1, keepdims=True)

@@ -15,7 +15,7 @@ _VANISHING = 1500  # exp(-1500 / 2) is below the smallest float.
 
 def normal(z: Any) -> Any:
     """The chance of a standard normal value that is at least as far from 0."""
-    return _erfc(abs(z) * math.sqrt(0.5))
+    return np.minimum(_erfc(abs(z) * math.sqrt(0.5)), 1)
 
 
 def student(t: Any, df: Any) -> Any:
