@@ -10,12 +10,12 @@ import pandas as pd
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.ints import public
-from cotally.lower.relational.algorithms import steps
 from cotally.lower.relational.algorithms.sorted_groups import BY_FIRST_ROWS
 from cotally.lower.relational.cells import checks, elementwise, plain
 from cotally.lower.relational.cells.columns import Column, pick
 from cotally.lower.relational.cells.rows import Keyed, Labelled, RowSet, groups_labelled, labelled
 from cotally.lower.relational.matrices import tables
+from cotally.lower.relational.methods import steps
 from cotally.lower.relational.tables import alignment, moving, optional, outputs
 from cotally.lower.relational.tables.frames import DataFrame, Series, Table, by_name
 from cotally.lower.relational.tables.registry import attribute, is_across, method, only
