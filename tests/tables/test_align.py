@@ -9,6 +9,7 @@ from tables.staff import assert_same
 
 import cotally as mpc
 from cotally.lower.traced.compiled import Compiled
+from cotally.party.approval import Proposal
 
 DEGREES, MONEY = ["none", "bachelor", "master"], mpc.Int(0, 10**6)
 ALIGN = mpc.Align("study", "tax", on="person")
@@ -279,3 +280,23 @@ def test_an_altered_alignment_in_a_study_is_refused(tmp_path, before, after, mes
     path.write_bytes(path.read_bytes().replace(before, after))
     with pytest.raises(mpc.ProgramError, match=message):
         mpc.load(path)
+
+
+def test_the_plan_says_if_guesses_can_cover_every_key():
+    small = program(declared=inputs(mpc.Int(0, 999), mpc.Int(0, 999))).plan({"study": 9, "tax": 4})
+    assert "which is all 1,000 that there can be" in small.summary()
+    assert "that there can be" not in program().plan({"study": 9, "tax": 4}).summary()
+
+
+@pytest.mark.parametrize(
+    ("source", "is_covered"),
+    [
+        (MEANS, True),
+        ("tax['income'].sum() * (50 // len(tax))", False),
+        ("tax['income'].where(tax['income'] >= tax.shape[0] // 5).sum()", False),
+    ],
+)
+def test_an_approval_does_not_cover_constants_that_follow_from_the_count(source, is_covered):
+    plans = [program(source).plan({"study": 50, "tax": rows}) for rows in (50, 12)]
+    approved, actual = (Proposal(plan._job, plan._estimate, [], []) for plan in plans)
+    assert approved.covers(actual) == is_covered

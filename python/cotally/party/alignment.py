@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
@@ -14,7 +15,7 @@ from cotally.io.inputs import Rows
 from cotally.options import Options
 from cotally.study.declaration import Declaration, Slot
 from cotally.text import counted, listed
-from cotally.types import Key
+from cotally.types import Key, coding_of
 
 OwnKeys: TypeAlias = Mapping[Slot, SortedKeys]
 
@@ -72,13 +73,21 @@ class Alignment:
     def disclosures(self) -> list[str]:
         parties = self._declaration.parties
         (receiver, cells), (sender, rows) = self.terms.guesses
+        possible = self._possible_keys()
+        domain = f", which is all {possible:,} that there can be" if possible <= cells else ""
         return [
             what_owners_learn(self._declaration),
             "everyone learns how many those are",
             f"by cheating, {parties[receiver]} can test about {cells:,} guessed keys or somewhat "
-            f"more, and {parties[sender]} {counted(rows, 'key')}",
+            f"more{domain}, and {parties[sender]} {counted(rows, 'key')}",
             "an owner who cheats can leave matches out, and choose its columns knowing who matched",
+            "both owners know whose row is at each position of an output that has the common rows",
         ]
+
+    def _possible_keys(self) -> int:
+        columns = next(iter(self._tables.values())).columns
+        codings = [coding_of(columns[key]) for key in self._on]
+        return math.prod(coding.high - coding.low + 1 for coding in codings)
 
     def facts(self, common: Common | None) -> dict[str, object]:
         """For the record of the run."""

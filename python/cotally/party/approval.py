@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from numbers import Number
 from typing import NamedTuple
 
 from cotally import _engine
 from cotally.party.job import Job
+from cotally.study.forms import Event
 
 
 class Proposal(NamedTuple):
@@ -23,7 +25,7 @@ class Proposal(NamedTuple):
     def _listed(self) -> set[tuple[object, ...]]:
         compiled, rows = self.job.compiled, self.job.single_rows
         found: set[tuple[object, ...]] = {
-            ("steps", *((x.step["op"], x.location) for x in compiled.trace.events)),
+            ("steps", *map(_with_its_numbers, compiled.trace.events)),
             *(("check", location) for location in compiled.checks),
             *(("row-level check", at, name) for at, names in rows.checks.items() for name in names),
             *(("disclosure", each) for each in compiled.disclosures),
@@ -36,3 +38,9 @@ class Proposal(NamedTuple):
             found |= {("shows", name, each) for each in output.shows}
             found |= {("row-level", name, each) for each in rows.outputs[name]}
         return found
+
+
+def _with_its_numbers(event: Event) -> tuple[object, ...]:
+    """An owner can steer the number of common rows, and so any constant that is made from it."""
+    numbers = [x for x in event.values.values() if isinstance(x, Number)]
+    return event.location, repr(event.step), repr(numbers)
