@@ -17,6 +17,7 @@ from cotally.lower.numbers.values import Digits, Value
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
 _KEPT_BITS = 32
+_CONSTANT_SLACK = 100
 _RECIPROCAL_BITS = 15
 _FARTHEST_BITS = 4096
 
@@ -78,7 +79,11 @@ def product(result: Value, a: Operand, b: Operand) -> Digits:
     if x.is_absolute and y.is_absolute:  # Both can be small, and then so is the product's error.
         floor *= scaling.tolerance()
     elif x.is_absolute or y.is_absolute:
-        floor = _usual_size(a) * _usual_size(b)
+        inexact, other = (a, b) if x.is_absolute else (b, a)
+        # A step size or a share seldom makes a result small, unless its range says so.
+        slack = _CONSTANT_SLACK if other.value.ints.constant is not None else 1
+        floor = inexact.digits.floor * min(_usual_size(other) * slack, _ONE)
+        floor = min(floor, largest(result) or floor)
     found = _made_of([a, b], Digits(floor, error, x.is_absolute != y.is_absolute))
     return replace(found, is_relative=x.is_relative or y.is_relative)
 
@@ -122,8 +127,11 @@ def total(count: int, result: Value, x: Operand) -> Digits:
     found, may_cancel = x.digits, x.value.low < 0 < x.value.high
     is_absolute = found.is_absolute or (may_cancel and not x.is_exact)
     if found.is_anchored:
-        return Digits(found.floor, is_absolute=True)
-    return replace(found, error=found.error * count, is_absolute=is_absolute, floats=None)
+        return Digits(found.floor * max(count, 1), is_absolute=True)
+    floor = found.floor * (max(count, 1) if found.is_absolute else 1)
+    return replace(
+        found, floor=floor, error=found.error * count, is_absolute=is_absolute, floats=None
+    )
 
 
 def choice(result: Value, *operands: Operand) -> Digits:
@@ -154,7 +162,7 @@ def _sum(terms: Sequence[Operand], has_one_sign: bool) -> Digits:
 def _usual_size(x: Operand) -> Fraction:
     """What an absolute error beside it is measured against: 1, unless its numbers are small."""
     if not x.is_exact:
-        return x.digits.floor if x.digits.is_absolute else min(x.digits.floor, _ONE)
+        return min(x.digits.floor, _ONE)
     return min(largest(x.value), x.digits.floor / scaling.tolerance(), _ONE)
 
 

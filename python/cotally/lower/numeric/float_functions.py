@@ -7,7 +7,7 @@ from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.floats import forms
 from cotally.lower.floats.forms import Floats
-from cotally.lower.numbers import ratios
+from cotally.lower.numbers import ratios, scaling
 from cotally.lower.numbers.values import Ratio, Value
 from cotally.lower.numeric import fixed, logarithms, mantissas, polynomials, quotients, roots
 
@@ -30,7 +30,7 @@ def divide(a: Floats, b: Floats) -> Floats:
 
 
 def divided_out(x: Ratio) -> Floats:
-    tolerance = ratios.smallest(x) / 2 ** forms.width()
+    tolerance = min(ratios.smallest(x), Fraction(1)) * scaling.tolerance() / 4
     is_shared = x.bottom.distinct().size * _SHARED_DIVISOR <= x.top.size
     if x.largest < tolerance * 2**_LONGEST_QUOTIENT and ratios.is_narrow(x) and not is_shared:
         quotient = quotients.divided_out(x, quotients.bits_to_reach(x, tolerance))

@@ -7,19 +7,21 @@ itself with a few more bits.
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
-from cotally.lower.core import compare, int_arithmetic
+from cotally.lower.core import compare, fitting, int_arithmetic
 from cotally.lower.core.ints import constant
 from cotally.lower.floats import forms, sums
 from cotally.lower.floats.forms import Floats
 from cotally.lower.floats.lazy import Lazy
 from cotally.lower.numbers import digits, floating, infinite, missing, scaling
 from cotally.lower.numbers.values import Digits, Value
-from cotally.lower.numeric import exponentials, fixed, float_functions, logistic
+from cotally.lower.numeric import exponentials, fixed, float_functions, logarithms, logistic
 from cotally.lower.numeric.exponentials import LOG2_E
 from cotally.lower.numeric.tabulation import floats_of
 
 _ONE = Fraction(1)
+_MOST_EXTRA_BITS = 20
 
 
 def less_one(x: Value, rate: Fraction) -> Value:
@@ -34,7 +36,12 @@ def less_one(x: Value, rate: Fraction) -> Value:
         far = sums.add(exponentials.as_floats(ints, LOG2_E / 2**bits, bits=bits), _one(-1), bits)
         return _by_series(y, Fraction(1, 2), Fraction(1, 6), far)
 
-    recipe = _recipe(x, in_floats)
+    def finer(bits: int) -> Value:
+        near = exponentials.two_to_the(x, rate, extra_bits=bits - scaling.grid_bits(), short=True)
+        return near.having(int_arithmetic.subtract(near.ints, near.denominator))
+
+    is_large = floating.is_float(grown) or grown.whole_bits > _MOST_EXTRA_BITS
+    recipe = _recipe(x, abs(rate) / LOG2_E, in_floats, None if is_large else finer)
     if floating.is_float(grown):
         return floating.in_floats_alone(result, recipe)
     error = Fraction(3, 1 << scaling.grid_bits() + extra_bits)
@@ -65,7 +72,7 @@ def as_odd(
         return _by_series(exact, Fraction(0), Fraction(-1, 3), far, slope)
 
     found = _digits(x, slope, Fraction(2, 1 << scaling.grid_bits() + smallness(x)))
-    return floating.tracked(result, found, _recipe(x, in_floats))
+    return floating.tracked(result, found, _recipe(x, slope, in_floats, partial(in_fixed, x)))
 
 
 def as_log1p(result: Value, x: Value) -> Value:
@@ -76,6 +83,12 @@ def as_log1p(result: Value, x: Value) -> Value:
         far = float_functions.logarithm(sums.add(exact, _one(1), bits), None, bits - forms.width())
         return _by_series(exact, Fraction(-1, 2), Fraction(1, 3), floating.floats(far))
 
+    def finer(bits: int) -> Value:
+        one_more = Value(
+            int_arithmetic.add(operand.ints, operand.denominator), "real", operand.denominator
+        )
+        return logarithms.logarithm(one_more, extra_bits=max(bits - scaling.grid_bits() - 1, 0))
+
     def tracked(finite: Value) -> Value:
         if floating.is_float(finite):
             return finite.known(replace(digits.of(finite), floats=recipe))
@@ -83,7 +96,7 @@ def as_log1p(result: Value, x: Value) -> Value:
         return floating.tracked(finite.exactly(None), found, recipe)
 
     operand = infinite.parts(x).finite
-    recipe = _recipe(operand, in_floats)
+    recipe = _recipe(operand, _ONE, in_floats, finer)
     return infinite.mapped(result, tracked)
 
 
@@ -112,11 +125,28 @@ def smallness(x: Value) -> int:
     return min(max(-fixed.bits_for(largest), 0), scaling.grid_bits()) if largest else 0
 
 
-def _recipe(x: Value, function: Callable[[Floats], Floats]) -> Lazy:
-    if x.digits or x.ratio:
-        return Lazy(function, [floating.lazy(x)])
-    unit = Fraction(1, x.denominator)
-    return Lazy(lambda: floats_of(x.ints, lambda ints: function(forms.exact(ints, unit))))
+def _recipe(
+    x: Value,
+    slope: Fraction,
+    function: Callable[[Floats], Floats],
+    finer: Callable[[int], Value] | None,
+) -> Lazy:
+    """`finer` gives the result in fixed point to so many bits, which is cheaper if few will do."""
+    found = digits.of(x)
+    bits = scaling.grid_bits() + max(-forms.floor_log2(found.floor * slope), 0)
+    if found.error or found.is_float or bits > scaling.grid_bits() + _MOST_EXTRA_BITS or not finer:
+        if x.digits or x.ratio:
+            return Lazy(function, [floating.lazy(x)])
+        unit = Fraction(1, x.denominator)
+        return Lazy(lambda: floats_of(x.ints, lambda ints: function(forms.exact(ints, unit))))
+
+    def in_fixed() -> Floats:
+        result = floating.fixed_form(finer(bits))
+        return (
+            floating.floats(result) if fitting.fits(result.ints) else function(floating.floats(x))
+        )
+
+    return Lazy(in_fixed)
 
 
 def _digits(x: Value, slope: Fraction, error: Fraction) -> Digits:
