@@ -77,6 +77,21 @@ def test_small_rates(expression):
     assert_same_digits(expression, CASES, Given(PEOPLE.type, PEOPLE.units[::-1]))
 
 
+def test_public_divisors_of_very_different_sizes():
+    divisors, x = np.array([3, 7e-9, 1e12, -11]), Given(Real(-5, 5, 6), [378, -63, 280_431, 12])
+    assert_same_digits(lambda x: np.minimum(x / divisors, 1e-9), x)
+    assert_same_digits(lambda x: x / divisors / divisors, x)
+
+
+def test_a_sign_that_rounding_wipes_out_is_kept():
+    assert_same_digits(lambda x: np.concatenate([x * 1e-30, np.sqrt(x + 100)]), TINY)
+
+
+def test_a_tiny_share_as_a_divisor():
+    money = Given(Real(0, 10**12, 2), [0, 57_283_342_700_000, 0, 2])
+    assert_same_digits(lambda x, a: np.exp(x) / (a / a.sum()), TINY, money)
+
+
 def test_many_quotients_are_the_nearest_floats():
     rng = np.random.default_rng(0)
     a, b = (

@@ -22,6 +22,7 @@ WORK = {
     "order": lambda t: t.sort_values("e")[["e", "x"]].assign(rank=lambda s: s["e"].rank()),
     "merged": lambda t: t.merge(t.groupby("g", as_index=False)["e"].max(), on="g")["e_y"],
     "running": lambda t: t.groupby("g")["e"].cumsum(),
+    "rolling": lambda t: t.groupby("g")["e"].rolling(2).mean().reset_index(drop=True),
     "shifted": lambda t: t.groupby("g")["e"].shift(),
 }
 

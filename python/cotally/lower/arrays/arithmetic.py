@@ -1,7 +1,6 @@
 """NumPy's element-wise arithmetic."""
 
 import operator
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
@@ -13,7 +12,6 @@ from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, common_shape, constant, fold
 from cotally.lower.floats import forms, sums
 from cotally.lower.floats.forms import Floats
-from cotally.lower.floats.lazy import Lazy
 from cotally.lower.numbers import (
     cases,
     deviations,
@@ -34,17 +32,15 @@ from cotally.lower.numbers.values import (
     promote,
     require_ordered,
 )
-from cotally.lower.numeric import float_functions, logistic, near_zero, quotients
+from cotally.lower.numeric import float_functions, linear_forms, logistic, quotients, rates
 
 _RECIPROCAL_GUARD_BITS = 16
 _ABSURD_BITS = 1024
-_PLAIN_BITS = 128
-_HOPELESS_BITS = 3200
 
 
 @cases.arithmetic(np.add)
 def add(a: Value, b: Value) -> Value:
-    return _linear(_add, sums.add, digits.addition, a, b)
+    return linear_forms.computed(_add, sums.add, digits.addition, a, b)
 
 
 def _add(a: Value, b: Value) -> Value:
@@ -78,7 +74,7 @@ def subtract(a: Value, b: Value) -> Value:
 
 @cases.extends(np.subtract)
 def _subtract(a: Value, b: Value) -> Value:
-    return _linear(_difference, sums.subtract, digits.subtraction, a, b)
+    return linear_forms.computed(_difference, sums.subtract, digits.subtraction, a, b)
 
 
 def _difference(a: Value, b: Value) -> Value:
@@ -145,45 +141,7 @@ def product(a: Value, b: Value, extra_bits: int, steps: int = 1) -> Value:
         found = digits.product(result, x, y)
         return replace(found, is_relative=found.is_relative or (steps > 2 and bool(found.error)))
 
-    return _linear(in_fixed, in_floats, rule, *fit_to_multiply(a, b), steps)
-
-
-def fit_to_multiply(a: Value, b: Value) -> tuple[Value, Value]:
-    """A quotient gets the digits that the other factor would otherwise bring into view."""
-    if floating.is_float(a, b):
-        return a, b
-    x = _fit_to_scale(a, max(-b.low, b.high))
-    return x, x if a is b else _fit_to_scale(b, max(-a.low, a.high))
-
-
-def _fit_to_scale(x: Value, factor: Fraction) -> Value:
-    fitted = quotients.refined(x, scaling.tolerance() / factor) if factor > 1 else x
-    if fitted is x or not (fitted.ratio and x.digits):
-        return fitted
-    error = min(x.digits.error, fitted.ratio.error)
-    return fitted.known(digits.rounded(replace(x.digits, error=Fraction(0)), error))
-
-
-def _linear(
-    in_fixed: Callable[[Value, Value], Value],
-    in_floats: Callable[[Floats, Floats], Floats],
-    rule: floating.Rule,
-    a: Value,
-    b: Value,
-    steps: int = 1,
-) -> Value:
-    """Keeps the form of a constant plus a multiple of an exponential, which may be recognised."""
-    fixed_side, other = (a, b) if a.ints.constant is not None else (b, a)
-    is_plain = fixed_side.ints.constant and fixed_side.kind != "element"
-    if not (is_plain and logistic.linear_in_exponential(other)):
-        return floating.computed(in_fixed, in_floats, rule, [a, b], roundings=steps)
-    if floating.is_float(other) and fixed_side.ints.interval.bits < _PLAIN_BITS:
-        result = in_fixed(floating.fixed_form(a), floating.fixed_form(b))
-        is_short = result.denominator < 1 << _PLAIN_BITS and other.whole_bits < _HOPELESS_BITS
-        if is_short and logistic.linear_in_exponential(result):
-            recipe = Lazy(in_floats, [floating.lazy(a), floating.lazy(b)])
-            return near_zero.uncancelled(floating.in_floats_alone(result, recipe))
-    return near_zero.uncancelled(floating.computed(in_fixed, in_floats, rule, [a, b]))
+    return linear_forms.computed(in_fixed, in_floats, rule, *rates.fit_to_multiply(a, b), steps)
 
 
 @cases.arithmetic(np.square)
@@ -249,7 +207,7 @@ def divide(a: Value, b: Value) -> Value:
     if 0 in shape:
         return number(0, "real", shape)
     if b.is_public and not b.ratio:
-        return _with_poles(_divide_by_public(a, b), a, b)
+        return rates.with_poles(_divide_by_public(a, b), a, b)
     if factors := logistic.as_sigmoid(a, b):
         return multiply(multiply(factors[0], number(factors[1], "real")), factors[2])
     a, b = promote(a, "real"), promote(b, "real")
@@ -261,40 +219,35 @@ def divide(a: Value, b: Value) -> Value:
             counts.record_quotient(result.mantissa)
         return result
 
-    span = (Fraction(0), Fraction(b.denominator, a.denominator)) if _is_share(a, b) else None
-    if floating.is_faint(b) and not floating.is_float(a, b):
+    span = (Fraction(0), Fraction(b.denominator, a.denominator)) if rates.is_share(a, b) else None
+    if not floating.is_float(a, b) and rates.lacks_digits(a, b):
         quotient = floating.value_of(in_floats(floating.floats(a), floating.floats(b)), span)
     else:
         quotient = floating.computed(
-            _rate, in_floats, digits.quotient, [a, b], span=span, is_exact=False
+            rates.rate, in_floats, digits.quotient, [a, b], span=span, is_exact=False
         )
-    return _with_poles(quotient, a, b)
-
-
-def _rate(a: Value, b: Value) -> Value:
-    quotient = _divide_by_secret(a, b)
-    return quotient.exactly(quotient.ratio and replace(quotient.ratio, is_rate=True))
+    return rates.with_poles(quotient, a, b)
 
 
 @cases.arithmetic(np.floor_divide)
 def floor_divide(a: Value, b: Value) -> Value:
     if _needs_floats(a, b):
         return infinite.mapped(divide(a, b), lambda x: floating.whole(x, _floor, side=-1))
-    if exact := _exact_quotient(a, b):
-        return _with_poles(Value(quotients.floor(exact)[0], "real"), a, b)
+    if exact := rates.exact_quotient(a, b):
+        return rates.with_poles(Value(quotients.floor(exact)[0], "real"), a, b)
     x, y = _over_one_denominator(a, b)
     if y.is_public:
         whole = Value(division.floor_divide(x.ints, y.ints), x.kind)
     else:
         whole = Value(quotients.divide_with_remainder(x.ints, y.ints)[0], x.kind)
-    return _with_poles(whole, a, b) if whole.kind == "real" else whole
+    return rates.with_poles(whole, a, b) if whole.kind == "real" else whole
 
 
 @cases.arithmetic(np.remainder)
 def remainder(a: Value, b: Value) -> Value:
     if _needs_floats(a, b):
         return subtract(a, multiply(infinite.as_missing(floor_divide(a, b)), b))
-    if exact := _exact_quotient(a, b):
+    if exact := rates.exact_quotient(a, b):
         return missing.marked(_exact_remainder(b, exact), compare.is_zero(ratios.signed(b)))
     a, b = _over_one_denominator(a, b)
     if b.is_public:
@@ -334,74 +287,35 @@ def _divide_by_public(a: Value, b: Value) -> Value:
     )
     if b.ints.constant is not None:
         return multiply(a, number(1 / b.low, "real", b.shape))
-    a = promote(a, "real")
+    divisors = np.unique(b.ints.distinct().values()).tolist()
+    if common := scaling.bounded_lcm(divisors, scaling.largest_denominator()):
+        result = multiply(a, _reciprocals(b, common))
+        if a.ratio or floating.needs_floats(a) or result.denominator <= scaling.exact_denominator():
+            return result
+        # The product may have been rounded, or will be when it is next used.
+        exact = ratios.divide(ratios.of(a), ratios.of(b))
+        return result.exactly(exact) if ratios.fits(exact) else result
+
+    def in_fixed(a: Value, b: Value) -> Value:
+        bits = scaling.grid_bits() + a.whole_bits + _RECIPROCAL_GUARD_BITS
+        result = multiply(a, _reciprocals(b, 1 << bits))
+        return ratios.kept(result, ratios.divide(ratios.of(a), ratios.of(b)))
+
+    operands = [promote(a, "real"), b]
     return floating.computed(
-        _by_reciprocals, float_functions.divide, digits.public_quotient, [a, b]
+        in_fixed, float_functions.divide, digits.public_quotient, operands, is_exact=False
     )
 
 
-def _by_reciprocals(a: Value, b: Value) -> Value:
-    divisors = np.unique(b.ints.distinct().values()).tolist()
-    exact = scaling.bounded_lcm(divisors, scaling.largest_denominator())
-    common = exact or 1 << (scaling.grid_bits() + a.whole_bits + _RECIPROCAL_GUARD_BITS)
-    numerators = fold(operator.floordiv, constant(b.denominator * common), b.ints)
-    result = multiply(a, Value(numerators, "real", common))
-    if a.ratio or result.denominator <= scaling.exact_denominator():
-        return result
-    # The product may have been rounded, or will be when it is next used.
-    return ratios.kept(result, ratios.divide(ratios.of(a), ratios.of(b)))
-
-
-def _divide_by_secret(a: Value, b: Value) -> Value:
-    """Any number where `b` is 0."""
-    exact = _exact_quotient(a, b)
-    if _is_share(a, b):
-        result = quotients.divide(a, b, within=(0, Fraction(b.denominator, a.denominator)))
-    elif exact and (
-        ratios.is_narrow(exact) or (b.ratio and exact.is_exact and _magnifies(b.ratio))
-    ):
-        return quotients.divided_out(exact)
-    elif a.size == 1 and a.is_public and a.ndim <= b.ndim:
-        result = quotients.divide_into(b, a.low)
-    else:
-        result = quotients.divide(_fit_to_scale(a, 1 / ratios.smallest(ratios.of(b))), b)
-    if exact and result.ratio:
-        widest = max(exact.widest_division, result.ratio.widest_division)
-        exact = replace(exact, error=result.ratio.error, widest_division=widest)
-    return replace(result, missing=None).exactly(exact or result.ratio)
-
-
-def _is_share(a: Value, b: Value) -> bool:
-    return a.low >= 0 and relations.is_at_most(a.ints, b.ints)
-
-
-def _magnifies(divisor: Ratio) -> bool:
-    return divisor.error > scaling.tolerance() * ratios.smallest(divisor) ** 2
-
-
-def _exact_quotient(a: Value, b: Value) -> Ratio | None:
-    """`a / b`, if either is a quotient already and the result is not too wide."""
-    if not (a.ratio or b.ratio) or 0 in common_shape(a.ints, b.ints) or b.ints.constant == 0:
-        return None
-    require_ordered(a, b)
-    exact = ratios.divide(ratios.of(a), ratios.of(b))
-    exact = replace(exact, of_count=exact.of_count or counts.is_count(b.ints))
-    return exact if ratios.fits(exact) else None
+def _reciprocals(x: Value, denominator: int) -> Value:
+    numerators = fold(operator.floordiv, constant(x.denominator * denominator), x.ints)
+    return Value(numerators, "real", denominator)
 
 
 def _exact_remainder(b: Value, quotient: Ratio) -> Value:
     rest, scale = quotients.floor(quotient)[1], Fraction(1, quotient.scale.denominator)
     fraction = replace(quotient, top=rest, scale=scale, low=Fraction(0), high=Fraction(1))
     return multiply(quotients.divided_out(fraction), b)
-
-
-def _with_poles(quotient: Value, a: Value, b: Value) -> Value:
-    """Where `b` is 0: an infinity with the sign of `a`, or NaN if that is 0 too."""
-    zero = compare.is_zero(ratios.signed(b))
-    if zero.constant == 0 or _is_share(a, b) or deviations.vanishes_with(a.ints, b.ints):
-        return missing.marked(quotient, zero)
-    below, gaps, above = (int_arithmetic.multiply(zero, bits) for bits in cases.by_sign(a).values())
-    return infinite.joined(missing.marked(quotient, gaps), below, above)
 
 
 def _needs_floats(a: Value, b: Value) -> bool:

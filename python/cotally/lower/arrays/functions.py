@@ -56,8 +56,7 @@ def sqrt(x: Value) -> Value:
         root = attempt(lacking) if 0 < lacking <= forms.width() else root
     if not (floating.is_float(x, root) or floating.is_faint(x)):
         return root
-    negative = compare.is_negative(ratios.signed(x)) if x.low < 0 else None
-    return replace(root, missing=negative)
+    return replace(root, missing=compare.is_negative(ratios.signed(x)))
 
 
 def _sqrt(extra_bits: int, x: Value) -> Value:
@@ -167,7 +166,9 @@ def _softplus(x: Value) -> Value:
 
 def _logarithm(x: Value, base: int | None) -> Value:
     result = logarithm(x, base)
-    zero = result.gaps if x.low >= 0 else compare.is_zero(ratios.signed(x))
+    signs = ratios.signed(x)
+    is_natural = signs.interval.low >= 0 or (x.low >= 0 and not floating.needs_floats(x))
+    zero = result.gaps if is_natural else compare.is_zero(signs)
     return infinite.at_poles(result, zero, constant(0))
 
 

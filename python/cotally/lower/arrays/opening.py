@@ -55,7 +55,8 @@ def _prepared(x: Value) -> Value:
 def _has_digits(x: Value, fresh: Value) -> bool:
     if not x.ratio:
         return True
-    found, error = digits.of(x), (fresh.ratio or x.ratio).error
+    found = digits.of(x)
+    error = found.error if fresh is x else (fresh.ratio or x.ratio).error
     return not found.is_lost or error <= scaling.tolerance() * found.floor
 
 

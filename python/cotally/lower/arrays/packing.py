@@ -25,7 +25,9 @@ def as_fixed(x: Floats) -> Value | None:
         return None
     unit = x.scale * Fraction(2) ** x.exponent.constant
     ints = int_arithmetic.multiply(x.mantissa, unit.numerator)
-    return Value(ints, "real", unit.denominator) if ints.interval.bits <= 2 * forms.room() else None
+    return (
+        Value(ints, "real", unit.denominator) if ints.interval.bits <= forms.exact_room() else None
+    )
 
 
 def packed(x: Value, exact: Floats, bits: int) -> Value:

@@ -16,7 +16,7 @@ from cotally.lower.floats import sums
 from cotally.lower.floats.forms import Floats
 from cotally.lower.numbers import digits, floating, infinite, missing, ratios, scaling
 from cotally.lower.numbers.values import Digits, Value
-from cotally.lower.numeric import fixed
+from cotally.lower.numeric import fixed, rates
 
 
 def matmul(a: Value, b: Value) -> Value:
@@ -96,7 +96,7 @@ def _contract(a: Value, b: Value, shape: Shape) -> Value:
         terms = digits.Operand(result, digits.product(result, x, y), x.is_exact and y.is_exact)
         return digits.total(a.shape[2], result, terms)
 
-    operands = arithmetic.fit_to_multiply(a, b) if a.ratio or b.ratio else (a, b)
+    operands = rates.fit_to_multiply(a, b) if a.ratio or b.ratio else (a, b)
     return floating.computed(lambda x, y: _in_fixed(x, y, shape), in_floats, rule, operands)
 
 

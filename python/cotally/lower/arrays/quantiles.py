@@ -119,7 +119,7 @@ def _interpolated(lower: Value, upper: Value, share: Value) -> Value:
         back = arithmetic.multiply(step, arithmetic.subtract(number(1), share))
         is_near = logic.less(share, number(Fraction(1, 2), "real")).ints
         result = mixing.chosen(is_near, result, arithmetic.subtract(upper, back))
-    if floating.is_float(result):
+    if floating.needs_floats(lower):
         return result
     bounds = infinite.parts(lower).finite
     low, high = number(math.floor(bounds.low)), number(math.ceil(bounds.high))

@@ -10,7 +10,7 @@ from cotally.lower.core import compare, gram, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, concatenate, constant
-from cotally.lower.numbers import infinite, missing, mixing
+from cotally.lower.numbers import floating, infinite, missing, mixing
 from cotally.lower.numbers.values import Value, number, promote, require_ordered
 from cotally.lower.permutation.segments import Segments, part
 
@@ -117,6 +117,8 @@ def _on_line(x: Value, xp: Value, fp: Value, at: Value) -> Value:
 
 def _within(x: Value, fp: Value) -> Value:
     """Gives `x` the range of the points, which a line between them never leaves."""
+    if floating.needs_floats(fp):
+        return x
     ends = infinite.parts(fp).finite
     low, high = number(math.floor(ends.low)), number(math.ceil(ends.high))
     return infinite.mapped(x, lambda finite: logic.clip(finite, low, high))

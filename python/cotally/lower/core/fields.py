@@ -13,6 +13,7 @@ from cotally.lower.core.intervals import Interval
 from cotally.lower.core.listing import Listing
 from cotally.lower.core.margins import Room
 
+FLOAT = "float"  # Stands for numerators that no field holds. It never reaches the engine.
 _FIELDS = (64, 128, 256)
 _ELEMENT_FIELD = 128
 _USUAL_FIELD = 128
@@ -64,7 +65,7 @@ def other_prime(security: int) -> str:
 def choose_field(graph: Graph, nodes: Sequence[Node], allowed: Sequence[int]) -> Field:
     settings = graph.settings
     # Whichever fault comes first in the program is the one to name.
-    fitting = list(takewhile(lambda node: not _overflows(node.interval, settings.modulus), nodes))
+    fitting = list(takewhile(lambda node: fitting_range(node, settings.modulus), nodes))
     budget = _engine.MaskBudget(
         json.dumps(Listing(fitting).instructions),
         [node.length for node in fitting],
@@ -112,6 +113,10 @@ def check_growth(interval: Interval, operands: Sequence[Node]) -> None:
     )
 
 
+def fitting_range(node: Node, modulus: int) -> bool:
+    return node.op != FLOAT and not _overflows(node.interval, modulus)
+
+
 def _overflows(interval: Interval, modulus: int) -> bool:
     return not interval.wraps and interval.magnitude > modulus // 2
 
@@ -142,7 +147,7 @@ def _too_wide_to_mask(graph: Graph, node: Node, most: int) -> Error:
 def _refusal(graph: Graph, node: Node, problem: str) -> Error:
     if node in graph.inputs:
         subject, remedy = f"the input {graph.inputs[node][0]!r}", "Declare a narrower range"
-    elif node.op == "float":
+    elif node.op == FLOAT:
         return refuse(
             "the result of this line is in floating point, and a later step needs it in a fixed "
             "range, as an integer or a sealed file does. Give it one with np.clip(x, lo, hi) or "

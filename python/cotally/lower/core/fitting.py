@@ -1,10 +1,10 @@
 """Whether work that has been traced can be done in the largest field that the program may get."""
 
+from cotally.lower.core.fields import fitting_range
 from cotally.lower.core.graph import Node, Settings, current
 from cotally.lower.core.intervals import index_bits
 from cotally.lower.core.ints import Ints
 
-FLOAT = "float"  # Stands for numerators that no field holds. It never reaches the engine.
 _COMPARISONS = ("less_than_zero", "is_zero", "bitwise")
 
 
@@ -24,10 +24,10 @@ def fits(x: Ints) -> bool:
 
 
 def _fits_itself(node: Node, settings: Settings) -> bool:
-    if not node.interval.wraps and node.interval.magnitude > settings.modulus // 2:
+    if not fitting_range(node, settings.modulus):
         return False
     if node.op != "shift_right" and node.op not in _COMPARISONS:
-        return node.op != FLOAT
+        return True
     bits = node.attributes["bits"]
     assert isinstance(bits, int)
     if settings.may_use_bits and node.op in _COMPARISONS:  # Their masks can wrap round the prime.

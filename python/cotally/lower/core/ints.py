@@ -111,7 +111,7 @@ class Ints:
         assert interval.low <= interval.high
         if interval.low == interval.high:
             return constant(interval.low, self.shape)
-        if self._is_whole(self.source) and not self.source.interval.wraps:
+        if self.distinct()._is_whole(self.source) and not self.source.interval.wraps:
             self.source.interval &= interval
         return Ints(self.source, self.layout, interval)
 

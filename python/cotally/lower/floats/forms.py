@@ -23,6 +23,8 @@ SIGNS = Interval(-1, 1)
 _GUARD_BITS = 8  # Beyond `precision`, so that some hundred roundings stay within it.
 _SLACK_BITS = 4  # How much a mantissa's length may vary before its leading bit is looked for.
 _NARROW_BITS = 64  # The 128-bit field can mask millions of values that are this wide.
+_LONGEST_MANTISSA = 64  # More than any output has.
+_MASK_BITS = 8  # Left free beside an exact mantissa, for the number of its masks.
 _LONGEST_SCALE = 256
 _EXPONENT_BITS = 62
 
@@ -82,12 +84,17 @@ class Floats:
 def width(roundings: int = 1) -> int:
     """The bits of a mantissa, for a result that is rounded so many times."""
     needed = math.ceil(current().settings.precision * math.log2(10))
-    return needed + max(_GUARD_BITS, roundings.bit_length() + 2)
+    return min(needed + max(_GUARD_BITS, roundings.bit_length() + 2), _LONGEST_MANTISSA)
 
 
 def room() -> int:
     """How wide a mantissa may grow before it is rounded."""
     return max(_NARROW_BITS, 2 * (width() + _SLACK_BITS))
+
+
+def exact_room() -> int:
+    """The same for mantissas with one public exponent, which are worth keeping exact."""
+    return min(2 * _NARROW_BITS, current().settings.widest_masked - _MASK_BITS)
 
 
 def floor_log2(x: Fraction) -> int:
@@ -105,8 +112,8 @@ def signs(x: Ints) -> Ints:
 
 def exact(x: Ints, unit: Fraction, exponent: Ints | int = 0) -> Floats:
     """`x * unit * 2**exponent`."""
-    if x.constant:
-        x, unit = constant(1 if x.constant > 0 else -1, x.shape), unit * abs(x.constant)
+    if number := x.constant:
+        x, unit = constant(1 if number > 0 else -1, x.shape), unit * abs(number)
     return scaled(Floats(x, int_arithmetic.add(exponent, 0), signs(x)), unit)
 
 
@@ -139,7 +146,7 @@ def multiply(a: Floats, b: Floats, bits: int | None = None, *, is_last: bool = F
     bits = bits or width()
     limit = max(room(), 2 * (bits + _SLACK_BITS))
     if is_last and a.exponent.constant is not None and b.exponent.constant is not None:
-        limit = 2 * room() - 2 * _SLACK_BITS
+        limit = max(limit, exact_room() - 2 * _SLACK_BITS)
     if a is b and 2 * a.bits > limit:
         a = b = short(a, bits)
     if a.bits + b.bits > limit and a.bits >= b.bits:
@@ -213,13 +220,13 @@ def on_one_scale(parts: Sequence[Floats]) -> list[Floats] | None:
     if any(x.exponent.constant is None for x in numbers):
         return None
     low = min(x.exponent.interval.low for x in numbers)
-    if max(x.exponent.interval.low for x in numbers) - low > 2 * room():
+    if max(x.exponent.interval.low for x in numbers) - low > exact_room():
         return None
     scale = Fraction(
         math.gcd(*(x.scale.numerator for x in numbers)),
         math.lcm(*(x.scale.denominator for x in numbers)),
     )
-    limit, found = min(max(room(), *(x.bits for x in parts)), 2 * room()), []
+    limit, found = min(max(room(), *(x.bits for x in parts)), exact_room()), []
     for x in parts:
         factor = 1
         if x.mantissa.constant != 0:

@@ -18,7 +18,7 @@ class Keys(NamedTuple):
 
 
 def of(x: Floats) -> Keys:
-    if x.exponent.constant is not None and x.bits <= 2 * forms.room():
+    if x.exponent.constant is not None and x.bits <= forms.exact_room():
         exponent = x.exponent.constant
         return Keys(x.mantissa, lambda ints: forms.exact(ints, x.scale, exponent))
     normal, bits = forms.normal(x), forms.width()

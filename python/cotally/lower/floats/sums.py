@@ -1,16 +1,20 @@
 """Sums of floats. The terms move to the exponent of the largest, and are then added exactly."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 from cotally.lower.core import compare, int_arithmetic
+from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, concatenate, constant
 from cotally.lower.floats import forms
 from cotally.lower.floats.forms import Floats
 
+_DEEPEST = 2047  # About how many powers of two lie between the ends of a float64.
+_BAND_SLACK = 8
 _FEW_PRODUCTS = 4096  # So many are cheap even if each is moved to the exponent of its own sum.
 _MATRIX_BITS = 24  # What a row or column with one exponent keeps, beyond a mantissa's bits.
 
@@ -39,7 +43,7 @@ def add(a: Floats, b: Floats, bits: int | None = None) -> Floats:
     is_same = a.exponent.is_same(b.exponent) or (
         a.exponent.constant is not None and a.exponent.constant == b.exponent.constant
     )
-    if is_same and a.scale == b.scale and max(a.bits, b.bits) < 2 * forms.room():
+    if is_same and a.scale == b.scale and max(a.bits, b.bits) < forms.exact_room():
         least = min(a.least, b.least)
         return _of_two(a, b, int_arithmetic.add(a.mantissa, b.mantissa), a.exponent, least)
 
@@ -74,7 +78,7 @@ def shared(
 ) -> Shared:
     """Each term within 2**-bits of the largest in its sum. `largest` gives the maximum of each
     sum's integers, and `spread` takes that back to the terms, if broadcasting does not."""
-    if x.bits > (2 * forms.room() if x.exponent.constant is not None else forms.room()):
+    if x.bits > (forms.exact_room() if x.exponent.constant is not None else forms.room()):
         x = forms.short(x, forms.width())
     low, span = x.exponent.interval.low, x.exponent.interval.width
     if span == 0 or x.bits + span <= max(bits + 4, forms.room() - 8):
@@ -94,7 +98,7 @@ def shared(
 def along(x: Floats, axes: tuple[int, ...], bits: int) -> Shared:
     """`shared`, for sums along these axes. The exponents keep them, with a length of 1."""
     corner = tuple(1 if at in axes else n for at, n in enumerate(x.shape))
-    if x.bits <= 2 * forms.room() and all(x.exponent.distinct().shape[at] == 1 for at in axes):
+    if x.bits <= forms.exact_room() and all(x.exponent.distinct().shape[at] == 1 for at in axes):
         return Shared(x.mantissa, x.exponent.corner(corner), x.scale)
 
     def largest(exponents: Ints) -> Ints:
@@ -108,15 +112,38 @@ def along(x: Floats, axes: tuple[int, ...], bits: int) -> Shared:
 
 def total(x: Floats, axes: tuple[int, ...]) -> Floats:
     """The axes are kept. The error is below 2**(1 - width) of the sum of the terms' sizes."""
-    count = 1
-    for axis in axes:
-        count *= x.shape[axis]
+    count = math.prod(x.shape[axis] for axis in axes)
     terms = along(x, axes, forms.width() + (count - 1).bit_length())
     sums = terms.ints
     for axis in axes:
         shape = (*sums.shape[:axis], 1, *sums.shape[axis + 1 :])
         sums = int_arithmetic.total(sums, axis).reshape(shape)
     return terms.summed(sums)
+
+
+def in_bands(x: Floats, add_up: Callable[[Ints], Ints]) -> Floats:
+    """For sums that overlap, and so have no largest term of their own. The exponents are cut into
+    bands from the largest of all down, and each band is summed exactly."""
+    count = math.prod(x.shape).bit_length()
+    spare = current().settings.widest_masked - 2 * count - forms.width() - _BAND_SLACK
+    size = max(spare, _BAND_SLACK).bit_length() - 1
+    if x.exponent.constant is not None and x.bits <= forms.exact_room():
+        return Shared(x.mantissa, constant(x.exponent.constant), x.scale).summed(add_up(x.mantissa))
+    x = forms.levelled(x, forms.width())
+    exponents = _lowered_at_zeros(x, x.exponent.interval.low)
+    top = greatest(exponents.reshape((exponents.size,)), 0).reshape(())
+    depth = int_arithmetic.subtract(0, _not_positive(int_arithmetic.subtract(exponents, top)))
+    band, rest = compare.cut(forms.at_most(depth, _DEEPEST), size)
+    lift = rest.interval.high
+    ints = int_arithmetic.multiply(x.mantissa, forms.powers(int_arithmetic.subtract(lift, rest)))
+    ints = int_arithmetic.multiply(ints, compare.less(depth, constant(_DEEPEST)))
+    bands = []
+    for at in range(band.interval.high + 1):
+        sums = add_up(int_arithmetic.multiply(ints, compare.equal(band, constant(at))))
+        exponent = int_arithmetic.subtract(top, (at << size) + lift)
+        bands.append(Shared(ints, exponent, x.scale).summed(sums.reshape((1, *sums.shape))))
+    together = forms.mixed(bands, lambda parts: concatenate(parts, 0))
+    return total(together, (0,)).viewed(lambda each: each.along(0, 0))
 
 
 def running_total(x: Floats, axis: int) -> Floats:
@@ -162,14 +189,15 @@ def matmul(a: Floats, b: Floats, product: Callable[[Ints, Ints], Ints]) -> Float
     (batch, rows, inner), columns = a.shape, b.shape[2]
     varies = a.exponent.distinct().shape[2] > 1, b.exponent.distinct().shape[1] > 1
     moved = batch * inner * (rows * varies[0] + columns * varies[1])
-    if any(varies) and batch * rows * inner * columns <= max(_FEW_PRODUCTS, moved):
-        left = a.viewed(lambda x: x.reshape((batch, rows, inner, 1)))
-        right = b.viewed(lambda x: x.reshape((batch, 1, inner, columns)))
-        return total(forms.multiply(left, right), (2,)).viewed(lambda x: x.along(2, 0))
-    bits = forms.width() + _MATRIX_BITS
-    x, y = _for_matrix(a, 2, bits), _for_matrix(b, 1, bits)
-    sums, exponent = product(x.ints, y.ints), int_arithmetic.add(x.exponent, y.exponent)
-    return forms.scaled(Floats(sums, exponent, forms.signs(sums), 1, x.scale), y.scale)
+    if not any(varies) or batch * rows * inner * columns > max(_FEW_PRODUCTS, moved):
+        bits = forms.width() + _MATRIX_BITS
+        x, y = _for_matrix(a, 2, bits), _for_matrix(b, 1, bits)
+        sums, exponent = product(x.ints, y.ints), int_arithmetic.add(x.exponent, y.exponent)
+        if sums.interval.bits < current().settings.widest_masked:
+            return forms.scaled(Floats(sums, exponent, forms.signs(sums), 1, x.scale), y.scale)
+    left = a.viewed(lambda x: x.reshape((batch, rows, inner, 1)))
+    right = b.viewed(lambda x: x.reshape((batch, 1, inner, columns)))
+    return total(forms.multiply(left, right), (2,)).viewed(lambda x: x.along(2, 0))
 
 
 def greatest(x: Ints, axis: int) -> Ints:

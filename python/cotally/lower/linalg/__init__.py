@@ -9,5 +9,6 @@ singular or not, since the masks rely on it.
 - `conditioning`: a matrix that brings the system near an orthogonal one, if it is regular enough.
 - `refinement`: checks that it did, and solves that system digit by digit.
 - `systems`, `known`: from integers to decimals, for a secret matrix and for a public one.
+- `units`: brings floats to whole numbers with one unit, for all of these.
 - `solvers`, `eigen`, `norms`, `variance`: NumPy's functions.
 """

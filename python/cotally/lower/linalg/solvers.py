@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -14,9 +15,10 @@ from cotally.lower.arrays.variables import Withheld
 from cotally.lower.core import compare, gram, int_arithmetic, relations
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import Interval
-from cotally.lower.core.ints import Ints, constant, public
+from cotally.lower.core.ints import Ints, concatenate, constant, public
 from cotally.lower.core.layout import Array
 from cotally.lower.floats import forms, sums
+from cotally.lower.floats.forms import Floats
 from cotally.lower.linalg import known, limbs, refinement, systems, units
 from cotally.lower.linalg.systems import Solution, Wanted
 from cotally.lower.numbers import checks, infinite, missing, scaling
@@ -26,6 +28,7 @@ from cotally.lower.numeric import fixed
 _T = TypeVar("_T", Value, tuple[Value, Value])
 _TINY = Fraction(1, 100)
 _SYSTEM_BITS = 12  # Beyond those of a float, for the small elements of a balanced matrix.
+_EXCESS_BITS = 4
 _LARGEST = 10**12  # How much larger a solution may be than 1, or than the ranges suggest.
 _WIDEST_BITS = 120  # An output this wide fits the 128-bit field.
 _NEGLIGIBLE_RCOND = 1e-12
@@ -65,11 +68,33 @@ def _attempt(work: Callable[..., _T], *operands: Value) -> _T | None:
 def _solved_in_units(a: Value, b: Value) -> Value:
     """Each equation, each unknown and each right-hand side gets its own power of two."""
     bits, matrix = forms.width() + _SYSTEM_BITS, units.counted(a)
+    first = _by_diagonal(matrix)
+    matrix = forms.doubled(matrix, first)
     rows = int_arithmetic.subtract(0, sums.along(matrix, (2,), bits).exponent)
     x, of_x = units.split(a, sums.along(forms.doubled(matrix, rows), (1,), bits))
     y, of_y = units.split(b, sums.along(forms.doubled(units.counted(b), rows), (1,), bits))
-    of_x = of_x.viewed(lambda ints: ints.transpose((0, 2, 1)))
-    return units.times(_solved(x, y), units.inverse(of_x), of_y)
+    of_x = forms.doubled(units.inverse(of_x), first).viewed(lambda ints: ints.transpose((0, 2, 1)))
+    return units.times(_solved(x, y), of_x, of_y)
+
+
+def _by_diagonal(matrix: Floats) -> Ints:
+    """Exponents that undo the units of the columns of a matrix such as a covariance, in which no
+    element is above the roots of two on the diagonal. For any other they are 0."""
+    count, order, _ = matrix.shape
+    if matrix.exponent.constant is not None:
+        return constant(0, (count, 1, order))
+    normal, steps = forms.normal(matrix), np.arange(order)
+    halves = compare.shift_right(gram.at(normal.exponent, ..., steps, steps), 1).reshape(
+        (count, 1, order)
+    )
+    excess = int_arithmetic.subtract(
+        normal.exponent, int_arithmetic.add(halves, halves.transpose((0, 2, 1)))
+    )
+    faults = int_arithmetic.multiply(compare.less(constant(_EXCESS_BITS), excess), normal.nonzero)
+    zeros = compare.flip(gram.diagonal(normal.nonzero))
+    faults = concatenate([faults.reshape((count, order**2)), zeros], 1)
+    suits = compare.none_set(faults, 1).reshape((count, 1, 1))
+    return int_arithmetic.multiply(int_arithmetic.subtract(0, halves), suits)
 
 
 def _solved(a: Value, b: Value) -> Value:
@@ -134,14 +159,14 @@ def polyfit(x: Value, y: Value, deg: int, *, w: Value | None = None) -> Value:
     if x.ndim != 1 or operator.index(deg) < 0 or w.shape != x.shape:
         raise ValueError("polyfit takes one row of x, as many weights, and a degree from 0 up")
     _check_fit((x.size, deg + 1), y)
-    if found := _attempt(lambda *each: _polynomial(*each, deg), x, w, y):
+    if found := _attempt(partial(_polynomial, deg), x, w, y):
         return found
     columns = [arithmetic.multiply(w, arithmetic.power(x, number(n))) for n in range(deg, -1, -1)]
     weights = shapes.reshape(w, (x.size, *[1] * (y.ndim - 1)))
     return _fitted_in_units(joining.stack(columns, 1), arithmetic.multiply(y, weights))[0]
 
 
-def _polynomial(x: Value, w: Value, y: Value, deg: int) -> Value:
+def _polynomial(deg: int, x: Value, w: Value, y: Value) -> Value:
     # Only the weights' proportions count, so their numerators will do.
     powers = [w.ints.reshape((1, x.size))]
     for _ in range(deg):

@@ -35,9 +35,9 @@ def attempt(work: Callable[..., _T], *operands: Value, with_chances: bool = Fals
     checks, roundings = set(graph.failures), len(graph.roundings)
     result = work(*(floating.fixed_form(x.exactly(None)) for x in operands))
     is_coarse = any(
-        ints is x.ints and step > scaling.tolerance() * digits.of(x).floor
-        for ints, step in graph.roundings[roundings:]
+        step > scaling.tolerance() * digits.of(x).floor
         for x in operands
+        for step in floating.steps_of(x, graph.roundings[roundings:])
     )
     first = result[0] if isinstance(result, tuple) else result
     if fitting.fits(first.ints) and not is_coarse:

@@ -52,9 +52,9 @@ def _spread(*, root: bool, skips: bool) -> Callable[..., Value]:
 
         if (found := units.attempt(in_fixed, a)) is None:
             numbers, unit = units.along(a, reductions.axes_of(a, axis), bits)
-            found = in_fixed(numbers)
-            unit = unit.viewed(lambda ints: ints.reshape(found.shape))
-            found = units.times(found, *[unit] * (1 if root else 2))
+            whole = in_fixed(numbers)
+            unit = unit.viewed(lambda ints: ints.reshape(whole.shape))
+            found = units.times(whole, *[unit] * (1 if root else 2))
         return creation.array(found, dtype)
 
     return handler

@@ -18,7 +18,6 @@ from cotally.lower.numbers.values import Digits, Value
 _ZERO, _ONE = Fraction(0), Fraction(1)
 _KEPT_BITS = 32
 _CONSTANT_SLACK = 100
-_RECIPROCAL_BITS = 15
 _FARTHEST_BITS = 4096
 
 
@@ -32,7 +31,7 @@ def of(x: Value) -> Digits:
     """For a value with no infinities."""
     if x.digits:
         return x.digits
-    if x.ratio and x.ratio.is_rate:
+    if x.ratio and (x.ratio.is_rate or not x.ratio.error):
         return rounded(Digits(ratios.smallest(x.ratio)), x.ratio.error)
     if x.ratio:  # A mean, whose terms may have cancelled.
         return absolute(x)
@@ -97,10 +96,10 @@ def quotient(result: Value, a: Operand, b: Operand) -> Digits:
 
 
 def public_quotient(result: Value, a: Operand, b: Operand) -> Digits:
-    """The reciprocals have the bits to spare for any size of `a`, but not for any of their own."""
-    x, most = a.digits, largest(b.value)
-    found = _made_of([a], Digits(x.floor / most, x.error / b.digits.floor, x.is_absolute))
-    return rounded(found, Fraction(1, 1 << scaling.grid_bits() + _RECIPROCAL_BITS))
+    """For a product with reciprocals that are rounded."""
+    x, least = a.digits, of(b.value).floor
+    found = _made_of([a], Digits(x.floor / largest(b.value), x.error / least, x.is_absolute))
+    return rounded(found, Fraction(1, 1 << scaling.grid_bits()))
 
 
 def root(result: Value, x: Operand) -> Digits:

@@ -12,6 +12,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from cotally.lower.core import compare, fitting, int_arithmetic
+from cotally.lower.core.fields import FLOAT
 from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, emit
@@ -25,6 +26,7 @@ Span: TypeAlias = tuple[Fraction, Fraction]
 Rule: TypeAlias = Callable[..., Digits]
 
 ENDLESS = Fraction(2**1100)  # An end of a range that is this far out is no bound.
+_ZERO = Fraction(0)
 _LARGE_BITS = 40  # Work on larger numbers is cheaper in floats, once they are floats.
 _WIDEST_BITS = 120
 _KEPT_BITS = 56
@@ -153,7 +155,7 @@ def value_of(x: Floats, span: Span | None = None, *, stays: bool = False) -> Val
         result = Value(
             int_arithmetic.multiply(x.mantissa, unit.numerator), "real", unit.denominator
         )
-        if result.ints.interval.bits <= 2 * forms.room():
+        if result.ints.interval.bits <= forms.exact_room():
             return result.known(Digits(floor, is_float=is_large, floats=recipe))
     places = max(scaling.grid_bits() + 8, _KEPT_BITS - whole_bits)
     ints = forms.fixed(x, places, whole_bits)
@@ -178,7 +180,7 @@ def unbounded(signs: Ints, recipe: Lazy, span: Span | None = None) -> Value:
         low, high = max(low, span[0]), min(high, span[1])
     low, high = math.floor(low * _ANY_DENOMINATOR), math.ceil(high * _ANY_DENOMINATOR)
     bounds = Interval(low, max(high, low + 1))
-    ints = emit(fitting.FLOAT, [], signs.shape, bounds, number=len(current().nodes))
+    ints = emit(FLOAT, [], signs.shape, bounds, number=len(current().nodes))
     return in_floats_alone(Value(ints, "real", _ANY_DENOMINATOR), recipe)
 
 
@@ -217,7 +219,7 @@ def whole(x: Value, in_fixed: Callable[[Value], Value], decimals: int = 0, side:
         exact = forms.normal(floats(x))
         ints = forms.fixed(exact, places, min(coarse, max(exact.whole_bits, -fine)))
         denominator = 1 << places
-    if side and side * (x.high if side > 0 else x.low) > 0:
+    if side and side in (floats(x).sign.interval.low, floats(x).sign.interval.high):
         tiny = int_arithmetic.multiply(compare.is_zero(ints), floats(x).sign)
         ints = int_arithmetic.add(ints, tiny)
     result = replace(in_fixed(Value(ints, "real", denominator)), missing=x.missing)
@@ -236,8 +238,8 @@ def fixed_form(x: Value) -> Value:
 def to_decimals(x: Value, whole_bits: int) -> Value:
     """For a step that needs decimals, not significant digits, and to which all sizes beyond
     2**whole_bits are alike."""
-    found = x.digits
-    if not found or x.ratio or (found.error <= scaling.tolerance() / 4 and not found.is_float):
+    is_coarse = x.digits and x.digits.error > scaling.tolerance() / 4 and not x.ratio
+    if not (is_coarse or is_float(x) or (x.digits and _is_wide(x))):
         return fixed_form(x)
     exact, places = floats(x), scaling.grid_bits() + 1
     ints = forms.fixed(exact, places, max(min(whole_bits, exact.whole_bits), 0))
@@ -251,7 +253,8 @@ def span_of(x: Value) -> Span:
         end if error <= scaling.tolerance() * abs(end) else end + side * error
         for end, side in ((x.low, -1), (x.high, 1))
     )
-    return max(low, Fraction(0) if x.low >= 0 else low), min(high, 0 if x.high <= 0 else high)
+    signs = ratios.signed(x).interval  # Rounding can have wiped out one of them.
+    return max(low, _ZERO) if signs.low >= 0 else low, min(high, _ZERO) if signs.high <= 0 else high
 
 
 def _attempt(
@@ -268,12 +271,23 @@ def _attempt(
     seen = []
     for x in operands:
         found = operand(x)
-        # A public factor may have been cancelled against a denominator before it was rounded.
-        own = [step for ints, step in steps if ints is x.ints or (ints.is_public and x.is_public)]
+        own = steps_of(x, steps)
         if own:
-            found = found._replace(digits=digits.rounded(found.digits, max(own), 2 * roundings))
+            after = digits.rounded(found.digits, max(own), 2 * roundings)
+            found = found._replace(digits=after)
         seen.append(found)
     return result, seen
+
+
+def steps_of(x: Value, roundings: Sequence[tuple[Value, Fraction]]) -> list[Fraction]:
+    """By how much these moved `x`. A public factor may first have been cancelled against the other
+    one's denominator, which changes the units of both."""
+    return [
+        step * digits.largest(x) / digits.largest(rounded)
+        for rounded, step in roundings
+        if rounded.ints.constant != 0
+        and (rounded.ints is x.ints or (rounded.is_public and x.is_public))
+    ]
 
 
 def _is_wide(x: Value) -> bool:

@@ -170,7 +170,7 @@ def onto_grid(x: Value, bits: int) -> Value:
 
 
 def _recorded(x: Value, rounded: Value) -> Value:
-    current().roundings.append((x.ints, Fraction(1, rounded.denominator)))
+    current().roundings.append((x, Fraction(1, rounded.denominator)))
     return rounded
 
 

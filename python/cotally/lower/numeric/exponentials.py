@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cotally.lower.core import compare, fitting, int_arithmetic
+from cotally.lower.core.fields import FLOAT
 from cotally.lower.core.graph import Node, current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, emit, public
@@ -113,9 +114,7 @@ def _rising(x: Value, rate: Fraction, accuracy: int, short: bool) -> Value:
 def _too_large(x: Ints, step: Fraction, bits: int, kept: Ints) -> Value:
     """Stands for a result that no field holds, so that 1 / (1 + exp(x)) is still recognised."""
     interval = Interval(0, 1 << min(max(bits, 1) + _SPARE_BITS, _HOPELESS_BITS))
-    ints = emit(
-        fitting.FLOAT, [x.node(), kept.node()], x.shape, interval, step=step.as_integer_ratio()
-    )
+    ints = emit(FLOAT, [x.node(), kept.node()], x.shape, interval, step=step.as_integer_ratio())
     return Value(ints, "real", 2)
 
 

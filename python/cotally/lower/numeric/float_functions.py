@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from cotally.lower.core import compare, counts, int_arithmetic
+from cotally.lower.core import compare, counts, fitting, int_arithmetic
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.floats import forms
@@ -34,7 +34,8 @@ def divided_out(x: Ratio) -> Floats:
     is_shared = x.bottom.distinct().size * _SHARED_DIVISOR <= x.top.size
     if x.largest < tolerance * 2**_LONGEST_QUOTIENT and ratios.is_narrow(x) and not is_shared:
         quotient = quotients.divided_out(x, quotients.bits_to_reach(x, tolerance))
-        return forms.exact(quotient.ints, Fraction(1, quotient.denominator))
+        if fitting.fits(quotient.ints):
+            return forms.exact(quotient.ints, Fraction(1, quotient.denominator))
     result = divide(forms.exact(x.top, x.scale), forms.exact(x.bottom, Fraction(1)))
     if x.of_count:
         counts.record_quotient(result.mantissa)

@@ -22,6 +22,7 @@ from cotally.lower.numeric.tabulation import floats_of
 
 _ONE = Fraction(1)
 _MOST_EXTRA_BITS = 20
+_SPARE_BITS = 3  # Of the grid, beyond the precision.
 
 
 def less_one(x: Value, rate: Fraction) -> Value:
@@ -133,7 +134,7 @@ def _recipe(
 ) -> Lazy:
     """`finer` gives the result in fixed point to so many bits, which is cheaper if few will do."""
     found = digits.of(x)
-    bits = scaling.grid_bits() + max(-forms.floor_log2(found.floor * slope), 0)
+    bits = scaling.grid_bits() + max(-forms.floor_log2(found.floor * slope) - _SPARE_BITS, 0)
     if found.error or found.is_float or bits > scaling.grid_bits() + _MOST_EXTRA_BITS or not finer:
         if x.digits or x.ratio:
             return Lazy(function, [floating.lazy(x)])

@@ -25,7 +25,7 @@ from cotally.study.locations import Location
 if TYPE_CHECKING:
     from cotally._engine import Integers
 
-_LARGEST = int(sys.float_info.max)
+_LARGEST = Fraction(sys.float_info.max)
 
 
 @dataclass(frozen=True)
@@ -148,10 +148,10 @@ def reveal_of(value: Value) -> Reveal:
     signs = [x for x in (ends.below, ends.above) if x] if ends else []
     if found := value.digits:
         form = found.packing
-        low, high = (form.low, form.high) if form else packing.span(infinite.parts(value).finite)
+        span = (form.low, form.high) if form else packing.span(infinite.parts(value).finite)
         # Beyond the largest float64 a number comes out as an infinity.
-        signs += [sign for sign, end in ((-1, -low), (1, high)) if end > _LARGEST]
-        low, high = (Fraction(min(max(end, -_LARGEST), _LARGEST)) for end in (low, high))
+        signs += [sign for sign, end in ((-1, -span[0]), (1, span[1])) if end > _LARGEST]
+        low, high = (min(max(end, -_LARGEST), _LARGEST) for end in span)
     return Reveal(
         name="",
         to=(),

@@ -6,7 +6,6 @@ All are worked out from exact integer sums, so large values cancel no digits.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,6 @@ from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
-from cotally.lower.floats import forms
-from cotally.lower.floats import sums as float_sums
-from cotally.lower.floats.forms import Floats
-from cotally.lower.floats.sums import Shared
-from cotally.lower.linalg import units
 from cotally.lower.numbers import (
     constants,
     float_order,
@@ -31,8 +25,8 @@ from cotally.lower.numbers import (
     scaling,
 )
 from cotally.lower.numbers.values import Value
-from cotally.lower.relational.algorithms.grouping import Along, Grouping, Groups
-from cotally.lower.relational.algorithms.sums import across_parts, summed
+from cotally.lower.relational.algorithms import group_units
+from cotally.lower.relational.algorithms.grouping import Grouping, Groups
 from cotally.lower.relational.cells import clocks, elementwise, texts, times
 from cotally.lower.relational.cells.columns import Column, counted, flags, whole
 from cotally.lower.relational.cells.ratios import cosine, on_demand, ratio, voided
@@ -50,14 +44,14 @@ def count(groups: Grouping, column: Column) -> Column:
 def total(groups: Grouping, column: Column, min_count: int = 0) -> Column:
     value = column.value if column.kind == "days" else column.numbers("sum")
     too_few = compare.less(count(groups, column).value.ints, constant(min_count))
-    sums = _sums(groups, value, counted(column, groups.present))
+    sums = group_units.totals(groups, value, counted(column, groups.present))
     return column.having(missing.marked(sums, too_few))
 
 
 def mean(groups: Grouping, column: Column) -> Column:
     value, bits = _measures(column, "mean"), counted(column, groups.present)
     sums, counts, cells = (
-        _sums(groups, value, bits),
+        group_units.totals(groups, value, bits),
         groups.total(bits),
         infinite.parts(value).finite,
     )
@@ -83,7 +77,9 @@ def mean(groups: Grouping, column: Column) -> Column:
 
 def var(groups: Grouping, column: Column, ddof: int = 1) -> Column:
     column.numbers("var")
-    return Column(_in_units(groups, [column], 2, lambda x: _covariance(groups, x, x, ddof)))
+    return Column(
+        group_units.in_units(groups, [column], 2, lambda x: _covariance(groups, x, x, ddof))
+    )
 
 
 def std(groups: Grouping, column: Column, ddof: int = 1) -> Column:
@@ -97,7 +93,7 @@ def std(groups: Grouping, column: Column, ddof: int = 1) -> Column:
         variance = _covariance(groups, x, x, ddof, scaling.grid_bits())
         return floating.fixed_form(elementwise.call("sqrt", variance.exactly(None)))
 
-    return Column(_in_units(groups, [column], 1, in_fixed))
+    return Column(group_units.in_units(groups, [column], 1, in_fixed))
 
 
 def sem(groups: Grouping, column: Column, ddof: int = 1) -> Column:
@@ -110,7 +106,9 @@ def sem(groups: Grouping, column: Column, ddof: int = 1) -> Column:
 
 def cov(groups: Grouping, x: Column, y: Column, ddof: int = 1) -> Column:
     x.numbers("cov"), y.numbers("cov")
-    return Column(_in_units(groups, [x, y], 1, lambda a, b: _covariance(groups, a, b, ddof)))
+    return Column(
+        group_units.in_units(groups, [x, y], 1, lambda a, b: _covariance(groups, a, b, ddof))
+    )
 
 
 def corr(groups: Grouping, x: Column, y: Column) -> Column:
@@ -118,11 +116,11 @@ def corr(groups: Grouping, x: Column, y: Column) -> Column:
 
     def in_fixed(x: Column, y: Column) -> Value:
         a, b = (infinite.parts(z.value).finite.ints for z in (x, y))
-        bits = _both_counted(groups, x, y)
+        bits = group_units.both_counted(groups, x, y)
         moments = (_comoment(groups, *pair, bits) for pair in ((a, b), (a, a), (b, b)))
         return missing.marked(cosine(*moments), has_infinity(groups, x, y))
 
-    return Column(_in_units(groups, [x, y], 0, in_fixed))
+    return Column(group_units.in_units(groups, [x, y], 0, in_fixed))
 
 
 def least(groups: Grouping, column: Column) -> Column:
@@ -194,41 +192,12 @@ def has_infinity(groups: Grouping, x: Column, y: Column) -> Ints | None:
     if not (x.value.infinities or y.value.infinities):
         return None
     either = missing.either(*(infinite.parts(z.value).either for z in dict.fromkeys([x, y])))
-    counts = groups.total(int_arithmetic.multiply(either, _both_counted(groups, x, y)))
+    counts = groups.total(int_arithmetic.multiply(either, group_units.both_counted(groups, x, y)))
     return compare.flip(compare.is_zero(counts))
 
 
 def _measures(column: Column, use: str) -> Value:
     return (clocks.as_number(column) if column.kind in clocks.KINDS else column).numbers(use)
-
-
-def _sums(groups: Grouping, x: Value, bits: Ints) -> Value:
-    return summed(x, bits, groups.total, isinstance(groups, Along), partial(_shared, groups))
-
-
-def _shared(groups: Grouping, x: Floats, bits: int) -> Shared:
-    if not isinstance(groups, Along | Groups):
-        return across_parts(x, bits)
-    return float_sums.shared(x, bits, lambda ints: groups.extreme(ints, True), groups.spread)
-
-
-def _in_units(
-    groups: Grouping, columns: Sequence[Column], power: int, in_fixed: Callable[..., Value]
-) -> Value:
-    """For a statistic that grows with this power of each column. Floats get a unit by group."""
-    parts = [infinite.parts(column.value) for column in columns]
-
-    def given(*finite: Value) -> Value:
-        pairs = zip(finite, parts, strict=True)
-        return in_fixed(*(Column(infinite.joined(x, *part[1:])) for x, part in pairs))
-
-    if found := units.attempt(given, *(part.finite for part in parts)):
-        return found
-    bits = _both_counted(groups, columns[0], columns[-1])
-    terms = (_shared(groups, units.counted(x.finite, bits), forms.width() + 2) for x in parts)
-    split = [units.split(x.finite, each) for x, each in zip(parts, terms, strict=True)]
-    found = given(*(numbers for numbers, _ in split))
-    return units.times(found, *[unit for _, unit in split] * power) if power else found
 
 
 def _extreme(groups: Grouping, column: Column, largest: bool) -> Column:
@@ -271,11 +240,6 @@ def _none(groups: Grouping, column: Column, test: Callable[[Value], Value]) -> I
     )
 
 
-def _both_counted(groups: Grouping, x: Column, y: Column) -> Ints:
-    bits = counted(x, groups.present)
-    return bits if x is y else counted(y, bits)
-
-
 def _comoment(groups: Grouping, x: Ints, y: Ints, bits: Ints) -> Ints:
     """n·Σxy - Σx·Σy, which is n² times the population's covariance."""
     a, b = (int_arithmetic.subtract(z, z.interval.low + z.interval.width // 2) for z in (x, y))
@@ -294,7 +258,10 @@ def _covariance(groups: Grouping, x: Column, y: Column, ddof: int, extra_bits: i
     if not isinstance(ddof, int | np.integer) or ddof < 0:
         raise refuse(f"ddof must be a whole number from 0 up, not {ddof!r}")
     a = infinite.parts(x.value).finite.ints
-    b, bits = a if x is y else infinite.parts(y.value).finite.ints, _both_counted(groups, x, y)
+    b, bits = (
+        a if x is y else infinite.parts(y.value).finite.ints,
+        group_units.both_counted(groups, x, y),
+    )
     rows, moment = groups.total(bits), _comoment(groups, a, b, bits)
     enough = compare.less(constant(int(ddof)), rows)
     pairs = int_arithmetic.multiply(

@@ -16,8 +16,6 @@ from cotally.lower.floats.sums import Shared
 from cotally.lower.numbers import digits, floating, infinite, ratios
 from cotally.lower.numbers.values import Ratio, Value
 
-_OVERLAP_BITS = 64
-
 
 def summed(
     x: Value,
@@ -27,7 +25,7 @@ def summed(
     share: Callable[[Floats, int], Shared] | None = None,
 ) -> Value:
     """Of the elements whose bit is 1. `add_up` sums parts of the last axis, or else the `whole`.
-    `share` gives the floats of each part one exponent."""
+    `share` gives the floats of each part one exponent, if the parts do not overlap."""
     split = infinite.parts(reductions.counting(x))
     terms = int_arithmetic.multiply(bits, compare.flip(split.either))
 
@@ -38,18 +36,14 @@ def summed(
 
     def in_floats(exact: Floats) -> Floats:
         kept = forms.multiply(exact, Floats(terms, constant(0), terms))
-        found = (share or across_parts)(kept, forms.width() + x.shape[-1].bit_length())
+        if share is None:
+            return float_sums.in_bands(kept, add_up)
+        found = share(kept, forms.width() + x.shape[-1].bit_length())
         return found.summed(add_up(found.ints))
 
     rule = partial(digits.total, x.shape[-1])
     sums = floating.computed(in_fixed, in_floats, rule, [split.finite])
     return infinite.summed(x, sums, lambda signs: add_up(int_arithmetic.multiply(signs, bits)))
-
-
-def across_parts(x: Floats, bits: int) -> Shared:
-    """One exponent for all, where the parts overlap. Far more bits make up for that."""
-    found = float_sums.along(x, tuple(range(len(x.shape))), bits + _OVERLAP_BITS)
-    return found._replace(exponent=found.exponent.reshape(()), least=1)
 
 
 def _exact(x: Ratio, bits: Ints, add_up: Callable[[Ints], Ints], whole: bool) -> Ratio | None:
