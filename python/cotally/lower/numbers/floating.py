@@ -50,8 +50,12 @@ def is_faint(x: Value) -> bool:
 
 
 def needs_floats(*values: Value) -> bool:
-    """For work that would see every digit of them."""
-    return any(is_float(x) or is_faint(x) for x in values)
+    """For work that would see every digit of them, or round them."""
+    widest = current().settings.widest_masked
+    return any(
+        is_float(x) or is_faint(x) or (x.digits and not x.ratio and x.ints.interval.bits > widest)
+        for x in values
+    )
 
 
 def floats(x: Value) -> Floats:
@@ -208,12 +212,17 @@ def whole(x: Value, in_fixed: Callable[[Value], Value], decimals: int = 0, side:
     """Rounds to so many decimals, by a function that does it in fixed point. It takes the
     tiniest number of the sign `side` away from 0."""
     if not needs_floats(x):
-        return in_fixed(fixed_form(x))
+        result = in_fixed(fixed_form(x))
+        if x.kind != "real" or fitting.fits(result.ints):
+            return result
+        x = as_float(x)
     found, fine = digits.of(x), math.ceil(decimals * math.log2(10))
     # From `coarse` up, a float has no digit that is fine enough to be rounded.
     places, coarse = max(forms.width() + 2 + fine, 0), forms.width() - fine
     share = found.error * Fraction(2) ** fine
-    is_fine = not found.is_float and share <= (scaling.tolerance() if found.is_relative else 1 / 4)
+    is_fine = not (found.is_float or _is_wide(x)) and share <= (
+        scaling.tolerance() if found.is_relative else 1 / 4
+    )
     ints, denominator = x.ints, x.denominator
     if not is_fine:
         exact = forms.normal(floats(x))
