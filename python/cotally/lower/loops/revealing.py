@@ -20,7 +20,7 @@ def reveal(x: object) -> Secret:
             ".to_numpy()"
         )
     graph, prepared = current(), opening.prepared(lift(x))
-    carried = _blanked(Carried.of(prepared))
+    carried = _blanked(Carried.of(prepared.exactly(None)))
     nodes = [piece.node() for piece in carried.pieces if not piece.is_public]
     what = f"{counted(carried.pieces[0].size, 'value')} that the program reveals"
     what += " in each step of a loop" * (graph.loops > 0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints
-from cotally.lower.numbers import floating, infinite, steady
+from cotally.lower.numbers import digits, floating, infinite, steady
 from cotally.lower.numbers.values import Kind, Value
 
 
@@ -22,9 +22,9 @@ class Carried(NamedTuple):
 
     @staticmethod
     def of(x: Value) -> Carried:
-        if floating.is_float(x) or floating.is_lost(x):
-            return Carried("real", 1, tuple(steady.of(x)), is_float=True)
         finite, below, above = infinite.parts(x)
+        if floating.is_float(x) or digits.of(finite).is_lost:
+            return Carried("real", 1, tuple(steady.of(x)), is_float=True)
         pieces = (finite.ints, finite.gaps, below, above)
         return Carried(x.kind, x.denominator, tuple(each.broadcast(x.shape) for each in pieces))
 
