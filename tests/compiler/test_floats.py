@@ -259,3 +259,12 @@ def test_fixed_point_stays_where_it_keeps_the_digits(expression, monkeypatch):
 
     monkeypatch.setattr("cotally.lower.floats.lazy.Lazy.get", refuse)
     assert build(lambda x: {"y": expression(x)}, x=array(SCORE, 50)).checks == []
+
+
+def test_loops_and_revealed_values_keep_their_digits():
+    def shrunk(a, b):
+        return mpc.iterate(lambda y: y / b[:3], a[:3] * 1.0, max_steps=5)[0]
+
+    assert_same_digits(shrunk, CASES, PEOPLE)
+    money = Given(Real(0, 10**12, 2), [99_999_999_999_999, 5, 0, 0])
+    assert_same_digits(lambda a, x: mpc.reveal(a + np.exp(np.minimum(x, 0))) * 3, money, TINY)
