@@ -106,12 +106,11 @@ def test_cox_with_ties_and_hidden_rows():
 
 def test_a_study_serves_other_sizes_and_gives_no_number_for_a_bad_fit(tmp_path):
     formula = "died ~ days + C(stage)"
-    fit = lambda t: mpc.stats.glm(formula, t, "binomial", True, max_steps=6)  # noqa: E731
-    program_of(fit).save(tmp_path / "fit.study")
+    program_of(lambda t: mpc.stats.glm(formula, t)).save(tmp_path / "fit.study")
     study = mpc.load(tmp_path / "fit.study")
     rows = ROWS[ROWS.stage < 3][:100]
     got = study.simulate(halves(rows))["fit"]
-    assert_fit(got.drop("C(stage)[T.3]"), glm_of(formula, rows, "binomial"))
+    assert_fit(got.drop("C(stage)[T.3]"), glm_of(formula, rows, "gaussian"))
     assert got.loc["C(stage)[T.3]"].isna().all()
     assert study.simulate(halves(rows.assign(days=rows.stage)))["fit"].isna().all(axis=None)
 
@@ -213,3 +212,8 @@ def test_rare_events_and_a_strong_effect_in_a_small_group():
 def test_refused_formulas(formula, words):
     with pytest.raises(mpc.ProgramError, match=re.escape(words)):
         mpc.stats.glm(formula, ROWS)
+
+
+def test_no_rows_give_no_fit():
+    assert mpc.stats.glm("died ~ days", ROWS[:0], "binomial").isna().all(axis=None)
+    assert mpc.stats.cox("stage", ROWS[:0], duration="days", event="died").isna().all(axis=None)

@@ -37,7 +37,7 @@ def cox(
     is_possible = ((flags < 0) | (flags * (1 - flags) != 0)).sum() == 0
     rows = np.maximum(np.ones_like(events).sum(), 1)
     x = model.x - model.x.sum(axis=0) // rows
-    reach, limit = whole(np.nan_to_num(abs(x).max(axis=0))), scale_of(x) * _MEAN
+    reach, limit = abs(x).max(axis=0, initial=0), scale_of(x) * _MEAN
     room = _WIDEST // (scale_of(x) ** 2 * scale_of(rows))
 
     # A tie is a run of d events at one time. At its l-th, l/d of it is at risk, and all before it.
