@@ -50,6 +50,9 @@ POINTERS = {
     "methods/each_group.py": [
         ("df.groupby('town').n.transform(lambda x: x + df.n)", members(groupby.SeriesGroupBy))
     ],
+    "noise/stability.py": [
+        ("mpc.noisy(df.n.max(), 1)", ["sum", "count", "groupby", "max_repeats"])
+    ],
     "cells/arrays.py": [("np.roll(df.town.to_numpy(), 1)", ["shift", "sort_values", "nunique"])],
 }
 

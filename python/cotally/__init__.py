@@ -54,6 +54,7 @@ __all__ = [
     "iterate",
     "load",
     "lookup",
+    "noisy",
     "program",
     "reveal",
     "seal",
@@ -75,6 +76,7 @@ _LOADED_ON_USE = {
     "iterate": "cotally.frontend.loops",
     "load": "cotally.api.programs",
     "lookup": "cotally.frontend.functions",
+    "noisy": "cotally.frontend.noise",
     "program": "cotally.api.programs",
     "reveal": "cotally.frontend.loops",
     "seal": "cotally.frontend.sealing",
@@ -89,6 +91,7 @@ if TYPE_CHECKING:
     from cotally.frontend.binary import Circuit, from_bytes, to_bytes
     from cotally.frontend.functions import check_range, lookup, to
     from cotally.frontend.loops import iterate, reveal
+    from cotally.frontend.noise import noisy
     from cotally.frontend.sealing import seal
     from cotally.party.result import Result
 else:

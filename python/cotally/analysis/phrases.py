@@ -141,6 +141,10 @@ def _template(use: Use, op: str, args: list[Any], locators: Mapping[Reference, s
         is_ceiling = args[1] is None
         del args[1 if is_ceiling else 2]
         return f"Limit {{}} to at {'most' if is_ceiling else 'least'} {{}}"
+    if use.name == "noisy":
+        unit = "row" if args[2] is None else "key in the column {}"
+        del args[2 + (args[2] is not None) :]
+        return f"Add noise to {{}}, with the epsilon {{}} for each {unit}"
     if use.name == "where":
         return (
             "Keep {} only where {} holds" if op[0] == "." else "Where {} holds take {}, and else {}"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cotally.api import privacy
 from cotally.lower.traced.compiled import Reveal
 from cotally.party.job import Job
 from cotally.party.levels import shortfalls
@@ -43,6 +44,7 @@ def disclosure(job: Job) -> str:
         "\n  ".join([title, *map(legible, lines)]) for title, lines in further.items() if lines
     ] or ["Nothing else is revealed."]
     sections += _min_groups(job)
+    sections += privacy.sections(job.compiled.privacy)
     sections += [f"Warning: {legible(warning)}." for warning in warnings(job)]
     if names := unenforced(job):
         sections.append(
@@ -81,6 +83,7 @@ def warnings(job: Job) -> list[str]:
         for each in job.compiled.reveals
         if (causes := job.single_rows.outputs[each.name])
     ]
+    found += privacy.warnings(job.compiled.privacy)
     found += [
         f"what is opened at {place(location)} is row-level: everyone can see {_rows(causes)}"
         for location, causes in job.single_rows.opened.items()

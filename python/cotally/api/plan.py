@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 from cotally import _engine
+from cotally.api import privacy
 from cotally.api.disclosure import (
     alignment_disclosures,
     bound,
@@ -67,6 +68,12 @@ class Plan:
             "disclosures": [
                 {"what": what, **self._source(location)}
                 for location, what in (*alignment_disclosures(job), *job.compiled.disclosures)
+            ],
+            "privacy": privacy.epsilons(job.compiled.privacy),
+            "delta": privacy.delta(job.compiled.privacy),
+            "noise": [
+                self._source(each.location) | privacy.sizes(each)
+                for each in job.compiled.privacy.releases
             ],
             "unenforced": unenforced(job),
             "protocol": estimate["protocol"],

@@ -10,6 +10,7 @@ _SEALED_IN_HEX = b"".join(rb"\s*%02x" % byte for byte in b"cotally sealed")
 _BY_CONTENT = {
     "a private key": rb'(?s).*"format"\s*:\s*"cotally private key"|-----BEGIN [A-Z ]*PRIVATE KEY',
     "a sealing key": rb'(?s).*"format"\s*:\s*"cotally sealing key"',
+    "a privacy budget": rb'\{"format": "cotally budget"',
     "a card": rb'(?s).*"format"\s*:\s*"cotally card"',
     "sealed data": rb"cotally sealed|(?i:%s)" % _SEALED_IN_HEX,
     "a submission": rb"cotally submission",

@@ -23,6 +23,7 @@ from cotally.lower.core.listing import Listing, bit_width
 from cotally.lower.core.margins import NO_MARGINS, Margins
 from cotally.lower.core.primes import OtherPrime
 from cotally.lower.interpreter import Interpreter
+from cotally.lower.noise.accounting import account
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Kind, Value, promote
 from cotally.lower.owners import delegation, joins, order
@@ -131,6 +132,8 @@ def _trace(
             suppressing.check_nothing_escapes(graph, suppression, opened)
         whole = [node for node in graph.inputs if node not in graph.encoders]
         roots = [*whole, *graph.failures, *opened]
+        named = [(output.name.partition("\0")[0], output.node) for output in outputs if output.node]
+        privacy = account(graph, program, named, roots)
         partial_sorts.resolve(graph, roots)
         deferred.resolve(graph, roots)
         ranks.resolve(graph, roots)
@@ -186,6 +189,7 @@ def _trace(
         used=origins,
         checks=openings.checks(nodes, graph.definition),
         disclosures=openings.disclosures(graph, nodes),
+        privacy=privacy,
         locations=[node.location for node in nodes],
         trace=Trace(interpreter.inputs, interpreter.events),
         _outputs={output.name: output.value for output in outputs},

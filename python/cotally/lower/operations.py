@@ -38,6 +38,7 @@ _FUNCTIONS = {
         "cotally.lower.traced.declared": "bounds resolution scale",
         "cotally.lower.loops.iteration": "iterate",
         "cotally.lower.loops.revealing": "reveal",
+        "cotally.lower.noise.mechanism": "noisy",
         "cotally.lower.binary.conversions": "from_bytes to_bytes",
         "cotally.lower.binary.circuits": "circuit",
         "cotally.lower.sealing.circuits": "seal",

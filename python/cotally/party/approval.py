@@ -29,6 +29,7 @@ class Proposal(NamedTuple):
             *(("check", location) for location in compiled.checks),
             *(("row-level check", at, name) for at, names in rows.checks.items() for name in names),
             *(("disclosure", each) for each in compiled.disclosures),
+            *(("privacy", name, x.epsilon, x.per) for name, x in compiled.privacy.inputs.items()),
             *(("assumption", each) for each in self.estimate["assumptions"]),
         }
         for output in compiled.reveals:

@@ -27,7 +27,7 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(("cumsum", "cumprod", "nancumsum", "diff"), elementwise.along_an_axis),
     **dict.fromkeys(("searchsorted", "interp"), bands.searching),
     **{"cut": bands.cut, "qcut": bands.qcut, "mode": lambda step, _: step.singling(ORDER)},
-    **dict.fromkeys(("resolution", "scale"), lambda *_: Exposure()),
+    **dict.fromkeys(("resolution", "scale", "noisy"), lambda *_: Exposure()),
     "reset_index": elementwise.numbering,
     **dict.fromkeys(("copy", "loc", "iloc", "reveal"), elementwise.same),
     **dict.fromkeys(("agg", "apply"), aggregates.agg),

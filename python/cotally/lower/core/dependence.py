@@ -1,6 +1,6 @@
 """Which inputs and columns an output depends on, from the instructions that make it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 
 from cotally.lower.core.graph import Graph, Node, current
@@ -37,11 +37,18 @@ def origins_among(graph: Graph, nodes: Sequence[Node]) -> tuple[Origin, ...]:
     return tuple(sorted(found, key=str))
 
 
-def origins_of(graph: Graph, opened: Sequence[Node]) -> tuple[Origin, ...]:
-    """A table counts as a whole only if none of its columns does, as in a count of padded rows."""
+def origins_of(
+    graph: Graph, opened: Sequence[Node], ends: Container[Node] = ()
+) -> tuple[Origin, ...]:
+    """A table counts as a whole only if none of its columns does, as in a count of padded rows.
+
+    Nothing counts that lies behind one of the `ends`.
+    """
     pending, seen, found = list(opened), set(opened), set[Origin]()
     while pending:
         node = pending.pop()
+        if node in ends:
+            continue
         if node in graph.origins:
             found |= graph.origins[node]
         elif node in graph.inputs:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cotally.errors import Error, ProgramError
 from cotally.lower.core.intervals import Interval
+from cotally.lower.core.lineage import Lineage
 from cotally.lower.core.reasons import Reason
 from cotally.study.forms import Origin
 from cotally.study.locations import Location
@@ -102,6 +103,7 @@ class Graph:
     cells: dict[Node, Any] = field(default_factory=dict)  # These three are for `joins`.
     joins: dict[Node, Any] = field(default_factory=dict)
     stores: list[tuple[str, str]] = field(default_factory=list)
+    lineage: Lineage = field(default_factory=Lineage)
     exponentials: dict[Node, Any] = field(default_factory=dict)  # See `exponentials`.
     aligned_keys: tuple[Any, ...] = ()  # The columns of `mpc.Align`. No two rows agree in them all.
     program: Declaration | None = None  # For sealed files, which name it.

@@ -16,7 +16,7 @@ from cotally.lower.owners.holders import holder_of, is_party
 _MOST_PARTS = 64
 # The axes of each operand and of the result. They are named as the instruction's own sizes are.
 _SUM = ("outer", "axis", "inner")
-_AXES = {
+AXES = {
     **dict.fromkeys(("add", "sub", "mul", "bitwise"), (("len",), ("len",), ("len",))),
     **dict.fromkeys(("less_than_zero", "is_zero", "shift_right"), (("len",), ("len",))),
     "lookup": (("len",), ("len", "columns")),
@@ -55,9 +55,9 @@ class RowWise:
             }
             sizes["width"] = node.length // _outer(node)
             return self._along(node, [*names, ("outer", "width")], sizes) or self._stacked(node)
-        if node.op in _AXES:
+        if node.op in AXES:
             length = node.operands[0].length if node.op in ("lookup", "decompose") else node.length
-            return self._along(node, _AXES[node.op], {"len": length, **node.attributes})
+            return self._along(node, AXES[node.op], {"len": length, **node.attributes})
         return None
 
     def part_of(self, node: Node, form: Form, number: int) -> Node | None:
@@ -165,7 +165,7 @@ class Splitter(RowWise):
                 for x in split.parts
             )
             return Split(split.form, tuple(parts))
-        if node.op not in _AXES and node.op not in holders.LINEAR:
+        if node.op not in AXES and node.op not in holders.LINEAR:
             return None
         splits = [self.found[x] for x in node.operands]
         if any(splits) and not any(map(self._cut, node.operands)):
@@ -218,7 +218,7 @@ class Splitter(RowWise):
 def _followed(node: Node) -> Sequence[Node]:
     if node.op in ("require", "unless"):
         return node.operands[1:]
-    return node.operands if node.op in _AXES or node.op in holders.LINEAR else ()
+    return node.operands if node.op in AXES or node.op in holders.LINEAR else ()
 
 
 def _outer(concat: Node) -> int:

@@ -20,6 +20,7 @@ from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import BIT, Interval
 from cotally.lower.core.ints import Ints, concatenate, constant, public, result_of
 from cotally.lower.core.layout import Array, Shape
+from cotally.lower.core.lineage import Block
 from cotally.lower.core.reasons import GUARD
 from cotally.lower.numbers.values import Value
 from cotally.lower.owners.replay import Cell
@@ -45,9 +46,12 @@ class _Part:
     length: int
     enforce: bool
     may_be_stored: bool = False
+    block: Block | None = None  # If noise can protect its rows.
 
     def share(self, interval: Interval, encoder: Encoder, width: Shape = ()) -> Ints:
         x = encoded(self.name, self.owner, (self.length, *width), interval, encoder, self.enforce)
+        if self.block and not x.is_public:
+            current().lineage.cells[x.node()] = self.block
         if not width:
             self.note(x, x)
         return x
@@ -71,6 +75,8 @@ def argument(name: str, declared: types.Input, rows: Mapping[tuple[str, str], in
             raise ProgramError(f"the number of rows that {owner} has in {name!r} is not given")
         lengths = [int(rows[name, owner]) if n is None else n for n in shape]
         part = _Part(name, owner, math.prod(lengths), declared.enforce, _may_be_stored(name, kind))
+        if isinstance(kind, types.Table) and declared.enforce and not _is_aligned(name):
+            part = replace(part, block=Block(name, owner, part.length, bool(kind.max_rows)))
         parts.append((part, lengths))
     if isinstance(kind, types.Table):
         return _table(kind, [part for part, _ in parts])
@@ -87,9 +93,12 @@ def argument(name: str, declared: types.Input, rows: Mapping[tuple[str, str], in
 
 def _may_be_stored(name: str, kind: object) -> bool:
     """A store holds its owner to no number of rows, and an aligned table has an agreed one."""
+    return isinstance(kind, types.Table) and not kind.max_rows and not _is_aligned(name)
+
+
+def _is_aligned(name: str) -> bool:
     program = current().program
-    is_aligned = program is not None and program.align and name in program.align.tables
-    return isinstance(kind, types.Table) and not kind.max_rows and not is_aligned
+    return bool(program and program.align and name in program.align.tables)
 
 
 def _table(kind: types.Table, parts: list[_Part]) -> Tabular:
@@ -106,6 +115,9 @@ def _table(kind: types.Table, parts: list[_Part]) -> Tabular:
         if most:
             owned = zip(parts, pieces, presences, strict=True)
             pieces = [_limited(part, name, key, present, most) for part, key, present in owned]
+        for part, key in zip(parts, pieces, strict=True):
+            if most and part.block and part.length and not each.missing:
+                current().lineage.repeats[hashes.halves(key)[0].node()] = min(most, part.length)
         columns[name] = elementwise.joined(pieces)
         if most:
             limit = Limit(sum(min(most, x.length) for x in parts), but_gaps=True)
@@ -133,7 +145,9 @@ def _limited(part: _Part, name: str, key: Column, present: Ints, most: int) -> C
 
 
 def _presence(part: _Part) -> Ints:
-    return part.share(BIT, lambda rows: np.arange(part.length) < len(rows))
+    bits = part.share(BIT, lambda rows: np.arange(part.length) < len(rows))
+    current().lineage.presences.add(bits.node())
+    return bits
 
 
 def _table_column(part: _Part, name: str, kind: types.Column) -> Column:

@@ -16,6 +16,7 @@ from cotally.lower.arrays import opening, packing
 from cotally.lower.core.graph import Failure
 from cotally.lower.core.layout import Array, Shape
 from cotally.lower.core.margins import Room
+from cotally.lower.core.privacy import Privacy
 from cotally.lower.numbers import infinite, missing
 from cotally.lower.numbers.values import Value
 from cotally.lower.traced.lifting import Traced
@@ -83,6 +84,7 @@ class Compiled:
     used: tuple[Origin, ...]  # By any output, check or opening.
     checks: list[Location]
     disclosures: list[tuple[Location, str]]
+    privacy: Privacy
     locations: list[Location | None]  # By instruction.
     trace: Trace = field(repr=False)
     _outputs: Mapping[str, Value] = field(repr=False)

@@ -12,14 +12,14 @@ import pandas as pd
 
 from cotally.lower.arrays import quantiles, reductions, sorting
 from cotally.lower.core import compare, int_arithmetic
-from cotally.lower.core.graph import refuse
+from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import BIT
 from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.core.layout import Array
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Value
 from cotally.lower.owners import sums as owners_sums
-from cotally.lower.relational.algorithms import firsts, medians, totals
+from cotally.lower.relational.algorithms import firsts, medians, noting, totals
 from cotally.lower.relational.cells import categories, checks, periods, plain
 from cotally.lower.relational.cells.columns import Column, pick
 from cotally.lower.relational.cells.ratios import on_demand
@@ -178,6 +178,10 @@ class OneHot(Groups):
         return firsts.order(members)
 
     def total(self, x: Ints) -> Ints:
+        since = len(current().nodes)
+        return noting.total(self._total(x), x.broadcast((self.most,)), self._keys, since)
+
+    def _total(self, x: Ints) -> Ints:
         if owners_sums.is_long(self.most):
             numbers, places, count = self.numbered()
             if sums := owners_sums.by_group(numbers, x, count):

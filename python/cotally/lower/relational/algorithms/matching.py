@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cotally.lower.core import compare, int_arithmetic, lookups
+from cotally.lower.core import compare, int_arithmetic, lineage, lookups
 from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, concatenate, constant, public, result_of
@@ -18,7 +18,7 @@ from cotally.lower.numbers.values import require_ordered
 from cotally.lower.owners import fetching, store
 from cotally.lower.permutation import gathering
 from cotally.lower.permutation.segments import Segments, following, part
-from cotally.lower.relational.algorithms import tags
+from cotally.lower.relational.algorithms import noting, tags
 from cotally.lower.relational.cells import elementwise, hashes
 from cotally.lower.relational.cells.checks import require_none
 from cotally.lower.relational.cells.columns import Column, pick
@@ -45,6 +45,31 @@ class Matching(ABC):
 
 
 def match(many: Side, one: Side) -> Matching:
+    return _Noted(many, one)
+
+
+class _Noted(Matching):
+    """The cheapest matching, with its results noted in the graph's lineage."""
+
+    def __init__(self, many: Side, one: Side) -> None:
+        graph = current()
+        since, checks = len(graph.nodes), len(graph.failures)
+        self._matched = _cheapest(many, one)
+        self._match = lineage.Match(
+            noting.side(many.keys, many.present, 1 if many.if_repeated else None),
+            noting.side(one.keys, one.present, one.limit.most if one.if_repeated else None),
+            one.limit.most,
+        )
+        self.found = noting.matched(self._matched.found, self._match, None, since)
+        if not one.limit.but_gaps:  # Otherwise a store's keeper could make the check ask for a key.
+            graph.lineage.checks |= dict.fromkeys(list(graph.failures)[checks:], self._match)
+
+    def fetch(self, x: Ints) -> Ints:
+        since = len(current().nodes)
+        return noting.matched(self._matched.fetch(x), self._match, x, since)
+
+
+def _cheapest(many: Side, one: Side) -> Matching:
     if not many.if_repeated and one.limit == Limit(1):
         ours, theirs = _identities(many, one)
         ranges = [a.interval | b.interval for a, b in zip(ours, theirs, strict=True)]
