@@ -69,7 +69,7 @@ class Plan:
                 {"what": what, **self._source(location)}
                 for location, what in (*alignment_disclosures(job), *job.compiled.disclosures)
             ],
-            "privacy": privacy.epsilons(job.compiled.privacy),
+            "privacy": job.compiled.privacy.epsilons(),
             "delta": privacy.delta(job.compiled.privacy),
             "noise": [
                 self._source(each.location) | privacy.sizes(each)

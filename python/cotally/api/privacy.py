@@ -11,11 +11,6 @@ from cotally.text import columns, legible
 _MISSED = 0.05
 
 
-def epsilons(privacy: Privacy) -> dict[str, float | None]:
-    losses = privacy.inputs.items()
-    return {name: None if x.epsilon is None else float(x.epsilon) for name, x in losses}
-
-
 def delta(privacy: Privacy) -> float:
     return max((loss.delta for loss in privacy.inputs.values()), default=0.0)
 
@@ -60,8 +55,10 @@ def sections(privacy: Privacy) -> Iterator[str]:
 def warnings(privacy: Privacy) -> list[str]:
     return [
         f"the noise guarantees nothing for {name}, since {loss.escape}"
+        if loss.epsilon is None
+        else f"the epsilon of {name} does not cover {loss.escape}"
         for name, loss in privacy.inputs.items()
-        if privacy.releases and loss.epsilon is None
+        if privacy.releases and loss.escape
     ]
 
 

@@ -9,7 +9,7 @@ from cotally.cli.cluster import workers_at
 from cotally.cli.console import ProgressBar, Terminal
 from cotally.cli.loading import load_program
 from cotally.cli.report import Report
-from cotally.cli.status import status
+from cotally.cli.status import in_stock
 from cotally.options import Options
 from cotally.party.configuration import Configuration
 from cotally.party.job import Job, peak_megabytes
@@ -44,7 +44,7 @@ def prepare(
         "bytes_sent": outcome["bytes_sent"],
         "peak_mb": peak_megabytes(),
     }
-    stock = status(folder)
+    stock = in_stock(folder)
     return Report(
         data=lambda: {**stock.data(), "stats": stats},
         text=stock.text,

@@ -1,4 +1,4 @@
-"""`status`: the keys and material in a folder."""
+"""`status`: the keys, material and budgets in a folder."""
 
 from __future__ import annotations
 
@@ -7,10 +7,20 @@ from pathlib import Path
 from cotally import _engine
 from cotally.cli.report import Report
 from cotally.errors import InputError
+from cotally.party import budgets
 from cotally.text import byte_size, columns, listed
 
 
 def status(folder: Path) -> Report:
+    keys, left = in_stock(folder), budgets.left(folder)
+    rows = [("Input", "Epsilon left"), *((name, f"{x:.10g}") for name, x in left.items())]
+    return Report(
+        data=lambda: {**keys.data(), "budgets": left},
+        text=lambda: "\n\n".join([keys.text(), *[columns(rows, right=[1])] * bool(left)]),
+    )
+
+
+def in_stock(folder: Path) -> Report:
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}")
     # The `state` of a local run has a folder for each party.

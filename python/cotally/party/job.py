@@ -181,8 +181,14 @@ class Job:
             {"name": each.name, "to": each.to, "kind": each.kind, "shape": each.shape}
             for each in self.compiled.reveals
         ]
-        facts = {"reveals": reveals, "sizes": self.sizes, "contributors": self.contributors}
+        facts: dict[str, object] = {
+            "reveals": reveals,
+            "sizes": self.sizes,
+            "contributors": self.contributors,
+        }
         facts |= {"min_groups": self.min_groups} if self.min_groups else {}
+        if self.compiled.privacy.releases:
+            facts["privacy"] = self.compiled.privacy.epsilons()
         return {**facts, **({"align": self.alignment.facts(self.common)} if self.alignment else {})}
 
     def require_state(self) -> None:

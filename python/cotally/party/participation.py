@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from cotally import _engine
 from cotally.errors import ProgramError
 from cotally.options import Options
+from cotally.party import budgets
 from cotally.party.alignment import Alignment, Common, own_keys
 from cotally.party.approval import Proposal
 from cotally.party.configuration import Configuration
@@ -100,6 +101,7 @@ class Participation:
                     check(job)
                     _confirm(job, self._negotiate(session, handshake, job), approved, approve)
                     record.approve(job.facts() | self._enforcer.facts())
+                budgets.spend(self.policy, own.party, job)
                 if manifest:
                     manifest.record()
             except BaseException:

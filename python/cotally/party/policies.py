@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cotally.errors import PeerError
 from cotally.options import Options
+from cotally.party import budgets
 from cotally.party.job import Job
 from cotally.policy import file
 from cotally.study.declaration import Declaration, Slot
@@ -53,6 +54,7 @@ class Enforcer:
             from cotally.policy import enforcement
 
             enforcement.check_compiled(self.policy, job.declaration, self._party, job.compiled)
+            budgets.check(self.policy, self._party, job)
 
     def remarks(self) -> list[str]:
         return [f"The program keeps the rules of {self.policy.path}."] if self.policy else []

@@ -73,9 +73,6 @@ def check_compiled(
     # Without a column, all that a table gives is its number of rows.
     used = [x for x in used if x.column is not None or None in rules[x.input].uses]
     _check_uses(policy, declaration, compiled, used)
-    for name, rule in rules.items():
-        if rule.epsilon and any(x.input == name for x in compiled.used):
-            raise policy.refusal(name, "epsilon", "only outputs of mpc.noisy may depend on it")
     # A smallest group and noise each have a proof, which goes further than the row-level mark.
     marked = [x for x in used if not (rules[x.input].min_group or rules[x.input].epsilon)]
     _check_rows(policy, declaration, compiled, marked)

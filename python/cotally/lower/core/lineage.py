@@ -57,3 +57,4 @@ class Lineage:
     matches: dict[Node, tuple[Match, Ints | None]] = field(default_factory=dict)
     checks: dict[Node, Match] = field(default_factory=dict)
     releases: dict[Node, Release] = field(default_factory=dict)  # The results of `noisy`.
+    blanks: set[Node] = field(default_factory=set)  # Which of their cells a smallest group hides.

@@ -14,7 +14,7 @@ class Loss(NamedTuple):
     epsilon: Fraction | None  # None if the noise guarantees nothing, because of the `escape`.
     delta: float = 0.0
     per: str | None = None
-    escape: str = ""
+    escape: str = ""  # Beside an epsilon, what that does not cover.
 
 
 class Scale(NamedTuple):
@@ -39,3 +39,7 @@ class Release:
 class Privacy(NamedTuple):
     releases: Sequence[Release]  # Those that run.
     inputs: Mapping[str, Loss]  # For every input, over the whole run.
+
+    def epsilons(self) -> dict[str, float | None]:
+        losses = self.inputs.items()
+        return {name: None if x.epsilon is None else float(x.epsilon) for name, x in losses}
