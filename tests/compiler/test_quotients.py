@@ -17,7 +17,7 @@ from compiler.accuracy import (
     spread,
     types,
 )
-from compiler.harness import Given, array, build, examples, lowered, value_of
+from compiler.harness import PARTIES, Given, build, examples, lowered, value_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -25,7 +25,7 @@ from cotally.lower.arrays.variables import Variable
 from cotally.lower.numeric import quotients, roots
 from cotally.lower.traced.lifting import lift
 from cotally.lower.traced.secret import Secret
-from cotally.types import Int, Real
+from cotally.types import Input, Int, Real
 
 SCALES = st.sampled_from([1, 1, Fraction(1, 7), Fraction(1, 2**45), Fraction(3, 100_003)])
 
@@ -135,6 +135,9 @@ def test_ranges_are_tight():
 
 
 def test_everyday_ranges_stay_in_the_128_bit_field():
-    money = array(Real(0, 10**6, 2), 10_000)
+    money = {
+        name: Input(owner, Real(0, 10**6, 2), (10_000,))
+        for name, owner in zip("ab", PARTIES, strict=True)
+    }
     for expression in (operator.truediv, divmod, lambda a, b: np.sqrt(a * b)):
-        assert build(lambda a, b, f=expression: {"y": f(a, b)}, a=money, b=money).field_bits == 128
+        assert build(lambda a, b, f=expression: {"y": f(a, b)}, **money).field_bits == 128
