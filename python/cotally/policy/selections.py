@@ -45,7 +45,9 @@ def term_of(use: Use, term: Callable[[object], Term | None], is_pooled: bool) ->
         if use.name == "copy" or (use.name == "assign" and len(use.args) == 1):
             if len(use.kwargs) > 1 and any(isinstance(x, Function) for x in use.kwargs.values()):
                 raise NotProven("sets several columns by functions; assign one at a time")
-            new = {name: _series_on(first.rows, term(x)) for name, x in use.kwargs.items()}
+            new: dict[Hashable, Series] = {
+                name: _series_on(first.rows, term(x)) for name, x in use.kwargs.items()
+            }
             return Frame(first.rows, {**first.columns, **new})
     if use.name in ("getitem", "query") and first and len(rest) == 1:
         return _picked(first, rest[0], term)
@@ -180,7 +182,7 @@ def _shape(use: Use, cells: frozenset[Cell]) -> Shape:
     return "bands" if use.name == "invert" else _BY_CELL.get(use.name, "other")
 
 
-def _is_constant(x: object, may_be_list: bool) -> bool:
+def _is_constant(x: Any, may_be_list: bool) -> bool:
     if may_be_list and type(x) in (list, tuple, dict, range, np.ndarray):
         return np.ndim(x) < 2 and all(isinstance(y, (*_SCALARS, range)) for y in leaves_of(x))
     return isinstance(x, _SCALARS)

@@ -78,7 +78,7 @@ class _Cells:
         table, owners, bits = self._table, self._aggregate.owners, self._rows.bits
         if not statistic.is_size:
             is_series = isinstance(table, Series)
-            column = table._column if is_series else table._columns[statistic.column]  # type: ignore[attr-defined]
+            column = table._column if is_series else table._columns[statistic.column]
             bits = counted(column, self._rows.present)
         counts = [self._count(owner, bits) for owner in owners]
         conditions = list(map(self._is_enough, owners, counts))
