@@ -17,6 +17,7 @@ from policy.policed import (
 )
 
 import cotally as mpc
+from cotally.party.policies import Enforcer
 from cotally.policy import min_group
 from cotally.study.declaration import Slot
 from cotally.study.min_groups import MinGroup
@@ -291,3 +292,10 @@ def test_the_graph_is_checked_even_if_the_steps_pass(folder, monkeypatch):
     for function in (lambda x: x.pay.sum(), lambda x: 0 * mpc.check_range(x.pay, 0, 999).size):
         with pytest.raises(mpc.ProgramError, match=r"min_group: .* no suppression has covered"):
             shown(folder, function)
+
+
+def test_noise_takes_the_place_of_suppression_and_the_plan_says_so(tmp_path):
+    write_policy(tmp_path, "min_group = 5\nepsilon = 1")
+    enforcer = Enforcer(tmp_path, "north", pooled(mean, max_rows=10)._declaration)
+    assert not enforcer.min_groups
+    assert "For staff, noise takes the place of min_group" in enforcer.remarks()[-1]

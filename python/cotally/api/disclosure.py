@@ -68,7 +68,7 @@ def _min_groups(job: Job) -> list[str]:
         for owner, least in owners.items()
     ]
     title = "By the owners' policies, small cells come out missing:"
-    exact = "Those who learn an output see which of its cells are missing, and no noise hides that."
+    exact = "Those who learn an output see which of its cells are missing."
     return ["\n  ".join([title, *map(legible, lines)]) + f"\n{exact}"] if lines else []
 
 

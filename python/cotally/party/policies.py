@@ -22,6 +22,7 @@ class Enforcer:
 
     def __init__(self, folder: Path, party: str, declaration: Declaration) -> None:
         self.policy, self._party = file.load(folder), party
+        self._inputs = declaration.inputs
         self.min_groups: Mapping[Slot, MinGroup] = {}
         if self.policy:
             from cotally.policy import enforcement  # Late, to keep start-up short.
@@ -57,7 +58,14 @@ class Enforcer:
             budgets.check(self.policy, self._party, job)
 
     def remarks(self) -> list[str]:
-        return [f"The program keeps the rules of {self.policy.path}."] if self.policy else []
+        if not self.policy:
+            return []
+        both = [name for name, x in self.policy.inputs.items() if x.min_group and x.epsilon]
+        return [f"The program keeps the rules of {self.policy.path}."] + [
+            f"For {name}, noise takes the place of min_group: small cells are noisy, not missing."
+            for name in both
+            if name in self._inputs
+        ]
 
     def facts(self) -> dict[str, object]:
         """For the record of the run."""

@@ -54,11 +54,14 @@ def check_declarations(policy: Policy, declaration: Declaration, party: str) -> 
 
 
 def min_groups_of(policy: Policy, declaration: Declaration, party: str) -> dict[Slot, MinGroup]:
-    """Peers hear only of columns that the program declares."""
+    """Peers hear only of columns that the program declares.
+
+    Noise takes the place of suppression, whose exact answers no budget could count.
+    """
     found = {}
     for slot, rule in _rules(policy, declaration, party):
         table = declaration.inputs[slot.name].type
-        if rule.min_group and isinstance(table, Table):
+        if rule.min_group and not rule.epsilon and isinstance(table, Table):
             labels = (x for x in table.columns if rule.uses.get(x) in (Use.GROUP, Use.ROWS))
             found[slot] = MinGroup(rule.min_group, frozenset(labels))
     return found

@@ -12,7 +12,7 @@ from cotally.analysis.uses import Function, Secret, Use, secrets_in, use_of
 from cotally.lower.traced.compiled import Compiled
 from cotally.policy import selections
 from cotally.policy.needs import statistics_in
-from cotally.policy.terms import Cell, Frame, Groups, NotProven, Rows, Series, Term, Unnoised
+from cotally.policy.terms import Cell, Frame, Groups, NotProven, Rows, Series, Term
 from cotally.policy.wording import step_named
 from cotally.study.declaration import Declaration
 from cotally.study.forms import TAKES, Event, Form, Trace
@@ -20,7 +20,6 @@ from cotally.study.min_groups import Aggregate, MinGroup, Owner, Statistic, Supp
 from cotally.study.steps import RETURN, Reference, operands_of, references
 from cotally.types import Table
 
-NOISY = "mpc.noisy"
 _STATISTICS = ("size", "count", "sum", "mean", "var", "std")
 _FEWEST_FOR_SPREAD = 3  # A mean and a variance give away two values.
 _OPENING = {
@@ -84,16 +83,14 @@ class _Walk:
         self._storages = {form.storage}
         self._cells: tuple[Rows, frozenset[Cell], Event] | None = None  # Of the first aggregate.
         self._aggregates: dict[Reference, tuple[Aggregate, list[str]]] = {}
-        self._noised: dict[Reference, list[Reference]] = defaultdict(list)
-        for event in trace.events:
-            if event.step["op"] == NOISY and "fails" not in event.step:
-                use = use_of(event)
-                if isinstance(x := use.argument(0, "x"), Secret):
-                    self._noised[x.reference] += [each.reference for each in use.results]
 
     def take(self, event: Event) -> None:
         op, used = event.step["op"], set(references(operands_of(event.step)))
         ours = {x for x in used if getattr(event.values[x], "storage", None) in self._storages}
+        if op == "mpc.noisy" and not used.isdisjoint(self._aggregates):
+            raise NotProven(
+                "cannot hide which cells are suppressed; leave out the noise, or set epsilon"
+            )
         if not ours:
             return
         use = use_of(event)
@@ -138,11 +135,7 @@ class _Walk:
         return self._terms.get(x.reference) if isinstance(x, Secret) else None
 
     def _term_of(self, use: Use, event: Event) -> Term | None:
-        first = self._term(use.argument(0, "x"))
-        if any(isinstance(self._term(x), Unnoised) for x in secrets_in(use.operands)):
-            if event.step["op"] != NOISY or len([*secrets_in(use.operands)]) > 1 or not first:
-                raise NotProven("uses an aggregate that mpc.noisy also takes; use its result")
-            return None
+        first = self._term(use.args[0]) if use.args else None
         if use.name == TAKES:
             source, results = use.args[1], use.results
             table = self._term(source)
@@ -156,10 +149,11 @@ class _Walk:
                 return Frame(table.rows, dict(table.columns), is_fixed=True)
             raise selections.unknown(use)
         if use.name in (*_STATISTICS, "agg") and isinstance(first, Series | Frame | Groups):
-            return self._aggregate(first, use, event)
+            self._aggregate(first, use, event)
+            return None
         return selections.term_of(use, self._term, self._is_pooled)
 
-    def _aggregate(self, source: Series | Frame | Groups, use: Use, event: Event) -> Term | None:
+    def _aggregate(self, source: Series | Frame | Groups, use: Use, event: Event) -> None:
         table = source.table if isinstance(source, Groups) else source
         keys = source.keys if isinstance(source, Groups) else frozenset[Cell]()
         jobs = _jobs(source, use)
@@ -175,18 +169,13 @@ class _Walk:
                 series = table if isinstance(table, Series) else table.columns[name]
                 self._check(series, function, rows, keys)
         result = use.results[0].reference
-        noised = self._noised.get(result)
-        if noised and rows.merge is not None:
-            raise NotProven("comes after a merge, so its missing cells would escape the noise")
         aggregate = Aggregate(
             self._name,
             use.args[0].reference,
             tuple(Statistic(name, function == "size", False) for name, function in jobs),
-            tuple(self._owner(name, rows, keys, bool(noised)) for name in self._owners),
-            shown_as=tuple(noised or [result]),
+            tuple(self._owner(name, rows, keys) for name in self._owners),
         )
         self._aggregates[result] = aggregate, [function for _, function in jobs]
-        return Unnoised(result) if noised else None
 
     def _check(self, series: Series, function: str, rows: Rows, keys: frozenset[Cell]) -> None:
         cell, *more = series.cells
@@ -211,9 +200,9 @@ class _Walk:
                 "set one row among known values; pick them only by bounds or by pd.cut"
             )
 
-    def _owner(self, name: str, rows: Rows, keys: frozenset[Cell], is_noised: bool) -> Owner:
+    def _owner(self, name: str, rows: Rows, keys: frozenset[Cell]) -> Owner:
         least, labels = self._owners[name]
-        allows_none = self._is_pooled and not is_noised and all(x.column in labels for x in keys)
+        allows_none = self._is_pooled and all(x.column in labels for x in keys)
         masks = [x.reference for x in rows.conditions if x.column in labels]
         if not allows_none or len(masks) == len(rows.conditions):
             return Owner(name, least, allows_none, None)

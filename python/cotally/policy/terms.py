@@ -54,13 +54,7 @@ class Groups:
     columns: tuple[Hashable, ...]  # Of a `Frame`, those to aggregate.
 
 
-class Unnoised(NamedTuple):
-    """An aggregate whose small cells are suppressed only once it has its noise."""
-
-    result: Reference
-
-
-Term = Series | Frame | Locator | Groups | Unnoised
+Term = Series | Frame | Locator | Groups
 
 
 class NotProven(Exception):

@@ -37,7 +37,6 @@ class Aggregate(NamedTuple):
     operand: Reference  # A Series, a DataFrame or their groups.
     statistics: tuple[Statistic, ...]
     owners: tuple[Owner, ...]
-    shown_as: tuple[Reference, ...]  # The results to suppress: its own, or those of `mpc.noisy`.
 
 
 class Suppression(NamedTuple):

@@ -28,7 +28,6 @@ class Suppressor:
 
     def __init__(self, suppression: Suppression, rows: Mapping[tuple[str, str], int]) -> None:
         self._suppression, self._rows = suppression, rows
-        self._pending: dict[Reference, list[tuple[list[Ints], bool]]] = {}
 
     def __call__(self, result: Reference, values: MutableMapping[Reference, Any]) -> None:
         if result in self._suppression.groups:
@@ -36,10 +35,7 @@ class Suppressor:
         for aggregate in self._suppression.aggregates.get(result, ()):
             cells = _Cells(aggregate, values, self._rows)
             hidden = [cells.hidden(each) for each in aggregate.statistics]
-            for reference in aggregate.shown_as:
-                self._pending.setdefault(reference, []).append((hidden, cells.is_grouped))
-        for hidden, is_grouped in self._pending.pop(result, ()):
-            values[result] = _suppressed(values[result], hidden, is_grouped)
+            values[result] = _suppressed(values[result], hidden, cells.is_grouped)
 
 
 def _list_every_group(grouped: GroupBy, name: str) -> None:
