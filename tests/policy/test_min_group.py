@@ -299,3 +299,8 @@ def test_noise_takes_the_place_of_suppression_and_the_plan_says_so(tmp_path):
     enforcer = Enforcer(tmp_path, "north", pooled(mean, max_rows=10)._declaration)
     assert not enforcer.min_groups
     assert "For staff, noise takes the place of min_group" in enforcer.remarks()[-1]
+
+
+def test_noise_does_not_take_suppressed_cells(folder):
+    with pytest.raises(mpc.ProgramError, match=r"min_group: the step mpc\.noisy"):
+        shown(folder, lambda x: mpc.noisy(x["pay"].sum(), epsilon=1), max_rows=10)
