@@ -175,6 +175,12 @@ def state_home(state_homes, monkeypatch):
 
 
 @pytest.fixture
+def joint(monkeypatch):
+    """For tests of joint protocols on one owner's data, which that owner would otherwise do."""
+    monkeypatch.setattr("cotally.lower.owners.delegation.LEAST_TOTAL_GAIN", float("inf"))
+
+
+@pytest.fixture
 def shell(tmp_path):
     shell = Shell(tmp_path)
     for name, source in PROGRAMS.items():

@@ -6,6 +6,8 @@ import pytest
 import cotally as mpc
 from cotally.lower.core.margins import Margins
 
+pytestmark = pytest.mark.usefixtures("joint")
+
 
 def counting(rows, high=2**19, field=64):
     x = mpc.Input("a", mpc.Int(0, high), shape=(rows,))
@@ -53,13 +55,13 @@ def test_the_largest_field_is_held_to_the_level_too():
 
 
 def test_a_division_takes_narrower_steps_to_leave_room_for_masks():
-    kind = mpc.Real(1, 10**5, decimals=2)
+    kind = mpc.Real(10**7, 10**8, decimals=2)
     inputs = {name: mpc.Input(name, kind, shape=(5000,)) for name in "xy"}
     quotients = mpc.program(inputs=inputs, field=128)(lambda x, y: {"z": x / y})
     job = quotients.plan(security=64)._job
     assert job._compile(Margins()).code.masking_bits(job.options.for_engine(1)) < 64
     assert job.levels.masks == 64
-    x, y = np.random.default_rng(1).uniform(1, 10**5, (2, 5000)).round(2)
+    x, y = np.random.default_rng(1).uniform(10**7, 10**8, (2, 5000)).round(2)
     found = quotients.simulate({"x": x, "y": y}, security=64)["z"]
     assert found == pytest.approx(x / y, abs=1e-6)
 
