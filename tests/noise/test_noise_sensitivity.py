@@ -285,3 +285,9 @@ def test_an_aligned_table_is_refused():
     )
     with pytest.raises(mpc.ProgramError, match="must not be aligned"):
         job.plan({"a": 5, "b": 5})
+
+
+def test_a_noisy_mean_is_not_said_to_show_its_count():
+    found = plan(lambda a, b: noisy_sum(a) / np.maximum(mpc.noisy(a["v"].count(), 1), 1))
+    assert found["privacy"]["a"] == 2
+    assert "shows" not in found["reveals"][0]

@@ -33,7 +33,7 @@ def left(folder: Path) -> dict[str, float]:
     policy = load(folder)
     limits = {k: x.epsilon for k, x in policy.inputs.items() if x.epsilon} if policy else {}
     spent = _latest(folder)[1] if limits else {}
-    return {name: float(max(limit - spent.get(name, 0), 0)) for name, limit in limits.items()}
+    return {name: max(float(limit - spent.get(name, 0)), 0.0) for name, limit in limits.items()}
 
 
 def check(policy: Policy | None, party: str, job: "Job") -> None:

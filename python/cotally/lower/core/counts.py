@@ -27,7 +27,8 @@ def is_count(x: Ints) -> bool:
     """Whether it is worked out from secret bits alone, such as those of a filter."""
     if not isinstance(x.source, Node) or _is_bit(x.source):
         return False
-    return all(node.op != "input" for node in _digits_behind([x.source]))
+    noisy = current().lineage.releases
+    return all(node.op != "input" and node not in noisy for node in _digits_behind([x.source]))
 
 
 def record_quotient(x: Ints) -> None:

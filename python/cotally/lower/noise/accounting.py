@@ -46,7 +46,7 @@ def account(
 def _composed(name: str, releases: Sequence[Release]) -> Loss:
     """What protects a key protects each of its rows, so calls that differ protect a row."""
     losses = [each.losses[name] for each in releases if name in each.losses]
-    epsilon = sum((each.epsilon or 0 for each in losses), Fraction(0))
+    epsilon = sum((each.epsilon or Fraction(0) for each in losses), Fraction(0))
     keys = {each.per for each in losses}
     delta = min(sum(each.delta for each in losses), 1.0)
     return Loss(epsilon, delta, keys.pop() if len(keys) == 1 else None)

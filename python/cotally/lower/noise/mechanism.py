@@ -21,6 +21,7 @@ from cotally.text import listed
 from cotally.types import Key, Table
 
 _LEAST_EPSILON, _MOST_EPSILON = Fraction(1, 10**6), 10**6
+_NO_AMOUNTS = ("True", "False", "nan", "inf", "-inf")
 _CERTAIN = 64  # From this epsilon on, delta is 1.
 
 
@@ -37,7 +38,7 @@ def noisy(x: Any, epsilon: object, per: object, /) -> Any:
 
 def checked_epsilon(epsilon: object) -> Fraction:
     """A float stands for the decimal that it is written as, so ten times 0.1 is 1."""
-    if isinstance(epsilon, Real) and not isinstance(epsilon, bool) and abs(epsilon) < math.inf:
+    if isinstance(epsilon, Real) and str(epsilon) not in _NO_AMOUNTS:
         found = Fraction(str(epsilon))
         if _LEAST_EPSILON <= found <= _MOST_EPSILON:
             return found
@@ -96,7 +97,7 @@ def _released(
     losses = {}
     for name, moved in joint.items():
         spent = epsilon * moved / most
-        delta = (1 + math.exp(min(spent, _CERTAIN))) * distance
+        delta = (1 + math.exp(min(float(spent), _CERTAIN))) * distance
         losses[name] = Loss(spent, delta, per if name in repeats else None)
     release = Release(graph.here(), epsilon, scales, losses)
     graph.lineage.releases |= {results[name].ints.node(): release for name in own}

@@ -69,8 +69,9 @@ class Sensitivity:
         if node.op == "sum" and isinstance(summed := self._rowwise.state(node.operands[0]), Rows):
             shape: Any = sizes["outer"], sizes["axis"], sizes["inner"]
             if summed.grid.axis_in(shape) == 1:
-                weight, terms = weights.sum() * (shape[1] // summed.grid.rows), node.operands[0]
-                return self._moved(summed, weight, terms.interval, terms.interval.width)
+                weight = weights.sum() * (shape[1] // summed.grid.rows)
+                terms = node.operands[0].interval
+                return self._moved(summed, weight, terms, terms.width)
         return None
 
     def _rows(self, state: State) -> Rows:
