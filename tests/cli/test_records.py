@@ -58,6 +58,8 @@ def test_a_party_records_the_program_the_peers_and_who_learnt_what(shell):
     started, approved, ended = lines_in(shell.folder / "bob")
     assert before < datetime.fromisoformat(ended.pop("time")) < datetime.now(UTC)
     alice = _engine.Card.load(shell.folder / "alice/alice.card")
+    assert ended.pop("approved_by") == approved["approved_by"] != started["approved_by"]
+    assert (ended.pop("chain")["number"], len(ended.pop("signature"))) == (3, 128)
     assert ended == {
         "version": 1,
         "id": started["id"],

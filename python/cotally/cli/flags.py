@@ -51,6 +51,14 @@ explain = click.option(
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
+reading = together(
+    click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8: cp1252."),
+    click.option(
+        "--date-order",
+        metavar="dmy|mdy|ymd",
+        help="Which comes first in dates such as 02/03/2024.  [default: what the column shows]",
+    ),
+)
 inputs = together(
     click.option(
         "--input",
@@ -61,12 +69,7 @@ inputs = together(
         ".npy), or one column of a file (pay.csv:salary). For mpc.CLIENTS, a folder. Repeat it "
         "for each input.",
     ),
-    click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8: cp1252."),
-    click.option(
-        "--date-order",
-        metavar="dmy|mdy|ymd",
-        help="Which comes first in dates such as 02/03/2024.  [default: what the column shows]",
-    ),
+    reading,
 )
 
 outputs = together(
@@ -107,7 +110,7 @@ connections = together(
 own_folder = together(folder("This party's folder, made by `init`."), connections)
 yes = click.option("--yes", is_flag=True, help="Run without asking for approval.")
 
-admission = together(
+contributors = together(
     click.option(
         "--roster",
         multiple=True,
@@ -121,6 +124,9 @@ admission = together(
         metavar="N",
         help="Refuse to run with fewer contributors to an input.  [default: 3]",
     ),
+)
+admission = together(
+    contributors,
     click.option(
         "--again",
         is_flag=True,

@@ -1,4 +1,4 @@
-"""`status`: the keys, material and budgets in a folder."""
+"""`status`: the keys, material and budgets in a folder, and the state of its service."""
 
 from __future__ import annotations
 
@@ -6,17 +6,22 @@ from pathlib import Path
 
 from cotally import _engine
 from cotally.cli.report import Report
+from cotally.cli.service.wording import paragraphs, trouble
 from cotally.errors import InputError
 from cotally.party import budgets
+from cotally.service import health
+from cotally.service.folder import Folder
 from cotally.text import byte_size, columns, listed
 
 
-def status(folder: Path) -> Report:
+def status(folder: Path, check: bool = False) -> Report:
     keys, left = in_stock(folder), budgets.left(folder)
     rows = [("Input", "Epsilon left"), *((name, f"{x:.10g}") for name, x in left.items())]
+    served, of_budgets = health.survey(Folder(folder)), [columns(rows, right=[1])] * bool(left)
     return Report(
-        data=lambda: {**keys.data(), "budgets": left},
-        text=lambda: "\n\n".join([keys.text(), *[columns(rows, right=[1])] * bool(left)]),
+        data=lambda: {**keys.data(), "budgets": left, **served},
+        text=lambda: "\n\n".join([*paragraphs(served), keys.text(), *of_budgets]),
+        failure=trouble(served["service"]) if check else None,
     )
 
 

@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -70,19 +70,30 @@ def is_standard_output(path: Path) -> bool:
 
 def append_line(path: Path, line: bytes) -> None:
     """Adds to a private log. A line that a crash cut short does not spoil the next."""
-    make_folder(path.parent)
-    file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    with appending(path) as append:
+        append(line)
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[Callable[[bytes], None]]:
+    """Gives a function like `append_line`. Nobody else appends until the block ends."""
+
+    def append(line: bytes) -> None:
         size = os.fstat(file).st_size
         is_torn = size > 0 and os.pread(file, 1, size - 1) != b"\n"
         rest = b"\n" * is_torn + line + b"\n"
         while rest:
             rest = rest[os.write(file, rest) :]
         os.fsync(file)
+        _sync(path.parent)
+
+    make_folder(path.parent)
+    file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield append
     finally:
         os.close(file)
-    _sync(path.parent)
 
 
 def make_folder(folder: Path) -> None:
@@ -102,6 +113,17 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(handle)
+
+
+def try_lock(folder: Path, *, shared: bool = False) -> int | None:
+    """A handle that holds the lock until every process has closed it, or None if it is taken."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(handle)
+        return None
+    return handle
 
 
 def _check(path: Path, replace: bool) -> None:

@@ -73,10 +73,12 @@ class Participation:
         approve: Callable[[Proposal], bool],
         command: str = "party",
         check: Callable[[Job], None] = lambda _: None,
+        about: Mapping[str, object] | None = None,
     ) -> tuple[Job, Result]:
-        """`check` may refuse the job as soon as it is compiled."""
+        """`check` may refuse the job as soon as it is compiled. `about` goes into the record."""
         own, observer, manifest = self._configuration, self._observer, self._manifest
-        with Record(command, self._declaration, {own.party: own.folder}, own.cards) as record:
+        folders = {own.party: own.folder}
+        with Record(command, self._declaration, folders, own.cards, about) as record:
             session = own.connect(listen, self._options, observer)
             handshake = Handshake(self._declaration, self._options)
             greeting = handshake.greeting(self.own_rows, self._enforcer.min_groups)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from cotally import _engine
 from cotally.errors import CheatingDetected, Error, InputError, PeerError, ProgramError
 from cotally.io.irreplaceable import RECORD_OF_RUNS
-from cotally.io.storing import append_line
+from cotally.party import chain
+from cotally.party.stamps import approver, now
 from cotally.study.declaration import Declaration
 
 _VERSION = 1
@@ -38,10 +37,14 @@ class Record:
         declaration: Declaration,
         folders: Mapping[str, Path],
         cards: Sequence[_engine.Card] = (),
+        about: Mapping[str, object] | None = None,
     ) -> None:
+        """`about` has further keys for every line."""
         import secrets  # Late, as is hashlib: a run without a folder needs neither.
 
         self._folders = folders
+        self._signers = {party: chain.signer_in(folder) for party, folder in folders.items()}
+        self._about = {"approved_by": None, **(about or {})}
         self._id = secrets.token_hex(8)
         self._command = command
         self._program = {"name": declaration.name, "sha256": _digest(declaration)}
@@ -57,6 +60,7 @@ class Record:
     def approve(self, facts: Mapping[str, object]) -> None:
         """Must come before any secret moves. `Job.facts` gives them."""
         self._facts = facts
+        self._about["approved_by"] = self._about["approved_by"] or approver(self._command)
         self._write_or_refuse("approved")
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
@@ -77,7 +81,7 @@ class Record:
             line = {
                 "version": _VERSION,
                 "id": self._id,
-                "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+                "time": now(),
                 "event": event,
                 "command": self._command,
                 "program": self._program,
@@ -89,14 +93,28 @@ class Record:
                 ],
                 **self._given,
                 **self._facts,
+                **self._about,
                 "ending": ending,
                 "message": message,
             }
             try:
-                append_line(folder / RECORD_OF_RUNS, json.dumps(line).encode())
+                chain.append(folder, self._signers[party], line)
             except OSError as error:
                 problems.append(f"cannot write {folder / RECORD_OF_RUNS}: {error.strerror}")
         return problems
+
+
+def record_decision(folder: Path, event: str, command: str, facts: Mapping[str, object]) -> None:
+    """A line that belongs to no run, such as the approval of a study for later runs."""
+    import secrets
+
+    identity = _engine.Identity.load(folder)
+    line = {"version": _VERSION, "id": secrets.token_hex(8), "time": now(), "event": event}
+    line |= {"command": command, "party": identity.card.name, **facts, "ending": None}
+    try:
+        chain.append(folder, identity, line)
+    except OSError as error:
+        raise InputError(f"cannot write {folder / RECORD_OF_RUNS}: {error.strerror}") from None
 
 
 @contextmanager

@@ -6,11 +6,11 @@ Each imports its work only when it runs, so that `--help` and `init` need not lo
 import click
 
 from cotally import _engine
-from cotally.cli.commands import blocks, deployed, trial
+from cotally.cli.commands import blocks, deployed, standing, trial
 
 
 @click.group(
-    commands=[*trial.COMMANDS, *deployed.COMMANDS, *blocks.COMMANDS],
+    commands=[*trial.COMMANDS, *deployed.COMMANDS, *standing.COMMANDS, *blocks.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(_engine.VERSION, message="%(prog)s %(version)s")
@@ -19,7 +19,7 @@ def cotally() -> None:
 
     Try a program on one machine with `simulate`, `plan` and `run`. To run it between machines,
     its author calls `compile` and sends the others the study. Each party calls `init` once, sends
-    the others its card, and then calls `party`.
+    the others its card, and then calls `party`, or stays up with `serve`.
 
     \b
     Exit codes:

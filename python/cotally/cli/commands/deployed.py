@@ -151,9 +151,14 @@ def doctor(**arguments: Any) -> Report:
 
 @click.command()
 @flags.folder("A party's folder, or the --state of local runs.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Exit with 1 if the service is stopped, 3 if it waits for a peer, and 4 if it has halted.",
+)
 @reporting
-def status(folder: Path) -> Report:
-    """Show the keys and material that are in stock.
+def status(folder: Path, check: bool) -> Report:
+    """Show the keys and material in stock, and a service's health, approvals and pending studies.
 
     \b
     Example:
@@ -161,7 +166,7 @@ def status(folder: Path) -> Report:
     """
     from cotally.cli import status
 
-    return status.status(folder)
+    return status.status(folder, check)
 
 
 COMMANDS = init, party, prepare, submit, rekey, doctor, status

@@ -1,7 +1,7 @@
 """`--output` and `--plot`: checked before the run, and written after it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -60,6 +60,10 @@ class OutputFiles:
                 _require(file, "matplotlib")
             elif file.suffix == ".xlsx":
                 _require(file, "openpyxl")
+
+    def __iter__(self) -> Iterator[_File]:
+        """The outputs' files and then the plots', as they were given."""
+        return iter(self._files)
 
     def check_against(self, reveals: Sequence[Reveal], party: str | None = None) -> None:
         """Refuses an output that the program, or this party, will not have in that form."""
