@@ -123,7 +123,10 @@ def test_a_job_that_stays_in_bits_takes_on_no_lattice_assumption(shell, project)
 
 
 def test_masks_that_the_field_leaves_too_narrow_need_a_flag(shell):
+    # No owner can compare its rows with another's alone, so all are compared under masks.
     source = (shell.folder / "pool.py").read_text()
+    source = source.replace("visits.max()", "(visits > visits[0] + visits[-1]).sum()")
+    shell.write("pool.py", source)
     shell.write("narrow.py", source.replace("    parties=", "    field=64,\n    parties="))
     size = ["--size", "visits=1000000"]
     assert shell.json("plan", "pool.py", *size)["masking_bits"] == 40

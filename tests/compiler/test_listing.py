@@ -133,7 +133,7 @@ def test_the_field_is_the_smallest_that_fits(expression, bits):
         (lambda x, y: (x * y[:, :1]).sum(axis=1), (40, 1, 30, 1)),
     ],
 )
-def test_a_sum_of_products_is_a_matrix_product(expression, sizes):
+def test_a_sum_of_products_is_a_matrix_product(joint, expression, sizes):
     inputs = dict.fromkeys("xy", array(Int(-99, 99), 40, 30))
     (found,) = ops_of(expression, "matmul", "mul", **inputs)
     batch, rows, inner, columns = sizes

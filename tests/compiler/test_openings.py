@@ -26,8 +26,9 @@ def test_the_engine_refuses_an_opening_without_its_reason():
     listing = listing_of(checked, x=DIGITS)
     blobs = listing.pop("blobs")
     [requirement] = [each for each in listing["instructions"] if each["op"] == "require"]
+    _engine.Code(json.dumps(listing), blobs)
     assert requirement.pop("reason") == "check"
-    with pytest.raises(mpc.ProgramError, match="reason"):
+    with pytest.raises(mpc.ProgramError, match="invalid"):
         _engine.Code(json.dumps(listing), blobs)
 
 

@@ -131,7 +131,7 @@ def test_refusals(expression, message):
         value_of(expression, drawn(9, 100))
 
 
-def test_one_sort_serves_all_quantiles_and_all_columns():
+def test_one_sort_serves_all_quantiles_and_all_columns(joint):
     def job(x, y):
         order = np.argsort(y)
         spread = np.percentile(x, 75) - np.median(x) + np.sort(x)[0]

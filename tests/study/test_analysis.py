@@ -126,7 +126,7 @@ SINGLE_ROWS = {
         "t.groupby('person').rolling(3).pay.mean().sum()",
         "pd.merge_asof(t, u, left_on='pay', right_on='tax', by='person').tax.sum()",
     ],
-    "takes a step that is not known to aggregate": ["t.pay.rank().sum()"],
+    "takes a step that is not known to aggregate": ["t.pay.rank().std()"],
 }
 
 

@@ -10,9 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.special
 from study.studies import lines_of, program_of, saved, sizes_of, text_of
 
 import cotally as mpc
+from cotally.lower.arrays import special
 from cotally.lower.traced import dispatch
 from cotally.study import file
 
@@ -164,7 +166,7 @@ def test_a_byte_that_poses_as_a_boolean_is_one(plan):
 def test_no_operation_takes_a_keyword_of_our_own():
     """Such a one could be a claim about a range."""
     for name, handler in dispatch.FUNCTIONS.items():
-        original = np
+        original = scipy.special if name in special.NAMES else np
         for part in name.split("."):
             original = getattr(original, part)
         ours = inspect.signature(handler).parameters.values()
