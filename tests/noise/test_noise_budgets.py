@@ -143,7 +143,7 @@ def test_a_party_spends_on_a_run_and_refuses_before_any_peer_spends(shell):
     assert budgets.left(shell.folder / "b") == {"staff": 0.5}
 
 
-def test_a_smallest_group_blanks_noisy_cells_and_lets_no_exact_one_out(tmp_path):
+def test_a_smallest_group_lets_no_exact_cell_past_a_budget(tmp_path):
     text = POLICY.format("1\nmin_group = 2")
     (tmp_path / "policy.toml").write_text(text)
 
@@ -154,6 +154,6 @@ def test_a_smallest_group_blanks_noisy_cells_and_lets_no_exact_one_out(tmp_path)
         own.check(found)
         return found
 
-    assert "does not cover which cells are missing" in str(mpc.Plan(compiled(False)))
+    assert mpc.Plan(compiled(False)).to_dict()["privacy"] == {"staff": 0.5}
     with pytest.raises(mpc.ProgramError, match="'exact' depends on it without noise"):
         compiled(True)

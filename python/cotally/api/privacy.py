@@ -55,10 +55,8 @@ def sections(privacy: Privacy) -> Iterator[str]:
 def warnings(privacy: Privacy) -> list[str]:
     return [
         f"the noise guarantees nothing for {name}, since {loss.escape}"
-        if loss.epsilon is None
-        else f"the epsilon of {name} does not cover {loss.escape}"
         for name, loss in privacy.inputs.items()
-        if privacy.releases and loss.escape
+        if privacy.releases and loss.epsilon is None
     ]
 
 

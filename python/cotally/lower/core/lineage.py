@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from cotally.lower.core.privacy import Release
 
-if TYPE_CHECKING:
-    from cotally.lower.core.graph import Node
-    from cotally.lower.core.ints import Ints
+# The graph holds a lineage, so this module cannot import those classes.
+Node: TypeAlias = Any
+Ints: TypeAlias = Any
 
 
 class Block(NamedTuple):
@@ -57,4 +57,3 @@ class Lineage:
     matches: dict[Node, tuple[Match, Ints | None]] = field(default_factory=dict)
     checks: dict[Node, Match] = field(default_factory=dict)
     releases: dict[Node, Release] = field(default_factory=dict)  # The results of `noisy`.
-    blanks: set[Node] = field(default_factory=set)  # Which of their cells a smallest group hides.

@@ -14,7 +14,7 @@ class Loss(NamedTuple):
     epsilon: Fraction | None  # None if the noise guarantees nothing, because of the `escape`.
     delta: float = 0.0
     per: str | None = None
-    escape: str = ""  # Beside an epsilon, what that does not cover.
+    escape: str = ""
 
 
 class Scale(NamedTuple):

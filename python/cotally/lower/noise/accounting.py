@@ -13,8 +13,6 @@ from cotally.lower.noise.stability import Stability
 from cotally.study.declaration import Declaration
 from cotally.types import Input, Table, owners_of
 
-_BLANKS = "which cells are missing, which is exact for the owners that set min_group"
-
 
 def account(
     graph: Graph, program: Declaration, outputs: Sequence[tuple[str, Node]], roots: Sequence[Node]
@@ -25,21 +23,13 @@ def account(
     if not releases:
         return Privacy([], dict.fromkeys(program.inputs, Loss(None, escape="no output is noisy")))
     escapes = dict(_by_declaration(program))
-    blanks = [node for node in nodes if node in graph.lineage.blanks]
-    ends = {*noted, *blanks}
     for what, opened in _openings(graph, outputs, nodes):
-        for origin in dependence.origins_of(graph, opened, ends):
+        for origin in dependence.origins_of(graph, opened, noted):
             escapes.setdefault(origin.input, f"{what} depends on it without noise")
-    # An owner that asks for a smallest group chooses to show this of its own rows.
-    blanked = {origin.input for origin in dependence.origins_of(graph, blanks, noted)}
-    for name in blanked - {slot.name for slot in program.min_groups}:
-        escapes.setdefault(name, "which cells are missing depends on it without noise")
     losses = {
         name: Loss(None, escape=escapes[name]) if name in escapes else _composed(name, releases)
         for name in program.inputs
     }
-    for name in blanked - escapes.keys():
-        losses[name] = losses[name]._replace(escape=_BLANKS)
     return Privacy(releases, losses)
 
 

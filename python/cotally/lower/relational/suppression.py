@@ -145,9 +145,6 @@ def _suppressed(result: Any, hidden: list[Ints], is_grouped: bool) -> Any:
 def _blanked(column: Column, hidden: Ints) -> Column:
     """The numbers beneath go too, so that nothing which comes later can bring them back."""
     hidden = _passed(hidden.broadcast(column.shape))
-    lineage, cells = current().lineage, column.value.ints
-    if not (hidden.is_public or cells.is_public) and cells.node() in lineage.releases:
-        lineage.blanks.add(hidden.node())
 
     def cleared(x: Ints) -> Ints:
         filler = constant(min(max(x.interval.low, 0), x.interval.high))
