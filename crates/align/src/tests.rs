@@ -125,6 +125,14 @@ fn a_false_count_is_caught_by_the_other_owner_and_by_a_third_party() {
 }
 
 #[test]
+fn two_owners_cannot_agree_on_more_common_rows_than_they_have() {
+    let raise = |message: Message| message.bytes[0] += 20 * u8::from(message.bytes.len() == 8);
+    let world = World::new(3).tamper_towards(0, 2, HANDSHAKE, raise);
+    let run = aligned(world.tamper_towards(1, 2, HANDSHAKE, raise));
+    assert_eq!(run.results[2], Err(Abort::Malformed { peer: "party0".into() }));
+}
+
+#[test]
 fn nothing_is_sent_if_any_party_declines() {
     for decliner in 0..3 {
         let run = World::new(3).run(|mesh| {

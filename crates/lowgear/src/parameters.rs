@@ -15,6 +15,7 @@ pub const MOST_CIPHERTEXTS: usize = 16;
 /// The most products that one reply sums.
 pub const MOST_TERMS: usize = 16;
 /// A reply to a fresh ciphertext counts as this many replies to a MAC key, which leak far less.
+/// The ring of stored keys follows from it and from the noise: if that changes, so must their version.
 pub const PRODUCT_WEIGHT: u64 = 3 << 19;
 /// The modulus is sized for the first life. Where the lattice limit forbids that, a larger ring is
 /// taken only if the second is out of reach too.

@@ -110,6 +110,16 @@ fn a_shifted_opening_stops_the_run_before_a_proof_shows_anything() {
     assert!(!run.sent_by(OWNER).contains(&REVEALED));
 }
 
+#[test]
+fn nothing_is_proven_unless_the_openings_outside_the_field_have_passed() {
+    let run = claiming(World::new(2), &[1], |online, x, mine| {
+        online.claim_range(OWNER, (x, mine), [P128::ZERO, P128::ONE], || Ok(()))?;
+        online.prove_claims(|| MACS_MATCH.require(false))
+    });
+    run.assert_caught(MACS_MATCH);
+    assert!(!run.sent_by(OWNER).contains(&REVEALED));
+}
+
 /// Otherwise whether the run stops would show whether a party had read that cell.
 #[test]
 fn arrays_that_differ_in_one_cell_are_given_to_nobody() {
