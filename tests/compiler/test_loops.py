@@ -6,9 +6,11 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from compiler.harness import array, instructions
+from compiler.harness import array, build, instructions
+from owners.support import listed
 
 import cotally as mpc
+from cotally.lower.core.graph import needed_among
 from cotally.lower.loops import iteration
 
 X = mpc.Input("a", mpc.Int(0, 1000), (3,))
@@ -199,3 +201,29 @@ def writing(x):
 def test_refusals(function, words):
     with pytest.raises(mpc.ProgramError, match=re.escape(words)):
         program_of(function).plan()
+
+
+def counting_checks(x):
+    def step(state):
+        return state[0] + 1, mpc.check_range(x[state[0]], 0, 600)
+
+    return mpc.iterate(step, (0, 0), lambda _, new: new[1] >= 500, max_steps=3)
+
+
+def test_a_step_that_is_never_taken_checks_nothing():
+    assert program_of(counting_checks).simulate({"x": [500, 0, 999]})["state"].tolist() == [1, 500]
+    assert program_of(counting_checks).simulate({"x": [0, 500, 999]})["state"].tolist() == [2, 500]
+    with pytest.raises(mpc.InputError):
+        program_of(counting_checks).simulate({"x": [0, 0, 999]})
+
+
+def test_a_step_that_is_never_taken_reveals_nothing():
+    def job(x):
+        def step(state):
+            return state[0] + 1, mpc.reveal(x[state[0]])
+
+        return {"z": mpc.iterate(step, (0, 0), lambda _, new: new[1] > 5, max_steps=3)[0][1]}
+
+    nodes = listed(lambda: build(job, x=array(mpc.Int(0, 1000), 3)))
+    behind = [needed_among(nodes, [node]) for node in nodes if node.op == "reveal"]
+    assert [sum(x.op == "unless" for x in each) > 0 for each in behind] == [False, True, True]

@@ -291,3 +291,20 @@ def test_a_noisy_mean_is_not_said_to_show_its_count():
     found = plan(lambda a, b: noisy_sum(a) / np.maximum(mpc.noisy(a["v"].count(), 1), 1))
     assert found["privacy"]["a"] == 2
     assert "shows" not in found["reveals"][0]
+
+
+@pytest.mark.parametrize("columns", [["u", "w"], ["w", "u"]])
+def test_every_table_behind_a_nested_join_counts_in_any_order_of_columns(columns):
+    once, label = mpc.Key(max_repeats=1), mpc.Category(["x", "y"])
+    tables = {
+        "a": {"k": once, "g": label},
+        "b": {"k": once, "j": mpc.Key(max_repeats=5), "u": mpc.Int(0, 5)},
+        "c": {"j": once, "w": mpc.Int(0, 100)},
+    }
+
+    @mpc.program({name: mpc.Input(name, mpc.Table(x, max_rows=6)) for name, x in tables.items()})
+    def job(a, b, c):
+        linked = a.merge(b.merge(c, on="j", how="left"), on="k", validate="m:1")
+        return {"z": mpc.noisy(linked.groupby("g", observed=False)[columns].sum(), 1)}
+
+    assert job.plan().to_dict()["privacy"]["c"] > 0.4

@@ -207,7 +207,7 @@ ATTACKS = {
     "a least count": (lambda x: x.pay.sum(min_count=16), "no options"),
     "a check": (lambda x: mpc.check_range(x.pay, 0, 899).sum(), "can stop the run"),
     "an opening": (lambda x: mpc.reveal(x.pay.to_numpy()).sum(), "array of the rows"),
-    "a loop": (loop_on_rows, "plain values"),
+    "a loop": (loop_on_rows, "is in a loop"),
     "a write in place": (in_place, "in place"),
     "a write to a copy": (swapped_inside_assign, "writes to the table"),
     "pooled rows, merged": (lambda x: x.merge(pd.DataFrame({"age": [25]})).pay.sum(), "owners"),
@@ -304,3 +304,46 @@ def test_noise_takes_the_place_of_suppression_and_the_plan_says_so(tmp_path):
 def test_noise_does_not_take_suppressed_cells(folder):
     with pytest.raises(mpc.ProgramError, match=r"min_group: the step mpc\.noisy"):
         shown(folder, lambda x: mpc.noisy(x["pay"].sum(), epsilon=1), max_rows=10)
+
+
+TEN = {
+    "staff": people("n", *[("F", 100 + 7 * at) for at in range(9)], ("M", 937)),
+    "tax": pd.DataFrame({"person": [f"n{at}" for at in range(10)], "band": "a", "tax": range(10)}),
+}
+
+
+def totals_in_a_loop(staff, tax):
+    def step(state):
+        total = staff.merge(tax[tax.tax < state[0]], on="person", validate="m:1").pay.sum()
+        return state[0] + 1, total, total - state[1]
+
+    return mpc.iterate(step, (9, 0.0, 0.0), max_steps=2)[0][2]
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (totals_in_a_loop, "is in a loop"),
+        (lambda x, _: x.groupby((x.pay >= 0).isin(x.pay > 800)).size(), "plain values"),
+        (lambda x, _: x.groupby((x.age // 99 + 9).map(x.age)).size(), "plain values"),
+    ],
+)
+def test_no_row_can_be_told_by_other_steps_or_rows(folder, function, message):
+    with pytest.raises(mpc.Error, match=message):
+        run(folder, linked(function), TEN)
+
+
+def test_a_loop_may_work_on_aggregates(folder):
+    def halved(staff, _):
+        total = staff.pay.sum()
+        return mpc.iterate(lambda x: x // 2 + total, 0, max_steps=2)[0]
+
+    assert run(folder, linked(halved), TEN) == 2089 // 2 + 2089
+
+
+def test_two_variances_do_not_give_a_count_that_is_hidden(folder):
+    def count(staff, _):
+        sample, whole = (staff.groupby("gender").pay.var(ddof=ddof) for ddof in (1, 0))
+        return sample / (sample - whole)
+
+    assert run(folder, linked(count), TEN).isna().all()

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
+from cotally.analysis import loops
 from cotally.analysis.uses import Function, Secret, Use, secrets_in, use_of
 from cotally.lower.traced.compiled import Compiled
 from cotally.policy import selections
@@ -15,7 +16,7 @@ from cotally.policy.needs import statistics_in
 from cotally.policy.terms import Cell, Frame, Groups, NotProven, Rows, Series, Term
 from cotally.policy.wording import step_named
 from cotally.study.declaration import Declaration
-from cotally.study.forms import TAKES, Event, Form, Trace
+from cotally.study.forms import CARRIES, TAKES, Event, Form, Trace
 from cotally.study.min_groups import Aggregate, MinGroup, Owner, Statistic, Suppression, Unsafe
 from cotally.study.steps import RETURN, Reference, operands_of, references
 from cotally.types import Table
@@ -51,9 +52,9 @@ def _suppression_for(declaration: Declaration, trace: Trace) -> Suppression:
     has_merge = False
     for name, owners in by_input.items():
         walk = _Walk(declaration, name, owners, trace)
-        for event in trace.events:
+        for event, is_repeated in zip(trace.events, _in_loops(trace), strict=True):
             try:
-                walk.take(event)
+                walk.take(event, is_repeated)
             except NotProven as problem:
                 step = step_named(event, declaration)
                 raise Unsafe(name, [*owners], f"{step} {problem}") from None
@@ -62,6 +63,19 @@ def _suppression_for(declaration: Declaration, trace: Trace) -> Suppression:
         for result, aggregate in walk.finished().items():
             aggregates[result] += (aggregate,)
     return Suppression(groups, dict(aggregates), has_merge)
+
+
+def _in_loops(trace: Trace) -> list[bool]:
+    """For each event, whether it is in the body of an `mpc.iterate`. That is recorded once."""
+    starts: dict[Reference | None, int] = {}
+    found = [False] * len(trace.events)
+    for at, event in enumerate(trace.events):
+        if event.step["op"] == CARRIES:
+            starts |= {result.reference: at for result in use_of(event).results}
+        elif event.step["op"] == ITERATE:
+            start = starts.get(loops.first_of(event), 0)
+            found[start:at] = [True] * (at - start)
+    return found
 
 
 class _Walk:
@@ -81,10 +95,11 @@ class _Walk:
         }
         self._terms: dict[Reference, Term] = {name: Frame(every, columns)}
         self._storages = {form.storage}
+        self._ddofs: set[int] = set()
         self._cells: tuple[Rows, frozenset[Cell], Event] | None = None  # Of the first aggregate.
         self._aggregates: dict[Reference, tuple[Aggregate, list[str]]] = {}
 
-    def take(self, event: Event) -> None:
+    def take(self, event: Event, is_repeated: bool) -> None:
         op, used = event.step["op"], set(references(operands_of(event.step)))
         ours = {x for x in used if getattr(event.values[x], "storage", None) in self._storages}
         if op == "mpc.noisy" and not used.isdisjoint(self._aggregates):
@@ -93,6 +108,8 @@ class _Walk:
             )
         if not ours:
             return
+        if is_repeated:
+            raise NotProven("is in a loop, whose steps could have other rows; aggregate before it")
         use = use_of(event)
         if op in _OPENING:
             raise NotProven(_OPENING[op])
@@ -116,9 +133,10 @@ class _Walk:
                 self.groups.add(result.reference)
 
     def finished(self) -> dict[Reference, Aggregate]:
-        """A sum beside a mean shows a count too."""
+        """A sum beside a mean shows a count too, and so do variances with both divisors."""
         names = {name for _, each in self._aggregates.values() for name in each}
         counts = ("size", "count", *["sum"] * ("mean" in names))
+        counts += ("var", "std") * (len(self._ddofs) > 1)
         return {
             result: aggregate._replace(
                 statistics=tuple(
@@ -165,6 +183,8 @@ class _Walk:
                 "one groupby, and work out totals from their results"
             )
         for name, function in jobs:
+            if function in ("var", "std"):
+                self._ddofs.add(1 if use.name == "agg" else use.kwargs.get("ddof", 1))
             if function != "size":
                 series = table if isinstance(table, Series) else table.columns[name]
                 self._check(series, function, rows, keys)

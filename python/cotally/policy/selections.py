@@ -142,6 +142,8 @@ def _by_cell(use: Use, term: Callable[[object], Term | None]) -> Series:
     has_lists = use.name in _WITH_LISTS and terms[0] is not None
     if (
         not given
+        # Looking one column up in another makes a row depend on other rows.
+        or (use.name in _WITH_LISTS and (len(given) > 1 or not has_lists))
         or result.form.kind != "series"
         or use.kwargs.keys() - _KEYWORDS
         or any(x.rows != given[0].rows for x in given)

@@ -109,6 +109,7 @@ class Graph:
     program: Declaration | None = None  # For sealed files, which name it.
     reads_unknown_origin: bool = False  # Whether a sealed input goes back to a file with no origin.
     suppressed: set[Node] = field(default_factory=set)  # Cells that a smallest group has covered.
+    zeros: list[Node] = field(default_factory=list)  # Skipped with the steps under way.
     loops: int = 0  # How many calls of `iterate` are under way.
     refusal: Error | None = None
     location: Location | None = None  # Of the step that is being lowered.
@@ -129,6 +130,10 @@ class Graph:
             self.check_owns(operand)
         key = (op, *operands, interval.wraps, *attributes.values())
         node = self._known.get(key)
+        if node is None and self.zeros and _shows_something(attributes):
+            operands = [self.skipped_with_steps(operands[0]), *operands[1:]]
+            key = (op, *operands, interval.wraps, *attributes.values())
+            node = self._known.get(key)
         if node is None or _is_fresh(op, attributes):
             node = self.append(op, tuple(operands), length, interval, attributes, self.location)
             self._known[key] = node
@@ -148,6 +153,12 @@ class Graph:
         """An instruction that is never taken for another like it."""
         node = Node(len(self.nodes), op, operands, attributes, length, interval, location)
         self.nodes.append(node)
+        return node
+
+    def skipped_with_steps(self, node: Node) -> Node:
+        """A step of a loop that is never taken must open nothing, whatever that depends on."""
+        for zero in self.zeros:
+            node = self.add("add", [node, zero], node.length, node.interval)
         return node
 
     def restart(self, nodes: Sequence[Node]) -> None:
@@ -214,6 +225,11 @@ class Graph:
 
 def _key(node: Node) -> object:
     return (node.op, *node.operands, node.interval.wraps, *node.attributes.values())
+
+
+def _shows_something(attributes: Mapping[str, Attribute]) -> bool:
+    reason = attributes.get("reason")
+    return isinstance(reason, Reason) and reason.kind in ("check", "shows")
 
 
 def _is_fresh(op: str, attributes: Mapping[str, Attribute]) -> bool:

@@ -8,10 +8,10 @@ from cotally.lower.core.graph import Node, current, needed_among
 from cotally.lower.core.ints import Ints
 
 
-def varying(nodes: Sequence[Node], entries: Sequence[Ints], results: Sequence[Ints]) -> list[Node]:
+def varying(nodes: Sequence[Node], entries: Sequence[Node], results: Sequence[Ints]) -> list[Node]:
     """Those of a step's nodes that are needed, and that differ from step to step."""
     roots = [x.source for x in results if isinstance(x.source, Node)]
-    changed, found = {x.source for x in entries if isinstance(x.source, Node)}, []
+    changed, found = set(entries), []
     for node in needed_among(nodes, [*roots, *current().failures]):
         if node.op == "random" or not changed.isdisjoint(node.operands):
             changed.add(node)

@@ -25,7 +25,7 @@ class Gate(NamedTuple):
         if done.constant == 0:
             return Gate(self.reason, None, self.zero)
         flag, zero = self.tied(done), self.zero or constant(0).secret_node()
-        gate = Gate(self.reason, flag)
+        gate = Gate(self.reason, current().skipped_with_steps(flag))
         return gate._replace(zero=gate._passed(zero, zero.interval))
 
     def entered(self, x: Ints, interval: Interval) -> Ints:

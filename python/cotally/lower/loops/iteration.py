@@ -40,13 +40,15 @@ class _Lowered(NamedTuple):
     entries: list[Carried]
     nodes: list[Node]
     result: _Result
+    zero: Node | None  # Of its gate.
     is_general: bool  # Whether nothing in it depends on who knows this step's state.
 
-    def serves(self, state: Sequence[Carried]) -> bool:
-        return self.is_general and all(map(Carried.fits, state, self.entries))
+    def serves(self, state: Sequence[Carried], gate: gates.Gate) -> bool:
+        is_gated_alike = (self.zero is None) == (gate.zero is None)
+        return self.is_general and is_gated_alike and all(map(Carried.fits, state, self.entries))
 
     def copied(self, state: Sequence[Carried], gate: gates.Gate) -> _Result:
-        entries = {}
+        entries = {self.zero: gate.zero} if self.zero and gate.zero else {}
         for x, entry in zip(state, self.entries, strict=True):
             for piece, old in zip(x.over(entry.denominator).pieces, entry.pieces, strict=True):
                 if isinstance(old.source, Node):
@@ -92,7 +94,7 @@ def _exits(start: list[Value], body: Body, count: int) -> list[tuple[_Result, ga
             )
         exits += [(result, gate)] * (result.done.constant is None)
         gate = gate.following(result.done)
-        if lowered and lowered.serves(result.state):
+        if lowered and lowered.serves(result.state, gate):
             result = lowered.copied(result.state, gate)
         else:
             lowered = _lowered(body, result.state, gate)
@@ -104,12 +106,18 @@ def _lowered(body: Body, state: Sequence[Carried], gate: gates.Gate) -> _Lowered
     graph = current()
     entries = [x.moved(lambda piece: gate.entered(piece, piece.interval)) for x in state]
     known, owners_parts = len(graph.nodes), graph.owners_parts
-    result = _called(body, [x.value() for x in entries])
+    outer = graph.zeros
+    graph.zeros = [*outer, gate.zero] if gate.zero else outer
+    try:
+        result = _called(body, [x.value() for x in entries])
+    finally:
+        graph.zeros = outer
     before, after = (
         [piece for x in each for piece in x.pieces] for each in (entries, result.state)
     )
-    nodes = copying.varying(graph.nodes[known:], before, [*after, result.done])
-    return _Lowered(entries, nodes, result, graph.owners_parts == owners_parts)
+    changing = [x for x in (gate.zero, *(x.source for x in before)) if isinstance(x, Node)]
+    nodes = copying.varying(graph.nodes[known:], changing, [*after, result.done])
+    return _Lowered(entries, nodes, result, gate.zero, graph.owners_parts == owners_parts)
 
 
 def _called(body: Body, state: Sequence[Value]) -> _Result:

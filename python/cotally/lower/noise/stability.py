@@ -28,7 +28,6 @@ def unbounded(why: str) -> Error:
 class Stability:
     def __init__(self, rowwise: RowWise) -> None:
         self._rowwise = rowwise
-        self._through: dict[Match, Counter[tuple[str, bool]]] = {}
 
     def effects(self, rows: Rows) -> Iterator[Effect]:
         copies = Counter(rows.grid.blocks)
@@ -43,19 +42,18 @@ class Stability:
 
     def _matched(self, match: Match) -> Counter[tuple[str, bool]]:
         """How many rows of the `many` can change, by input and by whether they lose their match."""
-        if match not in self._through:
-            one, found = self._rowwise.offered[match], Counter[tuple[str, bool]]()
-            if (repeats := most_repeats(match.many)) is None:
-                raise unbounded(
-                    f"a row of {listed(sorted({x.name for x in one.grid.blocks}))} can match any "
-                    "number of rows. Join on a Key that has max_repeats in both tables, and no "
-                    "missing=True"
-                )
-            for name, rows, vanishes in self.effects(one):
-                keys = rows * one.grid.each * (1 if vanishes else 2)  # Its old key and its new.
-                found[name, vanishes and match.places == 1] += keys * repeats
-            self._through[match] = found
-        return self._through[match]
+        # Not remembered: each column that is fetched can add to what the offered rows depend on.
+        one, found = self._rowwise.offered[match], Counter[tuple[str, bool]]()
+        if (repeats := most_repeats(match.many)) is None:
+            raise unbounded(
+                f"a row of {listed(sorted({x.name for x in one.grid.blocks}))} can match any "
+                "number of rows. Join on a Key that has max_repeats in both tables, and no "
+                "missing=True"
+            )
+        for name, rows, vanishes in self.effects(one):
+            keys = rows * one.grid.each * (1 if vanishes else 2)  # Its old key and its new.
+            found[name, vanishes and match.places == 1] += keys * repeats
+        return found
 
     def always_holds(self, check: Node, match: Match) -> bool:
         """Whether `max_repeats` proves what a merge checks, so that its check tells nothing."""
