@@ -18,7 +18,7 @@ from cotally.policy.wording import step_named
 from cotally.study.declaration import Declaration
 from cotally.study.forms import CARRIES, TAKES, Event, Form, Trace
 from cotally.study.min_groups import Aggregate, MinGroup, Owner, Statistic, Suppression, Unsafe
-from cotally.study.steps import RETURN, Reference, operands_of, references
+from cotally.study.steps import ITERATE, RETURN, Reference, operands_of, references
 from cotally.types import Table
 
 _STATISTICS = ("size", "count", "sum", "mean", "var", "std")
