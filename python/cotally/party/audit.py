@@ -60,7 +60,7 @@ def _links(path: Path, key: bytes, found: Findings) -> Iterator[Link]:
     unsigned = None
     for at, raw in enumerate(_raw_lines(path), 1):
         if line := chain.signed_line(key, raw):
-            if problem := _misfit(line, found.head, unsigned and unsigned.hexdigest()):
+            if problem := _misfit(line, found.head, unsigned.hexdigest() if unsigned else None):
                 raise _altered(f"{path}, line {at}: {problem}")
             found.head, unsigned = chain.link_of(raw, line["chain"]), None
             yield found.head

@@ -26,7 +26,8 @@ from cotally.text import duration, listed
 class Run(Protocol):
     """A study with this party's inputs read."""
 
-    participation: Participation
+    @property
+    def participation(self) -> Participation: ...
 
     def check(self, job: Job) -> None: ...
 
