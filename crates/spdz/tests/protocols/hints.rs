@@ -112,7 +112,7 @@ fn a_shifted_opening_stops_the_run_before_a_proof_shows_anything() {
 
 #[test]
 fn nothing_is_proven_unless_the_openings_outside_the_field_have_passed() {
-    let run = claiming(World::new(2), &[1], |online, x, mine| {
+    let run = claiming(World::new(2).cheater(0), &[1], |online, x, mine| {
         online.claim_range(OWNER, (x, mine), [P128::ZERO, P128::ONE], || Ok(()))?;
         online.prove_claims(|| MACS_MATCH.require(false))
     });
