@@ -218,7 +218,7 @@ def test_records(shell, page):
     shell.text("run", "gap.py", "--input=a=5", "--input=b=7", "--state=.")
     with (shell.folder / "north/runs.jsonl").open("a") as file:
         file.write('{"event": "ended", "cut sh')
-    command = shlex.split(block(page("records"), ""))
+    command = shlex.split(block(page("records"), "bash"))
     record = json.loads(subprocess.check_output(command, cwd=shell.folder))
     assert (record["party"], record["ending"]) == ("north", "completed")
     assert [key for key in record if f"`{key}`" not in page("records")] == []
