@@ -125,7 +125,8 @@ def measure(job: Job, rows: int, only_plan: bool) -> list[str]:
         result = program.run({"rows": parts})
         sent = result.stats["bytes_sent"]
         for name, want in job.function(table).items():
-            np.testing.assert_allclose(result[name], want, rtol=1e-4)
+            # Secret floats end where NumPy starts to lose digits, and so give 0 for a p of 1e-321.
+            np.testing.assert_allclose(result[name], want, rtol=1e-4, atol=1e-300)
     if rows == job.rows and sent > job.target_gb * 1e9:
         print(f"{job.title} misses its target of {job.target_gb} GB", file=sys.stderr)
     title = f"{job.title} ({limit['max_steps']} steps)" if limit else job.title
