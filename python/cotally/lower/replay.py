@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cotally.errors import Error, ProgramError
+from cotally.errors import Error
 from cotally.lower.core.graph import refuse
 from cotally.lower.interpreter import Interpreter
 from cotally.study import file, header
@@ -18,12 +18,7 @@ from cotally.study.steps import Step
 
 
 def load(path: Path) -> Declaration:
-    try:
-        with path.open("rb") as opened:
-            data = opened.read(file.MOST_BYTES + 1)
-    except OSError as error:
-        raise ProgramError(f"cannot read the study {path}: {error.strerror}") from None
-    return parse(data, str(path))
+    return parse(file.bytes_of(path), str(path))
 
 
 def parse(data: bytes, name: str) -> Declaration:

@@ -33,6 +33,15 @@ def write(study: Study) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
+def bytes_of(path: Path) -> bytes:
+    """Stops one byte past the limit, which is enough for `read` to refuse the file."""
+    try:
+        with path.open("rb") as opened:
+            return opened.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise ProgramError(f"cannot read the study {path}: {error.strerror}") from None
+
+
 def read(data: bytes, file: str) -> Study:
     """Checks the limits and the form of each step. Only lowering tells whether it makes sense."""
     if len(data) > MOST_BYTES:

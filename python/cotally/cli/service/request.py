@@ -61,11 +61,7 @@ def request(
 
 
 def read_study(path: Path) -> bytes:
-    try:
-        with path.open("rb") as opened:
-            data = opened.read(studies.MOST_BYTES + 1)
-    except OSError as error:
-        raise ProgramError(f"cannot read the study {path}: {error.strerror}") from None
+    data = studies.bytes_of(path)
     studies.read(data, str(path))
     return data
 
