@@ -14,7 +14,7 @@ from cotally.lower.core.listing import Listing
 from cotally.lower.core.margins import Room
 
 FLOAT = "float"  # Stands for numerators that no field holds. It never reaches the engine.
-_FIELDS = (64, 128, 256)
+FIELDS = (64, 128, 256)
 _ELEMENT_FIELD = 128
 _USUAL_FIELD = 128
 _SPARE_BITS = 24  # Left for the number of masked openings, so that packing needs no larger field.
@@ -41,8 +41,8 @@ def allowed_fields(field: int | None, security: int, has_elements: bool) -> list
     if field is None:
         if has_elements:
             return [max(_ELEMENT_FIELD, smallest)]
-        return [bits for bits in _FIELDS if bits >= smallest]
-    if field not in _FIELDS:
+        return [bits for bits in FIELDS if bits >= smallest]
+    if field not in FIELDS:
         raise ProgramError(f"field must be 64, 128 or 256, not {field!r}")
     if field < smallest:
         raise ProgramError(f"security {security} needs a field of {smallest} bits, not {field}")
@@ -162,8 +162,8 @@ def _refusal(graph: Graph, node: Node, problem: str) -> Error:
             "Integers are exact, so make what goes into it a real with x.astype(float), or narrow "
             "it with np.clip(x, lo, hi) or mpc.check_range(x, lo, hi)"
         )
-    if graph.settings.field_bits < _FIELDS[-1]:
-        remedy += f", or give the program field={_FIELDS[-1]}"
+    if graph.settings.field_bits < FIELDS[-1]:
+        remedy += f", or give the program field={FIELDS[-1]}"
     extent = f"can range from {node.interval}" if node.interval.width else "is too large"
     return refuse(
         f"{subject} {extent} ({node.interval.magnitude.bit_length()} bits, "

@@ -8,13 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from cotally.integers import pack
+from cotally.lower.core.fields import FIELDS
 from cotally.lower.core.graph import Attribute, Blob, Node, current
 from cotally.lower.core.intervals import WHOLE_FIELD, Interval
 from cotally.lower.core.ints import Ints, emit
 from cotally.lower.core.layout import Shape
 from cotally.lower.owners.holders import clear_copy
-
-_FIELDS = (64, 128, 256)
 
 
 def has_room(bits: int) -> bool:
@@ -22,7 +21,7 @@ def has_room(bits: int) -> bool:
     graph = current()
     if bits >= (graph.field_bits or graph.settings.field_bits):
         return False
-    graph.least_field = max(graph.least_field, next(size for size in _FIELDS if size > bits))
+    graph.least_field = max(graph.least_field, next(size for size in FIELDS if size > bits))
     return True
 
 
