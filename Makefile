@@ -4,6 +4,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := .venv/tools-installed
 ENGINE := python/cotally/_engine.abi3.so
+SCRIPT := python/cotally/web/form.js
+WEB := $(shell find web -name node_modules -prune -o -type f ! -name '*.pyc' -print)
 RUST := Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.toml)
 
 # cargo builds the bindings against this interpreter, whichever one is first on the PATH.
@@ -27,7 +29,7 @@ demo: build
 	    --input visits@west=examples/data/west.csv:visits
 
 # Without bytecode, which Python may be told not to write, each start takes twice as long.
-build: $(ENGINE)
+build: $(SCRIPT) $(ENGINE)
 	@$(BIN)/python -m compileall -q python
 
 test-rust: $(TOOLS)
@@ -43,6 +45,7 @@ lint: $(TOOLS)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python web/run.py task --quiet lint
 
 $(TOOLS): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cotally needs Python 3.11 or later; choose one, as in: make PYTHON=python3.12")'
@@ -50,6 +53,9 @@ $(TOOLS): pyproject.toml
 	$(BIN)/python -m pip install --quiet 'pip>=25.1'
 	$(BIN)/python -m pip install --quiet --group dev
 	touch $@
+
+$(SCRIPT): $(TOOLS) $(WEB)
+	$(BIN)/python web/run.py task --quiet bundle
 
 $(ENGINE): $(TOOLS) $(RUST)
 	@command -v cargo >/dev/null || { echo "cotally needs Rust: see https://rustup.rs" >&2; exit 1; }

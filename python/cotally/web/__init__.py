@@ -1,0 +1,1 @@
+"""What the pages share: their style sheet, and the means to serve them."""
