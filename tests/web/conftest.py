@@ -1,0 +1,34 @@
+"""Real Chromium, driven by Playwright."""
+
+import shutil
+
+import pytest
+from conftest import PATIENCE
+from playwright.sync_api import expect, sync_playwright
+from web.browsing import lacking
+
+NAMES = "chromium", "chromium-browser", "google-chrome"
+QUIET = "--disable-gpu", "--disable-quic", "--disable-sync"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (program := next(filter(None, map(shutil.which, NAMES)), None)):
+        lacking("chromium on the PATH, which .ci/run installs")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """With cookies and storage of its own. An uncaught error in a script fails the test."""
+    context = browser.new_context(viewport={"width": 1100, "height": 800}, locale="en-GB")
+    context.set_default_timeout(PATIENCE * 1000)
+    errors = []
+    context.on("weberror", lambda event: errors.append(event.error))
+    yield context.new_page()
+    context.close()
+    assert not errors
