@@ -214,7 +214,9 @@ def test_a_contributor_that_writes_its_own_header(seats, submissions, data, at):
     parts = form.read("it", file, seats.identities).parts
     first, header, _ = file.split(b"\n", 2)
     lines = b"%s\n%s\n" % (first, data.draw(altered_json(header)))
-    forged = lines + b"".join(card.envelope(lines, parts[card.name]) for card in seats.cards)
+    forged = lines + b"".join(
+        card.envelope(lines, bytes(20) + parts[card.name]) for card in seats.cards
+    )
     with little_memory(), contextlib.suppress(mpc.InputError):
         made = form.read("it", with_checksum(forged), seats.identities)
         assert made.parts == parts

@@ -164,20 +164,21 @@ class Program:
         peers: Sequence[str | PathLike[str]],
         identity: str | PathLike[str] | None = None,
         *,
+        codes: Sequence[str] = (),
         encoding: str | None = None,
         date_order: str | None = None,
     ) -> bytes:
         """Makes one contributor's submission to the one input in `values`, with no connection.
 
         `peers` are the files of all parties' cards. `identity` is a folder from `cotally init`,
-        with whose key it is signed.
+        with whose key it is signed. `codes` has the invitation code from each party that invites.
         """
         from cotally.party.contributing import submission
 
         folder = None if identity is None else Path(identity)
         given = _by_name(values, "values")
         read = self._reader(Options.parse({"encoding": encoding, "date_order": date_order}))
-        return submission(self._declaration, given, read, [*map(Path, peers)], folder)
+        return submission(self._declaration, given, read, [*map(Path, peers)], folder, codes)
 
     def _by_slot(self, sizes: Sizes | None) -> dict[Slot, object]:
         given: dict[Slot, object] = {}

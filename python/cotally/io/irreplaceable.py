@@ -11,6 +11,7 @@ _BY_CONTENT = {
     "a private key": rb'(?s).*"format"\s*:\s*"cotally private key"|-----BEGIN [A-Z ]*PRIVATE KEY',
     "a sealing key": rb'(?s).*"format"\s*:\s*"cotally sealing key"',
     "a privacy budget": rb'\{"format": "cotally budget"',
+    "invitations": rb'\{"format": "cotally invitations"',
     "a card": rb'(?s).*"format"\s*:\s*"cotally card"',
     "sealed data": rb"cotally sealed|(?i:%s)" % _SEALED_IN_HEX,
     "a submission": rb"cotally submission",

@@ -6,11 +6,17 @@ Each imports its work only when it runs, so that `--help` and `init` need not lo
 import click
 
 from cotally import _engine
-from cotally.cli.commands import blocks, deployed, standing, trial
+from cotally.cli.commands import blocks, collecting, deployed, standing, trial
 
 
 @click.group(
-    commands=[*trial.COMMANDS, *deployed.COMMANDS, *standing.COMMANDS, *blocks.COMMANDS],
+    commands=[
+        *trial.COMMANDS,
+        *deployed.COMMANDS,
+        *standing.COMMANDS,
+        *collecting.COMMANDS,
+        *blocks.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(_engine.VERSION, message="%(prog)s %(version)s")

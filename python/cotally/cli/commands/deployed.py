@@ -1,4 +1,4 @@
-"""Commands for one party, or one contributor, among several machines."""
+"""Commands for one party among several machines."""
 
 from pathlib import Path
 from typing import Any
@@ -90,26 +90,6 @@ def prepare(**arguments: Any) -> Report:
 
 
 @click.command()
-@flags.together(flags.program, flags.peers("A party's card. Repeat it for each."), flags.inputs)
-@flags.out("The submission.")
-@flags.folder("A contributor's folder from `init`, to sign with.", required=False)
-@reporting
-def submit(**arguments: Any) -> Report:
-    """Make a contributor's submission, with no connection.
-
-    It serves only this program and these parties, and all of them together are needed to read it.
-
-    \b
-    Example:
-      cotally submit survey.py --peer city.card --peer university.card \\
-                               --input pay=41000 --out mill.sub
-    """
-    from cotally.cli import submit
-
-    return submit.submit(**arguments)
-
-
-@click.command()
 @click.argument("file", type=click.Path(path_type=Path))
 @flags.out("The same data, under the fresh key.")
 @flags.folder("This party's folder.", required=False)
@@ -169,4 +149,4 @@ def status(folder: Path, check: bool) -> Report:
     return status.status(folder, check)
 
 
-COMMANDS = init, party, prepare, submit, rekey, doctor, status
+COMMANDS = init, party, prepare, rekey, doctor, status
