@@ -8,7 +8,9 @@ import pytest
 from tables.staff import assert_same
 
 import cotally as mpc
+from cotally import _engine
 from cotally.lower.traced.compiled import Compiled
+from cotally.options import Options
 from cotally.party.approval import Proposal
 
 DEGREES, MONEY = ["none", "bachelor", "master"], mpc.Int(0, 10**6)
@@ -300,3 +302,11 @@ def test_an_approval_does_not_cover_constants_that_follow_from_the_count(source,
     plans = [program(source).plan({"study": 50, "tax": rows}) for rows in (50, 12)]
     approved, actual = (Proposal(plan._job, plan._estimate, [], []) for plan in plans)
     assert approved.covers(actual) == is_covered
+
+
+def test_the_engine_refuses_more_keys_than_were_announced():
+    terms, options = _engine.Alignment([(0, 2), (1, 2)], 40), Options.parse({}).for_engine(2)
+    two, three = ((np.arange(count, dtype="<i8").tobytes(), 1) for count in (2, 3))
+    assert terms.run_in_memory(["a", "b"], [two, two], options)[0]["count"] == 2
+    with pytest.raises(mpc.InputError, match="more keys than were announced"):
+        terms.run_in_memory(["a", "b"], [two, three], options)

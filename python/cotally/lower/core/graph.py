@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from cotally import _engine
 from cotally.errors import Error, ProgramError
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.lineage import Lineage
@@ -211,6 +212,9 @@ class Graph:
     def check_owns(self, node: Node) -> None:
         if node.number >= len(self.nodes) or self.nodes[node.number] is not node:
             raise refuse("this secret is left over from another run; pass it in as an input")
+
+    def rough_costs(self) -> _engine.RoughCosts:
+        return _engine.RoughCosts(self.settings.security, len(self.settings.parties))
 
     def here(self) -> Location:
         return self.location or self.between_steps() or self.definition

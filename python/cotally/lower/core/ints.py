@@ -232,6 +232,10 @@ def take(x: Ints, positions: Array) -> Ints:
     return emit("take", [x.source], positions.shape, x.interval, indices=indices)
 
 
+def backwards(x: Ints) -> Ints:
+    return x.along(0, range(x.size)[::-1])
+
+
 def concatenate(parts: Sequence[Ints], axis: int) -> Ints:
     first = parts[0].shape
     before, after = first[:axis], first[axis + 1 :]

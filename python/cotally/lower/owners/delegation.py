@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from cotally import _engine
-from cotally.lower.core.graph import Graph, Node
+from cotally.lower.core.graph import Graph, Node, current
 from cotally.lower.core.ints import Ints
 from cotally.lower.owners import holders, proofs
 from cotally.lower.owners.holders import CONSTANT, EVERYONE, holder_of, is_party
@@ -98,7 +97,7 @@ def _joint_cost(node: Node) -> float:
     if node.op == "lookup":  # The owner gives a count for each entry.
         each = 3 * math.sqrt(sizes["entries"] * sizes["columns"])
         return float(node.operands[0].length * each - sizes["entries"] / 4)
-    costs = _engine.RoughCosts(40, 2)
+    costs = current().rough_costs()
     if node.op in ("sort", "permute"):
         return float(sizes["batch"] * costs.permute(sizes["rows"], sizes["columns"]))
     return node.length * costs.comparison(sizes.get("by", sizes["bits"]))

@@ -10,7 +10,7 @@ from cotally.lower.core import compare, mimc
 from cotally.lower.core.graph import Node, current
 from cotally.lower.core.int_arithmetic import add, multiply, select, subtract, total
 from cotally.lower.core.intervals import BIT, Interval
-from cotally.lower.core.ints import Ints, concatenate, constant
+from cotally.lower.core.ints import Ints, backwards, concatenate, constant
 from cotally.lower.owners import claims, holders, store
 from cotally.lower.owners.blocks import jointly_by_owner
 from cotally.lower.owners.order import behind
@@ -95,7 +95,7 @@ def through_store(table: Table, joins: Sequence[Join], field_bits: int) -> Store
     all_asked = [key.asked for join in joins for key in join.keys]
     kept = store.Store(offer.keeper, layout, len(offer.keys), all_asked)
     names = kept.names(offer.keys, compare.flip(offer.present))
-    earlier, later = store.occurrences(names), _backwards(store.occurrences(_backwards(names)))
+    earlier, later = store.occurrences(names), backwards(store.occurrences(backwards(names)))
     excess = multiply(offer.present, compare.less(constant(places - 1), add(earlier, later)))
     values = [subtract(x, x.interval.low) for x in codes] + [excess] * marks_excess
     stored = Stored(kept.publish(names, earlier, values), {})
@@ -190,10 +190,6 @@ def _pays(layout: store.Packing, rows: int, asked: int, places: int, joins: int)
     sorted_rows = joins * rows + asked // places
     sorting = sorted_rows * _SORTING * math.log2(sorted_rows) * (3 + places) / 4
     return (asked * each + rows) * layout.field_bits // 128 < sorting
-
-
-def _backwards(x: Ints) -> Ints:
-    return x.along(0, range(x.size)[::-1])
 
 
 def _repeated(x: Ints, times: int) -> Ints:

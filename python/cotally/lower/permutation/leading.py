@@ -12,10 +12,10 @@ from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 from cotally.lower.core import compare, int_arithmetic, lookups
-from cotally.lower.core.ints import Ints, concatenate, constant
+from cotally.lower.core.ints import Ints, backwards, concatenate, constant
 from cotally.lower.owners import jointly_by_owner
 from cotally.lower.permutation import ordering, runs, shuffled
-from cotally.lower.permutation.segments import Segments, backwards, part, positions
+from cotally.lower.permutation.segments import Segments, part, positions
 
 Move: TypeAlias = Callable[[Ints], Ints]
 _End: TypeAlias = Callable[[Sequence[Ints], int], Move]

@@ -8,7 +8,7 @@ import numpy as np
 
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.intervals import Interval
-from cotally.lower.core.ints import Ints, concatenate, constant, public
+from cotally.lower.core.ints import Ints, backwards, concatenate, constant, public
 from cotally.lower.permutation import deferred, ordering
 
 # Takes what a run has given so far, the next element, and a bit: whether that is of the same run.
@@ -105,10 +105,6 @@ def positions(length: int) -> Ints:
 
 def part(x: Ints, start: int, stop: int | None = None, step: int = 1) -> Ints:
     return x.along(0, range(x.size)[start:stop:step])
-
-
-def backwards(x: Ints) -> Ints:
-    return x.along(0, range(x.size)[::-1])
 
 
 def following(x: Ints, filler: int, steps: int = 1) -> Ints:

@@ -6,7 +6,6 @@ triples and random bits.
 
 import math
 
-from cotally import _engine
 from cotally.lower.core import compare, int_arithmetic, lookups
 from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval, index_bits
@@ -36,24 +35,19 @@ def sort_cost(rows: int, values: int, columns: int) -> float:
 
 
 def select_cost(rows: int, values: int, ranks: int) -> float:
-    return _costs().select(rows, index_bits(values), ranks)
+    return current().rough_costs().select(rows, index_bits(values), ranks)
 
 
 def permute_cost(rows: int, columns: int) -> float:
-    return _costs().permute(rows, columns)
+    return current().rough_costs().permute(rows, columns)
 
 
 def comparison_cost(bits: int) -> float:
-    return _costs().comparison(bits)
-
-
-def _costs() -> _engine.RoughCosts:
-    settings = current().settings
-    return _engine.RoughCosts(settings.security, len(settings.parties))
+    return current().rough_costs().comparison(bits)
 
 
 def _quicksort_cost(rows: int, values: int, columns: int) -> float:
-    return _costs().sort(rows, columns, index_bits(values))
+    return current().rough_costs().sort(rows, columns, index_bits(values))
 
 
 def _counting_cost(rows: int, values: int, columns: int) -> float:

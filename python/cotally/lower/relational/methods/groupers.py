@@ -11,9 +11,8 @@ import pandas as pd
 
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
-from cotally.lower.core.ints import Ints, public
+from cotally.lower.core.ints import Ints, backwards, public
 from cotally.lower.numbers.values import Value
-from cotally.lower.permutation.segments import backwards
 from cotally.lower.relational.algorithms import grouping
 from cotally.lower.relational.cells import clocks, plain, zones
 from cotally.lower.relational.cells.columns import Column
