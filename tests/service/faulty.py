@@ -7,8 +7,10 @@ import time
 from pathlib import Path
 
 from cotally.cli import main
+from cotally.cli.service import serve
 from cotally.errors import CheatingDetected
 from cotally.party.job import Job
+from cotally.party.records import Record
 from cotally.service import endings, proposals
 from cotally.service.jobs import ServedJob
 
@@ -17,6 +19,8 @@ POINTS = {
     "answering": (proposals, "answer"),
     "reading": (ServedJob, "_read_inputs"),
     "computing": (Job, "run_party"),
+    "recording": (Record, "__exit__"),
+    "showing": (serve._Run, "shown"),
     "storing": (endings, "store"),
     "halting": (endings, "halt"),
     "closing": (ServedJob, "_close"),
@@ -26,6 +30,8 @@ POINTS = {
 def happen(what):
     if what == "cheat":
         raise CheatingDetected("a party cheated: a MAC is wrong")
+    if what == "fail":
+        raise MemoryError
     if what in ("kill-service", "kill-parent"):
         os.kill(os.getppid(), signal.SIGKILL)
     if what == "stop-parent":

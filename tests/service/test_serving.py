@@ -122,7 +122,8 @@ def test_after_cheating_nothing_runs_until_a_person_resumes(pair, faults):
         ("north", "reading kill-job", "No secret had moved", 0, 0),
         ("north", "reading kill-service", None, 1, 2),
         ("north", "computing kill-service", "The run counts", 1, 0),
-        ("south", "storing kill-job", None, 1, 1),
+        ("south", "storing kill-job", None, 1, 2),
+        ("north", "recording kill-service", None, 1, 2),
         ("north", "closing kill-job", None, 1, 2),
         ("south", "computing kill-parent", None, 1, 2),
         ("north", "computing stop-parent", None, 1, 2),
@@ -150,6 +151,19 @@ def test_a_kill_repeats_no_run_and_leaves_an_answer(pair, victim, fault, error, 
         assert pair.status(name)["service"]["queued"] == 0
     kept = [*pair.results("north", digest), *pair.results("south", digest)]
     assert [x["result"]["outputs"] for x in kept if "result" in x] == [{"total": 330}] * results
+
+
+@pytest.mark.parametrize("fault", ["showing fail", "showing kill-job"])
+def test_outputs_outlive_a_failure_to_write_their_files(pair, fault):
+    digest = pair.approve("north", study := pair.study())["digest"]
+    pair.fault("south", fault)
+    asked = pair.shell.start("request", study, "--dir=south", "--output=mine=lost.json")
+    out, err = pair.shell.finish(asked, code=1)
+    assert ("330" in out, "wrote no files" in err) == (True, True)
+    [kept] = pair.results("south", digest)
+    assert kept["result"]["private"] == {"south": {"mine": 90500}}
+    pair.await_idle()
+    assert not [*(pair.root / "south/service/results").glob("*.outputs")]
 
 
 def test_only_the_owner_can_approve_or_request(pair, monkeypatch):

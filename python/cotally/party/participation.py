@@ -74,8 +74,12 @@ class Participation:
         command: str = "party",
         check: Callable[[Job], None] = lambda _: None,
         about: Mapping[str, object] | None = None,
+        keep: Callable[[Result], None] = lambda _: None,
     ) -> tuple[Job, Result]:
-        """`check` may refuse the job as soon as it is compiled. `about` goes into the record."""
+        """`check` may refuse the job as soon as it is compiled. `about` goes into the record.
+
+        `keep` gets the result before the record says that the run has completed.
+        """
         own, observer, manifest = self._configuration, self._observer, self._manifest
         folders = {own.party: own.folder}
         with Record(command, self._declaration, folders, own.cards, about) as record:
@@ -115,7 +119,8 @@ class Participation:
             ):
                 waiting = observer.waiting("to approve")
                 outcome = job.run_party(own.party, session, arrays, own.folder, bar, waiting)
-        return job, job.result([outcome], peak_megabytes(), own.party)
+                keep(result := job.result([outcome], peak_megabytes(), own.party))
+        return job, result
 
     def _compile(
         self, session: _engine.Session, rows: dict[Slot, int], handshake: Handshake

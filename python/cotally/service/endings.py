@@ -25,6 +25,14 @@ def as_error(error: BaseException) -> Error:
     return Error(f"unexpected {type(error).__name__} (PYTHONDEVMODE=1 logs where)")
 
 
+def keep(settings: Settings, job: str, outputs: Mapping[str, object]) -> None:
+    """Comes first, so that no failure in writing files or plots can lose the outputs."""
+    try:
+        settings.folder.keep_outputs(job, outputs)
+    except OSError as error:  # The result may yet be stored.
+        settings.log(f"job {job}: cannot keep its outputs early: {error.strerror}")
+
+
 def store(
     settings: Settings, job: str, digest: str, sender: str, outcome: Mapping[str, object] | Error
 ) -> None:
@@ -34,8 +42,10 @@ def store(
         # That of an input can quote a cell, and others may read the log.
         where = f"the cause is in {settings.folder.result(job)}"
         settings.log(f"job {job} failed: {where if isinstance(outcome, InputError) else outcome}")
-        outcome = {"exit_code": outcome.exit_code, "error": str(outcome)}
+        kept = settings.folder.kept_outputs(job) or {}
+        outcome = {**kept, "exit_code": outcome.exit_code, "error": str(outcome)}
     settings.folder.write_result(job, {**about, "exit_code": 0, "error": None, **outcome})
+    settings.folder.drop_outputs(job)
 
 
 def halt(settings: Settings, running: Running, message: str) -> None:
@@ -65,7 +75,9 @@ def recover(settings: Settings, crashed: bool = False, cheated: bool = False) ->
         halt(settings, running, str(error))
     is_over = bool(running["counted"] or crashed or error or folder.result(job).exists())
     if running["kind"] == "run" and is_over and not folder.result(job).exists():
-        store(settings, job, running["digest"], running["sender"], error or _killed(running))
+        outcome = error or folder.kept_outputs(job) or _killed(running)
+        store(settings, job, running["digest"], running["sender"], outcome)
+    folder.drop_outputs(job)
     with folder.changing() as state:
         state["running"] = None
         if is_over:

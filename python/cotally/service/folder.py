@@ -100,6 +100,19 @@ class Folder:
     def write_result(self, job: str, result: Mapping[str, object]) -> None:
         storing.write_whole(self.result(job), _spelt(_RESULT, result), private=True, replace=False)
 
+    def keep_outputs(self, job: str, outputs: Mapping[str, object]) -> None:
+        """Until the job's result has been written."""
+        storing.write_whole(self._outputs(job), _spelt(_RESULT, outputs), private=True)
+
+    def kept_outputs(self, job: str) -> dict[str, Any] | None:
+        return _read(self._outputs(job), _RESULT)
+
+    def drop_outputs(self, job: str) -> None:
+        self._outputs(job).unlink(missing_ok=True)
+
+    def _outputs(self, job: str) -> Path:
+        return self.result(job).with_suffix(".outputs")
+
 
 def new_job() -> str:
     """An identifier that sorts by time."""

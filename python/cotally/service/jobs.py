@@ -33,6 +33,8 @@ class Run(Protocol):
 
     def describe(self, plan: approval.Proposal) -> str: ...
 
+    def outputs(self, result: Result) -> Mapping[str, object]: ...
+
     def shown(self, job: Job, result: Result) -> Mapping[str, object]: ...
 
 
@@ -151,6 +153,9 @@ class ServedJob:
                 self._count()
             return True
 
+        def keep(result: Result) -> None:
+            endings.keep(settings, job, {"plan": plans[-1], **run.outputs(result)})
+
         about = {
             "job": job,
             "request": proposal.request(),
@@ -158,7 +163,7 @@ class ServedJob:
             "approvals": answers.approvals,
         }
         compiled, result = run.participation.run(
-            settings.listen, approve, "serve", run.check, about=about
+            settings.listen, approve, "serve", run.check, about, keep
         )
         shown = {"plan": plans[-1], **run.shown(compiled, result)}
         endings.store(settings, job, proposal.digest, proposal.sender, shown)

@@ -127,7 +127,9 @@ def _report(folder: Folder, job: str, result: Mapping[str, Any], paths: Sequence
     for warning in result["warnings"]:
         complain("Warning", warning)
     say(f"\n{result['plan']}\n")
-    for path, each in zip(paths, result["files"], strict=True):
+    if paths and not result["files"]:
+        problems.append(f"the job wrote no files, but its outputs are in {folder.result(job)}")
+    for path, each in zip(paths, result["files"], strict=False):
         if (kept := folder.result(job).with_suffix("") / each["file"]).exists():
             try:
                 data = kept.read_bytes()

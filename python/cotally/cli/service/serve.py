@@ -89,18 +89,23 @@ class _Run:
     def describe(self, plan: Proposal) -> str:
         return Plan(*plan).summary()
 
+    def outputs(self, result: Result) -> Mapping[str, object]:
+        return self._worded(result, OutputFiles([], [], (), ""))
+
     def shown(self, job: Job, result: Result) -> Mapping[str, object]:
         if job.seals:
             announce_sealed(job, result, self.own.folder)
-        report = report_result(result, self.files)
+        return self._worded(result, self.files)
+
+    def _worded(self, result: Result, files: OutputFiles) -> Mapping[str, object]:
+        report = report_result(result, files)
         return {
             "result": report.data(),
             "text": report.text(),
             "remark": report.remark,
             "warnings": self.warnings,
             "files": [
-                {"file": x.path.name, "private": x.is_private, "sealed": x.is_sealed}
-                for x in self.files
+                {"file": x.path.name, "private": x.is_private, "sealed": x.is_sealed} for x in files
             ],
             "error": report.failure and str(report.failure),
             "exit_code": report.failure.exit_code if report.failure else 0,
