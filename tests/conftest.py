@@ -174,6 +174,13 @@ def state_home(state_homes, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def no_outside_proxy(monkeypatch):
+    """Tests stay on loopback, whatever proxy this machine names."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+
+
 @pytest.fixture
 def joint(monkeypatch):
     """For tests of joint protocols on one owner's data, which that owner would otherwise do."""

@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import TypeAlias, TypedDict
 
 VERSION: str
+RELAY_UNPROVED: (
+    int  # The connections that a relay holds beyond its capacity, until they prove a key.
+)
 BENCHMARKS: dict[str, str]  # What `bench` can measure, each with one line of help.
 
 # A flat array: little-endian two's complement, and how many 64-bit words each integer takes.
@@ -198,6 +201,10 @@ class Card:
     @property
     def address(self) -> str: ...
     @property
+    def relay(self) -> str | None:
+        """Where it waits for calls, if it has no address of its own."""
+
+    @property
     def fingerprint(self) -> str: ...
     @property
     def signing_key(self) -> bytes: ...
@@ -206,7 +213,7 @@ class Card:
 
 class Identity:
     @staticmethod
-    def create(folder: Path, name: str, address: str) -> Identity:
+    def create(folder: Path, name: str, address: str, is_relay: bool = False) -> Identity:
         """Writes the private key and `NAME.card`. Never overwrites an identity."""
 
     @staticmethod
@@ -240,7 +247,12 @@ class SealingKey:
 class Listener:
     """A bound port. It starts no thread, so it may be made before a fork."""
 
-    def __init__(self, address: str) -> None: ...
+    def __init__(self, address: str, proxies: dict[str, tuple[str, str | None]] = ...) -> None:
+        """`proxies` are for the party that uses this port, by the address that it dials.
+
+        Each is a HOST:PORT, and perhaps the value of `Proxy-Authorization`.
+        """
+
     @property
     def address(self) -> str: ...
 
@@ -305,6 +317,9 @@ def examine(
     /,
 ) -> list[tuple[str | None, tuple[float, float] | None]]:
     """By peer: a problem; or the rate and round trip; or neither if it is running a job."""
+
+def relay(listener: Listener, served: Sequence[Card], capacity: int) -> None:
+    """Relays until Ctrl-C, for anyone if `served` is empty. A call takes two descriptors."""
 
 class Workers:
     """A driver's connections to workers that `serve` it."""

@@ -177,10 +177,8 @@ fn loopback(party_lists: &[PartyList]) -> Result<Vec<Box<dyn Channels>>, Abort> 
     let listeners =
         party_lists.iter().map(|_| Listener::bind("127.0.0.1:0")).collect::<Result<Vec<_>, _>>()?;
     let keys: Vec<KeyPair> = party_lists.iter().map(|_| KeyPair::generate()).collect();
-    let endpoint = |(listener, key): (&Listener, &KeyPair)| Endpoint {
-        address: listener.address().to_string(),
-        key: key.public(),
-    };
+    let endpoint =
+        |(listener, key): (&Listener, &KeyPair)| Endpoint::direct(listener.address(), key.public());
     let endpoints: Vec<Endpoint> = listeners.iter().zip(&keys).map(endpoint).collect();
     let channels = |((listener, key), party_list): ((Listener, KeyPair), &PartyList)| {
         Ok(Box::new(TlsChannels::new(listener, key, endpoints.clone(), party_list.clone())?) as _)

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
+use store::Contact;
 use transport::tls::PublicKey;
 
 use crate::convert::Raise;
@@ -44,6 +45,11 @@ impl Card {
     }
 
     #[getter]
+    fn relay(&self) -> Option<&str> {
+        self.0.relay()
+    }
+
+    #[getter]
     fn fingerprint(&self) -> String {
         self.0.fingerprint()
     }
@@ -64,8 +70,10 @@ pub struct Identity(pub store::Identity);
 #[pymethods]
 impl Identity {
     #[staticmethod]
-    fn create(folder: PathBuf, name: &str, address: &str) -> PyResult<Self> {
-        store::Identity::create(&folder, name, address).raise().map(Self)
+    #[pyo3(signature = (folder, name, address, is_relay=false))]
+    fn create(folder: PathBuf, name: &str, address: String, is_relay: bool) -> PyResult<Self> {
+        let contact = if is_relay { Contact::Relay(address) } else { Contact::Address(address) };
+        store::Identity::create(&folder, name, contact).raise().map(Self)
     }
 
     #[staticmethod]

@@ -93,6 +93,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let benchmarks = PyDict::new(module.py());
     bench::BENCHMARKS.iter().try_for_each(|(name, _, help)| benchmarks.set_item(name, help))?;
     module.add("BENCHMARKS", benchmarks)?;
+    module.add("RELAY_UNPROVED", transport::relay::MOST_UNPROVED)?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("RequirementFailed", module.py().get_type::<RequirementFailed>())?;
     module.add_function(wrap_pyfunction!(modulus, module)?)?;
@@ -104,6 +105,7 @@ fn _engine(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(stock::survey, module)?)?;
     module.add_function(wrap_pyfunction!(identity::has_signed, module)?)?;
     module.add_function(wrap_pyfunction!(party::examine, module)?)?;
+    module.add_function(wrap_pyfunction!(party::relay, module)?)?;
     module.add_function(wrap_pyfunction!(workers::serve, module)?)?;
     module.add_class::<workers::Workers>()?;
     module.add_function(wrap_pyfunction!(planning::sort_comparisons, module)?)?;

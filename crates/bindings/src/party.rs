@@ -1,5 +1,6 @@
 //! One party's connections.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -9,7 +10,8 @@ use net::{Control, PartyList};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use transport::tls::TlsChannels;
+use transport::relay::Proxy;
+use transport::tls::{Endpoint, TlsChannels};
 
 use crate::alignment::{self, Alignment};
 use crate::code::Code;
@@ -38,15 +40,45 @@ pub struct Listener {
     pub listener: Once<transport::tls::Listener>,
     #[pyo3(get)]
     address: String,
+    proxies: Proxies,
 }
+
+/// By the address that is dialled: a proxy's address, and perhaps its `Proxy-Authorization`.
+type Proxies = HashMap<String, (String, Option<String>)>;
 
 #[pymethods]
 impl Listener {
     #[new]
-    fn new(address: &str) -> PyResult<Self> {
+    #[pyo3(signature = (address, proxies=Proxies::new()))]
+    fn new(address: &str, proxies: Proxies) -> PyResult<Self> {
         let listener = transport::tls::Listener::bind(address).raise()?;
-        Ok(Self { address: listener.address().to_string(), listener: Once::new(listener) })
+        Ok(Self { address: listener.address().to_string(), listener: Once::new(listener), proxies })
     }
+}
+
+impl Listener {
+    fn endpoints(&self, cards: &[Card]) -> Vec<Endpoint> {
+        let with_proxy = |endpoint: Endpoint| {
+            let proxy = self.proxies.get(&endpoint.address).cloned();
+            let proxy = proxy.map(|(address, authorization)| Proxy { address, authorization });
+            Endpoint { proxy, ..endpoint }
+        };
+        cards.iter().map(|card| with_proxy(card.0.endpoint())).collect()
+    }
+}
+
+#[pyfunction]
+pub fn relay(
+    py: Python<'_>,
+    listener: &Listener,
+    served: Vec<Card>,
+    capacity: usize,
+) -> PyResult<()> {
+    let (control, listener) = (Arc::default(), listener.listener.take()?);
+    let served = Vec::from_iter(served.iter().map(|card| card.0.endpoint().key));
+    watch(py, &control, None, None, || {
+        Ok(transport::relay::serve(listener, &served, capacity, &control)?)
+    })
 }
 
 fn party_list(
@@ -73,8 +105,8 @@ pub fn examine<'py>(
     on_waiting: Bound<'py, PyAny>,
 ) -> PyResult<Vec<Diagnosis>> {
     let (party_list, wait) = (party_list(identity, &cards, None)?, Duration::from_secs_f64(wait));
+    let endpoints = listener.endpoints(&cards);
     let (listener, key_pair) = (listener.listener.take()?, identity.0.key_pair().clone());
-    let endpoints = cards.iter().map(|card| card.0.endpoint()).collect();
     let findings = watch(py, &Arc::clone(&party_list.control), None, Some(on_waiting), || {
         Ok(net::examine(listener, key_pair, endpoints, party_list, wait)?)
     })?;
@@ -109,6 +141,7 @@ impl Session {
     ) -> PyResult<Self> {
         let party_list = party_list(identity, &cards, options.0.timeout)?;
         let control = Arc::clone(&party_list.control);
+        let endpoints = listener.endpoints(&cards);
         let (listener, key_pair) = (listener.listener.take()?, identity.0.key_pair().clone());
         // Parties on one machine get new identities for each run.
         let fingerprints =
@@ -125,7 +158,6 @@ impl Session {
                 (None, Some(session::Error::from(error)))
             }
         };
-        let endpoints = cards.iter().map(|card| card.0.endpoint()).collect();
         let session = watch(py, &control, None, on_waiting, || {
             let channels = TlsChannels::new(listener, key_pair, endpoints, party_list.clone());
             let open = if local { session::Session::open_shaped } else { session::Session::open };

@@ -41,10 +41,8 @@ fn measure(mesh: &mut Mesh) -> [f64; 3] {
 
 fn main() {
     let own = [(); 2].map(|()| (Listener::bind("127.0.0.1:0").unwrap(), KeyPair::generate()));
-    let endpoint = |(port, key): &(Listener, KeyPair)| Endpoint {
-        address: port.address().to_string(),
-        key: key.public(),
-    };
+    let endpoint =
+        |(port, key): &(Listener, KeyPair)| Endpoint::direct(port.address(), key.public());
     let endpoints = Vec::from_iter(own.iter().map(endpoint));
     let parties = own.into_iter().enumerate().map(|(me, (listener, key))| {
         let party_list = PartyList {

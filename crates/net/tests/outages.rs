@@ -63,7 +63,7 @@ fn through_relay<T: Send>(
     let (relayed, connections) = relay(own[1].0.address(), limit);
     let addresses = [own[0].0.address().to_string(), relayed].into_iter().zip(&own);
     let endpoints =
-        Vec::from_iter(addresses.map(|(address, own)| Endpoint { address, key: own.1.public() }));
+        Vec::from_iter(addresses.map(|(address, own)| Endpoint::direct(address, own.1.public())));
     let party = |(me, (listener, key)): (usize, (Listener, KeyPair))| {
         let (names, timeout) = (vec!["a".into(), "b".into()], Some(timeout));
         let party_list = PartyList { names, me, timeout, control: Arc::default() };

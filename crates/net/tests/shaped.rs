@@ -22,10 +22,8 @@ fn in_memory() -> Vec<Box<dyn Channels>> {
 
 fn over_tls() -> Vec<Box<dyn Channels>> {
     let own = [(); 2].map(|()| (Listener::bind("127.0.0.1:0").unwrap(), KeyPair::generate()));
-    let endpoints = own.each_ref().map(|(listener, key)| Endpoint {
-        address: listener.address().to_string(),
-        key: key.public(),
-    });
+    let endpoints =
+        own.each_ref().map(|(listener, key)| Endpoint::direct(listener.address(), key.public()));
     let channels = own.into_iter().enumerate().map(|(me, (listener, key))| {
         Box::new(TlsChannels::new(listener, key, endpoints.to_vec(), party_list(me)).unwrap()) as _
     });

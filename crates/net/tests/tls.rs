@@ -35,8 +35,7 @@ struct Party {
 
 fn parties_on<const N: usize>(host: &str) -> [Party; N] {
     let own = [(); N].map(|()| (reserve(&format!("{host}:0")).unwrap(), KeyPair::generate()));
-    let endpoints =
-        own.clone().map(|(port, key)| Endpoint { address: port.1.to_string(), key: key.public() });
+    let endpoints = own.clone().map(|(port, key)| Endpoint::direct(port.1, key.public()));
     std::array::from_fn(|me| {
         let names = (0..N).map(|party| format!("p{party}")).collect();
         let timeout = Some(Duration::from_secs(60));

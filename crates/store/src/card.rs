@@ -1,4 +1,4 @@
-//! What a party tells the others about itself: its name, address and public keys.
+//! What a party tells the others about itself: its name, its public keys, and where to call it.
 
 use std::net::SocketAddr;
 use std::path::Path;
@@ -17,17 +17,34 @@ const MAX_NAME_BYTES: usize = 250;
 const MAX_HOST_BYTES: usize = 254;
 const FINGERPRINT_BYTES: usize = 16;
 
+/// Where a party is called, as HOST:PORT.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Contact {
+    /// Its own. Empty if nobody can call it.
+    Address(String),
+    Relay(String),
+}
+
+impl From<&str> for Contact {
+    fn from(address: &str) -> Self {
+        Self::Address(address.into())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Card {
     name: String,
-    endpoint: Endpoint,
+    contact: Contact,
+    key: PublicKey,
     envelope_key: envelope::Key,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredCard {
     name: String,
-    address: String,
+    #[serde(flatten)]
+    contact: Contact,
     #[serde(with = "hex")]
     key: [u8; 32],
     #[serde(with = "hex")]
@@ -37,21 +54,18 @@ pub(crate) struct StoredCard {
 impl Card {
     pub(crate) fn new(
         name: &str,
-        address: &str,
+        contact: Contact,
         key: PublicKey,
         envelope_key: envelope::Key,
     ) -> Result<Self, Error> {
         if !is_name(name) {
             return Err(Error::Name(name.into()));
         }
-        if !address.is_empty() && !is_address(address) {
+        let (Contact::Address(address) | Contact::Relay(address)) = &contact;
+        if contact != Contact::from("") && !is_address(address) {
             return Err(Error::Address(address.into()));
         }
-        Ok(Self {
-            name: name.into(),
-            endpoint: Endpoint { address: address.into(), key },
-            envelope_key,
-        })
+        Ok(Self { name: name.into(), contact, key, envelope_key })
     }
 
     pub fn load(path: &Path) -> Result<Self, Error> {
@@ -65,28 +79,33 @@ impl Card {
     }
 
     fn read(fields: &Fields) -> Result<Self, String> {
-        let (name, address) = (fields.text("name")?, fields.text("address")?);
+        let (name, contact) = (fields.text("name")?, read_contact(fields)?);
+        let label = if matches!(contact, Contact::Relay(_)) { "relay" } else { "address" };
         let (key, envelope_key) = (fields.hex::<32>("key")?, fields.hex("envelope_key")?);
-        Self::new(name, address, key.into(), envelope_key).map_err(|error| {
-            fields.at(if matches!(error, Error::Name(_)) { "name" } else { "address" }, error)
+        Self::new(name, contact, key.into(), envelope_key).map_err(|error| {
+            fields.at(if matches!(error, Error::Name(_)) { "name" } else { label }, error)
         })
     }
 
     /// As in its file.
     pub fn text(&self) -> String {
-        Format::Card.text(self.stored())
+        Format::Card.text(self.version(), self.stored())
+    }
+
+    /// Only a relay needs version 2, so other cards stay readable by every release.
+    pub(crate) fn version(&self) -> u64 {
+        if self.relay().is_some() { 2 } else { 1 }
     }
 
     pub(crate) fn restore(stored: StoredCard) -> Result<Self, Error> {
-        Self::new(&stored.name, &stored.address, stored.key.into(), stored.envelope_key)
+        Self::new(&stored.name, stored.contact, stored.key.into(), stored.envelope_key)
     }
 
     pub(crate) fn stored(&self) -> StoredCard {
-        let Endpoint { address, key } = self.endpoint();
         StoredCard {
             name: self.name.clone(),
-            address,
-            key: *key.as_bytes(),
+            contact: self.contact.clone(),
+            key: *self.key.as_bytes(),
             envelope_key: self.envelope_key,
         }
     }
@@ -95,17 +114,19 @@ impl Card {
         &self.name
     }
 
-    /// Empty if nobody can dial it.
+    /// Empty if it has no port of its own.
     pub fn address(&self) -> &str {
-        &self.endpoint.address
+        if let Contact::Address(address) = &self.contact { address } else { "" }
+    }
+
+    pub fn relay(&self) -> Option<&str> {
+        if let Contact::Relay(relay) = &self.contact { Some(relay) } else { None }
     }
 
     /// A digest of the keys alone, in groups that can be read out over the telephone.
     pub fn fingerprint(&self) -> String {
-        let digest = Hash::new("fingerprint")
-            .with(self.endpoint.key.as_bytes())
-            .with(&self.envelope_key)
-            .digest();
+        let digest =
+            Hash::new("fingerprint").with(self.key.as_bytes()).with(&self.envelope_key).digest();
         digest[..FINGERPRINT_BYTES].chunks(2).map(hex::encode).collect::<Vec<_>>().join("-")
     }
 
@@ -116,7 +137,24 @@ impl Card {
     }
 
     pub fn endpoint(&self) -> Endpoint {
-        self.endpoint.clone()
+        match &self.contact {
+            Contact::Address(address) => Endpoint::direct(address, self.key.clone()),
+            Contact::Relay(relay) => Endpoint::relayed(relay, self.key.clone()),
+        }
+    }
+}
+
+/// Version 1 passes over lines that it does not know, so there an address wins over a relay.
+fn read_contact(fields: &Fields) -> Result<Contact, String> {
+    let (address, relay) = (fields.text("address"), fields.text("relay"));
+    let has_address = address.as_ref().is_ok_and(|address| !address.is_empty());
+    match (fields.get("version")?.as_u64() == Some(1), has_address, relay) {
+        (true, false, Ok(_)) => Err(fields.at("version", "a card with a relay needs version 2")),
+        (false, true, Ok(_)) => {
+            Err(fields.at("address", "a card with a relay cannot also have an address"))
+        }
+        (false, false, relay) => relay.map(|relay| Contact::Relay(relay.into())),
+        _ => address.map(Contact::from),
     }
 }
 

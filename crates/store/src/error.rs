@@ -36,7 +36,7 @@ pub enum Error {
     DamagedCard { path: PathBuf, problem: String },
     #[error(
         "{path} is not a valid card: {problem}. Correct it, or delete it to have it written \
-         again with the address that `cotally init` was given"
+         again with the address or relay that `cotally init` was given"
     )]
     DamagedOwnCard { path: PathBuf, problem: String },
     #[error(

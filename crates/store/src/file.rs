@@ -11,7 +11,6 @@ use crate::Error;
 use crate::draft::{Draft, Readers};
 use crate::fields::Fields;
 
-const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +35,10 @@ impl Format {
             Self::PrivateKey => "cotally private key",
             Self::SealingKey => "cotally sealing key",
         }
+    }
+
+    fn newest_version(self) -> u64 {
+        if self == Self::SealingKey { 1 } else { 2 }
     }
 
     pub fn damaged(self, path: &Path, problem: impl ToString) -> Error {
@@ -78,22 +81,28 @@ impl Format {
             return Err(damaged(fields.at("format", problem)));
         }
         match fields.get("version").map_err(damaged)?.as_u64() {
-            Some(VERSION) => Ok(fields),
+            Some(version @ 1..) if version <= self.newest_version() => Ok(fields),
             Some(0) | None => {
-                let problem = format!("\"version\" must be {VERSION}, without quotes");
+                let known = if self.newest_version() == 1 { "1" } else { "1 or 2" };
+                let problem = format!("\"version\" must be {known}, without quotes");
                 Err(damaged(fields.at("version", problem)))
             }
             Some(_) => Err(Error::Newer(path.into())),
         }
     }
 
-    pub fn text(self, content: impl Serialize) -> String {
-        let versioned = Versioned { format: self.name(), version: VERSION, content };
+    pub fn text(self, version: u64, content: impl Serialize) -> String {
+        let versioned = Versioned { format: self.name(), version, content };
         serde_json::to_string_pretty(&versioned).expect("it is plain data") + "\n"
     }
 
-    pub fn draft(self, path: PathBuf, content: impl Serialize) -> Result<Draft, Error> {
+    pub fn draft(
+        self,
+        path: PathBuf,
+        version: u64,
+        content: impl Serialize,
+    ) -> Result<Draft, Error> {
         let readers = if self == Self::Card { Readers::All } else { Readers::Owner };
-        Draft::write(path, readers, &[self.text(content).as_bytes()])
+        Draft::write(path, readers, &[self.text(version, content).as_bytes()])
     }
 }

@@ -13,7 +13,7 @@ use transport::tls::KeyPair;
 use crate::card::StoredCard;
 use crate::draft::{Draft, Readers, make_folder};
 use crate::file::Format;
-use crate::{Card, Error, envelope};
+use crate::{Card, Contact, Error, envelope};
 
 const KEY_FILE: &str = "private.key";
 
@@ -37,18 +37,18 @@ struct StoredIdentity {
 
 impl Identity {
     /// A new identity that is kept nowhere.
-    pub fn ephemeral(name: &str, address: &str) -> Result<Self, Error> {
+    pub fn ephemeral(name: &str, contact: impl Into<Contact>) -> Result<Self, Error> {
         let (key_pair, (public, envelope_key)) = (KeyPair::generate(), envelope::generate());
         Ok(Self {
-            card: Card::new(name, address, key_pair.public(), public)?,
+            card: Card::new(name, contact.into(), key_pair.public(), public)?,
             key_pair,
             envelope_key,
         })
     }
 
     /// Writes a new private key and `NAME.card` into `folder`.
-    pub fn create(folder: &Path, name: &str, address: &str) -> Result<Self, Error> {
-        let identity = Self::ephemeral(name, address)?;
+    pub fn create(folder: &Path, name: &str, contact: impl Into<Contact>) -> Result<Self, Error> {
+        let identity = Self::ephemeral(name, contact)?;
         let key_path = folder.join(KEY_FILE);
         for path in [key_path.clone(), identity.card_path(folder)] {
             if path.symlink_metadata().is_ok() {
@@ -64,7 +64,7 @@ impl Identity {
             private_key,
             private_envelope_key: identity.envelope_key,
         };
-        let key = Format::PrivateKey.draft(key_path.clone(), stored)?;
+        let key = Format::PrivateKey.draft(key_path.clone(), identity.card.version(), stored)?;
         let card = identity.draft_card(folder)?;
         key.publish()?;
         match card.publish() {
@@ -80,7 +80,7 @@ impl Identity {
         Ok(identity)
     }
 
-    /// The address is taken from the card in `folder`, where a party that moves may edit it.
+    /// The address or relay is taken from the card in `folder`, where a party that moves may edit it.
     pub fn load(folder: &Path) -> Result<Self, Error> {
         let mut identity = Self::read(&folder.join(KEY_FILE))?;
         let path = identity.card_path(folder);
@@ -145,6 +145,6 @@ impl Identity {
     }
 
     fn draft_card(&self, folder: &Path) -> Result<Draft, Error> {
-        Format::Card.draft(self.card_path(folder), self.card.stored())
+        Format::Card.draft(self.card_path(folder), self.card.version(), self.card.stored())
     }
 }

@@ -11,7 +11,7 @@ mod identity;
 mod sealing;
 mod stock;
 
-pub use card::Card;
+pub use card::{Card, Contact};
 pub use error::Error;
 pub use identity::Identity;
 pub use sealing::SealingKey;

@@ -33,7 +33,7 @@ impl SealingKey {
             Self::current(party_folder)?.map_or(1, |key| key.generation.saturating_add(1));
         let key = Self { generation, ..Self::ephemeral() };
         make_folder(&party_folder.join(FOLDER), Readers::Owner)?;
-        Format::SealingKey.draft(Self::path(party_folder, &key.id()), &key)?.publish()?;
+        Format::SealingKey.draft(Self::path(party_folder, &key.id()), 1, &key)?.publish()?;
         Ok(key)
     }
 

@@ -130,7 +130,7 @@ fn a_faulty_card_is_named_with_its_line_and_its_fault() {
     };
     for (text, fault) in [
         (read("private.key"), "is a private key"),
-        (r#"{"format": "cotally card", "version": 2}"#.into(), "newer version"),
+        (r#"{"format": "cotally card", "version": 3}"#.into(), "newer version"),
         (card.clone() + &" ".repeat(1 << 20), "too large"),
         (card[..card.len() / 2].into(), "cut short on line 6"),
         (String::new(), "is empty"),

@@ -6,6 +6,7 @@ mod error;
 mod interface;
 pub mod memory;
 mod party_list;
+pub mod relay;
 pub mod shaped;
 pub mod tls;
 

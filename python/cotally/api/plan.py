@@ -20,6 +20,7 @@ from cotally.api.disclosure import (
 )
 from cotally.lower.traced.compiled import Reveal
 from cotally.party import notebooks
+from cotally.party.cards import whereabouts
 from cotally.party.footprint import peak_bytes
 from cotally.party.job import Job
 from cotally.study.locations import Location
@@ -103,7 +104,7 @@ class Plan:
 
     def summary(self) -> str:
         """What a party is shown for its approval: all but the costs by protocol and by line."""
-        peers = [(card.name, card.address, card.fingerprint) for card in self._cards]
+        peers = [(card.name, whereabouts(card), card.fingerprint) for card in self._cards]
         connected = [columns([("Party", "Address", "Fingerprint"), *peers])] if peers else []
         return "\n\n".join([*connected, _summary(self._job, self._estimate), *self._remarks])
 

@@ -44,6 +44,7 @@ def _row(
     return {
         "name": card.name,
         "address": card.address or None,
+        "relay": card.relay,
         "fingerprint": card.fingerprint,
         "problem": problem,
         "round_trip_seconds": round_trip,
@@ -60,7 +61,8 @@ def _text(rows: Sequence[dict[str, Any]]) -> str:
         else:
             notes.append(row["problem"] or f"{row['name']} {_OCCUPIED}")
         state = "see below" if row["problem"] else "right"
-        table.append((row["name"], row["address"] or "dials out", state, *figures))
+        address = f"via {row['relay']}" if row["relay"] else row["address"] or "dials out"
+        table.append((row["name"], address, state, *figures))
     return "\n\n".join([columns(table), *notes])
 
 

@@ -4,16 +4,20 @@ from pathlib import Path
 
 from cotally import _engine
 from cotally.cli.report import Report
+from cotally.errors import InputError
 from cotally.text import columns
 from cotally.types.parties import check_name
 
 
-def init(name: str, address: str | None, folder: Path) -> Report:
+def init(name: str, address: str | None, relay: str | None, folder: Path) -> Report:
     check_name(name)
-    card = _engine.Identity.create(folder, name, address or "").card
+    if address and relay is not None:
+        raise InputError("give --address if peers can reach this party, or else --relay, not both")
+    card = _engine.Identity.create(folder, name, relay or address or "", relay is not None).card
     facts = {
         "name": card.name,
         "address": card.address or None,
+        **({"relay": card.relay} if card.relay else {}),
         "card": str(folder / f"{name}.card"),
         "fingerprint": card.fingerprint,
     }

@@ -8,6 +8,11 @@ from cotally.errors import InputError
 from cotally.text import listed
 
 
+def whereabouts(card: _engine.Card) -> str:
+    """For a table of parties."""
+    return f"via {card.relay}" if card.relay else card.address
+
+
 def cards_in_order(
     parties: Sequence[str], own: _engine.Card | None, peers: Sequence[Path]
 ) -> list[_engine.Card]:

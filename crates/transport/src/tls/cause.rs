@@ -6,6 +6,7 @@ use rustls::{AlertDescription, Error};
 
 use super::handshake::Purpose;
 use super::link::Broken;
+use crate::relay::Obstacle;
 
 /// Ordered from the least telling to the most.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +19,9 @@ pub enum Cause {
     Refused,
     Mute,
     HungUp,
+    NotAtRelay,
+    /// By a relay or a proxy.
+    Blocked(String),
     NotCotally,
     NeverCalls,
     OtherRun,
@@ -51,10 +55,22 @@ impl From<std::io::Error> for Cause {
     }
 }
 
+impl From<Obstacle> for Cause {
+    fn from(obstacle: Obstacle) -> Self {
+        match obstacle {
+            Obstacle::Absent => Self::NotAtRelay,
+            Obstacle::NotAPeer => Self::RejectedOurKey,
+            Obstacle::Blocked(problem) => Self::Blocked(problem),
+        }
+    }
+}
+
 impl Cause {
-    /// Keeps the more telling of the two.
+    /// Keeps the more telling of the two. News of a relay or a proxy outdates what they said before.
     pub fn note(&mut self, other: Self) {
-        if *self != Self::Left || other >= Self::NotCotally {
+        if matches!(self, Self::Blocked(_)) && other > Self::Nothing {
+            *self = other;
+        } else if *self != Self::Left || other > Self::NotAtRelay {
             *self = other.max(self.clone());
         }
     }
@@ -72,6 +88,11 @@ impl Cause {
             Self::Refused => format!("{address} refused the connection; has it started?"),
             Self::Mute => format!("{address} took the connection and stayed silent"),
             Self::HungUp => format!("{address} took the connection and closed it; has it started?"),
+            Self::NotAtRelay => format!(
+                "it is not waiting at the relay {address}; has it started, and is this its \
+                 current card?"
+            ),
+            Self::Blocked(problem) => problem.clone(),
             Self::NotCotally => format!("what answers at {address} is not cotally"),
             Self::OtherRun => format!("it is in the middle of another run at {address}"),
             Self::RejectedOurKey => "it rejected our key: it has a card of ours that has been \

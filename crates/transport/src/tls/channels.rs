@@ -12,6 +12,7 @@ use super::manager::ConnectionManager;
 use super::transport::TlsTransport;
 use super::{KeyPair, Listener, PublicKey};
 use crate::DEFAULT_TIMEOUT;
+use crate::relay::Proxy;
 use crate::{Channels, Error, Fault, PartyList, Transport};
 
 /// Where a party listens, as HOST:PORT, and the key that it must prove. One with no address only
@@ -20,6 +21,20 @@ use crate::{Channels, Error, Fault, PartyList, Transport};
 pub struct Endpoint {
     pub address: String,
     pub key: PublicKey,
+    /// The address is that of a relay, at which the party waits for calls.
+    pub is_relay: bool,
+    /// What this machine must pass to reach the address.
+    pub proxy: Option<Proxy>,
+}
+
+impl Endpoint {
+    pub fn direct(address: impl ToString, key: PublicKey) -> Self {
+        Self { address: address.to_string(), key, is_relay: false, proxy: None }
+    }
+
+    pub fn relayed(relay: impl ToString, key: PublicKey) -> Self {
+        Self { is_relay: true, ..Self::direct(relay, key) }
+    }
 }
 
 pub struct TlsChannels {
@@ -75,7 +90,7 @@ fn check_parties(
     let mut dialling_only = (0..names.len()).filter(|&party| endpoints[party].address.is_empty());
     if let (Some(a), Some(b)) = (dialling_only.next(), dialling_only.next()) {
         return Err(format!(
-            "{} and {} cannot connect: neither card has an address",
+            "{} and {} cannot connect: neither card has an address or a relay",
             names[a], names[b]
         ));
     }

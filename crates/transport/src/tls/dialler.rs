@@ -12,6 +12,7 @@ use rustls::{ClientConfig, ClientConnection};
 
 use super::cause::Cause;
 use super::handshake::{Handshake, Hello};
+use crate::relay::Tunnel;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
@@ -21,8 +22,13 @@ const MOST_PATIENCE: Duration = Duration::from_secs(8);
 const LOOKUP_TICK: Duration = Duration::from_millis(2);
 const LOOKUP_LIFE: Duration = Duration::from_secs(5);
 
+pub enum Route {
+    Direct(Host),
+    Indirect(Box<Tunnel>),
+}
+
 pub struct Dialler {
-    host: Host,
+    route: Route,
     config: Arc<ClientConfig>,
     /// At most one for each of the host's addresses.
     attempts: Vec<(SocketAddr, Handshake)>,
@@ -32,9 +38,9 @@ pub struct Dialler {
 }
 
 impl Dialler {
-    pub fn new(address: &str, config: Arc<ClientConfig>) -> Self {
+    pub fn new(route: Route, config: Arc<ClientConfig>) -> Self {
         Self {
-            host: Host::new(address),
+            route,
             config,
             attempts: Vec::new(),
             next_round: Instant::now(),
@@ -54,6 +60,7 @@ impl Dialler {
         registry: &Registry,
         cause: &mut Cause,
     ) -> Option<(Option<Hello>, Handshake)> {
+        self.enter_tunnel(registry, cause);
         if self.due_in().is_zero() {
             self.start_round(registry, cause);
         }
@@ -77,16 +84,21 @@ impl Dialler {
     }
 
     fn start_round(&mut self, registry: &Registry, cause: &mut Cause) {
-        self.host.refresh(cause);
-        if self.host.addresses.is_empty() && self.host.lookup.is_some() {
-            self.next_round = Instant::now() + LOOKUP_TICK;
-            return;
-        }
-        for &address in &self.host.addresses {
-            if self.attempts.iter().all(|(tried, _)| *tried != address) {
-                match self.dial(address, registry) {
-                    Ok(attempt) => self.attempts.push((address, attempt)),
-                    Err(error) => cause.note(error.into()),
+        match &mut self.route {
+            Route::Indirect(tunnel) if self.attempts.is_empty() => tunnel.start(),
+            Route::Indirect(_) => {}
+            Route::Direct(host) => {
+                host.refresh(cause);
+                if host.addresses.is_empty() && host.lookup.is_some() {
+                    self.next_round = Instant::now() + LOOKUP_TICK;
+                    return;
+                }
+                for address in host.addresses.clone() {
+                    if self.attempts.iter().all(|(tried, _)| *tried != address) {
+                        let begun = TcpStream::connect(address)
+                            .and_then(|socket| self.begin(socket, address, registry));
+                        begun.unwrap_or_else(|error| cause.note(error.into()));
+                    }
                 }
             }
         }
@@ -94,18 +106,30 @@ impl Dialler {
         self.pause = LONGEST_PAUSE.min(self.pause * 3 / 2);
     }
 
-    fn dial(&self, address: SocketAddr, registry: &Registry) -> io::Result<Handshake> {
-        let tls = ClientConnection::new(Arc::clone(&self.config), address.ip().into());
-        Handshake::new(
-            TcpStream::connect(address)?,
-            tls.map_err(io::Error::other)?.into(),
-            registry,
-        )
+    fn enter_tunnel(&mut self, registry: &Registry, cause: &mut Cause) {
+        let Route::Indirect(tunnel) = &mut self.route else { return };
+        match tunnel.outcome() {
+            Some(Ok(socket)) => {
+                let address = socket.set_nonblocking(true).and_then(|()| socket.peer_addr());
+                let begun = address
+                    .and_then(|address| self.begin(TcpStream::from_std(socket), address, registry));
+                begun.unwrap_or_else(|error| cause.note(error.into()));
+            }
+            Some(Err(obstacle)) => cause.note(obstacle.into()),
+            None => {}
+        }
+    }
+
+    fn begin(&mut self, socket: TcpStream, to: SocketAddr, registry: &Registry) -> io::Result<()> {
+        let tls = ClientConnection::new(Arc::clone(&self.config), to.ip().into());
+        let attempt = Handshake::new(socket, tls.map_err(io::Error::other)?.into(), registry)?;
+        self.attempts.push((to, attempt));
+        Ok(())
     }
 }
 
 /// The addresses behind HOST:PORT.
-struct Host {
+pub struct Host {
     name: String,
     addresses: Vec<SocketAddr>,
     /// The system's resolver blocks and cannot be interrupted, so it gets a thread.
@@ -115,7 +139,7 @@ struct Host {
 }
 
 impl Host {
-    fn new(name: &str) -> Self {
+    pub fn new(name: &str) -> Self {
         let addresses = Vec::from_iter(name.parse().ok());
         let next_lookup = addresses.is_empty().then(Instant::now);
         Self { name: name.into(), addresses, lookup: None, next_lookup }

@@ -8,7 +8,7 @@ use crate::Error;
 /// A bound port. It has no thread and no poll, so it may be made before a fork.
 #[derive(Debug)]
 pub struct Listener {
-    pub(super) socket: TcpListener,
+    pub(crate) socket: TcpListener,
     address: SocketAddr,
 }
 

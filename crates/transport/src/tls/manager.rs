@@ -8,18 +8,19 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
-use mio::Poll;
+use mio::{Poll, Token, Waker};
 use symmetric::Prg;
 
 use self::reconnection::Reconnection;
 use super::cause::Cause;
-use super::dialler::Dialler;
+use super::dialler::{Dialler, Host, Route};
 use super::handshake::{Handshake, Hello, Purpose};
 use super::line::Line;
 use super::link::Link;
 use super::reception::Reception;
 use super::{Endpoint, KeyPair, Listener, config, locked};
 use crate::PartyList;
+use crate::relay::{Registration, Tunnel};
 
 /// How many channels a dialler may open before the side that answers gets to them.
 const CHANNELS_AHEAD: u32 = 16;
@@ -32,6 +33,8 @@ pub struct ConnectionManager {
     endpoints: Vec<Endpoint>,
     party_list: PartyList,
     poll: Poll,
+    /// For the threads that connect through relays and proxies.
+    waker: Arc<Waker>,
     reception: Reception,
     /// Its channel is the one that is being opened, or is next.
     hello: Hello,
@@ -61,9 +64,13 @@ impl ConnectionManager {
     ) -> io::Result<Self> {
         let (poll, parties) = (Poll::new()?, endpoints.len());
         let peers = (0..parties).filter(|&party| party != party_list.me);
-        let callers = peers.map(|peer| (peer, endpoints[peer].key.clone())).collect();
+        let callers = Vec::from_iter(peers.map(|peer| (peer, endpoints[peer].key.clone())));
+        let waker = Arc::new(Waker::new(poll.registry(), Token(0))?);
+        let (own, keys) = (&endpoints[party_list.me], callers.iter().map(|(_, key)| key.clone()));
+        let registration =
+            own.is_relay.then(|| Registration::start(own, &key_pair, keys, &waker)).transpose()?;
         Ok(Self {
-            reception: Reception::new(listener, &key_pair, callers, poll.registry())?,
+            reception: Reception::new(listener, registration, &key_pair, callers, poll.registry())?,
             hello: Hello { channel: 0, purpose, process: Prg::from_entropy().random(), yours: 0 },
             processes: vec![0; parties],
             ready: HashMap::new(),
@@ -73,6 +80,7 @@ impl ConnectionManager {
             endpoints,
             party_list,
             poll,
+            waker,
         })
     }
 
@@ -98,18 +106,24 @@ impl ConnectionManager {
         lines
     }
 
-    /// Names decide, and not numbers, which two parties with different programs may not share.
+    /// The one that is harder to reach dials. Then names decide, and not numbers, which two parties
+    /// with different programs may not share.
     fn dials(&self, peer: usize) -> bool {
         let rank = |party: usize| {
-            (!self.endpoints[party].address.is_empty(), &self.party_list.names[party])
+            let Endpoint { address, is_relay, .. } = &self.endpoints[party];
+            (!address.is_empty(), !address.is_empty() && !is_relay, &self.party_list.names[party])
         };
         rank(self.party_list.me) < rank(peer)
     }
 
     fn dialler(&self, peer: usize) -> Option<Dialler> {
-        let Endpoint { address, key } = &self.endpoints[peer];
-        let config = || config::for_dialling(&self.key_pair, key.clone());
-        (!address.is_empty()).then(|| Dialler::new(address, config()))
+        let peer = Some(&self.endpoints[peer]).filter(|peer| !peer.address.is_empty())?;
+        let route = if peer.is_relay || peer.proxy.is_some() {
+            Route::Indirect(Tunnel::new(peer, &self.key_pair, &self.waker).into())
+        } else {
+            Route::Direct(Host::new(&peer.address))
+        };
+        Some(Dialler::new(route, config::for_dialling(&self.key_pair, peer.key.clone())))
     }
 
     /// Only the processes that opened the first channel together may go on with each other.

@@ -32,7 +32,7 @@ pub use channels::{Absence, Endpoint, TlsChannels, connect_to_examine};
 pub use keys::{KeyPair, PublicKey};
 pub use listener::Listener;
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

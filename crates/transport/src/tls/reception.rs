@@ -1,4 +1,4 @@
-//! Answers the port, and tells peers from strangers.
+//! Answers the port and the relay's calls, and tells peers from strangers.
 
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use super::cause::Cause;
 use super::handshake::{Handshake, Hello};
 use super::link::Link;
 use super::{KeyPair, Listener, PublicKey, config};
+use crate::relay::Registration;
 
 /// How many unfinished connections there may be beyond two for each peer, and for how long.
 const MOST_STRANGERS: usize = 64;
@@ -29,6 +30,7 @@ struct Caller {
 
 pub struct Reception {
     listener: TcpListener,
+    registration: Option<Registration>,
     config: Arc<ServerConfig>,
     /// The peers, with their numbers.
     expected: Vec<(usize, PublicKey)>,
@@ -39,6 +41,7 @@ pub struct Reception {
 impl Reception {
     pub fn new(
         listener: Listener,
+        registration: Option<Registration>,
         own: &KeyPair,
         expected: Vec<(usize, PublicKey)>,
         registry: &Registry,
@@ -46,7 +49,12 @@ impl Reception {
         let mut listener = TcpListener::from_std(listener.socket);
         registry.register(&mut listener, Token(0), Interest::READABLE)?;
         let config = config::for_answering(own, expected.iter().map(|e| e.1.clone()).collect());
-        Ok(Self { listener, config, expected, callers: Vec::new(), has_queue: false })
+        Ok(Self { listener, registration, config, expected, callers: Vec::new(), has_queue: false })
+    }
+
+    /// Why calls cannot arrive through this party's relay.
+    pub fn relay_problem(&self) -> Option<String> {
+        self.registration.as_ref()?.problem()
     }
 
     /// Whether the last turn left connections at the port.
@@ -97,13 +105,20 @@ impl Reception {
     }
 
     fn accept(&mut self, registry: &Registry) {
-        self.has_queue = (0..ACCEPTS_A_TURN).all(|_| match self.listener.accept() {
-            Ok((socket, _)) => {
+        self.has_queue = (0..ACCEPTS_A_TURN).all(|_| match self.next_caller() {
+            Ok(socket) => {
                 self.admit(socket, registry);
                 true
             }
             Err(error) => error.kind() == ErrorKind::ConnectionAborted,
         });
+    }
+
+    fn next_caller(&self) -> io::Result<TcpStream> {
+        match self.registration.as_ref().and_then(Registration::accept) {
+            Some(socket) => socket.set_nonblocking(true).map(|()| TcpStream::from_std(socket)),
+            None => self.listener.accept().map(|(socket, _)| socket),
+        }
     }
 
     /// A connection that cannot be set up is dropped, and its dialler tries again.

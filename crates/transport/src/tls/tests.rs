@@ -18,9 +18,9 @@ fn meet(real: usize, forged: Option<KeyPair>, hello: &[u8]) -> Result<(), Error>
     let keys = [KeyPair::generate(), KeyPair::generate()];
     let [listener, mocks] = [(); 2].map(|()| Listener::bind("127.0.0.1:0").unwrap());
     let address = listener.address();
-    let endpoints = (0..2).map(|party| Endpoint {
-        address: if party == real { address } else { mocks.address() }.to_string(),
-        key: keys[party].public(),
+    let endpoints = (0..2).map(|party| {
+        let address = if party == real { address } else { mocks.address() };
+        Endpoint::direct(address, keys[party].public())
     });
     let (names, timeout) = (vec!["a".into(), "b".into()], Some(Duration::from_secs(2)));
     let party_list = PartyList { names, me: real, timeout, control: Arc::default() };

@@ -17,9 +17,14 @@ from cotally.cli.report import Report, reporting
     help="Where the others can reach this party. A contributor needs none, nor does one party "
     "that can only dial out.",
 )
+@click.option(
+    "--relay",
+    metavar="HOST:PORT",
+    help="In the place of an address: the `cotally relay` at which the others call this party.",
+)
 @flags.folder("The folder for the private key and the card.")
 @reporting
-def init(name: str, address: str | None, folder: Path) -> Report:
+def init(name: str, address: str | None, relay: str | None, folder: Path) -> Report:
     """Make a party's private key and its public card.
 
     NAME is the party's name in programs. Send DIR/NAME.card to the others, and keep the rest of
@@ -31,7 +36,7 @@ def init(name: str, address: str | None, folder: Path) -> Report:
     """
     from cotally.cli import identity
 
-    return identity.init(name, address, folder)
+    return identity.init(name, address, relay, folder)
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""Commands for a party that stays up, and for its record."""
+"""Commands for a party that stays up, for its record, and for a relay."""
 
 from pathlib import Path
 from typing import Any
@@ -154,4 +154,22 @@ def records(**arguments: Any) -> Report:
     return records.records(**arguments)
 
 
-COMMANDS = serve, approve, request, resume, records
+@click.command()
+@click.option("--listen", required=True, metavar="HOST:PORT", help="Where to accept connections.")
+@flags.peers("The card of a party that may wait here. Repeat it for each.  [default: anyone may]")
+def relay(listen: str, peers: tuple[Path, ...]) -> None:
+    """Join the connections of parties that can only dial out.
+
+    Those parties name it with `cotally init --relay`. It has no key and stores nothing, and can
+    neither read nor alter what it passes on. Ctrl-C or SIGTERM stops it.
+
+    \b
+    Example:
+      cotally relay --listen 0.0.0.0:443 --peer north.card --peer south.card
+    """
+    from cotally.cli import relay
+
+    relay.relay(listen, peers)
+
+
+COMMANDS = serve, approve, request, resume, records, relay

@@ -94,7 +94,17 @@ impl ConnectionManager {
         }
     }
 
-    fn explain(&self, Awaited { peer, dialler, cause, rejection }: &Awaited) -> String {
+    /// Why a peer that is to call this party at its relay cannot.
+    fn own_problem(&self, awaited: &Awaited) -> Option<String> {
+        let matters = !self.dials(awaited.peer) && !awaited.cause.is_final();
+        self.reception.relay_problem().filter(|_| matters)
+    }
+
+    fn explain(&self, awaited: &Awaited) -> String {
+        if let Some(problem) = self.own_problem(awaited) {
+            return format!("it cannot call this party, since {problem}");
+        }
+        let Awaited { peer, dialler, cause, rejection } = awaited;
         let dialled = || cause.of_dialled(&self.endpoints[*peer].address);
         match (dialler, rejection) {
             (None, _) => cause.of_caller(),
@@ -105,10 +115,12 @@ impl ConnectionManager {
         }
     }
 
-    /// Its name, and the cause if waiting will not fix it.
+    /// Its name, and the cause if waiting for the peer will not fix it.
     fn label(&self, awaited: &Awaited) -> String {
         let name = &self.party_list.names[awaited.peer];
-        match awaited.cause.is_final() {
+        let is_blocked =
+            matches!(awaited.cause, Cause::Blocked(_)) || self.own_problem(awaited).is_some();
+        match awaited.cause.is_final() || is_blocked {
             true => format!("{name} ({})", self.explain(awaited)),
             false => name.clone(),
         }

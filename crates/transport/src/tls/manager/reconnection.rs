@@ -13,7 +13,7 @@ use crate::tls::locked;
 
 /// A port that refuses for this long has lost its process.
 const REFUSALS: Duration = Duration::from_secs(5);
-/// A relay with nothing behind it hangs up, but so does a port that strangers crowd.
+/// A forwarded port with nothing behind it hangs up, but so does a port that strangers crowd.
 const HANG_UPS: Duration = Duration::from_secs(30);
 /// Refusals further apart than this are not one series.
 const GAP: Duration = Duration::from_secs(2);
