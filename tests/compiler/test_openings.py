@@ -28,7 +28,7 @@ def test_the_engine_refuses_an_opening_without_its_reason():
     [requirement] = [each for each in listing["instructions"] if each["op"] == "require"]
     _engine.Code(json.dumps(listing), blobs)
     assert requirement.pop("reason") == "check"
-    with pytest.raises(mpc.ProgramError, match="invalid"):
+    with pytest.raises(mpc.ProgramError, match="reason"):
         _engine.Code(json.dumps(listing), blobs)
 
 

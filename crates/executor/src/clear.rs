@@ -1,6 +1,8 @@
 //! The back end of `simulate`. It also checks what the secure one must take on trust: that each
 //! value is as small as the compiler said.
 
+mod proofs;
+
 use algebra::{PrimeField, Symbol, dot, legendre};
 use boolean::{Bits, Circuit, Plain};
 use ciphers::Cipher;
@@ -16,7 +18,6 @@ use symmetric::Prg;
 
 use super::backend::{Backend, Cell, Outputs};
 use super::local::decomposed;
-use super::owners::Proofs;
 use super::plain::{mimc, sorted};
 use super::planes::of_integers;
 use crate::Error;
@@ -275,49 +276,5 @@ impl<F: PrimeField> Backend<F> for Clear {
         let offset = if bit_width.signed { F::power_of_two(bit_width.bits) } else { F::ZERO };
         let fits = |&cell: &F| (cell + offset).bit_length() <= bit_width.total();
         if cells.iter().all(fits) { Ok(()) } else { Err(Error::OutOfRange) }
-    }
-}
-
-/// A false claim is a fault of the compiler's.
-impl<F: PrimeField> Proofs<F, F> for Clear {
-    fn holds(&self, _owner: usize) -> bool {
-        true
-    }
-
-    fn hint(&self, _owner: usize, _count: usize, mine: &[F]) -> Result<Vec<F>, Error> {
-        Ok(mine.to_vec())
-    }
-
-    fn publish(&self, _owner: usize, _count: usize, mine: &[F]) -> Result<Vec<F>, Error> {
-        Ok(mine.to_vec())
-    }
-
-    fn coin(&self, count: usize) -> Result<Vec<F>, Error> {
-        self.random(count)
-    }
-
-    fn claim_range(
-        &self,
-        _: usize,
-        (x, mine): (&[F], &[F]),
-        [low, high]: [F; 2],
-    ) -> Result<(), Error> {
-        let holds = x == mine && !x.iter().any(|&x| (high - low).is_below(x - low));
-        holds.then_some(()).ok_or(Error::OutOfRange)
-    }
-
-    fn claim_products(
-        &self,
-        _owner: usize,
-        [z, x, y]: [&[F]; 3],
-        mine: [&[F]; 2],
-        terms: usize,
-    ) -> Result<(), Error> {
-        let sums = x.chunks(terms).zip(y.chunks(terms)).map(|(x, y)| F::inner_product(x, y));
-        ([x, y] == mine && sums.eq(z.iter().copied())).then_some(()).ok_or(Error::OutOfRange)
-    }
-
-    fn prove_claims(&self) -> Result<(), Error> {
-        Ok(())
     }
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use algebra::{PrimeField, invert_all};
-use bytemuck::{bytes_of_mut, cast_slice_mut};
 use ir::{Integers, Op, Operator, OwnerOp};
 use net::Abort;
 use planner::Code;
@@ -51,7 +50,7 @@ pub fn evaluate<F: PrimeField, C>(
             mimc(values(key), values(a), &code.integers(constants).expect("checked").residues())
         }
         Op::Owner(OwnerOp::Inverse { a }) => inverses(values(a)),
-        Op::Owner(OwnerOp::Quotient { a, by }) => each(a, &|x| quotient(x, by)),
+        Op::Owner(OwnerOp::Quotient { a, by }) => each(a, &|x| okvs::divide(x, by).0),
         Op::Owner(OwnerOp::SumBy { a, b, groups }) => {
             let (mut sums, terms) = (vec![F::ZERO; groups], values(b));
             for (at, &group) in values(a).iter().enumerate() {
@@ -146,16 +145,6 @@ fn inverses<F: PrimeField>(x: &[F]) -> Vec<F> {
     inverses.chunks_mut(1 << 12).for_each(invert_all);
     inverses.iter_mut().zip(x).for_each(|(w, &x)| *w = F::select(x == F::ZERO, F::ZERO, *w));
     inverses
-}
-
-fn quotient<F: PrimeField>(mut x: F, by: u64) -> F {
-    let words: &mut [u64] = cast_slice_mut(bytes_of_mut(&mut x));
-    words.iter_mut().rev().fold(0, |remainder: u128, word| {
-        let both = remainder << 64 | u128::from(*word);
-        *word = (both / u128::from(by)) as u64;
-        both - u128::from(*word) * u128::from(by)
-    });
-    x
 }
 
 fn bitwise<F: PrimeField>(len: usize, operands: [&[F]; 2], operator: Operator) -> Vec<F> {

@@ -238,7 +238,6 @@ pub enum Op {
     Last {
         parts: Vec<usize>,
     },
-    #[serde(untagged)]
     Owner(OwnerOp),
 }
 

@@ -9,7 +9,7 @@ use crate::program::{BlockFunctions, are_bounds, product};
 use crate::{Blob, Node, Op, Program, in_field};
 
 #[derive(Clone, Deserialize)]
-#[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(tag = "does", rename_all = "snake_case", deny_unknown_fields)]
 pub enum OwnerOp {
     /// The owner's private copy of an input.
     Own { a: usize },

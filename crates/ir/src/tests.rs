@@ -42,7 +42,7 @@ fn an_instruction_that_opens_something_needs_a_reason_that_fits_it() {
         (json!({"op": "legendre", "a": 0}), false, &[0, 3]),
         (json!({"op": "exponentiate", "a": 0}), true, &[3]),
     ] {
-        assert!(check(&instruction, 256, curve).is_err(), "{instruction}");
+        assert!(check(&instruction, 256, curve).unwrap_err().0.contains("reason"), "{instruction}");
         for (number, reason) in reasons.iter().enumerate() {
             instruction["reason"] = reason.clone();
             assert_eq!(
@@ -61,6 +61,6 @@ fn a_listing_cannot_hold_what_only_placement_writes() {
         json!({"op": "times_blinded", "a": 0, "b": 0, "shape": {"rows": 1, "inner": 1, "columns": 1}}),
         json!({"op": "multiples", "a": 0, "count": 2}),
     ] {
-        assert!(check(&instruction, 64, false).unwrap_err().0.contains("any variant"));
+        assert!(check(&instruction, 64, false).unwrap_err().0.contains("unknown variant"));
     }
 }

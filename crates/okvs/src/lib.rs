@@ -37,17 +37,26 @@ pub fn hashes<F: Field>(keys: &[F], salt: F) -> Option<Vec<F>> {
     (hs.first() != Some(&F::ZERO)).then_some(hs)
 }
 
+/// Divides the representative from 0 to p − 1, and gives the quotient and the remainder.
+#[inline]
+pub fn divide<F: PrimeField>(mut x: F, by: u64) -> (F, u64) {
+    let (words, by): (&mut [u64], _) = (cast_slice_mut(bytes_of_mut(&mut x)), u128::from(by));
+    let remainder = words.iter_mut().rev().fold(0, |remainder: u64, word| {
+        let both = u128::from(remainder) << 64 | u128::from(*word);
+        *word = (both / by) as u64;
+        (both - u128::from(*word) * by) as u64
+    });
+    (x, remainder)
+}
+
 /// The digits d and the rest r for which h = d₀ + q·d₁ + q²·d₂ + q³·r, as integers.
 #[inline]
 pub fn digits<F: PrimeField>(h: F, q: usize) -> ([usize; 3], F) {
-    let (mut rest, q) = (h, u128::from(q as u64));
-    let words: &mut [u64] = cast_slice_mut(bytes_of_mut(&mut rest));
+    let mut rest = h;
     let digits = std::array::from_fn(|_| {
-        words.iter_mut().rev().fold(0, |remainder: usize, word| {
-            let both = (remainder as u128) << 64 | u128::from(*word);
-            *word = (both / q) as u64;
-            (both - u128::from(*word) * q) as usize
-        })
+        let digit;
+        (rest, digit) = divide(rest, q as u64);
+        digit as usize
     });
     (digits, rest)
 }

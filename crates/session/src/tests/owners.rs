@@ -8,17 +8,17 @@ use super::*;
 
 /// The first party squares its input, and publishes a random element. `root` is what it squares.
 fn squaring(root: usize, outputs: Value) -> Code {
-    let clear = |of: Value| json!({"op": "clear", "holder": 0, "of": of});
+    let clear = |of: Value| json!({"op": "owner", "does": "clear", "holder": 0, "of": of});
     let rest = json!([
-        {"op": "own", "a": 0},
+        {"op": "owner", "does": "own", "a": 0},
         clear(json!({"op": "random", "len": 1})),
         clear(json!({"op": "mul", "a": root, "b": root})),
-        {"op": "hint", "a": 4},
-        {"op": "products", "parts": [5, 0, 0, 2, 2], "terms": 1},
-        {"op": "ranged", "a": 0, "b": 2, "bounds": {"blob": 0, "words": 1}},
-        {"op": "publish", "a": 3},
-        {"op": "coin", "parts": [8], "len": 1},
-        {"op": "after", "parts": [5, 6, 7, 9]},
+        {"op": "owner", "does": "hint", "a": 4},
+        {"op": "owner", "does": "products", "parts": [5, 0, 0, 2, 2], "terms": 1},
+        {"op": "owner", "does": "ranged", "a": 0, "b": 2, "bounds": {"blob": 0, "words": 1}},
+        {"op": "owner", "does": "publish", "a": 3},
+        {"op": "owner", "does": "coin", "parts": [8], "len": 1},
+        {"op": "owner", "does": "after", "parts": [5, 6, 7, 9]},
         {"op": "mul", "a": 10, "b": 1},
     ]);
     code(1, true, rest, outputs).unwrap()
@@ -49,10 +49,10 @@ fn a_false_hint_is_caught_before_it_is_opened_or_used() {
 #[test]
 fn a_private_array_leaves_its_holder_only_as_a_hint_or_when_published() {
     let is_refused = |last: Value| {
-        code(1, true, json!([{"op": "own", "a": 0}, {"op": "own", "a": 1}, last]), json!([]))
+        code(1, true, json!([{"op": "owner", "does": "own", "a": 0}, {"op": "owner", "does": "own", "a": 1}, last]), json!([]))
             .is_err()
     };
-    let clear = |holder: Value, b| json!({"op": "clear", "holder": holder, "of": {"op": "add", "a": 2, "b": b}});
+    let clear = |holder: Value, b| json!({"op": "owner", "does": "clear", "holder": holder, "of": {"op": "add", "a": 2, "b": b}});
     assert!(!is_refused(clear(json!(0), 2)));
     for instruction in [
         clear(json!(0), 3),
@@ -61,13 +61,16 @@ fn a_private_array_leaves_its_holder_only_as_a_hint_or_when_published() {
         clear(Value::Null, 2),
         json!({"op": "add", "a": 1, "b": 2}),
         json!({"op": "concat", "parts": [2], "outer": 1}),
-        json!({"op": "hint", "a": 0}),
-        json!({"op": "inverse", "a": 2}),
-        json!({"op": "products", "parts": [0, 0, 1, 2, 3], "terms": 1}),
+        json!({"op": "owner", "does": "hint", "a": 0}),
+        json!({"op": "owner", "does": "inverse", "a": 2}),
+        json!({"op": "owner", "does": "products", "parts": [0, 0, 1, 2, 3], "terms": 1}),
     ] {
         assert!(is_refused(instruction.clone()), "{instruction}");
     }
-    assert!(code(1, true, json!([{"op": "own", "a": 0}]), json!([{"value": 2}])).is_err());
+    assert!(
+        code(1, true, json!([{"op": "owner", "does": "own", "a": 0}]), json!([{"value": 2}]))
+            .is_err()
+    );
 }
 
 #[test]

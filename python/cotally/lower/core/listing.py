@@ -10,6 +10,9 @@ _OPERAND_NAMES = dict.fromkeys(("require", "unless"), ("flag", "a")) | dict.from
     ("sort", "select", "permute", "cipher", "mimc"), ("key", "a")
 )
 _WITH_PARTS = ("concat", "circuit", "last", "products", "coin", "after")
+_OWNERS = frozenset(
+    ("own", "clear", "hint", "publish", "ranged", "products", "coin", "after")
+) | frozenset(("inverse", "quotient", "sum_by", "gather", "occurrence", "encode"))
 
 
 class Listing:
@@ -25,7 +28,7 @@ class Listing:
         if node.op != "clear":
             return _written(node.op, numbers, attributes)
         holder, op = attributes.pop("holder"), str(attributes.pop("of"))
-        return {"op": "clear", "holder": holder, "of": _written(op, numbers, attributes)}
+        return {**_named("clear"), "holder": holder, "of": _written(op, numbers, attributes)}
 
     def encode(self, x: Attribute) -> object:
         if isinstance(x, Reason):
@@ -45,7 +48,11 @@ def _written(op: str, numbers: list[int], attributes: dict[str, object]) -> dict
         if op in _WITH_PARTS
         else dict(zip(_OPERAND_NAMES.get(op, ("a", "b")), numbers, strict=False))
     )
-    return {"op": op, **operands, **attributes}
+    return {**_named(op), **operands, **attributes}
+
+
+def _named(op: str) -> dict[str, object]:
+    return {"op": "owner", "does": op} if op in _OWNERS else {"op": op}
 
 
 def bit_width(interval: Interval) -> dict[str, int] | None:
