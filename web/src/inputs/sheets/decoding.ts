@@ -1,0 +1,48 @@
+/** A file's bytes as text. Only UTF-8 and a byte order mark are taken without asking. */
+
+import { isAscii } from "../cells/strings.ts";
+import { type Answers, answerTo, Refusal } from "../dialogue.ts";
+
+const ENCODINGS = {
+  "windows-1252": "Western European",
+  "macintosh": "Western European, from a Mac",
+  "windows-1250": "Central European",
+  "windows-1257": "Baltic",
+  "windows-1254": "Turkish",
+  "windows-1251": "Cyrillic",
+  "windows-1253": "Greek",
+  "windows-1255": "Hebrew",
+  "windows-1256": "Arabic",
+  "windows-874": "Thai",
+  "shift_jis": "Japanese",
+  "gb18030": "Simplified Chinese",
+  "big5": "Traditional Chinese",
+  "euc-kr": "Korean",
+};
+const WIDE = { "utf-16le": "UTF-16", "utf-16be": "UTF-16, big-endian" };
+const SAMPLE = 24;
+
+export function decoded(bytes: Uint8Array, answers: Answers): string {
+  const mark = (bytes[0] << 8) | bytes[1];
+  const likely = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
+  const text = attempt(bytes, likely);
+  if (text !== null) return text;
+  const choices = Object.entries(bytes.includes(0) ? WIDE : ENCODINGS).flatMap(([value, name]) => {
+    const each = attempt(bytes, value);
+    if (each === null) return [];
+    const at = isAscii(each) ? 0 : Math.max(each.search(/[\u0080-\uffff]/) - SAMPLE / 2, 0);
+    return { value, label: `“${each.slice(at, at + SAMPLE).replace(/\s+/g, " ")}” (${name})` };
+  });
+  if (!choices.length) throw new Refusal("This is not text. Save it as CSV in UTF-8, or as xlsx.");
+  const question = "The file is not in UTF-8. Which of these shows its text as it should be?";
+  return attempt(bytes, answerTo({ id: "encoding", text: question, choices }, answers))!;
+}
+
+function attempt(bytes: Uint8Array, encoding: string): string | null {
+  try {
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return text.includes("\0") ? null : text;
+  } catch {
+    return null;
+  }
+}
