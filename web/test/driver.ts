@@ -73,6 +73,8 @@ for await (const text of Deno.stdin.readable.pipeThrough(new TextDecoderStream()
   if (!text.endsWith("\n")) continue;
   const request = JSON.parse(line);
   line = "";
-  const answer = request === "characters" ? characters() : await contribute(request);
+  const answer = request === "characters"
+    ? characters()
+    : await contribute(request).catch((error) => ({ error: error.stack }));
   console.log(JSON.stringify(answer, (_, x) => typeof x === "bigint" ? String(x) : x));
 }

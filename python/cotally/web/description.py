@@ -11,7 +11,7 @@ from typing import Any
 
 from cotally import _engine, types
 from cotally.errors import ProgramError
-from cotally.lower.submissions.files import Form, has_own_rows, layout_of
+from cotally.lower.submissions.files import Form, has_own_rows, layout_of, submitted_inputs
 from cotally.study.declaration import Declaration
 from cotally.text import counted, listed
 from cotally.types.instants import NANOSECONDS
@@ -28,9 +28,6 @@ _UNITS = {"h": "hour", "min": "minute", "s": "second"}
 
 def description(declaration: Declaration, cards: Sequence[_engine.Card]) -> dict[str, Any]:
     """The cards are in the program's order."""
-    names = [*filter(declaration.is_submitted, declaration.inputs)]
-    if not names:
-        raise ProgramError(f"{declaration.name} takes no submissions: no input is from mpc.CLIENTS")
     parties = [
         {
             "name": card.name,
@@ -41,8 +38,8 @@ def description(declaration: Declaration, cards: Sequence[_engine.Card]) -> dict
     ]
     inputs = [
         described_input(name, declaration.inputs[name])
-        | {"binding": Form(declaration, name, cards)._binding}
-        for name in names
+        | {"binding": Form(declaration, name, cards).binding}
+        for name in submitted_inputs(declaration)
     ]
     return {"program": declaration.name, "parties": parties, "inputs": inputs}
 

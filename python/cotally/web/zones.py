@@ -17,7 +17,9 @@ def periods(name: str, first: datetime.date, last: datetime.date) -> list[tuple[
 
     def clocks(second: int) -> tuple[int, str]:
         moment = (_START + datetime.timedelta(seconds=second)).astimezone(zone)
-        return int((moment.utcoffset() or datetime.timedelta()).total_seconds()), moment.tzname() or ""
+        return int(
+            (moment.utcoffset() or datetime.timedelta()).total_seconds()
+        ), moment.tzname() or ""
 
     start, end = ((first - EPOCH).days - _MARGIN) * _DAY, ((last - EPOCH).days + _MARGIN) * _DAY
     found = [(start, *clocks(start))]

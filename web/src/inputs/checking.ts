@@ -60,7 +60,9 @@ export async function checked(
   }
   const message = whyNotSoMany(input, data.rows.length, !!grid.origin && !grid.rows.length);
   if (message && !data.question) problems.push({ row: null, column: null, message });
-  else if (!data.rows.length) notes.push({ row: null, column: null, message: "There are no rows." });
+  else if (!data.rows.length) {
+    notes.push({ row: null, column: null, message: "There are no rows." });
+  }
   problems.sort((a, b) => (a.row ?? -1) - (b.row ?? -1) || (a.column ?? -1) - (b.column ?? -1));
   const rows = data.rows.length;
   const values = problems.length || questions.length ? null : { rows, codes: data.coded.codes };
@@ -93,7 +95,10 @@ function askAboutHeaders(
     if (answers[id] === "header") {
       problems.push({ row: number - 1, column, message: "This is the column's name. Delete it." });
     } else {
-      const choices = [{ value: "header", label: "A header" }, { value: "value", label: "A value" }];
+      const choices = [{ value: "header", label: "A header" }, {
+        value: "value",
+        label: "A value",
+      }];
       questions.push({ id, text: `In row ${number}, what is ${shown(cells[column])}?`, choices });
     }
   }

@@ -53,7 +53,12 @@ export async function fromFile(
   await progress.reach(0.7);
   const table = namedTable(input, sheets, answers);
   if (!table && input.layout === "table") throw noHeader(sheets, namesOf(input));
-  return gridOf(input, table ?? unnamedTable(input, sheets, answers), answers, progress.part(0.8, 1));
+  return gridOf(
+    input,
+    table ?? unnamedTable(input, sheets, answers),
+    answers,
+    progress.part(0.8, 1),
+  );
 }
 
 export async function fromPaste(

@@ -78,7 +78,9 @@ function settleOrder(
     if (shared.length) orders = shared;
   }
   for (const [index, each] of readings.entries()) {
-    if (!(each instanceof Map) || new Set(orders.map((order) => each.get(order))).size < 2) continue;
+    if (!(each instanceof Map) || new Set(orders.map((order) => each.get(order))).size < 2) {
+      continue;
+    }
     context.ask(
       "date order",
       `In ${shown(context.name)}, which day is ${shown(cells[index])}?`,

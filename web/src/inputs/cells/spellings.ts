@@ -108,7 +108,9 @@ export function readingsOf(cell: Cell, text: string, range: Days): Readings {
     const all = yearsOf(year, range).flatMap((each) => daysOf(each, month, day) ?? []);
     const within = all.filter((days) => range.first <= days && days <= range.last);
     if (within.length > 1) {
-      throw new BadCell(`${shown(cell)} may be in either of two centuries. Write the year in full.`);
+      throw new BadCell(
+        `${shown(cell)} may be in either of two centuries. Write the year in full.`,
+      );
     }
     // A short year seldom comes first, so that is doubted only within the declared range.
     const days = order === "year" ? within.at(0) : within.at(0) ?? all.at(0);

@@ -3,7 +3,8 @@
 import { isInUnicode14 } from "./unicode14.ts";
 
 // For patterns: Python's \s, \w and [^\W\d], within brackets, and \b before and after a word.
-export const SPACE = String.raw`\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`;
+export const SPACE = String
+  .raw`\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`;
 export const WORD = String.raw`\p{L}\p{N}_`;
 export const LETTER = String.raw`\p{L}\p{Nl}\p{No}_`;
 export const START = `(?<![${WORD}])`;
@@ -73,9 +74,10 @@ export function casefolded(text: string): string {
  * the characters that it has assigned, and later ideographs and emoji take no part in either.
  */
 export function isPortable(text: string): boolean {
-  return isAscii(text) || [...text].every((character) =>
-    isInUnicode14(character.codePointAt(0)!)
-      ? !/[\p{Cn}\p{Cs}]/u.test(character)
-      : /[\p{Unified_Ideograph}\p{Emoji_Presentation}]/u.test(character)
-  );
+  return isAscii(text) ||
+    [...text].every((character) =>
+      isInUnicode14(character.codePointAt(0)!)
+        ? !/[\p{Cn}\p{Cs}]/u.test(character)
+        : /[\p{Unified_Ideograph}\p{Emoji_Presentation}]/u.test(character)
+    );
 }

@@ -56,7 +56,9 @@ function cheapestLayout(widths: bigint[], count: number): Limb[][] {
 
 /** Each one's largest entry. */
 function tablesOf(layout: Limb[][], count: number): number[] {
-  return [...new Set(count ? layout.flat().map(({ largest }) => largest) : [])].sort((a, b) => a - b);
+  return [...new Set(count ? layout.flat().map(({ largest }) => largest) : [])].sort((a, b) =>
+    a - b
+  );
 }
 
 /** Their weighted sums cover exactly the range, counted from its start. */

@@ -18,7 +18,9 @@ export function formatOf(id: number, code: string | undefined, is1904: boolean):
     return (id >= 14 && id <= 22) || id === 45 || id === 47 ? date : plain;
   }
   const [first] = code.replace(/[\\_*].|"[^"]*"/gs, "").split(";");
-  const sign = /\[(?:h+|m+|s+)\]|[dmhys]/i.exec(first.replace(/\[(?!(?:h+|m+|s+)\])[^\]]*\]/gi, ""));
+  const sign = /\[(?:h+|m+|s+)\]|[dmhys]/i.exec(
+    first.replace(/\[(?!(?:h+|m+|s+)\])[^\]]*\]/gi, ""),
+  );
   if (sign) return sign[0].length > 1 ? duration : date;
   const [positive] = code.split(";");
   const parts = [...positive.matchAll(PART)];

@@ -39,13 +39,16 @@ export const HINT = pattern("i")`${START}(?:${TOTALS}|${HINTS})${END}`;
 /** Rows that start with a word for a total or sum their column, and a last row with such a word. */
 export function* byLabel(table: Table): Generator<Suspects> {
   const { rows, isValue } = table;
-  const sums = (cell: Cell) => typeof cell !== "string" && cell.kind === "unreadable" && cell.isTotal;
+  const sums = (cell: Cell) =>
+    typeof cell !== "string" && cell.kind === "unreadable" && cell.isTotal;
   const summing = [...rows.keys()].filter((index) => rows[index].some(sums));
   if (summing.length) yield { rows: summing, why: "a formula sums up its column", isLikely: true };
   if (rows.length < 2) return;
   const firsts = firstCells(table);
   const found = marked(table, firsts).filter((index) => LABEL.test(firsts[index] as string));
-  if (found.length) yield { rows: found, why: `it says ${shown(firsts[found[0]])}`, isLikely: true };
+  if (found.length) {
+    yield { rows: found, why: `it says ${shown(firsts[found[0]])}`, isLikely: true };
+  }
   const [last, above] = [rows.at(-1)!, rows.slice(0, -1)];
   const givesCount = last.map(asText).includes(String(above.length));
   const label = last.find((cell, column) =>

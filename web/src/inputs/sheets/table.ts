@@ -65,10 +65,14 @@ export function unnamedTable(input: Input, sheets: Sheets, answers: Answers): Ta
   const columns = [...row.cells.keys()].filter((at) =>
     !isEmpty(row.cells[at]) || (!(hasHeader && at === 0) && !columnOf(rows, at).every(isEmpty))
   );
-  if (row !== sheet.head[0]) sheet.notes.push(`The rows above ${row.number} were taken for a title.`);
+  if (row !== sheet.head[0]) {
+    sheet.notes.push(`The rows above ${row.number} were taken for a title.`);
+  }
   if (columns.length === width) {
     if (width > 1 && !hasHeader && row.cells.every((cell, at) => asText(cell) === String(at))) {
-      sheet.notes.push(`Row ${row.number} was kept. Delete it if it is the header that pandas adds.`);
+      sheet.notes.push(
+        `Row ${row.number} was kept. Delete it if it is the header that pandas adds.`,
+      );
     }
     return { sheet, rows, columns };
   }
@@ -138,7 +142,8 @@ function tableOf(
 /** As databases print below a header. */
 function isRule(cells: Cell[]): boolean {
   const texts = cells.map(asText).filter(Boolean);
-  return texts.length > 0 && texts.every((text) => /^[-=+:| ]*$/.test(text) && /[-=]{3}/.test(text));
+  return texts.length > 0 &&
+    texts.every((text) => /^[-=+:| ]*$/.test(text) && /[-=]{3}/.test(text));
 }
 
 /** For a table whose cells may all be missing. Like pandas, it skips only blank lines. */
@@ -154,7 +159,9 @@ function withEmptyRows(table: Table, empty: Row[]): Table {
     const what = `The empty row ${spelt[0].number} was read as a row of missing values${others}.`;
     sheet.notes.push(`${what} Delete it if it is none.`);
   } else if (cells.length === 1 && empty[0].number < rows.at(-1)!.number) {
-    sheet.notes.push(`The blank line ${empty[0].number} was skipped. Write NA for a missing value.`);
+    sheet.notes.push(
+      `The blank line ${empty[0].number} was skipped. Write NA for a missing value.`,
+    );
   }
   return { sheet, columns, rows: [...rows, ...spelt].sort((a, b) => a.number - b.number) };
 }

@@ -59,7 +59,10 @@ export async function withoutTotals(
       const id = `totals ${bytesToHex(sha256(utf8ToBytes(content))).slice(0, 16)}`;
       if (answers[id] === "data") continue;
       if (!suspects.isLikely) {
-        data.doubts.push([found[0].number, `may be a total, as ${suspects.why}. If so, delete it.`]);
+        data.doubts.push([
+          found[0].number,
+          `may be a total, as ${suspects.why}. If so, delete it.`,
+        ]);
         continue;
       }
       if (answers[id] !== "totals") return { ...data, question: questionOn(id, found, suspects) };
@@ -70,7 +73,10 @@ export async function withoutTotals(
     for (const { number } of totals) notes.push([number, "is left out as a total."]);
     const below = rows.slice(rows.indexOf(totals.at(-1)!) + 1);
     if (below.length && below.length <= MOST_TRAILING) {
-      notes.push([below[0].number, "follows a total. Delete it and those below if they are no data."]);
+      notes.push([
+        below[0].number,
+        "follows a total. Delete it and those below if they are no data.",
+      ]);
     }
     const gone = new Set(totals);
     rows = rows.filter((row) => !gone.has(row));

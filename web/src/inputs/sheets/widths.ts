@@ -68,7 +68,9 @@ function checkShortRows(sheet: Sheet, rows: Row[], short: Row[], width: number):
     }
   }
   const others = short.length > 1 ? `, as were those of ${counted(short.length - 1, "other")}` : "";
-  sheet.notes.push(`Row ${short[0].number} is short. Its last cells were taken for empty${others}.`);
+  sheet.notes.push(
+    `Row ${short[0].number} is short. Its last cells were taken for empty${others}.`,
+  );
 }
 
 /** Two cells that may be one number with a thousands separator. */

@@ -14,7 +14,8 @@ const SUMMARY = /^(?:SUM|AVERAGE|SUBTOTAL)\((?:\d+,)?\$?([A-Z]+)\$?\d+:\$?\1\$?\
 const UNCALCULATED: Stored = {
   kind: "unreadable",
   text: "(formula)",
-  reason: "The formula has no saved result. Recalculate the workbook in a spreadsheet, and save it.",
+  reason:
+    "The formula has no saved result. Recalculate the workbook in a spreadsheet, and save it.",
 };
 
 interface Book {
@@ -81,8 +82,13 @@ class Runs {
   close(tag: string): void {
     if (tag === "rPh") this.isHint = false;
     if (tag !== "t" || this.run === null) return;
-    const run = this.keepsSpaces ? this.run : this.run.replace(/^[ \t\r\n]+|(?<![ \t\r\n])[ \t\r\n]+$/g, "");
-    this.whole += run.replace(/_x00([0-9A-Fa-f]{2})_/g, (_, hex) => String.fromCharCode(+`0x${hex}`));
+    const run = this.keepsSpaces
+      ? this.run
+      : this.run.replace(/^[ \t\r\n]+|(?<![ \t\r\n])[ \t\r\n]+$/g, "");
+    this.whole += run.replace(
+      /_x00([0-9A-Fa-f]{2})_/g,
+      (_, hex) => String.fromCharCode(+`0x${hex}`),
+    );
     this.run = null;
   }
 
@@ -108,7 +114,9 @@ async function formatsIn(archive: Archive, part: string | undefined, is1904: boo
   if (!part) return [];
   const styles = await archive.elements(part);
   const codes = new Map(styles("numFmts/numFmt").map((each) => [each.numFmtId, each.formatCode]));
-  return styles("cellXfs/xf").map(({ numFmtId: id }) => formatOf(Number(id), codes.get(id), is1904));
+  return styles("cellXfs/xf").map(({ numFmtId: id }) =>
+    formatOf(Number(id), codes.get(id), is1904)
+  );
 }
 
 async function sheetIn(book: Book, { part }: Link, progress: Progress): Promise<Sheet> {
