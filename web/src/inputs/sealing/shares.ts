@@ -1,7 +1,7 @@
 /** Additive shares of a contribution and of its manipulation tag, in both larger fields. */
 
-import { ctr } from "@noble/ciphers/aes.js";
-import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import { shake256 } from "@noble/hashes/sha3.js";
+import { bytesToHex, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Progress } from "../progress.ts";
 
 const FIELDS = [
@@ -9,7 +9,6 @@ const FIELDS = [
   { width: 32, modulus: 0xfffffffffffffffffffffffffffffffffffffffffffffffffffffffffbce0001n },
 ];
 const SEED_BYTES = 32;
-const BLOCK_BYTES = 16;
 const BATCH = 4096;
 
 /** A seed for each party but the last, and for the last its shares. */
@@ -28,9 +27,13 @@ export async function split(
     const k = randomBelow(modulus, width);
     const values = elements.concat(k, await tagOf(k, elements, modulus, part.part(0, 0.1)));
     const half = modulus / 2n;
+    const domain = utf8ToBytes(`cotally submission shares ${8 * width}`);
+    const sources = seeds.map((seed) => shake256.create().update(domain).update(seed));
     for (let start = 0; start < count; start += BATCH) {
       const batch = values.slice(start, start + BATCH);
-      const streams = seeds.map((seed) => streamOf(seed, width, start, batch.length));
+      const streams = sources.map((source) =>
+        new DataView(source.xof(batch.length * width).buffer)
+      );
       for (const [index, value] of batch.entries()) {
         let rest = value % modulus;
         for (const stream of streams) rest -= signedAt(stream, index * width, width);
@@ -68,15 +71,6 @@ async function tagOf(k: bigint, x: bigint[], modulus: bigint, progress: Progress
     await progress.reach(1 - end / coefficients.length);
   }
   return tag;
-}
-
-/** A seed's shares from the one at `start` on: the key stream of AES-256 in counter mode. */
-function streamOf(seed: Uint8Array, width: number, start: number, count: number): DataView {
-  const counter = new Uint8Array(BLOCK_BYTES);
-  counter[0] = width;
-  new DataView(counter.buffer).setBigUint64(8, BigInt(start * width / BLOCK_BYTES));
-  const stream = ctr(seed, counter).encrypt(new Uint8Array(count * width));
-  return new DataView(stream.buffer, stream.byteOffset, stream.length);
 }
 
 function signedAt(stream: DataView, at: number, width: number): bigint {
