@@ -1,12 +1,6 @@
 //! A minimum cut between a source and a sink.
 
-use std::collections::HashMap;
-
-use petgraph::Direction::{Incoming, Outgoing};
-use petgraph::algo::dinics;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::unionfind::UnionFind;
-use petgraph::visit::EdgeRef;
+use std::collections::VecDeque;
 
 pub const SOURCE: usize = 0;
 pub const SINK: usize = 1;
@@ -16,47 +10,75 @@ pub type Edge = (usize, usize, u128);
 
 /// For each of so many vertices, whether every minimum cut leaves it on the sink's side.
 ///
-/// Each path of a flow takes time in proportion to its whole network, so the parts that meet only at
-/// the source and the sink are cut apart.
+/// Those are the vertices from which more could flow to the sink, once the flow is greatest. The
+/// flow is Dinitz's. Unlike petgraph's, it never looks at a dead end twice in a phase, which
+/// would take quadratic time on a long program.
 pub fn sink_side(vertices: usize, edges: &[Edge]) -> Vec<bool> {
-    let mut parts = UnionFind::<usize>::new(vertices);
-    for &(from, to, _) in edges.iter().filter(|&&(from, to, _)| from.min(to) > SINK) {
-        parts.union(from, to);
+    let mut network = Network::new(vertices, edges);
+    loop {
+        let distances = network.distances_to_sink();
+        if distances[SOURCE].is_none() {
+            return distances.iter().map(Option::is_some).collect();
+        }
+        network.fill_shortest_paths(&distances);
     }
-    let mut by_part = HashMap::<usize, Vec<Edge>>::new();
-    for &edge in edges {
-        by_part.entry(parts.find_mut(edge.0.max(edge.1))).or_default().push(edge);
-    }
-    let mut sides = vec![false; vertices];
-    by_part.values().flat_map(|edges| reaching_sink(edges)).for_each(|vertex| sides[vertex] = true);
-    sides
 }
 
-/// The vertices from which more could flow to the sink, once the flow is greatest.
-fn reaching_sink(edges: &[Edge]) -> Vec<usize> {
-    let (mut network, mut indices) = (DiGraph::<usize, u128, usize>::default(), HashMap::new());
-    let mut index = |network: &mut DiGraph<_, _, _>, vertex: usize| -> NodeIndex<usize> {
-        *indices.entry(vertex).or_insert_with(|| network.add_node(vertex))
-    };
-    let [source, sink] = [SOURCE, SINK].map(|vertex| index(&mut network, vertex));
-    for &(from, to, capacity) in edges {
-        let [from, to] = [from, to].map(|vertex| index(&mut network, vertex));
-        network.add_edge(from, to, capacity);
+/// Each edge is two arcs, whose numbers differ in the lowest bit: forwards, and back.
+struct Network {
+    leaving: Vec<Vec<usize>>,
+    heads: Vec<usize>,
+    room: Vec<u128>,
+}
+
+impl Network {
+    fn new(vertices: usize, edges: &[Edge]) -> Self {
+        let heads = Vec::from_iter(edges.iter().flat_map(|&(from, to, _)| [to, from]));
+        let room = edges.iter().flat_map(|&(_, _, capacity)| [capacity, 0]).collect();
+        let mut leaving = vec![Vec::new(); vertices];
+        (0..heads.len()).for_each(|arc| leaving[heads[arc ^ 1]].push(arc));
+        Self { leaving, heads, room }
     }
-    let (_, flows) = dinics(&network, source, sink);
-    let (mut reached, mut unseen) = (vec![false; network.node_count()], vec![sink]);
-    while let Some(node) = unseen.pop() {
-        if !std::mem::replace(&mut reached[node.index()], true) {
-            let with_room = network
-                .edges_directed(node, Incoming)
-                .filter(|edge| flows[edge.id().index()] < *edge.weight());
-            unseen.extend(with_room.map(|edge| edge.source()));
-            let with_flow =
-                network.edges_directed(node, Outgoing).filter(|edge| flows[edge.id().index()] > 0);
-            unseen.extend(with_flow.map(|edge| edge.target()));
+
+    /// Along arcs that have room.
+    fn distances_to_sink(&self) -> Vec<Option<usize>> {
+        let (mut distances, mut queue) = (vec![None; self.leaving.len()], VecDeque::from([SINK]));
+        distances[SINK] = Some(0);
+        while let Some(vertex) = queue.pop_front() {
+            for &arc in &self.leaving[vertex] {
+                if self.room[arc ^ 1] > 0 && distances[self.heads[arc]].is_none() {
+                    distances[self.heads[arc]] = distances[vertex].map(|distance| distance + 1);
+                    queue.push_back(self.heads[arc]);
+                }
+            }
+        }
+        distances
+    }
+
+    fn fill_shortest_paths(&mut self, distances: &[Option<usize>]) {
+        let (mut tried, mut path) = (vec![0; distances.len()], Vec::<usize>::new());
+        loop {
+            let vertex = path.last().map_or(SOURCE, |&arc| self.heads[arc]);
+            if vertex == SINK {
+                let flow = path.iter().map(|&arc| self.room[arc]).min().expect("it has an arc");
+                for arc in path.drain(..) {
+                    self.room[arc] -= flow;
+                    self.room[arc ^ 1] += flow;
+                }
+            } else if let Some(&arc) = self.leaving[vertex].get(tried[vertex]) {
+                let is_nearer = distances[self.heads[arc]].map(|it| it + 1) == distances[vertex];
+                if is_nearer && self.room[arc] > 0 {
+                    path.push(arc);
+                } else {
+                    tried[vertex] += 1;
+                }
+            } else if let Some(dead_end) = path.pop() {
+                tried[self.heads[dead_end ^ 1]] += 1;
+            } else {
+                return;
+            }
         }
     }
-    network.node_indices().filter(|node| reached[node.index()]).map(|node| network[node]).collect()
 }
 
 #[cfg(test)]
