@@ -93,10 +93,10 @@ def test_the_first_party_cannot_reorder_a_rerun(survey):
 
 def test_a_spoilt_first_run_is_forgotten_but_a_spoilt_rerun_frees_nothing(survey):
     survey.submit("4.sub", [5])
-    assert "0.sub was altered" in survey.run(4, a_does=SPOILS)
-    (survey.inbox / "0.sub").unlink()
-    assert survey.run()["total"] == 315
-    assert "1.sub was altered" in survey.run(4, a_does=SPOILS)
+    assert survey.run(a_does=SPOILS)["total"] == 315
+    refusal = survey.run(2, a_does=SPOILS)
+    assert "1.sub was altered" in refusal
+    assert "--again" in refusal
     (survey.inbox / "1.sub").unlink()
     assert "--again" in survey.run(2, a_does=FORGETS)
 

@@ -94,7 +94,7 @@ def test_every_bad_file_at_any_party_is_named_to_both_as_text(survey):
     for name in junk:
         survey.write(f"at_a/{name}", "junk")
     for err in refusals(survey):
-        assert "late.sub is missing or different at a" in err
+        assert "is missing or different at a" in err
         assert all(f"{ascii(name)[1:-1]} is not a submission" in err for name in junk)
         assert "\x1b" not in err
 
@@ -105,7 +105,7 @@ def test_the_roster_and_the_least_number_are_required(survey):
     submit(survey, 1, "at_a/second.sub", "--dir", "mill")
     for err in refusals(survey, "--roster=roster"):
         assert "unsigned.sub is not signed by anyone on the roster" in err
-        assert "second.sub and mill.sub are signed by the same contributor" in err
+        assert "has 2 submissions, and needs 3" in err  # The mill counts once.
 
 
 def test_no_other_file_is_overwritten(survey):

@@ -13,7 +13,7 @@ from cotally.party.history import History, Use
 
 
 def inbox(words):
-    """`a1` is a's first submission. Capitals sign theirs."""
+    """`a1` is a's first submission. Capitals sign theirs, and those with a + were invited."""
     return [
         Contribution(
             name=word,
@@ -22,6 +22,7 @@ def inbox(words):
             digest=hashlib.sha256(word.encode()).digest(),
             id=word,
             signer=word[0].encode() if word[0].isupper() else None,
+            invited=word[0] if word[-1] == "+" else None,
         )
         for word in words.split()
     ]
@@ -54,6 +55,9 @@ def history(tmp_path):
         (use("A1 B1 C1 D1"), use("A2 B2 C2", program="other"), "3 signers"),
         (use("A1 B1 C1 d"), use("A2 B2 C2 e"), "3 signers"),
         (use("A1 B1 C1 D1"), use("", bids="A2 B2 C2"), ""),
+        (use("a1+ b1+ c1+"), use("c2+ b2+ a2+"), ""),
+        (use("a1+ b1+ c1+"), use("a1+ b1+ c2+"), "shares 2"),
+        (use("a1+ b1+ c1+ d1+"), use("a2+ b2+ c2+", program="other"), "3 invited contributors"),
     ],
 )
 def test_a_second_run(history, first, second, objection):
@@ -100,7 +104,7 @@ def test_no_damage_reads_as_an_empty_history(history):
     for damaged in [*flipped, *(whole[:at] for at in places)]:
         entry.write_bytes(damaged)
         assert f"{entry} is damaged" in history.examine(use("x y z")).objection
-    entry.write_bytes(whole.replace(b"submissions 1", b"submissions 2"))
+    entry.write_bytes(whole.replace(b"submissions 2", b"submissions 3"))
     assert "newer version" in history.examine(use("x y z")).objection
 
 

@@ -24,7 +24,8 @@ from cotally.lower.submissions.files import Form
 from cotally.options import Options
 from cotally.party import sources
 from cotally.party.handshake import Handshake
-from cotally.party.inbox import Admission, read_inbox
+from cotally.party.admission import Admission
+from cotally.party.inbox import read_inbox
 from cotally.party.job import Job, rows_of
 from cotally.party.manifest import Manifest
 from cotally.party.observer import Observer
@@ -269,7 +270,8 @@ def holdings(seats):
     own = SimpleNamespace(
         party="b", folder=seats.root / "b", cards=seats.cards, identity=seats.identities[1]
     )
-    return Manifest(program._declaration, own, {"x": inbox}, arrays, (), 2, False, Observer())
+    place = program._declaration, own, {"x": inbox}, arrays
+    return lambda: Manifest(*place, (), 2, False, Observer())
 
 
 class Echo:
@@ -284,7 +286,7 @@ class Echo:
 
 
 @fuzz
-@given(data=st.data(), turns=st.sets(st.integers(1, 5), min_size=1, max_size=2))
+@given(data=st.data(), turns=st.sets(st.integers(1, 8), min_size=1, max_size=2))
 def test_altered_notes_on_holdings(holdings, data, turns):
     def alter(turn, note):
         if turn not in turns:
@@ -295,7 +297,7 @@ def test_altered_notes_on_holdings(holdings, data, turns):
     refusal, agreed = "", ["1.sub", "2.sub"]
     with little_memory():
         try:
-            [held] = holdings.compare(Echo(alter)).values()
+            [held] = holdings().compare(Echo(alter)).values()
             agreed = sorted(each.name for each in held.contributions)
         except (mpc.InputError, mpc.PeerError) as error:
             refusal = str(error)
@@ -305,7 +307,7 @@ def test_altered_notes_on_holdings(holdings, data, turns):
 
 def test_a_peer_that_claims_a_million_submissions(holdings):
     def alter(turn, note):
-        return b"32000000" if turn == 2 else os.urandom(64_000) if 2 < turn <= 502 else note
+        return b"32000000" if turn == 2 else note
 
-    with little_memory(), pytest.raises(mpc.InputError, match="missing or different at a"):
-        holdings.compare(Echo(alter))
+    with little_memory(), pytest.raises(mpc.PeerError, match="offers 1,000,000"):
+        holdings().compare(Echo(alter))

@@ -1,6 +1,8 @@
 """One party, from Python."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -17,6 +19,7 @@ from cotally.party.observer import Observer
 from cotally.party.participation import Admitting, Participation
 from cotally.party.result import Result
 from cotally.study.declaration import NOBODY, Declaration, Slot
+from cotally.text import counted
 from cotally.types import MOST_ROWS
 
 _File: TypeAlias = str | PathLike[str]
@@ -51,7 +54,13 @@ def take_part(
         answer = approve is True or approve(Plan(*proposal))
         return isinstance(answer, bool | np.bool_) and bool(answer)
 
-    return part.run(listen, is_approved)[1]
+    result = part.run(listen, is_approved)[1]
+    for name, lines in result.left_out.items():
+        # A filter can make a warning raise, and the result matters more.
+        with suppress(Warning):
+            count = counted(len(lines), "submission")
+            warnings.warn(f"{count} to {name} did not count: see result.left_out", stacklevel=3)
+    return result
 
 
 def _own_inputs(declaration: Declaration, party: str, inputs: Mapping[str, Any]) -> dict[Slot, Any]:

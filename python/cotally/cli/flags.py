@@ -110,19 +110,21 @@ connections = together(
 own_folder = together(folder("This party's folder, made by `init`."), connections)
 yes = click.option("--yes", is_flag=True, help="Run without asking for approval.")
 
+roster = click.option(
+    "--roster",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="A contributor's card, or a folder of them. Submissions must be signed by these.",
+)
 contributors = together(
-    click.option(
-        "--roster",
-        multiple=True,
-        type=click.Path(path_type=Path),
-        metavar="PATH",
-        help="A contributor's card, or a folder of them. Submissions must be signed by these.",
-    ),
+    roster,
     click.option(
         "--least",
         type=click.IntRange(1),
         metavar="N",
-        help="Refuse to run with fewer contributors to an input.  [default: 3]",
+        help="Refuse to run with fewer contributors to an input.  [default: half of those "
+        "invited or received, and at least 3]",
     ),
 )
 admission = together(

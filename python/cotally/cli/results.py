@@ -25,9 +25,11 @@ def report_result(result: Result, files: OutputFiles) -> Report:
             "private": {party: _plain_outputs(own) for party, own in result.private.items()},
             "stats": result.stats,
             **({"contributors": result.contributors} if result.contributors else {}),
+            **({"receipts": result.receipts} if result.receipts else {}),
+            **({"left_out": result.left_out} if result.left_out else {}),
         },
         text=lambda: _text(result, written),
-        remark=_summary(result.stats),
+        remark=_summary(result.stats) + _left_out(result),
         failure=failure,
         beside_a_file=files.take_standard_output,
     )
@@ -66,6 +68,14 @@ def _text(result: Result, written: Mapping[str, Path]) -> str:
     if not rows[1:]:
         return "There is no output to show."
     return "\n\n".join([columns(rows), *large])
+
+
+def _left_out(result: Result) -> str:
+    return "".join(
+        f"\nLeft out of {name}: {line}."
+        for name, lines in result.left_out.items()
+        for line in lines
+    )
 
 
 def _summary(stats: Stats) -> str:

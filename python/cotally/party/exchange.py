@@ -1,7 +1,7 @@
 """Public messages that parties swap about their files. A peer may put anything in one."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,25 +28,45 @@ class Exchange:
             try:
                 messages[party] = json.loads(message)
             except (ValueError, RecursionError):
-                raise _unreadable(party) from None
+                raise unreadable(party) from None
         return messages
 
-    def pieces(self, mine: bytes, most: int) -> Iterator[tuple[str, bytes]]:
-        """For up to `most` bytes from each party. No digest is split between two pieces."""
-        lengths = self.values(len(mine))
+    def lengths(self, mine: int, most: int) -> dict[str, int]:
+        lengths = self.values(mine)
         for party, length in lengths.items():
             if whole_number(length, 0, most) is None:
-                raise _unreadable(party)
+                raise unreadable(party)
+        return lengths
+
+    def pieces(self, mine: bytes, most: int) -> Iterator[tuple[str, bytes]]:
+        """For up to `most` bytes from each party."""
+        return self.stream([mine], self.lengths(len(mine), most))
+
+    def stream(
+        self, mine: Iterable[bytes], lengths: Mapping[str, int]
+    ) -> Iterator[tuple[str, bytes]]:
+        """Each party's bytes, piece by piece. All know how many each has to send."""
+        chunks, unsent = iter(mine), bytearray()
         for start in range(0, max(lengths.values()), _MESSAGE_BYTES):
-            messages = self.session.exchange(mine[start : start + _MESSAGE_BYTES])
-            yield from zip(self.parties, messages, strict=True)
+            while len(unsent) < _MESSAGE_BYTES and (chunk := next(chunks, None)) is not None:
+                unsent += chunk
+            messages = self.session.exchange(bytes(unsent[:_MESSAGE_BYTES]))
+            del unsent[:_MESSAGE_BYTES]
+            for party, piece in zip(self.parties, messages, strict=True):
+                if len(piece) != min(max(lengths[party] - start, 0), _MESSAGE_BYTES):
+                    raise unreadable(party)
+                yield party, piece
+
+    def whole(self, mine: bytes, lengths: Mapping[str, int]) -> dict[str, bytes]:
+        messages = {party: bytearray() for party in self.parties}
+        for party, piece in self.stream([mine], lengths):
+            messages[party] += piece
+        return {party: bytes(message) for party, message in messages.items()}
 
     def lines(self, mine: Sequence[str]) -> dict[str, list[str]]:
         """Fit to be shown."""
         text = "\n".join(map(legible, mine)).encode()[:_MOST_TEXT_BYTES]
-        messages = dict.fromkeys(self.parties, b"")
-        for party, piece in self.pieces(text, _MOST_TEXT_BYTES):
-            messages[party] += piece
+        messages = self.whole(text, self.lengths(len(text), _MOST_TEXT_BYTES))
         return {
             party: [
                 legible(x.decode(errors="replace"))[:_LONGEST_LINE] for x in message.splitlines()
@@ -55,5 +75,5 @@ class Exchange:
         }
 
 
-def _unreadable(party: str) -> PeerError:
+def unreadable(party: str) -> PeerError:
     return PeerError(f"{party}'s note on its files cannot be read")

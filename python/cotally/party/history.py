@@ -10,9 +10,9 @@ from __future__ import annotations
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -25,7 +25,7 @@ from cotally.text import counted, legible
 Inboxes: TypeAlias = Mapping[str, Sequence[Contribution]]  # By input.
 
 _FOLDER, _SUFFIX = "used-submissions", ".used"
-_NAME, _VERSION = b"cotally used submissions", 1
+_NAME, _VERSION = b"cotally used submissions", 2
 _MARK_DIGITS = 32
 
 
@@ -42,9 +42,11 @@ class Use:
     signers: list[str]
     compiler: str  # The version and options, under which alone two codes can be compared.
     code: str
+    invited: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)  # Left out by the computation's own checks.
 
     @staticmethod
-    def of(program: str, inboxes: Inboxes, compiler: str, code: bytes) -> Use:
+    def of(program: str, inboxes: Inboxes, compiler: str, code: bytes, failed: Mapping[str, Sequence[bytes]] = {}) -> Use:
         pairs = [(name, each) for name, inbox in inboxes.items() for each in inbox]
         return Use(
             time=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -54,6 +56,8 @@ class Use:
             signers=sorted(_mark(name, each.signer.hex()) for name, each in pairs if each.signer),
             compiler=compiler,
             code=code.hex(),
+            invited=sorted(_mark(name, each.invited) for name, each in pairs if each.invited),
+            failed=[_mark(name, x.hex()) for name, digests in failed.items() for x in digests],
         )
 
     def __str__(self) -> str:
@@ -68,9 +72,12 @@ class Use:
         return self.files == earlier.files and not is_other_code
 
     def has_contributors_of(self, earlier: Use) -> bool:
-        """Only signatures can show that."""
-        are_signed = all(len(each.signers) == len(each.ids) for each in (self, earlier))
-        return are_signed and self.signers == earlier.signers
+        """Only signatures or invitations can show that."""
+        pairs = (self.signers, earlier.signers), (self.invited, earlier.invited)
+        return any(
+            ours == theirs and len(ours) == len(self.ids) == len(earlier.ids)
+            for ours, theirs in pairs
+        )
 
 
 class Finding(NamedTuple):
@@ -94,8 +101,13 @@ class History:
             for name, inbox in inboxes.items()
         }
 
+    def failures(self, name: str) -> Callable[[bytes], bool]:
+        """Says by its digest whether a file of that input has failed the checks of a run."""
+        marks = {mark for x in self._read() if isinstance(x, Use) for mark in x.failed}
+        return lambda digest: bool(marks) and _mark(name, digest.hex()) in marks
+
     def examine(self, use: Use) -> Finding:
-        ids, signers = set(use.ids), set(use.signers)
+        ids, known = set(use.ids), {"signer": {*use.signers}, "invited contributor": {*use.invited}}
         unread = by_file = by_signer = ""
         is_new_round = False
         for earlier in self._read():
@@ -107,12 +119,14 @@ class History:
                 by_file = _overlap(use, earlier, shared)
             elif use.has_contributors_of(earlier):
                 is_new_round = True
-            elif shared := len(signers.intersection(earlier.signers)):
-                by_signer = (
-                    f"{counted(shared, 'signer')} of these {counted(len(ids), 'submission')} also "
-                    f"took part in {earlier}, whose {len(earlier.ids):,} contributors were not "
-                    "all the same"
-                )
+            else:
+                for noun, marks in known.items():
+                    if shared := len(marks.intersection([*earlier.signers, *earlier.invited])):
+                        by_signer = (
+                            f"{counted(shared, noun)} of these {counted(len(ids), 'submission')} "
+                            f"also took part in {earlier}, whose {len(earlier.ids):,} "
+                            "contributors were not all the same"
+                        )
         return Finding(by_file or unread or ("" if is_new_round else by_signer))
 
     def add(self, use: Use, again: bool) -> Path:
@@ -178,8 +192,8 @@ def _parse(path: Path, data: bytes) -> Use | str:
         first, line, _ = data.split(b"\n", 2)
         if first.startswith(_NAME) and int(first.removeprefix(_NAME)) > _VERSION:
             return _unknown(path, "was written by a newer version of cotally")
-        lines = b"%s %d\n%s\n" % (_NAME, _VERSION, line)
-        if data == lines + _checksum(lines):
+        lines = b"%s\n%s\n" % (first, line)
+        if first.startswith(_NAME) and data == lines + _checksum(lines):
             return Use(**json.loads(line))
     return _unknown(path, "is damaged (restore it from a backup)")
 

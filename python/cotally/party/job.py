@@ -170,10 +170,20 @@ class Job:
     @property
     def contributors(self) -> dict[str, list[str]]:
         return {
-            name: [each.signed_by or each.name for each in source.contributions]
+            name: [each.contributor or each.name for each in source.contributions]
             for name, source in self.sources.items()
             if self.declaration.is_submitted(name)
         }
+
+    @property
+    def selection(self) -> dict[str, dict[str, list[str]]]:
+        """The `receipts` of the submissions and those `left_out`, by input, where there are any."""
+        sources = [x for name, x in self.sources.items() if self.declaration.is_submitted(name)]
+        found = {
+            "receipts": {x.name: receipts for x in sources if (receipts := x.receipts)},
+            "left_out": {x.name: [*x.left_out] for x in sources if x.left_out},
+        }
+        return {key: by_input for key, by_input in found.items() if by_input}
 
     def facts(self) -> dict[str, object]:
         """For the record of its run."""
@@ -185,6 +195,7 @@ class Job:
             "reveals": reveals,
             "sizes": self.sizes,
             "contributors": self.contributors,
+            **self.selection,
         }
         facts |= {"min_groups": self.min_groups} if self.min_groups else {}
         if self.compiled.privacy.releases:
@@ -285,7 +296,7 @@ class Job:
             bytes_sent=max(map(sum, totals)),
             peak_mb=peak_mb,
         )
-        return Result(public, private, stats, self.contributors)
+        return Result(public, private, stats, self.contributors, **self.selection)
 
     def _packed(
         self, arrays: Arrays, party: str | None = None, folder: Path | None = None

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cotally import _engine
-from cotally.errors import ProgramError
+from cotally.errors import CheatingDetected, ProgramError
 from cotally.options import Options
-from cotally.party import budgets
 from cotally.party.alignment import Alignment, Common, own_keys
 from cotally.party.approval import Proposal
 from cotally.party.configuration import Configuration
@@ -56,6 +56,8 @@ class Participation:
         self.own_rows = {slot: count for slot, count in rows.items() if slot.owner}
         declaration.check_fixed_sizes(rows)
         self._keys = own_keys(declaration, arrays)
+        self._greetings: Sequence[bytes] = ()
+        self._common: Common | None = None
         self._manifest: Manifest | None = None
         if declaration.slots(NOBODY) or any(admitting):
             from cotally.party.manifest import Manifest
@@ -80,46 +82,65 @@ class Participation:
 
         `keep` gets the result before the record says that the run has completed.
         """
-        own, observer, manifest = self._configuration, self._observer, self._manifest
+        own, manifest = self._configuration, self._manifest
         folders = {own.party: own.folder}
         with Record(command, self._declaration, folders, own.cards, about) as record:
-            session = own.connect(listen, self._options, observer)
-            handshake = Handshake(self._declaration, self._options)
-            greeting = handshake.greeting(self.own_rows, self._enforcer.min_groups)
-            greetings = session.exchange(greeting, observer.waiting("to begin"))
+            attempt = functools.partial(self._attempt, listen, approve, check, keep, record)
             try:
-                job, arrays = self._compile(session, handshake.read(greetings), handshake)
+                return attempt()
+            except CheatingDetected as error:
+                if not (manifest and manifest.leaves_out(error)):
+                    raise
+            # The rest have passed once, so only a party can make one of them fail now.
+            return attempt()
+
+    def _attempt(
+        self,
+        listen: str | None,
+        approve: Callable[[Proposal], bool],
+        check: Callable[[Job], None],
+        keep: Callable[[Result], None],
+        record: Record,
+    ) -> tuple[Job, Result]:
+        own, observer, manifest = self._configuration, self._observer, self._manifest
+        session = own.connect(listen, self._options, observer)
+        handshake = Handshake(self._declaration, self._options)
+        greeting = handshake.greeting(self.own_rows, self._enforcer.min_groups)
+        # A second attempt keeps the first one's sizes, and its common rows.
+        self._greetings = self._greetings or session.exchange(
+            greeting, observer.waiting("to begin")
+        )
+        try:
+            job, arrays = self._compile(session, handshake.read(self._greetings), handshake)
+            check(job)
+            estimate = self._negotiate(session, handshake, job)
+            if manifest:
+                manifest.check_history(session, job)
+            remarks = [*self.remarks(), *self._enforcer.remarks()]
+            if not approve(approved := Proposal(job, estimate, own.cards, remarks)):
+                raise ProgramError("the program was declined, and no input has left this machine")
+            record.approve(job.facts() | self._enforcer.facts())
+            if job.alignment:
+                self._common = self._common or self._align(session, job.alignment)
+                with self._enforcer.naming_owners():
+                    job, arrays = job.on_common_rows(self._common, arrays)
+                self._enforcer.check(job)
                 check(job)
-                estimate = self._negotiate(session, handshake, job)
-                if manifest:
-                    manifest.check_history(session, job)
-                remarks = [*self.remarks(), *self._enforcer.remarks()]
-                if not approve(approved := Proposal(job, estimate, own.cards, remarks)):
-                    raise ProgramError(
-                        "the program was declined, and no input has left this machine"
-                    )
+                _confirm(job, self._negotiate(session, handshake, job), approved, approve)
                 record.approve(job.facts() | self._enforcer.facts())
-                if job.alignment:
-                    common = self._align(session, job.alignment)
-                    with self._enforcer.naming_owners():
-                        job, arrays = job.on_common_rows(common, arrays)
-                    self._enforcer.check(job)
-                    check(job)
-                    _confirm(job, self._negotiate(session, handshake, job), approved, approve)
-                    record.approve(job.facts() | self._enforcer.facts())
-                budgets.spend(self.policy, own.party, job)
-                if manifest:
-                    manifest.record()
-            except BaseException:
-                session.decline()
-                raise
-            with (
-                manifest.running() if manifest else nullcontext(),
-                observer.progress("Computing") as bar,
-            ):
-                waiting = observer.waiting("to approve")
-                outcome = job.run_party(own.party, session, arrays, own.folder, bar, waiting)
-                keep(result := job.result([outcome], peak_megabytes(), own.party))
+            self._enforcer.spend(job)
+            if manifest:
+                manifest.record()
+        except BaseException:
+            session.decline()
+            raise
+        with (
+            manifest.running() if manifest else nullcontext(),
+            observer.progress("Computing") as bar,
+        ):
+            waiting = observer.waiting("to approve")
+            outcome = job.run_party(own.party, session, arrays, own.folder, bar, waiting)
+            keep(result := job.result([outcome], peak_megabytes(), own.party))
         return job, result
 
     def _compile(

@@ -23,6 +23,7 @@ class Enforcer:
     def __init__(self, folder: Path, party: str, declaration: Declaration) -> None:
         self.policy, self._party = file.load(folder), party
         self._inputs = declaration.inputs
+        self._paid: object = None
         self.min_groups: Mapping[Slot, MinGroup] = {}
         if self.policy:
             from cotally.policy import enforcement  # Late, to keep start-up short.
@@ -55,7 +56,15 @@ class Enforcer:
             from cotally.policy import enforcement
 
             enforcement.check_compiled(self.policy, job.declaration, self._party, job.compiled)
-            budgets.check(self.policy, self._party, job)
+            if job.compiled.privacy.inputs != self._paid:
+                budgets.check(self.policy, self._party, job)
+
+    def spend(self, job: Job) -> None:
+        """A second attempt at a run is free, unless the first may have opened something."""
+        compiled = job.compiled
+        if compiled.privacy.inputs != self._paid:
+            budgets.spend(self.policy, self._party, job)
+        self._paid = None if compiled.checks or compiled.disclosures else compiled.privacy.inputs
 
     def remarks(self) -> list[str]:
         if not self.policy:

@@ -22,7 +22,8 @@ class Result(Mapping[str, Any]):
     """The public outputs by name.
 
     `private[party][name]` holds the outputs that one party alone learns, and `stats` what the run
-    cost. `contributors[name]` names those who submitted to an input, in the program's order.
+    cost. `contributors[name]` names those who submitted to an input, in the program's order, and
+    `receipts[name]` has the numbers of their files. `left_out[name]` says which did not count.
     """
 
     def __init__(
@@ -31,11 +32,15 @@ class Result(Mapping[str, Any]):
         private: dict[str, dict[str, Any]],
         stats: Stats,
         contributors: dict[str, list[str]] | None = None,
+        receipts: dict[str, list[str]] | None = None,
+        left_out: dict[str, list[str]] | None = None,
     ) -> None:
         self._outputs = outputs
         self.private = private
         self.stats = stats
         self.contributors = contributors or {}
+        self.receipts = receipts or {}
+        self.left_out = left_out or {}
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._outputs:

@@ -1,6 +1,6 @@
 """Holds a run to the history of submissions, together with the peers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from cotally import _engine
@@ -13,7 +13,9 @@ from cotally.text import listed
 
 
 class Reuse:
-    def __init__(self, history: History, job: Job, exchange: Exchange, again: bool) -> None:
+    def __init__(
+        self, history: History, job: Job, exchange: Exchange, again: bool, failed: Mapping[str, Sequence[bytes]]
+    ) -> None:
         """Refuses if any party's history objects, unless all have given --again."""
         declaration, options = job.declaration, job.options
         names = filter(declaration.is_submitted, declaration.inputs)
@@ -23,6 +25,7 @@ class Reuse:
             {name: job.sources[name].contributions for name in names},
             f"{_engine.VERSION} {options.security} {options.nonlinear}",
             job.compiled.code.digest,
+            failed,
         )
         objection, self._repeats = history.examine(self._use)
         lacking = [name for name, given in exchange.values(again).items() if given is not True]

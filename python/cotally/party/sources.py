@@ -52,14 +52,20 @@ def local(
     if isinstance(declared, Sealed):
         return sealed(declaration, name, given)
     from cotally.lower.submissions import circuits, files
-    from cotally.party import inbox
+    from cotally.party import admission, inbox, invitations
 
     if isinstance(given, os.PathLike):
-        paths = inbox.files_in(folder := Path(given))
+        paths = admission.files_in(folder := Path(given))
         if any(map(files.is_submission, paths)):
             identities = _identities(declaration, state)
             form = files.Form(declaration, name, [identity.card for identity in identities])
-            opened = inbox.read_inbox(form, folder, identities, inbox.Admission())
+            assert state
+            invited = {
+                x: invitations.Invitations(state / x, declaration) for x in declaration.parties
+            }
+            opened = inbox.read_inbox(
+                form, folder, identities, admission.Admission(None, 1, invited)
+            )
             return circuits.Submissions(name, declared, opened)
         given = {path.name: path for path in paths}
     if (

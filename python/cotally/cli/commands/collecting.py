@@ -1,5 +1,6 @@
 """Commands for contributors, and for the parties that invite them and collect from them."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -56,4 +57,56 @@ def submit(**arguments: Any) -> Report:
     return submit.submit(**arguments)
 
 
-COMMANDS = invite, submit
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _limit(name: str, default: int, metavar: str, purpose: str) -> flags.Decorator:
+    kind = click.IntRange(1, 10**9)
+    return click.option(
+        name, type=kind, default=default, show_default=True, metavar=metavar, help=purpose
+    )
+
+
+@click.command()
+@click.argument("program", metavar="STUDY")
+@flags.folder("This party's folder, made by `init`.")
+@flags.peers("Another party's card. Repeat it for each.")
+@click.option(
+    "--inbox",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Where to store submissions. With several inputs, each has a folder of its name in it.",
+)
+@click.option("--listen", required=True, metavar="HOST:PORT", help="Where to serve the form.")
+@click.option("--certificate", type=_FILE, metavar="FILE", help="The site's certificate, in PEM.")
+@click.option("--key", type=_FILE, metavar="FILE", help="The certificate's private key, in PEM.")
+@click.option(
+    "--proxy",
+    "proxies",
+    multiple=True,
+    metavar="ADDRESS",
+    help="The IP address or network of a proxy in front, whose X-Forwarded-For is believed.",
+)
+@click.option("--upload", metavar="URL", help="Serve the page that `form --upload URL` writes.")
+@flags.roster
+@_limit("--max-upload", 50, "MB", "The largest submission.")
+@_limit("--max-inbox", 5000, "MB", "The most that the inbox may hold.")
+@_limit("--rate", 100, "N", "Requests a second from one address.")
+def collect(**arguments: Any) -> None:
+    """Serve the contributors' form, and store their submissions.
+
+    It runs until it is stopped. Beyond loopback it needs a certificate or a proxy. If the other
+    parties have invited the contributors too, they fetch the submissions at the run.
+
+    \b
+    Example:
+      cotally collect survey.study --dir city --peer university.card \\
+                                   --inbox inbox --listen 127.0.0.1:8080
+    """
+    from cotally.cli import collect
+
+    collect.collect(**arguments)
+
+
+COMMANDS = invite, submit, collect

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -29,6 +29,7 @@ from cotally.lower.submissions.files import (
     has_own_rows,
     layout_of,
     one_to_a_line,
+    receipt_of,
     shape_of,
 )
 from cotally.lower.submissions.limbs import Layout
@@ -43,13 +44,15 @@ _LEAST_FIELD = 128
 class BadSubmissions(CheatingDetected):
     """The submissions' own checks stopped the run, before anything was made of their values."""
 
+    reasons: Mapping[str, Mapping[bytes, str]]  # By input, and by the file's digest.
+
 
 class _Group(NamedTuple):
     """The contributions to an input that have equally many rows."""
 
     input: str
     places: list[int]  # Among all of that input's.
-    names: list[str]
+    contributions: list[Contribution]
     fields: list[Ints]  # Each field's values, one contributor after another. Not yet checked.
     faults: Ints  # A row for each contributor: for its tag, and then each table. 0 if it passes.
 
@@ -59,6 +62,7 @@ class Submissions:
     name: str
     declared: Input
     contributions: Sequence[Contribution]
+    left_out: Sequence[str] = ()  # A line for each.
 
     @staticmethod
     def stand_in(name: str, declared: Input, count: int) -> Submissions:
@@ -71,6 +75,10 @@ class Submissions:
     @property
     def digest(self) -> str:
         return hashlib.sha256(b"".join(each.digest for each in self.contributions)).hexdigest()
+
+    @property
+    def receipts(self) -> list[str]:
+        return [receipt_of(each.digest) for each in self.contributions if each.digest]
 
     def __len__(self) -> int:
         return len(self.contributions)
@@ -136,7 +144,7 @@ class Submissions:
                     values, int_arithmetic.multiply(next(rows), limb.weight)
                 )
             fields.append(wrapping(values.reshape((values.size,))))
-        return _Group(self.name, places, [each.name for each in group], fields, faults)
+        return _Group(self.name, places, group, fields, faults)
 
     def _shares(self, group: Sequence[Contribution], size: int, party: str) -> Ints:
         graph = current()
@@ -155,7 +163,7 @@ def _checked(groups: Sequence[_Group]) -> list[_Group]:
     passed = elements.unless_zero(
         concatenate([group.faults.reshape((group.faults.size,)) for group in groups], 0),
         concatenate(fields, 0),
-        lambda failed: BadSubmissions(one_to_a_line(_problems(groups, failed))),
+        lambda failed: _verdict(groups, failed),
         GUARD,
     )
     ends = accumulate((field.size for field in fields), initial=0)
@@ -163,18 +171,28 @@ def _checked(groups: Sequence[_Group]) -> list[_Group]:
     return [group._replace(fields=[next(parts) for _ in group.fields]) for group in groups]
 
 
-def _problems(groups: Sequence[_Group], failed: Sequence[int]) -> Iterator[str]:
+def _verdict(groups: Sequence[_Group], failed: Sequence[int]) -> BadSubmissions:
+    lines, reasons = [], dict[str, dict[bytes, str]]()
+    for name, each, reason in _problems(groups, failed):
+        lines.append(f"the input {name}: {legible(each.name)} {reason}")
+        reasons.setdefault(name, {})[each.digest] = reason
+    verdict = BadSubmissions(one_to_a_line(lines))
+    verdict.reasons = reasons
+    return verdict
+
+
+def _problems(
+    groups: Sequence[_Group], failed: Sequence[int]
+) -> Iterator[tuple[str, Contribution, str]]:
     flags = np.zeros(sum(group.faults.size for group in groups), bool)
     flags[list(failed)] = True
     for group in groups:
         own, flags = np.split(flags, [group.faults.size])
         own = own.reshape(group.faults.shape)
         for row in np.flatnonzero(own.any(axis=1)).tolist():
-            file = f"the input {group.input}: {legible(group.names[row])}"
-            if own[row, 0]:
-                yield f"{file} was altered by a party, or is not what `submit` makes"
-            if own[row, 1:].any():
-                yield f"{file} is outside the declared range"
+            altered = "was altered by a party, or is not what `submit` makes"
+            reason = altered if own[row, 0] else "is outside the declared range"
+            yield group.input, group.contributions[row], reason
 
 
 def _rows(layout: Layout, x: Ints) -> list[Ints]:
