@@ -15,7 +15,7 @@ DOCS = "".join(page.read_text() for page in PAGES)
 # By script: what to replace to make it small, its arguments, and how many rows it prints.
 SMALL = {
     "analytics": ({"(0.1, 1)": "(1,)"}, ["--scale=0.002"], 3),
-    "contributors": ({"(1000, 1, 100)": "(3, 1, 100)", "2**32, 100)": "2**32, 3)"}, [], 2),
+    "contributors": ({}, ["tally", "uploads", "--scale=0.0001"], 2),
     "large": ({}, ["lopsided", "sums", "--scale=0.00002"], 2),
     "memory": ({"100_000, 100": "100, 3"}, [], 3),
     "relay": ({}, ["--repeats=1"], 1),

@@ -23,8 +23,8 @@ from cotally.lower.submissions.circuits import Submissions
 from cotally.lower.submissions.files import Form
 from cotally.options import Options
 from cotally.party import sources
-from cotally.party.handshake import Handshake
 from cotally.party.admission import Admission
+from cotally.party.handshake import Handshake
 from cotally.party.inbox import read_inbox
 from cotally.party.job import Job, rows_of
 from cotally.party.manifest import Manifest

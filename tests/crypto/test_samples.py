@@ -15,6 +15,7 @@ from cotally.lower.sealing.circuits import reseal
 from cotally.lower.sealing.origins import Origin, in_words
 from cotally.party import sources
 from cotally.party.history import History, Use
+from cotally.party.invitations import Invitations
 
 STORED = Path(__file__).parent.parent / "stored"
 PAYROLL = runpy.run_path(str(STORED / "1/payroll.txt"))
@@ -98,3 +99,17 @@ def test_submitted_tables_of_version_1(state):
     got = PAYROLL["payroll"].simulate({**inboxes, "known": KNOWN}, state=state)
     assert [got[name].to_csv(index=False) for name in inboxes] == [ROWS, ROWS]
     assert got.contributors == {"staff": ["bank.sub", "port.sub"], "padded": ["bank.sub"]}
+
+
+def test_invitations_their_submissions_and_a_history_of_version_2(state):
+    shutil.copytree(STORED / "3/invited", state, dirs_exist_ok=True)
+    tally, inbox = runpy.run_path(str(STORED / "1/tally.txt"))["tally"], state / "inbox"
+    got = tally.simulate({"pay": inbox}, state=state)
+    assert (got["high"].tolist(), got.contributors) == ([False, True], {"pay": ["mill", "shop"]})
+    assert [*Invitations(state / "b", tally._declaration).secrets] == ["mill", "shop"]
+    mill, shop = sources.local(tally._declaration, "pay", inbox, state).contributions
+    history = History(state / "a")
+    assert history.examine(Use.of("tally", {"pay": [mill, shop]}, "later", b"")).repeats
+    alone = Use.of("tally", {"pay": [replace(mill, id="new", digest=b"")]}, "later", b"")
+    assert "1 invited contributor" in history.examine(alone).objection
+    assert history.failures("pay")(bytes(32))

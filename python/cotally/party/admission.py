@@ -102,7 +102,7 @@ class Admission:
 
 def superseded(contributions: Iterable[Contribution]) -> dict[bytes, Verdict]:
     """By digest, all but the latest of each invitation and of each signer."""
-    groups: dict[str | bytes, list[Contribution]] = {}
+    groups: dict[object, list[Contribution]] = {}
     for each in contributions:
         for key in filter(None, (each.invited, each.signer)):
             groups.setdefault(key, []).append(each)

@@ -46,7 +46,13 @@ class Use:
     failed: list[str] = field(default_factory=list)  # Left out by the computation's own checks.
 
     @staticmethod
-    def of(program: str, inboxes: Inboxes, compiler: str, code: bytes, failed: Mapping[str, Sequence[bytes]] = {}) -> Use:
+    def of(
+        program: str,
+        inboxes: Inboxes,
+        compiler: str,
+        code: bytes,
+        failed: Mapping[str, Sequence[bytes]] = {},
+    ) -> Use:
         pairs = [(name, each) for name, inbox in inboxes.items() for each in inbox]
         return Use(
             time=datetime.now(UTC).isoformat(timespec="seconds"),

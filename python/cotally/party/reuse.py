@@ -14,7 +14,12 @@ from cotally.text import listed
 
 class Reuse:
     def __init__(
-        self, history: History, job: Job, exchange: Exchange, again: bool, failed: Mapping[str, Sequence[bytes]]
+        self,
+        history: History,
+        job: Job,
+        exchange: Exchange,
+        again: bool,
+        failed: Mapping[str, Sequence[bytes]],
     ) -> None:
         """Refuses if any party's history objects, unless all have given --again."""
         declaration, options = job.declaration, job.options

@@ -31,11 +31,11 @@ class Selection:
         self.failed = [x for x, why in zip(offers, mine, strict=True) if why == Verdict.FAILED]
         self._lacks = Verdict.LACKING in mine
         votes = exchange.whole(bytes(mine), dict.fromkeys(exchange.parties, len(offers)))
-        good, agreed = {}, []
+        good, agreed = set[str](), []
         for at, digest in enumerate(offers):
             verdicts = {party: _parsed(party, told[at]) for party, told in votes.items()}
             if not mine[at].is_against and inbox.held[digest].rows != 0:
-                good[inbox.held[digest].id] = None
+                good.add(inbox.held[digest].id)
             if not any(each.is_against for each in verdicts.values()):
                 agreed.append(inbox.held[digest])
             elif mine[at] != Verdict.REPLACED or Verdict.COUNTS in verdicts.values():
