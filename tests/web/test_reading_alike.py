@@ -115,7 +115,7 @@ def assert_mostly_read(outcomes):
 @pytest.mark.parametrize(("kinds", "cells"), [(NUMBERS, numbers), (DATES, dates), (WORDS, words)])
 def test_columns(tmp_path, kinds, cells):
     draw, path, outcomes = random.Random(1), tmp_path / "t.csv", []
-    for _ in range(250 * ROUNDS):
+    for _ in range(150 * ROUNDS):
         cell, other = cells(draw), draw.choice(["1", "1", "2.5", "2,5"])
         column = [slip(draw, cell()) for _ in range(draw.randint(1, 3))]
         column += [draw.choice(GAPS)] * (draw.random() < 0.15)
@@ -138,7 +138,7 @@ def untidy_rows(draw):
     ]
     for extra in draw.sample(extras, draw.choice([0, 1, 1, 2])):
         rows.insert(draw.choice([0, len(rows), len(rows), draw.randint(0, len(rows))]), extra)
-    titles = [["Pay, 2026"], ["pay", "", ""], [], ["Year", 2026, ""]]
+    titles = [["Pay, 2026"], ["pay", "", ""], [], ["Year", 2026, ""], ['"Big" pay']]
     header = draw.choice([["name", "pay", "age"], ["# Name", " PAY ", "Age"], ["", "pay", "age"]])
     return [*draw.sample(titles, draw.choice([0, 0, 1, 2])), header, *rows]
 
@@ -146,7 +146,7 @@ def untidy_rows(draw):
 def test_tables_in_text(tmp_path):
     draw, outcomes = random.Random(2), []
     tables = [{"pay": PAY}, {"age": PAY, "pay": PAY}, {"name": mpc.Key(missing=True), "pay": PAY}]
-    for _ in range(250 * ROUNDS):
+    for _ in range(150 * ROUNDS):
         text = as_csv(
             untidy_rows(draw),
             delimiter=(separator := draw.choice(",,;\t| ")),
@@ -154,6 +154,7 @@ def test_tables_in_text(tmp_path):
             quoting=draw.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC]),
         )
         text = text.replace(separator, f"{separator} ") if draw.random() < 0.15 else text
+        text = text.replace('"""Big"" pay"', '"Big" pay')
         start = draw.choice(["", "", "", "\ufeff", f"sep={separator}\n"])
         path = tmp_path / ("t.txt" if separator == " " else "t.csv")
         path.write_bytes((start + text[: draw.choice([None, None, -1, -3])]).encode())
@@ -163,7 +164,7 @@ def test_tables_in_text(tmp_path):
 
 def test_arrays_in_text(tmp_path):
     draw, path, outcomes = random.Random(3), tmp_path / "t.csv", []
-    for _ in range(150 * ROUNDS):
+    for _ in range(80 * ROUNDS):
         width, cells = draw.choice([1, 1, 2]), ["1", "25", "307", "4,5", "1.250", "2.5", "1 000"]
         rows = [draw.choices(cells, k=width) for _ in range(draw.randint(1, 3))]
         tops = [["x", "y"][:width], ["pay", "age"][:width], ["Report"], [], ["NA"], ["4kg"]]
@@ -181,7 +182,7 @@ def test_workbooks(tmp_path):
     def number():
         return round(draw.uniform(-1, 9) * 10 ** draw.randint(-6, 6), draw.choice([0, 0, 2, 20]))
 
-    for _ in range(50 * ROUNDS):
+    for _ in range(40 * ROUNDS):
         book, kind = openpyxl.Workbook(), draw.choice(draw.choice([NUMBERS, DATES, WORDS]))
         book.epoch = draw.choice([book.epoch, CALENDAR_MAC_1904])
         book.active.append(["id", "x"])

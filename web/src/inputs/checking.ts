@@ -4,7 +4,8 @@ import { type Cell, isEmpty, nameKey, shown } from "./cells/cell.ts";
 import { type Coded, coded } from "./columns.ts";
 import type { Input } from "./description.ts";
 import { type Answers, counted, type Question, type Remark } from "./dialogue.ts";
-import { type Grid, tooManyRows } from "./importing.ts";
+import type { Grid } from "./importing.ts";
+import { tooManyRows } from "./limits.ts";
 import type { Progress } from "./progress.ts";
 import type { Values } from "./sealing/fields.ts";
 import type { Row } from "./sheets/sheet.ts";
@@ -75,7 +76,7 @@ function whyNotSoMany(input: Input, count: number, isEmptyFile: boolean): string
   if (input.rows !== null && count !== input.rows) {
     return `The study needs ${counted(input.rows, "row")}, and this has ${count}.`;
   }
-  if (count > input.maxRows) return tooManyRows(input, count);
+  if (count > input.maxRows) return tooManyRows(input);
   const mayBeEmpty = input.rows === 0 || (isEmptyFile && input.layout === "table");
   return count || mayBeEmpty ? null : "There are no rows yet.";
 }

@@ -4,13 +4,13 @@ import { type Cell, GAP, isEmpty, nameKey } from "./cells/cell.ts";
 import { decimalMarksOf } from "./cells/notation.ts";
 import { coded, isSummable, type Origin } from "./columns.ts";
 import type { Input } from "./description.ts";
-import { type Answers, counted, type Question, Refusal, Unanswered } from "./dialogue.ts";
-import { LESS_DATA, MOST_FILE_BYTES } from "./limits.ts";
+import { type Answers, type Question, Refusal, Unanswered } from "./dialogue.ts";
+import { checkCells, checkRows, checkSize } from "./limits.ts";
 import type { Progress } from "./progress.ts";
 import { decoded } from "./sheets/decoding.ts";
 import { copiedBlock, splittings } from "./sheets/delimited.ts";
 import { matchesIn } from "./sheets/headers.ts";
-import { columnOf, HEAD_ROWS, type Sheets } from "./sheets/sheet.ts";
+import { columnOf, type Sheets } from "./sheets/sheet.ts";
 import { namedTable, namesOf, noHeader, type Table, unnamedTable } from "./sheets/table.ts";
 import { withoutTotals } from "./sheets/totals.ts";
 import { worksheets } from "./sheets/xlsx.ts";
@@ -78,26 +78,10 @@ export async function fromPaste(
     const advice = "Paste all the columns with their header, or some of them without it.";
     throw new Refusal(`${noHeader(sheets, namesOf(input)).message} ${advice}`);
   }
+  checkCells(rows.reduce((count, cells) => count + cells.length, 0));
   checkRows(input, rows.filter((cells) => !cells.every(isEmpty)).length);
   const grid = { rows, origin: { separator: "\t", decimalMarks: "" } };
   return { kind: "grid", grid, hasHeader: false, notes: [] };
-}
-
-function checkSize(size: number): void {
-  if (size <= MOST_FILE_BYTES) return;
-  throw new Refusal(`This page reads at most ${MOST_FILE_BYTES / 1e6} MB. ${LESS_DATA}`);
-}
-
-/** A few rows too many may be totals, or can be deleted in the grid. */
-function checkRows(input: Input, count: number): void {
-  if (count > input.maxRows + HEAD_ROWS) throw new Refusal(tooManyRows(input, count));
-}
-
-export function tooManyRows({ maxRows, isPadded, rows }: Input, count: number): string {
-  const limit = `There are ${counted(count, "row")}, and at most ${maxRows.toLocaleString("en")}`;
-  return isPadded || rows !== null
-    ? `${limit} are allowed.`
-    : `${limit} fit in this page. Submit them with “cotally submit”.`;
 }
 
 function filledSheets(sheets: Sheets): Sheets {

@@ -82,7 +82,8 @@ def _are_bare(cells: Sequence[Any]) -> bool:
         joined = as_lines(cells).encode("ascii")
     except (TypeError, UnicodeError):
         return False
-    return not joined.translate(None, b"0123456789.,+-eE\n ") and b"-\n" not in joined + b"\n"
+    ends_in_minus = b"-\n" in joined.replace(b" ", b"") + b"\n"
+    return not joined.translate(None, b"0123456789.,+-eE\n ") and not ends_in_minus
 
 
 def _lacks_a_unit(cell: Cell, amounts: dict[str, Amount]) -> bool:

@@ -24,6 +24,7 @@ _DAMAGED = (
     zlib.error,
     ElementTree.ParseError,
     KeyError,
+    OverflowError,  # A duration of more days than Python can hold.
     ValueError,
     OSError,
 )

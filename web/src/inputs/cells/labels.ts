@@ -8,9 +8,11 @@ import { casefolded, wordsOf } from "./strings.ts";
 
 export class LabelCoder implements Coder {
   private readonly exact: Map<string, number>;
+  private readonly listing: string;
   private readonly alike = new Map<string, number[]>();
 
   constructor(private readonly labels: readonly string[]) {
+    this.listing = listed(labels.map(shown));
     this.exact = new Map(labels.map((label, position) => [asText(label), position]));
     for (const [position, label] of labels.entries()) {
       this.alike.set(folded(label), [...this.matches(label), position]);
@@ -60,12 +62,9 @@ export class LabelCoder implements Coder {
     ];
     const found = spellings.map((each) => each ? this.matches(each) : []).find((x) => x.length);
     if (found?.length === 1) return found[0];
-    const labels = listed((found?.map((at) => this.labels[at]) ?? this.labels.slice()).map(shown));
-    throw new BadCell(
-      found
-        ? `${shown(cell)} could be any of ${labels}. Spell it exactly.`
-        : `${shown(cell)} is not one of ${labels}.`,
-    );
+    if (!found) throw new BadCell(`${shown(cell)} is not one of ${this.listing}.`);
+    const labels = listed(found.map((at) => shown(this.labels[at])));
+    throw new BadCell(`${shown(cell)} could be any of ${labels}. Spell it exactly.`);
   }
 }
 

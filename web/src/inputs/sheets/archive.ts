@@ -2,8 +2,7 @@
 
 import { gzipSync, unzipSync } from "fflate";
 import { SaxesParser } from "saxes";
-import { Refusal } from "../dialogue.ts";
-import { LESS_DATA, MOST_EXPANDED_BYTES } from "../limits.ts";
+import { checkExpansion } from "../limits.ts";
 import { Progress } from "../progress.ts";
 
 const CHUNK_BYTES = 1 << 17;
@@ -81,9 +80,7 @@ export class Archive {
   }
 
   private content(part: string): Uint8Array {
-    if ((this.expanded += this.sizes.get(part) ?? 0) > MOST_EXPANDED_BYTES) {
-      throw new Refusal(`It expands to more than ${MOST_EXPANDED_BYTES / 1e6} MB. ${LESS_DATA}`);
-    }
+    checkExpansion(this.expanded += this.sizes.get(part) ?? 0);
     const content = unzipSync(this.bytes, { filter: ({ name }) => name === part })[part];
     // fflate checks no CRC, and computes one only for gzip. The archive must hold the same.
     const crc = gzipSync(content, { level: 0 }).subarray(-8, -4);

@@ -5,8 +5,7 @@ import Papa from "papaparse";
 import { isEmpty } from "../cells/cell.ts";
 import { isNumber } from "../cells/notation.ts";
 import { pattern, stripped, WORD, wordsOf } from "../cells/strings.ts";
-import { counted, Refusal } from "../dialogue.ts";
-import { LESS_DATA, MOST_CELLS } from "../limits.ts";
+import { checkCells, checkLines } from "../limits.ts";
 import { HEAD_ROWS, refusalAt, type Row, type Rows, type Sheet } from "./sheet.ts";
 import { lacksANameForRowNames } from "./widths.ts";
 
@@ -16,6 +15,7 @@ const DECLARED = pattern("i")`^"?sep=([^"${WORD}])"?[,;\t ]*$`;
 /** The text as each possible separator splits it. The last has one column, if it may. */
 export function splittings(given: string, maySpaceCells: boolean): Sheet[] {
   const text = given.replace(/\r\n?/g, "\n");
+  checkLines(text);
   const lines = text.split("\n", HEAD_ROWS);
   const declared = DECLARED.exec(lines[0]);
   if (declared) return [new Delimited(text.slice(lines[0].length), declared[1], declared[1])];
@@ -48,7 +48,6 @@ class Delimited implements Sheet {
   readonly head: Row[] = [];
   readonly endsWithNewline: boolean;
   readonly notes: string[] = [];
-  fault?: Refusal;
   private readonly text: string;
   private readonly hasRowNames: boolean;
 
@@ -60,8 +59,7 @@ class Delimited implements Sheet {
     this.text = text.includes(" ")
       ? text.replace(/(?<! ) +(?=\n|$)/g, "").replace(opening, "$1")
       : text;
-    this.split((row, _, fault) => {
-      this.fault ??= fault;
+    this.split((row) => {
       if (!row.cells.every(isEmpty)) this.head.push(row);
       return this.head.length < HEAD_ROWS;
     });
@@ -73,40 +71,46 @@ class Delimited implements Sheet {
     }
   }
 
-  rowsFrom(first: number): Rows {
+  rowsFrom(first: number, most: number): Rows {
     const rows: Rows = { filled: [], empty: [] };
-    let count = 0;
-    this.split((row, source, fault) => {
+    this.split((row, source, isMalformed) => {
       if (row.number < first) return true;
-      if (fault) throw fault;
-      if ((count += row.cells.length) > MOST_CELLS) {
-        throw new Refusal(`It has more than ${counted(MOST_CELLS, "cell")}. ${LESS_DATA}`);
-      }
+      if (isMalformed) throw refusalAt(row.number, "a quotation mark is unclosed or misplaced.");
       if (source.includes("\n")) this.checkQuotes(row, source.split("\n"));
       // A file of one column quotes an empty cell, to tell it from an empty row.
       const isFilled = !row.cells.every(isEmpty) || (this.delimiter === ABSENT && source === '""');
       if (isFilled) rows.filled.push(this.hasRowNames && row.number === 1 ? this.head[0] : row);
-      else rows.empty.push(source ? row : { number: row.number, cells: [] });
-      return true;
+      else rows.empty.push({ number: row.number, cells: source ? [""] : [] });
+      return rows.filled.length <= most;
     });
     return rows;
   }
 
   /** Gives each row with its text, for as long as `take` says so. */
-  private split(take: (row: Row, source: string, fault?: Refusal) => boolean): void {
-    let [number, start] = [1, 0];
-    Papa.parse<string[]>(this.text, {
-      delimiter: this.delimiter,
-      newline: "\n",
-      fastMode: false, // That would split all lines before it gives the first.
-      step: ({ data, errors, meta }, parser) => {
-        const source = this.text.slice(start, meta.cursor).replace(/\n$/, "");
-        const problem = "a quotation mark is unclosed or misplaced.";
-        const fault = errors.length ? refusalAt(number, problem) : undefined;
-        if (!take({ number, cells: data }, source, fault)) parser.abort();
-        [number, start] = [number + source.split("\n").length, meta.cursor];
-      },
-    });
+  private split(take: (row: Row, source: string, isMalformed: boolean) => boolean): void {
+    let [number, start, count] = [1, 0, 0];
+    // A title may have stray quotation marks, so after such a line it starts afresh.
+    for (let goesOn = true; goesOn;) {
+      const origin = start;
+      goesOn = false;
+      Papa.parse<string[]>(this.text.slice(origin), {
+        delimiter: this.delimiter,
+        newline: "\n",
+        fastMode: false, // That would split all lines before it gives the first.
+        step: ({ data, errors, meta }, parser) => {
+          const isMalformed = errors.length > 0;
+          const whole = this.text.slice(start, origin + meta.cursor).replace(/\n$/, "");
+          const lines = whole.split("\n", isMalformed ? 1 : undefined);
+          const source = isMalformed ? lines[0] : whole;
+          const cells = isMalformed ? source.replaceAll('"', "").split(this.delimiter) : data;
+          checkCells(count += cells.some(Boolean) ? cells.length : 0);
+          const wantsMore = take({ number, cells }, source, isMalformed);
+          [number, start] = [number + lines.length, start + source.length + 1];
+          goesOn = wantsMore && isMalformed;
+          if (!wantsMore || isMalformed) parser.abort();
+        },
+      });
+    }
   }
 
   /** Refuses a cell of several lines if those look like rows between two stray quotes. */

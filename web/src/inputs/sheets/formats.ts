@@ -1,7 +1,7 @@
 /** What a workbook's number means under its format (ECMA-376, part 1, 18.8.30 and 18.8.31). */
 
-import type { Stored } from "../cells/cell.ts";
-import { dateOf, MILLISECONDS_A_DAY } from "../cells/spellings.ts";
+import type { Cell, Stored } from "../cells/cell.ts";
+import { dateOf, daysOf, MILLISECONDS_A_DAY } from "../cells/spellings.ts";
 
 export type Format = (value: number) => Stored;
 
@@ -56,6 +56,19 @@ function padded(value: number, parts: RegExpExecArray[]): Stored {
 function duration(value: number): Stored {
   const reason = "This is a length of time. Store it as a plain number.";
   return { kind: "unreadable", text: `${+(24 * value).toFixed(4)} hours`, reason };
+}
+
+/** Strict workbooks store dates as text. Python keeps microseconds, and leaves other forms as text. */
+export function isoDate(text: string): Cell {
+  const found = /^(\d{4})-(\d\d)-(\d\d)(?:T([01]\d|2[0-3]):([0-5]\d):([0-5]\d)(?:\.(\d+))?)?$/.exec(
+    text,
+  );
+  if (!found) return text;
+  const [, year, month, day, hour = 0, minute = 0, second = 0, fraction = ""] = found;
+  const days = daysOf(+year, +month, +day);
+  const nanoseconds = (3600 * +hour + 60 * +minute + +second) * 1e9 +
+    Number(fraction.slice(0, 6).padEnd(9, "0"));
+  return days === null ? text : { kind: "date", text: text.replace("T", " "), days, nanoseconds };
 }
 
 function dateIn(value: number, is1904: boolean): Stored {

@@ -24,10 +24,9 @@ export interface Sheet {
   /** Empty where nothing separates the cells. */
   separator: string;
   endsWithNewline: boolean;
-  /** Why its head could not be read to the end. */
-  fault?: Refusal;
   notes: string[];
-  rowsFrom(number: number): Rows;
+  /** It may stop once it has more than `most` filled ones. */
+  rowsFrom(number: number, most: number): Rows;
 }
 
 /** By title, each sheet in the ways that it may be split into cells. A text file has one. */

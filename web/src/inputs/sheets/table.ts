@@ -5,6 +5,7 @@ import { isNumber } from "../cells/notation.ts";
 import { isSummable } from "../columns.ts";
 import type { Input } from "../description.ts";
 import { type Answers, answerTo, counted, listed, Refusal } from "../dialogue.ts";
+import { checkRows, SPARE_ROWS } from "../limits.ts";
 import { withoutNotes } from "./footnotes.ts";
 import { columnsUnder, findHeader, type Header } from "./headers.ts";
 import { columnLabel, columnOf, refusalAt, type Row, type Sheet, type Sheets } from "./sheet.ts";
@@ -42,7 +43,6 @@ export function namesOf(input: Input): string[] {
 export function noHeader(sheets: Sheets, names: string[]): Refusal {
   const found = new Map<Row, string[]>();
   for (const splittings of sheets.values()) {
-    if (splittings.every(({ fault }) => fault)) return splittings[0].fault!;
     for (const name of names) {
       const header = findHeader(splittings, [name]);
       if (header) found.set(header.row, [...found.get(header.row) ?? [], name]);
@@ -124,7 +124,9 @@ function tableOf(
   hasHeader: boolean,
   columns: number[],
 ): Table {
-  let { filled, empty } = sheet.rowsFrom(hasHeader || top !== sheet.head[0] ? top.number : 1);
+  const start = hasHeader || top !== sheet.head[0] ? top.number : 1;
+  let { filled, empty } = sheet.rowsFrom(start, input.maxRows + SPARE_ROWS);
+  checkRows(input, filled.length);
   const [first] = filled;
   if (hasHeader) {
     filled = filled.slice(filled.length > 1 && isRule(filled[1].cells) ? 2 : 1);

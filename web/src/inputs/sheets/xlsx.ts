@@ -1,15 +1,14 @@
 /** The visible worksheets of an xlsx workbook, with their stored values. */
 
 import { type Cell, isEmpty, type Stored } from "../cells/cell.ts";
-import { counted, Refusal } from "../dialogue.ts";
-import { LESS_DATA, MOST_CELLS } from "../limits.ts";
+import { Refusal } from "../dialogue.ts";
+import { checkCells, MOST_LINES } from "../limits.ts";
 import type { Progress } from "../progress.ts";
 import { Archive, type Attributes, type Link } from "./archive.ts";
-import { type Format, formatOf, plain } from "./formats.ts";
+import { type Format, formatOf, isoDate, plain } from "./formats.ts";
 import { HEAD_ROWS, type Row, type Sheet, type Sheets } from "./sheet.ts";
 
 const INDEX = "xl/workbook.xml";
-const MOST_ROWS = 2 ** 20;
 const SUMMARY = /^(?:SUM|AVERAGE|SUBTOTAL)\((?:\d+,)?\$?([A-Z]+)\$?\d+:\$?\1\$?\d+\)/;
 const UNCALCULATED: Stored = {
   kind: "unreadable",
@@ -25,8 +24,8 @@ interface Book {
   formats: Format[];
   /** Libraries that cannot calculate store 0, and ask the next reader to recalculate. */
   isStale: boolean;
-  /** How many more cells may be read. */
-  room: number;
+  /** In the sheets read so far. */
+  cells: number;
 }
 
 export async function worksheets(bytes: Uint8Array, progress: Progress): Promise<Sheets> {
@@ -49,7 +48,7 @@ async function sheetsIn(archive: Archive, progress: Progress): Promise<Sheets> {
     strings: await stringsIn(archive, partOf("sharedStrings"), progress.part(0, 0.2)),
     formats: await formatsIn(archive, partOf("styles"), is1904),
     isStale: isTrue(index("workbook/calcPr")[0]?.fullCalcOnLoad),
-    room: MOST_CELLS,
+    cells: 0,
   };
   const sheets: Sheets = new Map();
   const visible = index("sheets/sheet").filter(({ state = "visible" }) => state === "visible");
@@ -85,10 +84,7 @@ class Runs {
     const run = this.keepsSpaces
       ? this.run
       : this.run.replace(/^[ \t\r\n]+|(?<![ \t\r\n])[ \t\r\n]+$/g, "");
-    this.whole += run.replace(
-      /_x00([0-9A-Fa-f]{2})_/g,
-      (_, hex) => String.fromCharCode(+`0x${hex}`),
-    );
+    this.whole += unescaped(run);
     this.run = null;
   }
 
@@ -97,6 +93,11 @@ class Runs {
     this.whole = "";
     return whole;
   }
+}
+
+/** Characters that XML cannot hold are written like _x000D_. */
+function unescaped(text: string): string {
+  return text.replace(/_x([0-9A-Fa-f]{4})_/g, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
 }
 
 async function stringsIn(archive: Archive, part: string | undefined, progress: Progress) {
@@ -139,18 +140,16 @@ async function sheetIn(book: Book, { part }: Link, progress: Progress): Promise<
       within = "";
       if (tag !== "c") return runs.close(tag);
       [number, column] = attributes.r ? placeOf(attributes.r) : [number, column + 1];
-      if (!(number >= 1 && number <= MOST_ROWS)) throw new Error("there is no such row");
+      if (!(number >= 1 && number <= MOST_LINES)) throw new Error("there is no such row");
       const cell = cellOf(book, attributes, texts, runs.take(), column);
       if (cell === "") return;
       if (!rows.has(number)) rows.set(number, []);
       rows.get(number)![column] = cell;
       width = Math.max(width, column + 1);
-      if (rows.size * width > book.room) {
-        throw new Refusal(`It has more than ${counted(MOST_CELLS, "cell")}. ${LESS_DATA}`);
-      }
+      checkCells(book.cells + rows.size * width);
     },
   }, progress);
-  book.room -= rows.size * width;
+  book.cells += rows.size * width;
   // The workbook marks the totals row of a Table.
   for (const link of (await book.archive.links(part)).values()) {
     const [table] = link.kind === "table" ? (await book.archive.elements(link.part))("table") : [];
@@ -203,13 +202,14 @@ function cellOf(
     const isText = kind === "str" || kind === "inlineStr";
     if ((book.isStale && value === "0") || (!value && !isText)) return UNCALCULATED;
   }
-  if (kind === "inlineStr") return inline;
-  if (!value || kind === "str" || kind === "d") return value;
+  if (inline || kind === "inlineStr") return inline;
+  if (!value || kind === "str") return unescaped(value);
+  if (kind === "d") return isoDate(value);
   if (kind === "b") {
     const isFalse = value === "0" || value === "false";
     return { kind: "boolean", text: isFalse ? "False" : "True", value: Number(!isFalse) };
   }
-  const number = /^[-+.0-9eE]+$/.test(value) ? Number(value) : NaN;
+  const number = /^[-+.0-9eE]+$/.test(value.trim()) ? Number(value) : NaN;
   const cell = kind === "s"
     ? book.strings[number]
     : Number.isFinite(number) && (book.formats[+style] ?? plain)(number);
