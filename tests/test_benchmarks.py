@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from web.browsing import chromium
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), ROOT / "benchmarks/README.md", *ROOT.glob("docs/**/*.md")]
@@ -16,6 +17,7 @@ DOCS = "".join(page.read_text() for page in PAGES)
 SMALL = {
     "analytics": ({"(0.1, 1)": "(1,)"}, ["--scale=0.002"], 3),
     "contributors": ({}, ["tally", "uploads", "--scale=0.0001"], 2),
+    "form": ({', "staff.xlsx":': ",:"}, ["--rows=5"], 1),
     "large": ({}, ["lopsided", "sums", "--scale=0.00002"], 2),
     "memory": ({"100_000, 100": "100, 3"}, [], 3),
     "relay": ({}, ["--repeats=1"], 1),
@@ -36,6 +38,8 @@ def project(tmp_path):
 @pytest.mark.parametrize("name", SMALL)
 def test_a_benchmark_prints_its_table(project, name):
     script, (changes, words, rows) = project / f"benchmarks/{name}.py", SMALL[name]
+    if name == "form":
+        chromium()
     for old, new in changes.items():
         assert old in script.read_text()
         script.write_text(script.read_text().replace(old, new))

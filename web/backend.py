@@ -7,13 +7,13 @@ import maturin
 from run import deno
 
 
-def build_wheel(*arguments: Any, **named: Any) -> str:
-    _bundle()
+def build_wheel(*arguments: Any, **named: Any) -> Any:
+    bundle()
     return maturin.build_wheel(*arguments, **named)
 
 
-def build_editable(*arguments: Any, **named: Any) -> str:
-    _bundle()
+def build_editable(*arguments: Any, **named: Any) -> Any:
+    bundle()
     return maturin.build_editable(*arguments, **named)
 
 
@@ -21,6 +21,6 @@ def __getattr__(hook: str) -> Any:
     return getattr(maturin, hook)
 
 
-def _bundle() -> None:
+def bundle() -> None:
     if deno("task", "--quiet", "bundle"):
         sys.exit("cotally cannot bundle the form's script, whose libraries come from npm.")

@@ -1,6 +1,7 @@
 """Checks of a page that is open in Chromium."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,12 @@ PHONE = {"width": 360, "height": 740}
 def lacking(what):
     """A developer may do without it, but CI may not."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def chromium():
+    names = "chromium", "chromium-browser", "google-chrome"
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or lacking("chromium on the PATH, which .ci/run installs")
 
 
 def violations(page):

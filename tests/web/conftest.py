@@ -1,20 +1,16 @@
 """Real Chromium, driven by Playwright."""
 
-import shutil
-
 import pytest
 from conftest import PATIENCE
 from playwright.sync_api import expect, sync_playwright
-from web.browsing import lacking
+from web.browsing import chromium
 
-NAMES = "chromium", "chromium-browser", "google-chrome"
 QUIET = "--disable-gpu", "--disable-quic", "--disable-sync"
 
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (program := next(filter(None, map(shutil.which, NAMES)), None)):
-        lacking("chromium on the PATH, which .ci/run installs")
+    program = chromium()
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET)

@@ -109,4 +109,29 @@ def collect(**arguments: Any) -> None:
     collect.collect(**arguments)
 
 
-COMMANDS = invite, submit, collect
+@click.command()
+@click.argument("program", metavar="STUDY")
+@flags.peers("A party's card. Repeat it for each.")
+@flags.out("The page.")
+@click.option(
+    "--upload",
+    metavar="URL",
+    help="The address of a party's `collect`, to which the page can send even from a file.",
+)
+@reporting
+def form(**arguments: Any) -> Report:
+    """Make the page on which contributors enter and encrypt their answers in a browser.
+
+    It is one file that needs no network. Every party gets the same bytes, and can publish their
+    hash.
+
+    \b
+    Example:
+      cotally form survey.study --peer city.card --peer university.card --out form.html
+    """
+    from cotally.cli import form
+
+    return form.form(**arguments)
+
+
+COMMANDS = form, invite, submit, collect
