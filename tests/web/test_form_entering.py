@@ -62,6 +62,18 @@ def test_the_parties_tally_what_was_typed_pasted_and_chosen_with_no_network(page
 def test_nothing_typed_is_lost_and_a_late_bad_cell_is_found(page, tmp_path):
     Survey(tmp_path, payroll).open(page)
     cell(page, "pay", 1).fill("7")
+    with pd.ExcelWriter(workbook := io.BytesIO()) as writer:
+        for year in "2023", "2024":
+            sheet = pd.DataFrame({"level": ["junior"], "joined": ["2020-01-01"], "pay": [year]})
+            sheet.to_excel(writer, sheet_name=year, index=False)
+    choose(page, "years.xlsx", workbook.getvalue())
+    expect(page.get_by_role("button", name="Continue")).to_be_disabled()
+    press(page, "Encrypt and save as a file")
+    expect(page.get_by_text("Finish or cancel the reading")).to_be_visible()
+    page.get_by_role("radio", name="2024").check()
+    press(page, "Continue")
+    expect(cell(page, "pay", 1)).to_have_value("2024")
+    press(page, "Undo")
     choose(page, "other.csv", b"a,b\n1,2\n")
     expect(page.get_by_text("The table is unchanged")).to_contain_text("other.csv")
     paste(cell(page, "pay", 1), "1\t2\n")
@@ -80,7 +92,10 @@ def test_nothing_typed_is_lost_and_a_late_bad_cell_is_found(page, tmp_path):
     paste(cell(page, "level", 1001), "pay\tjoined\tlevel\n5\t2020-01-01\tsenior\n")
     expect(page.locator(".summary")).to_contain_text("1,001 rows")
 
-    for _ in range(2):
+    press(page, "Empty row 1,001")
+    expect(page.locator(".summary")).to_contain_text("1,000 rows")
+
+    for _ in range(3):
         press(page, "Undo")
     expect(cell(page, "pay", 1)).to_have_value("7")
     with page.expect_event("dialog") as asking:

@@ -58,11 +58,11 @@ def test_it_says_who_learns_what_and_warns_of_single_answers(tmp_path):
     said = words(Survey(tmp_path, study))
     assert "above A number staff.pay Every party" in said
     assert "top A number staff.pay Only city" in said
-    assert re.findall(r"The result (\w+) can show ([\w ]+) a single", said) == [
+    assert re.findall(r"The result (\w+) can show ([\w ]+) single", said) == [
         ("top", "city"),
         ("years", "city and university"),
     ]
-    assert "every party can learn about single answers to months" in said
+    assert "every party can learn about single values of months" in said
     assert "The parties keep kept, which is made from months, in encrypted form" in said
     assert "how many rows of staff you give" in said
     assert "rows of months" not in said

@@ -55,7 +55,7 @@ class Revealed:
 def revealed(declaration: Declaration) -> Revealed:
     job = _trial(declaration)
     outputs = [
-        Output(each.name, _form(each), _learners(each), listed(each.origins))
+        Output(each.name, _form(each), _learners(each), listed(each.origins or ["No input"]))
         for each in job.compiled.reveals
     ]
     words = (list(dict.fromkeys(each(job))) for each in (_warnings, _also, _remarks))
@@ -90,7 +90,7 @@ def _form(reveal: Reveal) -> str:
     if reveal.kind == "table":
         return f"A table of {listed(part.name for part in reveal.parts)}"
     if reveal.parts:
-        return "Several values"
+        return "A list of values"
     one, many = _KINDS.get(reveal.kind, ("A number", "numbers"))
     return f"A list of {many}" if reveal.shape and reveal.kind != "bytes" else one
 
@@ -115,10 +115,10 @@ def _warnings(job: Job) -> Iterator[str]:
                     "Together they can use it in later studies, which this page cannot describe."
                 )
         elif names := yours(job.single_rows.outputs[reveal.name]):
-            yield f"The result {name} can show {who} a single answer to {names}, perhaps yours."
+            yield f"The result {name} can show {who} single values of {names}, perhaps yours."
     for causes in (*job.single_rows.opened.values(), *job.single_rows.checks.values()):
         if names := yours(causes):
-            yield f"During the run, every party can learn about single answers to {names}."
+            yield f"During the run, every party can learn about single values of {names}."
 
 
 def _also(job: Job) -> Iterator[str]:

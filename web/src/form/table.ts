@@ -28,6 +28,7 @@ export class TableEditor implements Editor {
   #questions: Questions;
   #summary = element("div", { role: "status", tabindex: "-1", class: "summary" });
   #next = button("Go to the next problem", () => this.#showNext(this.#grid.cursor));
+  #empty = button("Empty row 1", () => this.#emptyRow());
   #undo = button("Undo", () => this.#step(-1));
   #redo = button("Redo", () => this.#step(1));
 
@@ -42,7 +43,7 @@ export class TableEditor implements Editor {
     const tools = [
       this.#undo,
       this.#redo,
-      button("Empty the row", () => this.#emptyRow()),
+      this.#empty,
       button("Empty the table", () => this.#emptyAll()),
     ];
     fill(
@@ -59,6 +60,9 @@ export class TableEditor implements Editor {
     this.root.addEventListener("drop", (event) => {
       const file = event.dataTransfer?.files[0];
       if (file && !this.root.closest(":disabled")) this.#importer.file(file);
+    });
+    this.#grid.root.addEventListener("focusin", () => {
+      this.#empty.textContent = `Empty row ${numeral(this.#grid.cursor.row + 1)}`;
     });
     entry.on(["replaced", "checked"], () => this.#summarise());
     this.#summarise();
@@ -105,7 +109,7 @@ export class TableEditor implements Editor {
   #emptyRow(): void {
     const { input, rows, draft } = this.entry;
     const { row } = this.#grid.cursor;
-    this.#grid.focus(this.#grid.cursor);
+    this.#grid.focus(this.#grid.cursor); // It may be on another page.
     if (row >= rows.length) return;
     const emptied = withBlock(rows, input.columns.length, [input.columns.map(() => "")], row, 0);
     this.entry.replace({ ...draft.grid, rows: emptied }, draft.answers, draft.answered);
