@@ -135,6 +135,7 @@ def test_pastes():
     want = in_browser(STAFF, [["a\nb", "5"], ['"Big" Al', "7"]])["codes"]
     headed = 'Staff\r\n\r\nPay\tage\tID\r\n5\t30\t"a\nb"\r\n7\t40\t"""Big"" Al"\r\n'
     assert in_browser(STAFF, headed)["codes"] == want
+    assert "above row 3 was taken for a title" in in_browser(STAFF, headed)["notes"][0]
     assert in_browser(STAFF, '"a\nb"\t5\n')["codes"] == [x[:1] for x in want]
     assert in_browser(STAFF, '"Big" Al\t7\n')["codes"] == [x[1:] for x in want]
     assert "No column is named “id”" in said(in_browser(STAFF, "pay\tnumber\n5\t7\n"))
@@ -234,7 +235,7 @@ def test_a_workbook_past_the_limits(book):
         ("t.ods", b"PK", "cannot read .ods files"),
         ("t.xlsx", b"\xd0\xcf\x11\xe0", "a password"),
         ("t.csv", b" \n", "empty"),
-        ("t.csv", b"\0\0\0", "not text"),
+        ("t.csv", b"id,pay\na\0b,5\n\n", "line 2 has a NUL"),
         ("t.csv", "id,salary\na,5\n", "No column is named “pay”. Row 1 has “id” and “salary”."),
         ("t.csv", "id,pay\na,1,000\nb,5\n", "If 1,000 is one number"),
         ("t.csv", 'id,pay\n"a,1\nb,5\n', "Row 2: a quotation mark"),

@@ -54,7 +54,7 @@ export function isSummable({ type }: Column): boolean {
   return type.type === "Int" || type.type === "Real" || type.type === "Element";
 }
 
-/** Codes the `wanted` columns. Each column of a table has one notation, and so has a whole array. */
+/** Codes the `wanted` columns. A table's column has one notation, and so has a whole array. */
 export async function coded(
   input: Input,
   rows: readonly (readonly Cell[])[],

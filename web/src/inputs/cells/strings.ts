@@ -10,7 +10,7 @@ export const LETTER = String.raw`\p{L}\p{Nl}\p{No}_`;
 export const START = `(?<![${WORD}])`;
 export const END = `(?![${WORD}])`;
 
-/** Makes a pattern in which \d is a digit of any script, and line breaks and indents are left out. */
+/** In these patterns \d is a digit of any script, and line breaks and indents are left out. */
 export function pattern(flags = "") {
   return (parts: TemplateStringsArray, ...values: string[]): RegExp => {
     const source = String.raw(parts, ...values).replace(/\n */g, "");

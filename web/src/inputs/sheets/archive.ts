@@ -50,7 +50,7 @@ export class Archive {
     parser.close();
   }
 
-  /** The attributes of each element, by the tags of its parent and its own, as in "sheets/sheet". */
+  /** Each element's attributes, by its parent's tag and its own, as in "sheets/sheet". */
   async elements(part: string): Promise<(path: string) => Attributes[]> {
     const [found, tags] = [new Map<string, Attributes[]>(), [] as string[]];
     await this.visit(part, {

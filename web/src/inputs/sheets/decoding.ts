@@ -29,13 +29,21 @@ export function decoded(bytes: Uint8Array, answers: Answers): string {
   if (text !== null) return text;
   const choices = Object.entries(bytes.includes(0) ? WIDE : ENCODINGS).flatMap(([value, name]) => {
     const each = attempt(bytes, value);
-    if (each === null) return [];
+    // Any even number of bytes may pass for UTF-16, but not with line ends.
+    if (each === null || (value in WIDE && !/[\r\n]/.test(each))) return [];
     const at = isAscii(each) ? 0 : Math.max(each.search(/[\u0080-\uffff]/) - SAMPLE / 2, 0);
     return { value, label: `“${each.slice(at, at + SAMPLE).replace(/\s+/g, " ")}” (${name})` };
   });
-  if (!choices.length) throw new Refusal("This is not text. Save it as CSV in UTF-8, or as xlsx.");
+  if (!choices.length) throw notText(bytes);
   const question = "The file is not in UTF-8. Which of these shows its text as it should be?";
   return attempt(bytes, answerTo({ id: "encoding", text: question, choices }, answers))!;
+}
+
+function notText(bytes: Uint8Array): Refusal {
+  const zero = bytes.indexOf(0);
+  const line = bytes.subarray(0, zero).filter((byte) => byte === 10).length + 1;
+  const cause = zero < 0 ? "" : `, as line ${line} has a NUL character`;
+  return new Refusal(`This is not text${cause}. Save it as CSV in UTF-8, or as xlsx.`);
 }
 
 function attempt(bytes: Uint8Array, encoding: string): string | null {

@@ -58,7 +58,7 @@ function duration(value: number): Stored {
   return { kind: "unreadable", text: `${+(24 * value).toFixed(4)} hours`, reason };
 }
 
-/** Strict workbooks store dates as text. Python keeps microseconds, and leaves other forms as text. */
+/** Strict workbooks store dates as text. Python keeps microseconds, and reads no other form. */
 export function isoDate(text: string): Cell {
   const found = /^(\d{4})-(\d\d)-(\d\d)(?:T([01]\d|2[0-3]):([0-5]\d):([0-5]\d)(?:\.(\d+))?)?$/.exec(
     text,

@@ -65,9 +65,6 @@ export function unnamedTable(input: Input, sheets: Sheets, answers: Answers): Ta
   const columns = [...row.cells.keys()].filter((at) =>
     !isEmpty(row.cells[at]) || (!(hasHeader && at === 0) && !columnOf(rows, at).every(isEmpty))
   );
-  if (row !== sheet.head[0]) {
-    sheet.notes.push(`The rows above ${row.number} were taken for a title.`);
-  }
   if (columns.length === width) {
     if (width > 1 && !hasHeader && row.cells.every((cell, at) => asText(cell) === String(at))) {
       sheet.notes.push(
@@ -128,6 +125,9 @@ function tableOf(
   let { filled, empty } = sheet.rowsFrom(start, input.maxRows + SPARE_ROWS);
   checkRows(input, filled.length);
   const [first] = filled;
+  if (top !== sheet.head[0]) {
+    sheet.notes.push(`What is above row ${top.number} was taken for a title and left out.`);
+  }
   if (hasHeader) {
     filled = filled.slice(filled.length > 1 && isRule(filled[1].cells) ? 2 : 1);
     ({ filled, empty } = withoutNotes(sheet, first, { filled, empty }, valueTest(input, columns)));
