@@ -139,11 +139,12 @@ WRITERS = {
     *("save", "savefig", "dump", "fdopen", "FileIO", "FileHandler", "mkstemp", "copyfile"),
     *("NamedTemporaryFile", "os.open", "os.write", "os.replace", "os.rename", "os.link"),
 }
-# These write to memory or to a pipe.
+# These write to memory, to a pipe or to the kernel.
 HARMLESS = {
     "cli/outputs/formats.py": {"book.save(content", "np.save(stored"},
     "cli/outputs/plots.py": {"draw(name, value).savefig(image"},
     "cli/processes.py": {"open(pipe", "pickle.dump(report"},
+    "cli/service/console/planner.py": {"Path('/proc/self/oom_score_adj').write_text('1000'"},
 }
 
 

@@ -35,12 +35,17 @@ def disclosure(job: Job) -> str:
         columns([("Output", "Learnt by", "Type", "Range"), *outputs]),
         "\n".join(map(_dependence, job.compiled.reveals)),
     ]
+    return "\n\n".join(filter(None, [*sections, *besides_outputs(job)]))
+
+
+def besides_outputs(job: Job) -> list[str]:
+    """The paragraphs on all else that is revealed, and the warnings."""
     further = {
         "Before the run, the tables are aligned:": [what for _, what in alignment_disclosures(job)],
         "Everyone also learns:": list(_also_revealed(job)),
         "An output can also show, to those who learn it:": list(_shown_by_outputs(job)),
     }
-    sections += [
+    sections = [
         "\n  ".join([title, *map(legible, lines)]) for title, lines in further.items() if lines
     ] or ["Nothing else is revealed."]
     sections += _min_groups(job)
@@ -58,7 +63,7 @@ def disclosure(job: Job) -> str:
         for name, owner in job.compiled.stores
     ]
     sections += shortfalls(job.compiled, job.levels, job.options.security)
-    return "\n\n".join(filter(None, sections))
+    return [*filter(None, sections)]
 
 
 def _min_groups(job: Job) -> list[str]:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from cotally.errors import InputError
 from cotally.party.records import record_decision
-from cotally.party.stamps import approver
+from cotally.party.stamps import Approver, approver
 from cotally.service.folder import Folder
 from cotally.service.state import Approval, Halt, State, dequeue
 
@@ -23,12 +23,12 @@ def approve(folder: Folder, digest: str, data: bytes, approval: Approval) -> Non
     }
     with folder.changing() as state:
         folder.keep_study(state, digest, data)
-        record_decision(folder.partys, "approval", "approve", facts)
+        record_decision(folder.partys, "approval", approval["by"]["command"], facts)
         state["approvals"][digest] = approval
         state["pending"].pop(digest, None)
 
 
-def revoke(folder: Folder, digest: str) -> None:
+def revoke(folder: Folder, digest: str, by: Approver) -> None:
     """Also turns down a pending study, and withdraws this party's own requests for it."""
     with folder.changing() as state:
         approval, pending = state["approvals"].pop(digest, None), state["pending"].pop(digest, None)
@@ -40,8 +40,7 @@ def revoke(folder: Folder, digest: str) -> None:
         state["refills"].pop(digest, None)
         if pending and pending["bytes"]:
             folder.study(digest).unlink(missing_ok=True)
-    facts = {"digest": digest, "by": approver("approve")}
-    record_decision(folder.partys, "revocation", "approve", facts)
+    record_decision(folder.partys, "revocation", by["command"], {"digest": digest, "by": by})
 
 
 def resume(folder: Folder) -> list[Halt]:

@@ -10,6 +10,39 @@ from cotally.cli.report import Report, reporting
 
 _study = click.argument("study", type=click.Path(dir_okay=False, path_type=Path))
 _folder = flags.folder("This party's folder, made by `init`.")
+_file = click.Path(dir_okay=False, path_type=Path)
+_console = flags.together(
+    click.option(
+        "--console",
+        metavar="[HOST:]PORT",
+        help="Also serve a web page on which this party's staff approve studies and read results. "
+        "A port alone is on loopback.",
+    ),
+    click.option(
+        "--console-user",
+        "console_users",
+        multiple=True,
+        metavar="NAME",
+        help="A person who gets a token, in DIR/service/tokens. May be repeated.  "
+        "[default: this account]",
+    ),
+    click.option(
+        "--console-name",
+        "console_names",
+        multiple=True,
+        metavar="HOST",
+        help="A further host name under which browsers reach it, by HTTPS. May be repeated.",
+    ),
+    click.option(
+        "--console-certificate",
+        type=_file,
+        metavar="FILE",
+        help="Its TLS certificate, in PEM. It is needed on any address but loopback.",
+    ),
+    click.option(
+        "--console-key", type=_file, metavar="FILE", help="Its private key, if in another file."
+    ),
+)
 
 
 @click.command()
@@ -22,7 +55,7 @@ _folder = flags.folder("This party's folder, made by `init`.")
     metavar="MB",
     help="Prepare material while idle, until the stock has about this size. 0 prepares none.",
 )
-@flags.options
+@flags.together(_console, flags.options)
 def serve(folder: Path, **arguments: Any) -> None:
     """Stay up, and run the studies that this party has approved or requested.
 

@@ -83,7 +83,7 @@ def _revoke(folder: Folder, study: Path) -> Report:
                 digest = hashlib.file_digest(opened, "sha256").hexdigest()
         except OSError as error:
             raise ProgramError(f"cannot read the study {study}: {error.strerror}") from None
-    approvals.revoke(folder, digest)
+    approvals.revoke(folder, digest, approver("approve"))
     return Report(
         data=lambda: {"digest": digest},
         text=lambda: f"The study with the digest {digest} is no longer approved or pending.",

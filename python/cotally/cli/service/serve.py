@@ -1,8 +1,11 @@
 """`serve`: starts the service, and reads inputs and words results for it as `party` does."""
 
+from __future__ import annotations
+
 import pkgutil
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -12,9 +15,12 @@ from cotally.api.plan import Plan
 from cotally.cli import arguments
 from cotally.cli.console import say
 from cotally.cli.outputs.files import OutputFiles
+from cotally.cli.outputs.stored import stored
 from cotally.cli.results import announce_sealed, report_result
+from cotally.cli.service.progress import Progress
+from cotally.cli.service.sources import sources_for
 from cotally.cli.service.staging import staged
-from cotally.errors import InputError, ProgramError
+from cotally.errors import InputError
 from cotally.options import Options
 from cotally.party.approval import Proposal
 from cotally.party.configuration import Configuration
@@ -28,7 +34,7 @@ from cotally.service.folder import Folder
 from cotally.service.settings import Settings
 from cotally.service.state import Request
 from cotally.service.supervisor import Supervisor
-from cotally.study.declaration import Declaration, Slot
+from cotally.study.declaration import Declaration
 from cotally.text import counted, legible
 
 _TIMEOUT_SECONDS = 300.0  # Unlike a person, a service never starts late.
@@ -43,6 +49,11 @@ def serve(
     roster: Sequence[Path],
     least: int | None,
     stock: int,
+    console: str | None,
+    console_users: Sequence[str],
+    console_names: Sequence[str],
+    console_certificate: Path | None,
+    console_key: Path | None,
     **options: object,
 ) -> None:
     chosen, folder = Options.parse(options), owned.partys
@@ -56,7 +67,16 @@ def serve(
     cards.pop(party, None)
     settings = Settings(owned, party, cards, listen, chosen, stock * 10**6, _log)
     _import_ahead()
-    Supervisor(settings, _Reader(settings, Admitting(roster, least))).serve(lock)
+    progress, particulars = None, (console_users, console_names, console_certificate, console_key)
+    with ExitStack() as stack:
+        if console is not None:
+            from cotally.cli.service.console.process import Flags, running
+
+            progress = Progress()
+            stack.enter_context(running(settings, Flags(console, *particulars), progress, lock))
+        elif any(particulars):
+            raise InputError("the console's options need --console")
+        Supervisor(settings, _Reader(settings, Admitting(roster, least), progress)).serve(lock)
 
 
 def _log(message: str) -> None:
@@ -72,8 +92,14 @@ def _import_ahead() -> None:
 
 
 class _Log(Observer):
+    def __init__(self, job: str, progress: Progress | None) -> None:
+        self._job, self._progress = job, progress
+
     def say(self, message: str) -> None:
         _log(message)
+
+    def progress(self, label: str) -> AbstractContextManager[_engine.OnProgress | None]:
+        return self._progress.reporting(self._job, label) if self._progress else nullcontext()
 
 
 @dataclass(frozen=True)
@@ -101,6 +127,11 @@ class _Run:
         report = report_result(result, files)
         return {
             "result": report.data(),
+            "values": {
+                name: stored(value)
+                for outputs in (result, *result.private.values())
+                for name, value in outputs.items()
+            },
             "text": report.text(),
             "remark": report.remark,
             "warnings": self.warnings,
@@ -116,6 +147,7 @@ class _Run:
 class _Reader:
     settings: Settings
     admitting: Admitting
+    progress: Progress | None
 
     def with_params(self, study: Declaration, params: Sequence[str]) -> Declaration:
         return arguments.with_params(study, params, self.settings.options)
@@ -123,7 +155,7 @@ class _Reader:
     def load(
         self, study: Declaration, own: Configuration, job: str, request: Request | None
     ) -> _Run:
-        options, texts = self.settings.options, _sources(study, own)
+        options, texts = self.settings.options, sources_for(study, own.folder, own.party)
         wanted = (request["outputs"], request["plots"]) if request else ([], [])
         outputs, plots = staged(self.settings.folder, job, *wanted)
         files = OutputFiles(outputs, plots, (), "")
@@ -133,19 +165,6 @@ class _Reader:
             arrays = arguments.read(study, texts, options)
         if caught:
             _log(f"job {job}: its result will list {counted(len(caught), 'warning')} on the inputs")
-        part = Participation(study, own, options, arrays, inboxes, admitting, _Log())
+        log = _Log(job, self.progress)
+        part = Participation(study, own, options, arrays, inboxes, admitting, log)
         return _Run(part, files, own, [str(each.message) for each in caught])
-
-
-def _sources(study: Declaration, own: Configuration) -> dict[Slot, str]:
-    """The policy is read for each job, so an edit needs no restart."""
-    policy, texts = policies.load(own.folder), {}
-    for slot in study.slots(own.party):
-        rule = policy.inputs.get(slot.name) if policy else None
-        if rule is None or rule.source is None:
-            raise ProgramError(
-                f"the service has no data for the input {slot.name}: give it a source under "
-                f"[inputs.{slot.name}] in {own.folder / 'policy.toml'}"
-            )
-        texts[slot] = rule.source
-    return texts
