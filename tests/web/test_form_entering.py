@@ -140,7 +140,10 @@ def test_every_kind_of_input_and_text_that_looks_like_markup(page, tmp_path):
     part["token"].get_by_role("textbox").fill("beef")
     part["raw"].get_by_role("textbox").fill("12345678901234567890123")
     paste(part["series"].get_by_role("textbox").first, "1\t2\t3\t4\n")
-    paste(part["square"].get_by_role("textbox").first, "1.25\t-2\n3\t4\n")
+    paste(cell(part["square"], 1, 1), "1.25\t-2\n")
+    press(part["square"], "Encrypt and save as a file")
+    expect(cell(part["square"], 1, 2)).to_have_attribute("aria-invalid", "true")
+    paste(cell(part["square"], 1, 2), "3\t4\n")
     for name in names:
         survey.save(part[name], name)
     got = survey.opened(*names)

@@ -136,8 +136,6 @@ def _remarks(job: Job) -> Iterator[str]:
     for reveal in job.compiled.reveals:
         for _, what in reveal.shows:
             yield legible(f"The result {reveal.name} can also show {what}.")
-    if job.compiled.privacy.releases:
-        yield "The study adds random noise to some figures."
     if names := list(job.declaration.params):
         yield (
             f"The parties choose {listed(names)} when they run the study, "

@@ -150,8 +150,10 @@ export class Entry extends EventTarget {
 
   async #check(): Promise<void> {
     const draft = this.draft;
+    // Where the study fixes the rows, those that were never typed in are marked as empty.
+    const rows = withBlock(draft.grid.rows, this.input.columns.length, [], this.input.rows ?? 0, 0);
     const checked = await this.reader
-      .check(draft.grid, draft.answers, (fraction) => this.#onProgress?.(fraction))
+      .check({ ...draft.grid, rows }, draft.answers, (fraction) => this.#onProgress?.(fraction))
       .catch((error): Checked => {
         const message = `The page could not check this: ${causeOf(error)}`;
         const problems = [{ row: null, column: null, message }];

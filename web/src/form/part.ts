@@ -61,7 +61,11 @@ export class Part {
     fill(this.#editing, this.#editor.root, this.#earlier, actions, destination);
     // A browser's translator would send the cells, which messages quote, to its maker.
     const attributes = { class: "card", "aria-labelledby": heading.id, translate: "no" };
-    this.root = element("section", attributes, heading, this.#editing, this.#status);
+    const others = description.inputs.length > 1 && paragraph(
+      `This is one of ${description.inputs.length} parts. Submit each that applies to you.`,
+      "hint",
+    );
+    this.root = element("section", attributes, heading, others, this.#editing, this.#status);
     entry.on(["typed", "replaced"], () => {
       if (!this.#editing.disabled) fill(this.#status);
     });
