@@ -10,6 +10,8 @@ RUST := Cargo.toml Cargo.lock $(shell find crates -name '*.rs' -o -name Cargo.to
 
 # cargo builds the bindings against this interpreter, whichever one is first on the PATH.
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+# Our back end only bundles the form's script before it calls maturin's.
+export MATURIN_NO_MISSING_BUILD_BACKEND_WARNING := 1
 
 # Most of the tests' time is compiling. So they share the release build's libraries, and only our
 # own crates are built again: with overflow checks, and but for the kernels, less optimised.
