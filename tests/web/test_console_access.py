@@ -35,6 +35,7 @@ def test_every_page_takes_both_the_cookie_and_its_own_key(client):
     first = client.cookie
     client.sign_in("omar")
     name = client.cookie.partition("=")[0]
+    assert name != first.partition("=")[0]
     for method, path, _ in PAGES:
         path, form = re.sub(r"\{.*?\}", "0", path), {"a": "b"} if method == "POST" else None
         for cookie in (None, f"{name}=", f"{name}=é", first, f"{name}={first.partition('=')[2]}"):
@@ -43,6 +44,7 @@ def test_every_page_takes_both_the_cookie_and_its_own_key(client):
         assert client.ask(f"/s/{'0' * 32}/{path}", form).status == 403
     assert is_in(client)
     assert "Your token" in client.ask("/").text
+    assert client.ask(client.root[:-1]).status == 404
 
 
 def test_only_a_token_signs_in(client):

@@ -19,8 +19,9 @@ from web.visiting import PLAN_APART, visiting
 import cotally as mpc
 from cotally.cli.invite import invite
 from cotally.cli.records import records
-from cotally.cli.service.console import outputs, results, reviews, studies
+from cotally.cli.service.console import outputs, results, review, reviews, studies
 from cotally.cli.service.console.tasks import Limits, Task
+from cotally.cli.service.serve import _Log
 from cotally.service.folder import new_job
 
 STORED = Path(__file__).parent.parent / "stored"
@@ -90,7 +91,7 @@ def test_what_the_policy_refuses_is_shown_and_can_only_be_declined(client):
     assert client.ask(f"studies/{digest}").status == 404
 
 
-def test_what_cannot_be_planned_says_why(client):
+def test_what_cannot_be_planned_says_why(client, monkeypatch):
     def of_strangers(path):
         mpc.program(inputs={"x": mpc.Input(["north", "west"], mpc.Int(0, 1))})(
             lambda x: {"y": x.sum()}
@@ -114,6 +115,8 @@ def test_what_cannot_be_planned_says_why(client):
     (client.folder.partys / "policy.toml").write_text(POLICY.replace("source", "# source"))
     assert "The service has no data for the input staff" in words(client.ask(f"studies/{digest}"))
     assert "(no name)" in client.ask("").text
+    monkeypatch.setattr(review, "_MOST_BYTES", 100)
+    assert "too long to be shown in full" in client.ask(f"studies/{digest}?param.times=2").text
 
 
 def test_a_slow_plan_holds_up_nothing(client, monkeypatch):
@@ -129,11 +132,20 @@ def test_a_slow_plan_holds_up_nothing(client, monkeypatch):
 @pytest.mark.parametrize(
     ("limits", "steps"), [(Limits(1, 2 * 10**9), 50_000), (Limits(60, 5 * 10**7), 1)]
 )
-def test_planning_is_limited_in_time_and_memory(client, limits, steps):
+def test_planning_is_limited_in_time_and_memory(client, monkeypatch, limits, steps):
     header, *lines, last = wages(client.files / "x.study").read_bytes().splitlines(keepends=True)
     digest = client.pending(b"".join([header, *lines, *[lines[-1]] * steps, last]))
-    found = PLAN_APART(Task.of("plan", client.console.settings, digest), limits)
-    assert found["error"].startswith("it could not be read, or that took more than")
+    monkeypatch.setattr(reviews, "_plan", PLAN_APART)
+    client.console.reviews.limits = limits
+    page = words(client.ask(f"studies/{digest}"))
+    assert "It could not be read, or that took more than" in page
+    assert "Try it for 100 rows" in page
+
+
+def test_a_small_study_is_planned_in_little_memory(client):
+    task = Task.of("plan", client.console.settings, client.pending(wages))
+    found = PLAN_APART(task._replace(sizes=(("*", "100"),)), Limits(60, 6 * 10**8))
+    assert "that south's staff has 100 rows" in found["summary"]
 
 
 def test_a_running_job_shows_its_progress(client):
@@ -142,7 +154,7 @@ def test_a_running_job_shows_its_progress(client):
         state["running"] = running | {"digest": "0" * 64}
         state["halts"] = [{"job": "0", "peers": ["north"], "time": "", "message": MARKUP}]
     for job, shown in (("0", "Reading the data and compiling"), ("1", "Computing: 42%")):
-        with client.console.progress.reporting(job, "Computing") as report:
+        with _Log(job, client.console.progress).progress("Computing") as report:
             report(0.425)
         assert shown in words(client.ask(""))
     assert "north Halted" in words(peers := client.ask("peers"))
@@ -186,7 +198,12 @@ def test_every_kind_of_output_has_its_page_and_files(client, monkeypatch):
         "cotally sealed 2\n",
     )
     assert json.loads(files["2.json"].text) == np.zeros((2, 2, 2), int).tolist()
-    for path in (f"{here}/2.csv", f"{here}/99.csv", "results/..", "results/%2e%2e%2fstate"):
+    for path in (
+        f"{here}/2.csv",
+        f"{here}/99.csv",
+        "results/" + "0" * 300,
+        "results/%2e%2e%2fstate",
+    ):
         assert client.ask(path).status == 404
 
 

@@ -80,11 +80,13 @@ def application(console: Console, guard: Guard) -> Starlette:
         ),
     ]
     nowhere = Refusal(404, "There is no such page", "Check the address.")
-    return Starlette(
+    app = Starlette(
         routes=routes,
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard.dispatch)],
         exception_handlers={404: lambda *_: _refusing(nowhere, None, None)},
     )
+    app.router.redirect_slashes = False  # Behind a proxy, that would send the key by plain HTTP.
+    return app
 
 
 def _signed_in(console: Console, page: Callable[[Visit], Response]) -> _Endpoint:

@@ -30,8 +30,9 @@ def review(study: Declaration, task: Task) -> dict[str, Any]:
 def _review(study: Declaration, task: Task) -> dict[str, Any]:
     """With an `error` if it cannot be planned, and then still with the fields to try again."""
     typed_sizes, typed = dict(task.sizes), dict(task.params)
+    for_all = typed_sizes.get("*", str(_STAND_IN_ROWS))
     sizes = {
-        slot: typed_sizes.get(study.label(slot), str(_STAND_IN_ROWS))
+        slot: typed_sizes.get(study.label(slot), for_all)
         for slot in study.sized_slots()
         if slot not in study.sizes
     }

@@ -17,11 +17,13 @@ from cotally.text import byte_size, counted
 
 WAIT_SECONDS = 1.0  # After it, a page says that the work is under way.
 _MOST_KEPT = 32
+# What is only reserved counts against the limit too, and each mimalloc would reserve a gigabyte.
+_FRUGAL = {"OPENBLAS_NUM_THREADS": "1", "MIMALLOC_ARENA_RESERVE": "32MiB"}
 
 
 class Reviews:
     def __init__(self) -> None:
-        self.limits = Limits(seconds=60, bytes=min(2 * 10**9, machine.memory() // 2))
+        self.limits = Limits(seconds=120, bytes=min(2 * 10**9, machine.memory() // 2))
         self._queue, self._lock = ThreadPoolExecutor(1), Lock()
         self._kept: dict[Hashable, Future[dict[str, Any]]] = {}
 
@@ -51,7 +53,7 @@ def _plan(task: Task, limits: Limits) -> dict[str, Any]:
             input=pickle.dumps(task),
             stdout=subprocess.PIPE,
             stderr=None if sys.flags.dev_mode else subprocess.DEVNULL,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            env={**os.environ, **_FRUGAL},
             check=True,
         )
     except OSError as error:
@@ -59,7 +61,8 @@ def _plan(task: Task, limits: Limits) -> dict[str, Any]:
     except subprocess.CalledProcessError:
         return {
             "error": "it could not be read, or that took more than "
-            f"{counted(limits.seconds, 'second')} or {byte_size(limits.bytes)} of memory"
+            f"{counted(limits.seconds, 'second')} or {byte_size(limits.bytes)} of memory",
+            "was_stopped": True,
         }
     found: dict[str, Any] = json.loads(ended.stdout)
     return found
