@@ -77,8 +77,8 @@ def run(title: str, survey: Survey, most_seconds: int, most_megabytes: int) -> N
 
     def take_part(party: str) -> Any:
         own = f"--input={survey.given}={survey.root / party / 'inbox'}"
-        listen, threads = f"--listen={survey.addresses[party]}", "--threads=1"
-        words = [*survey.words("party", party), own, listen, threads, "--yes", "--json"]
+        flags = f"--listen={survey.addresses[party]}", "--threads=1", "--timeout=300"
+        words = [*survey.words("party", party), own, *flags, "--yes", "--json"]
         ended = subprocess.run(words, capture_output=True, text=True)
         assert ended.returncode == 0, ended.stderr
         return json.loads(ended.stdout)

@@ -19,7 +19,8 @@ from cotally.errors import CheatingDetected, InputError
 from cotally.lower import flat
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import current, refuse
-from cotally.lower.core.ints import Ints, concatenate, constant, take
+from cotally.lower.core.intervals import WHOLE_FIELD
+from cotally.lower.core.ints import Ints, concatenate, constant, emit, take
 from cotally.lower.core.reasons import GUARD, MASKED
 from cotally.lower.crypto import elements, manipulation
 from cotally.lower.crypto.elements import column, joined, last, residues, total, wrapping
@@ -39,6 +40,7 @@ from cotally.text import legible
 from cotally.types import Input
 
 _LEAST_FIELD = 128
+_GROUP_ELEMENTS = 1 << 21  # The checks copy their arrays, so they take a part at a time.
 
 
 class BadSubmissions(CheatingDetected):
@@ -48,7 +50,7 @@ class BadSubmissions(CheatingDetected):
 
 
 class _Group(NamedTuple):
-    """The contributions to an input that have equally many rows."""
+    """Contributions to an input that have equally many rows."""
 
     input: str
     places: list[int]  # Among all of that input's.
@@ -102,7 +104,11 @@ class Submissions:
         by_rows: dict[int | None, list[int]] = {}
         for at, each in enumerate(self.contributions):
             by_rows.setdefault(each.rows, []).append(at)
-        return [self._enter(places) for places in by_rows.values()]
+        groups = []
+        for rows, places in by_rows.items():
+            step = max(_GROUP_ELEMENTS // (layout_of(self.declared, rows).size + 2), 1)
+            groups += [self._enter(places[at : at + step]) for at in range(0, len(places), step)]
+        return groups
 
     def _argument(self, groups: Sequence[_Group]) -> Argument:
         """Back from groups of equal size to the contributors' order."""
@@ -114,7 +120,7 @@ class Submissions:
         fields = []
         for at, bounds in enumerate(layout_of(self.declared, 0).ranges):
             whole = elements.within(concatenate([each.fields[at] for each in groups], 0), bounds)
-            if len(groups) > 1 and not whole.is_public:
+            if np.any(owners[1:] < owners[:-1]) and not whole.is_public:
                 whole = take(whole, np.argsort(owners, kind="stable"))
             fields.append(whole.reshape(flat.field_shape(self.declared.type, shape)))
         return flat.argument(self.name, self.declared.type, fields)
@@ -208,9 +214,12 @@ def _table_sums(layout: Layout, x: Ints) -> Ints:
         pairs = zip(rows, layout.rows, strict=True)
         limbs = joined([row for row, limb in pairs if limb.largest == largest])
         counts = last(x, range(start, start := start + largest + 1))
-        poles = int_arithmetic.subtract(xi, residues(range(largest + 1))).broadcast(counts.shape)
+        poles = int_arithmetic.subtract(xi, residues(range(largest + 1)))
         # This opens ξ. Every party's shares of the limbs and counts were fixed as they came in.
-        entries = elements.disclosed("inverse_product", column(poles), counts, reason=MASKED)
+        weights = elements.disclosed("inverse_product", column(poles), reason=MASKED)
+        shape = (1, largest + 1, 1)
+        opened = emit("reveal", [weights.node()], shape, WHOLE_FIELD, reason=MASKED, public=True)
+        entries = int_arithmetic.matmul(counts.reshape((1, *counts.shape)), opened)
         inverses = elements.inverse(int_arithmetic.subtract(xi, limbs), MASKED)
-        sums.append(column(int_arithmetic.subtract(total(inverses), total(entries))))
+        sums.append(column(int_arithmetic.subtract(total(inverses), entries.reshape(counts.shape[:1]))))
     return joined(sums)
