@@ -59,6 +59,13 @@ def test_each_type_arrives(kind, shape, values, want):
     assert list(echo(kind, shape).simulate({"x": values})["x"]) == want
 
 
+def test_many_contributors_are_checked_in_groups_and_keep_their_order(monkeypatch):
+    monkeypatch.setattr("cotally.lower.submissions.circuits._GROUP_ELEMENTS", 50)
+    assert echo(PAY).simulate({"x": range(7)})["x"].tolist() == [*range(7)]
+    rows = [[0], [1, 2], [3], [4], [5, 6], [7], [8]]
+    assert echo(PAY, (None,)).simulate({"x": rows})["x"].tolist() == [*range(9)]
+
+
 @pytest.mark.parametrize("most", [None, 3])
 def test_tables_among_three_parties(most):
     columns = {"level": mpc.Category(["a", "b", "c"]), "pay": mpc.Int(0, 99, missing=True)}

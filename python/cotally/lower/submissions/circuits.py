@@ -221,5 +221,7 @@ def _table_sums(layout: Layout, x: Ints) -> Ints:
         opened = emit("reveal", [weights.node()], shape, WHOLE_FIELD, reason=MASKED, public=True)
         entries = int_arithmetic.matmul(counts.reshape((1, *counts.shape)), opened)
         inverses = elements.inverse(int_arithmetic.subtract(xi, limbs), MASKED)
-        sums.append(column(int_arithmetic.subtract(total(inverses), entries.reshape(counts.shape[:1]))))
+        sums.append(
+            column(int_arithmetic.subtract(total(inverses), entries.reshape(counts.shape[:1])))
+        )
     return joined(sums)

@@ -10,7 +10,7 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
@@ -154,6 +154,12 @@ class Form:
             "parties": _digest([[card.name, card.fingerprint] for card in self.cards]),
         }
 
+    @functools.cached_property
+    def _elements(self) -> Callable[[int | None], int]:
+        """By the rows. To work it out takes longer than to open a small file."""
+        declared = self.declared
+        return functools.lru_cache(1024)(lambda rows: layout_of(declared, rows).size)
+
     def write(self, made: Contribution, signer: _engine.Identity | None) -> bytes:
         own = {"id": secrets.token_hex(16), "rows": made.rows, "time": time.time_ns() // 10**6}
         key = {"signer": signer.card.signing_key.hex() if signer else None}
@@ -224,7 +230,7 @@ class Form:
             if header[term] != self.binding[term]:
                 raise InputError(f"{name} {misfit}")
         rows = whole_number(header["rows"], 0, MOST_ROWS) if has_own_rows(self.declared) else None
-        size = layout_of(self.declared, rows).size
+        size = self._elements(rows)
         if has_own_rows(self.declared) == (rows is None) or (rows or 0) > max(
             size, _MOST_FREE_ROWS
         ):

@@ -54,7 +54,7 @@ class Layout:
         return elements
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1024)  # Anyone who uploads can choose a count.
 def layout_for(ranges: tuple[Interval, ...], count: int) -> Layout:
     """The first of the cheapest. A limb costs the parties two products, and a table's entry one."""
     layouts = (
