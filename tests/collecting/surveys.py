@@ -23,9 +23,12 @@ def total(pay):
 
 
 class Survey:
-    def __init__(self, root, parties="ab", inviting=None, program=None):
+    def __init__(self, root, parties="ab", inviting=None, program=None, saved_as=None):
         self.root, self.parties = root, [*parties]
         self.program = program or mpc.program({"pay": PAY}, parties=self.parties)(total)
+        if saved_as:
+            self.program.save(saved_as)
+            self.program = mpc.load(saved_as)
         self.study, self.identities = self.program._declaration, {}
         with ExitStack() as held:
             for name in parties:

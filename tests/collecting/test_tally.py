@@ -12,6 +12,7 @@ from cotally.lower.submissions import circuits
 from cotally.lower.submissions.files import receipt_of
 from cotally.party import fetching, selection
 from cotally.party.admission import Verdict
+from cotally.party.alignment import Alignment
 from cotally.party.configuration import Configuration
 from cotally.party.invitations import Invitations
 from cotally.party.turnout import turnout
@@ -214,6 +215,23 @@ def test_a_second_attempt_pays_again_only_if_the_first_could_open_something(tmp_
     survey.send("a", "port", limb=-1)
     got = survey.run({"b": {"staff": {"age": [1]}}})[1]
     assert "0 is left of the budget" in str(got) if opens else got["total"] == 7
+
+
+def test_a_second_attempt_keeps_the_common_rows(tmp_path, monkeypatch):
+    table = mpc.Table({"id": mpc.Key(), "n": mpc.Int(0, 9)})
+    inputs = {"pay": PAY, "x": mpc.Input("a", table), "y": mpc.Input("b", table)}
+
+    @mpc.program(inputs, parties=["a", "b"], align=mpc.Align("x", "y", on="id"))
+    def aligned(pay, x, y):
+        return {"total": pay.sum(), "common": y["n"].sum()}
+
+    survey, searches, search = Survey(tmp_path, program=aligned), [], Alignment.with_peers
+    monkeypatch.setattr(Alignment, "with_peers", lambda *x: searches.append(x[2]) or search(*x))
+    survey.send("a", "mill", "shop", "bank")
+    survey.send("a", "port", limb=-1)
+    x, y = {"id": ["p", "q"], "n": [0, 0]}, {"id": ["q", "r"], "n": [3, 5]}
+    got = survey.run({"a": {"x": x}, "b": {"y": y}})[1]
+    assert (dict(got), sorted(searches)) == ({"total": 7, "common": 3}, ["a", "b"])
 
 
 def test_a_peer_cannot_swap_a_file_for_the_one_that_it_offered(survey, monkeypatch):
