@@ -143,7 +143,7 @@ def main(jobs: Sequence[str], scale: float) -> None:
             if job == "auction":
                 bids = random.integers(0, 2**32, count)
                 survey = Survey(Path(folder), AUCTION, "auction", "bids", bids)
-                run(f"{count:,} outside bidders, three parties", survey, 3, 2000)
+                run(f"{count:,} outside bidders, three parties", survey, 2, 2000)
                 continue
             rows = random.integers(0, 10**6, (count, 1, 100))
             survey = Survey(Path(folder), here, "tally", "x", rows)

@@ -156,9 +156,11 @@ def test_stalled_uploads_cannot_fill_the_memory_for_long(survey, serve, monkeypa
     assert post(port, large)[0] == 201
 
 
-def test_a_full_inbox_keeps_what_it_has(survey, serve):
+def test_a_full_inbox_keeps_what_it_has(survey, serve, monkeypatch):
     port, first = serve(inbox=5000), survey.file("mill")
     assert [post(port, file)[0] for file in (first, survey.file("shop"), first)] == [201, 507, 201]
+    monkeypatch.setattr("cotally.party.intake._SPARE_DISK_BYTES", 2**70)
+    assert post(serve(), survey.file("shop"))[0] == 507
     assert stored(survey) == {first}
 
 

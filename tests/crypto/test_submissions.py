@@ -13,7 +13,7 @@ from cotally import _engine
 from cotally.lower.core.intervals import Interval
 from cotally.lower.permutation import deferred
 from cotally.lower.submissions import files, limbs, shares
-from cotally.lower.submissions.circuits import BadSubmissions
+from cotally.lower.submissions.circuits import BadSubmissions, Submissions
 
 PARTIES, PAY = ["a", "b"], mpc.Int(-5, 1000)
 
@@ -92,6 +92,13 @@ def test_limbs_cover_exactly_the_range(width, count, data):
     pairs = list(zip(digits, layout.rows, strict=False))
     assert all(0 <= digit <= limb.largest for digit, limb in pairs)
     assert sum(digit * limb.weight for digit, limb in pairs) == value
+
+
+def test_the_memory_of_a_run_counts_the_parts_that_a_party_holds():
+    declared = echo(PAY)._declaration.inputs["x"]
+    part = shares.split([0] * files.layout_of(declared, None).size, 2)[-1]
+    # The narrow field's shares are a third of a part.
+    assert Submissions.stand_in("x", declared, 3).bytes_held(128) == 5 * len(part)
 
 
 def test_files_serve_either_field(inbox):

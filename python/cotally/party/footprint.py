@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from cotally import _engine, machine
 from cotally.errors import ProgramError
@@ -32,6 +32,7 @@ class Job(Protocol):
     rows: Mapping[Slot, int]
     options: Options
     compiled: Compiled
+    sources: dict[str, Any]
 
     def priced(self, estimate: _engine.Estimate) -> _engine.Estimate: ...
 
@@ -75,6 +76,8 @@ def _process_bytes(
     """Of a process that reads these parties' inputs."""
     tables = [each for party in parties for each in _tables(job, party)]
     held = sum(rows * sum(map(_code_bytes, columns)) for rows, columns in tables)
+    submitted = filter(job.declaration.is_submitted, job.sources)
+    held += sum(job.sources[name].bytes_held(job.compiled.field_bits) for name in submitted)
     reading = max(
         (n * (_BYTES_A_ROW_BEING_READ + len(x) * _BYTES_A_CELL_BEING_READ) for n, x in tables),
         default=0,

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -34,7 +35,7 @@ from cotally.lower.submissions.files import (
     shape_of,
 )
 from cotally.lower.submissions.limbs import Layout
-from cotally.lower.submissions.shares import shares_in
+from cotally.lower.submissions.shares import part_lengths, shares_in
 from cotally.lower.traced.lifting import Argument
 from cotally.text import legible
 from cotally.types import Input
@@ -81,6 +82,14 @@ class Submissions:
     @property
     def receipts(self) -> list[str]:
         return [receipt_of(each.digest) for each in self.contributions if each.digest]
+
+    def bytes_held(self, field_bits: int) -> int:
+        """By the last party: its parts, and two copies of its shares on their way to the engine."""
+        total = 0
+        for rows, count in Counter(each.rows for each in self.contributions).items():
+            size = layout_of(self.declared, rows).size
+            total += count * (part_lengths(size, 1)[-1] + 2 * (size + 2) * field_bits // 8)
+        return total
 
     def __len__(self) -> int:
         return len(self.contributions)
