@@ -76,10 +76,12 @@ class Site:
     def _server(self, app: ASGIApp) -> uvicorn.Server:
         import uvicorn
 
+        from cotally.web.connections import Connection
+
         config = uvicorn.Config(
             app,
             loop="asyncio",
-            http="h11",
+            http=Connection,
             ws="none",
             lifespan="off",
             log_config=None,
