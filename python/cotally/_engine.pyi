@@ -6,7 +6,7 @@ errors of `cotally.errors`. Parties are numbered by their place in the program's
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypedDict
+from typing import NotRequired, TypeAlias, TypedDict
 
 VERSION: str
 RELAY_UNPROVED: (
@@ -333,6 +333,7 @@ class CircuitFigures(TypedDict):
     online_seconds: float
     online_rounds: int
     bytes_sent: int
+    stored_bits_each_gate: NotRequired[float]  # For TinyTable.
 
 class Circuit:
     def __init__(self, text: str) -> None:
@@ -347,7 +348,13 @@ class Circuit:
         """In the clear. A byte stands for a bit, and each wire has one for every instance."""
 
     def run(
-        self, inputs: list[bool], engine: str, parties: int, security: int, options: Options
+        self,
+        inputs: list[bool],
+        engine: str,
+        parties: int,
+        security: int,
+        copies: int,
+        options: Options,
     ) -> tuple[list[bool], CircuitFigures]:
         """Runs all parties on threads. Takes the input wires, and gives the output wires."""
 

@@ -37,6 +37,8 @@ def add(shell):
     ("flags", "engine", "rounds"),
     [
         ([], "tinytable", BITS + 3),
+        (["--engine", "tinytable-linear", "--copies", 3], "tinytable-linear", BITS + 3),
+        (["--engine", "tinytable-minimac", "--security", 64], "tinytable-minimac", BITS + 4),
         (["--parties", 3], "tinyot", BITS + 4),
         (["--parties", 3, "--engine", "Garbled", "--security", 64], "garbled", 4),
     ],
@@ -55,6 +57,8 @@ def test_each_engine_adds(shell, add, flags, engine, rounds):
         (["--input=1000", "--input=1"], "input 1 does not fit in 12 bits"),
         (["--input=-1", "--input=1"], "input 1 is negative"),
         (["--input=1", "--input=1", "--engine=tinytable", "--parties=3"], "two parties"),
+        (["--input=1", "--input=1", "--engine=tinytable-minimac", "--parties=3"], "two parties"),
+        (["--input=1", "--input=1", "--copies=1000000"], "fewer input bits, AND gates, copies"),
         (["--input=1", "--input=1", "--security=128"], "40"),
     ],
 )
@@ -62,6 +66,15 @@ def test_bad_flags_are_refused(shell, add, flags, cause):
     message = shell.refusal(*add, *flags)
     assert cause in message
     assert "secret" not in message
+
+
+def test_copies_share_the_rounds_and_the_stored_bits_are_for_one_gate(shell, add):
+    words = *add, "--input=1", "--input=2", "--copies=100", "--engine"
+    stats = [
+        shell.json(*words, f"tinytable{kind}")["stats"] for kind in ("", "-linear", "-minimac")
+    ]
+    assert [round(each["stored_bits_each_gate"]) for each in stats] == [772, 1028, 37]
+    assert stats[0]["online_rounds"] == BITS + 3
 
 
 def test_bad_files_are_refused(shell):

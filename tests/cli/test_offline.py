@@ -79,6 +79,21 @@ def test_bench_in_the_boolean_world(shell, what, least, most):
     assert least < shell.json("bench", what, "--count", count)["kbit_each"] < most
 
 
+@pytest.mark.parametrize("kind", ["ternary", "binomial", "expected-weight", "fixed-weight"])
+def test_bench_of_a_sampler_draws_whole_polynomials(shell, kind):
+    got = shell.json("bench", f"sample-{kind}", "--count", 100)
+    assert (got["count"], got["kbit_each"] > 1) == (128, True)
+    assert "128-bit prime field" in shell.refusal("bench", f"sample-{kind}", "--field", "gf2")
+
+
+def test_bench_of_the_auction_makes_its_own_material(shell):
+    got = shell.json("bench", "auction", "--parties", 3, "--count", 4, "--protocol", "mascot")
+    assert (got["count"], got["protocol"], got["nonlinear"]) == (6, "mascot", "field")
+    assert got["bytes_sent"] > 1e6
+    assert "Preprocessing" in shell.text("bench", "auction")[0]
+    assert "prime field" in shell.refusal("bench", "auction", "--field", "gf2")
+
+
 def test_bench_of_a_cipher_keeps_the_phases_apart(shell):
     got = shell.json("bench", "aes-lookup", "--count", 2)
     assert got["online_rounds"] == 11

@@ -3,18 +3,29 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use boolean::{Circuit, Engine, Plain, Prepared};
-use ir::check_parties;
+use boolean::{Circuit, Engine, MacScheme, Plain, Prepared};
+use ir::{Refusal, check_parties};
 use net::{Abort, Control, Mesh, Term};
 use planner::Options;
 use session::{Error, on_threads, party_lists};
 use spdz::Security;
 use symmetric::{Digest, Hash};
 
+use crate::jobs::Stopwatch;
 use crate::loopback;
 
 /// For all parties together.
 const MOST_GIGABYTES: u64 = 8;
+
+/// The engines that a program can name, and TinyTable's other variants.
+pub fn engine_named(name: &str, parties: usize) -> Result<Engine, Refusal> {
+    let scheme = match name {
+        "tinytable-linear" => MacScheme::Linear,
+        "tinytable-minimac" => MacScheme::MiniMac,
+        _ => return planner::parse_engine_for(name, parties),
+    };
+    planner::parse_engine_for("tinytable", parties).map(|_| Engine::TinyTable(scheme))
+}
 
 /// The parties own the circuit's inputs in turn, and all learn its outputs.
 pub struct CircuitJob<'a> {
@@ -22,6 +33,8 @@ pub struct CircuitJob<'a> {
     pub engine: Engine,
     pub parties: usize,
     pub security: Security,
+    /// So many evaluations share the rounds. They have the same inputs, and each its own material.
+    pub copies: usize,
 }
 
 /// Times are the slowest party's, and bytes the busiest's.
@@ -31,6 +44,8 @@ pub struct CircuitOutcome {
     pub online_seconds: f64,
     pub online_rounds: u64,
     pub bytes_sent: u64,
+    /// What a party holds for TinyTable's gates.
+    pub table_bytes: Option<usize>,
 }
 
 impl CircuitJob<'_> {
@@ -42,7 +57,7 @@ impl CircuitJob<'_> {
         control: &Arc<Control>,
     ) -> Result<CircuitOutcome, Error> {
         check_parties(self.parties)?;
-        if inputs.len() != self.circuit.input_bits() {
+        if inputs.len() != self.circuit.input_bits() || self.copies == 0 {
             return Err(Error::Input("the inputs do not fit the circuit".into()));
         }
         self.check_memory()?;
@@ -58,7 +73,7 @@ impl CircuitJob<'_> {
         let outcomes = on_threads(configs, options, |session| {
             let me = session.mesh.me();
             let mine = inputs.iter().zip(&owners).filter(|&(_, &owner)| owner == me);
-            let mine: Plain = mine.map(|(&bit, _)| bit).collect();
+            let mine: Plain = mine.flat_map(|(&bit, _)| vec![bit; self.copies]).collect();
             session.conclude(|session| {
                 Ok(self.run_party(&mut session.mesh, digest, &owners, &mine)?)
             })
@@ -74,12 +89,12 @@ impl CircuitJob<'_> {
 
     fn check_memory(&self) -> Result<(), Error> {
         let parties = self.parties;
-        let gigabytes =
-            (self.circuit.memory_estimate(parties) * parties as u64).div_ceil(1_000_000_000);
+        let each = self.circuit.memory_estimate(parties) * parties as u64;
+        let gigabytes = each.saturating_mul(self.copies as u64).div_ceil(1_000_000_000);
         if gigabytes > MOST_GIGABYTES {
             return Err(Error::Program(format!(
                 "this circuit needs about {gigabytes} GB of memory with {parties} parties, and the \
-                 limit is {MOST_GIGABYTES} GB; use fewer input bits, AND gates or parties"
+                 limit is {MOST_GIGABYTES} GB; use fewer input bits, AND gates, copies or parties"
             )));
         }
         Ok(())
@@ -87,7 +102,7 @@ impl CircuitJob<'_> {
 
     fn digest(&self) -> Digest {
         let hash = Hash::new("circuit job").with(&self.circuit.digest());
-        hash.with(format!("{:?}", (self.engine, self.security)).as_bytes()).digest()
+        hash.with(format!("{:?}", (self.engine, self.security, self.copies)).as_bytes()).digest()
     }
 
     fn run_party(
@@ -97,18 +112,21 @@ impl CircuitJob<'_> {
         owners: &[usize],
         mine: &Plain,
     ) -> Result<CircuitOutcome, Abort> {
-        let (&Self { circuit, security, .. }, start) = (self, Instant::now());
+        let (&Self { circuit, security, copies, .. }, start) = (self, Instant::now());
         mesh.agree(&[Term { digest, otherwise: "runs another circuit, engine or security" }])?;
-        let prepared = Prepared::new(mesh, security, self.engine, circuit, 1, owners)?;
-        mesh.flush()?;
+        let prepared = Prepared::new(mesh, security, self.engine, circuit, copies, owners)?;
+        let table_bytes = prepared.table_bytes();
+        // Or the quicker party's online time would include the other's preprocessing.
+        Stopwatch::start(mesh)?.stop(mesh)?;
         let (outputs, online) = prepared.evaluate(mesh, mine)?;
         mesh.flush()?;
         Ok(CircuitOutcome {
-            outputs: outputs.iter().collect(),
+            outputs: outputs.iter().step_by(copies).collect(),
             seconds: start.elapsed().as_secs_f64(),
             online_seconds: online.time.as_secs_f64(),
             online_rounds: online.rounds,
             bytes_sent: mesh.bytes_sent(),
+            table_bytes,
         })
     }
 }

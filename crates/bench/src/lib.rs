@@ -4,6 +4,7 @@ mod blocks;
 mod circuit;
 mod gates;
 mod jobs;
+mod samplers;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,11 +19,11 @@ use spdz::{MacKey, Party, Security};
 use transport::tls::{Endpoint, KeyPair, Listener, TlsChannels};
 
 use self::blocks::Subject;
-pub use self::circuit::{CircuitJob, CircuitOutcome};
+pub use self::circuit::{CircuitJob, CircuitOutcome, engine_named};
 use self::jobs::{Job, transfers};
 
 /// Each benchmark's name, default count, and one line of help.
-pub const BENCHMARKS: [(&str, usize, &str); 20] = [
+pub const BENCHMARKS: &[(&str, usize, &str)] = &[
     ("ot", 20_000_000, "checked random oblivious transfers, each way between each pair"),
     ("masks", 200_000, "input masks, for each party"),
     ("triples", 50_000, "multiplication triples"),
@@ -37,6 +38,10 @@ pub const BENCHMARKS: [(&str, usize, &str); 20] = [
     ("and-triples", 3_000_000, "TinyOT triples for AND gates"),
     ("garble", 1_000_000, "garbled AND gates, their triples included"),
     ("dabits", 50_000, "random bits shared both in the field and under TinyOT"),
+    ("sample-ternary", 16_384, "shared coefficients of HighGear's key, preprocessing included"),
+    ("sample-binomial", 16_384, "the same for its errors"),
+    ("sample-expected-weight", 2_048, "the same for a sparse key, of about 64 signs"),
+    ("sample-fixed-weight", 2_048, "the same with exactly 64"),
     ("lookup", 50_000, "secret bytes looked up in a public table, online only"),
     ("aes-lookup", 1_500, "AES-128 blocks by masked tables, online only"),
     ("aes-tinytable", 500, "the same with stored tags"),
@@ -96,6 +101,9 @@ impl Benchmark {
         {
             return Err(Error::Program(format!("{} needs a prime field", self.what)));
         }
+        if samplers::named(&self.what).is_some() && self.field_bits != Some(128) {
+            return Err(Error::Program(format!("{} needs the 128-bit prime field", self.what)));
+        }
 
         let subject = Subject::named(&self.what, self.parties).map_err(Error::Program)?;
         let names: Vec<String> = (1..=self.parties).map(|i| format!("party{i}")).collect();
@@ -142,6 +150,9 @@ impl Benchmark {
         session.add_channels(session.options.threads - 1)?;
         let protocol = session.options.protocol.unwrap_or(Protocol::Mascot);
         let mesh = &mut session.mesh;
+        if let Some(sampler) = samplers::named(&self.what) {
+            return samplers::measure(mesh, self.security, protocol, sampler, start, count);
+        }
         let Some(bits) = self.field_bits else {
             let mut key = MacKey::<Gf128>::generate(self.security);
             let party = &mut Party { mesh, key: &mut key };

@@ -40,6 +40,7 @@ impl Circuit {
         bytes_of(py, &self.0.evaluate_in_clear(planes_of(planes, count), planes.len() / count))
     }
 
+    #[expect(clippy::too_many_arguments)]
     fn run<'py>(
         &self,
         py: Python<'py>,
@@ -47,13 +48,15 @@ impl Circuit {
         engine: &str,
         parties: usize,
         security: usize,
+        copies: usize,
         options: Options,
     ) -> PyResult<(Vec<bool>, Bound<'py, PyDict>)> {
         let job = CircuitJob {
             circuit: &self.0,
-            engine: planner::parse_engine_for(engine, parties).raise()?,
+            engine: bench::engine_named(engine, parties).raise()?,
             parties,
             security: planner::security_level(security).raise()?,
+            copies,
         };
         let control = Default::default();
         let outcome = watch(py, &control, None, None, || job.run(&inputs, options.0, &control))?;
@@ -63,6 +66,9 @@ impl Circuit {
         figures.set_item("online_seconds", outcome.online_seconds)?;
         figures.set_item("online_rounds", outcome.online_rounds)?;
         figures.set_item("bytes_sent", outcome.bytes_sent)?;
+        if let (Some(bytes), gates @ 1..) = (outcome.table_bytes, self.0.and_gates() * copies) {
+            figures.set_item("stored_bits_each_gate", 8.0 * bytes as f64 / gates as f64)?;
+        }
         Ok((outcome.outputs, figures))
     }
 }

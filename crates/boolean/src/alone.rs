@@ -76,6 +76,11 @@ impl<'c> Prepared<'c> {
         Ok(Self { circuit, instances, owners, party, masks, gates })
     }
 
+    /// What this party holds for TinyTable's gates, if that is the engine.
+    pub fn table_bytes(&self) -> Option<usize> {
+        if let Gates::Tables(tables, _) = &self.gates { Some(tables.stored_bytes()) } else { None }
+    }
+
     /// `mine` holds this party's input wires, end to end. Gives the output wires likewise, and the
     /// time and rounds of the online phase.
     pub fn evaluate(self, mesh: &mut Mesh, mine: &Plain) -> Result<(Plain, Effort), Abort> {

@@ -9,6 +9,8 @@ mod bridge;
 mod circuit;
 mod exchange;
 mod garbled;
+pub mod gf256;
+mod minimac;
 mod plain;
 mod sizes;
 mod tables;

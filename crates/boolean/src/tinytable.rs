@@ -6,6 +6,7 @@ use algebra::blocks::spread;
 use bytemuck::cast_slice;
 use net::{Abort, Mesh, Step};
 
+use crate::minimac::Commitments;
 use crate::tables::{Gates, row};
 use crate::{Bits, Circuit, Pads, Plain, TinyOt, exchange};
 
@@ -17,6 +18,8 @@ pub enum MacScheme {
     StoredTags,
     /// MAC = key ⊕ entry·Δ, opened in a batch (section 3).
     Linear,
+    /// One MAC for each block of entries (section 6).
+    MiniMac,
 }
 
 /// The tables for one evaluation, which consumes them.
@@ -31,6 +34,7 @@ pub struct TinyTable<'c> {
 enum Macs {
     Stored { mine: Vec<u64>, theirs: Vec<[u64; 2]> },
     Linear { mine: Vec<u128>, keys: Vec<u128> },
+    MiniMac(Commitments),
 }
 
 impl<'c> TinyTable<'c> {
@@ -54,15 +58,25 @@ impl<'c> TinyTable<'c> {
                 party.random(mesh, left.len()).inspect(|results| gates.push(&left, &right, results))
             })?;
             let entries = Bits::concat(&gates.rows(mesh, party)?);
-            let macs = Macs::new(mesh, scheme, &entries, party.offset())?;
+            let macs = Macs::new(mesh, party, scheme, &entries)?;
             Ok((Self { circuit, instances, shares: entries.plain, macs }, output_masks))
         })
+    }
+
+    /// What this party holds for the gates.
+    pub fn stored_bytes(&self) -> usize {
+        self.shares.bytes().len()
+            + match &self.macs {
+                Macs::Stored { mine, theirs } => size_of_val(&mine[..]) + size_of_val(&theirs[..]),
+                Macs::Linear { mine, keys } => size_of_val(&mine[..]) + size_of_val(&keys[..]),
+                Macs::MiniMac(commitments) => commitments.stored_bytes(),
+            }
     }
 
     /// From masked inputs to masked outputs, in a round for each layer of AND gates. They may be
     /// false until the key's next check.
     pub fn evaluate(
-        self,
+        mut self,
         mesh: &mut Mesh,
         party: &mut TinyOt,
         masked: Vec<Plain>,
@@ -81,27 +95,37 @@ impl<'c> TinyTable<'c> {
                 party.guarded(|party| self.open(mesh, party, &indices)).map(Bits::clear)
             },
         )?;
+        if let Macs::MiniMac(commitments) = self.macs {
+            party.guarded(|party| commitments.check(mesh, party.offset(), &self.shares))?;
+        }
         Ok(outputs.into_iter().map(|wire| wire.plain).collect())
     }
 
-    fn open(&self, mesh: &mut Mesh, party: &mut TinyOt, indices: &[usize]) -> Result<Plain, Abort> {
+    fn open(
+        &mut self,
+        mesh: &mut Mesh,
+        party: &mut TinyOt,
+        indices: &[usize],
+    ) -> Result<Plain, Abort> {
         let all =
             exchange::broadcast(mesh, ENTRIES, &Plain::of(indices, |&at| self.shares.get(at)))?;
         let claims = indices.iter().copied().zip(all[1 - mesh.me()].iter());
-        let (offset, log) = (party.offset(), party.log(0));
-        match &self.macs {
+        match &mut self.macs {
             Macs::Stored { mine, theirs } => {
+                let log = party.log(0);
                 let pairs = claims.map(|(i, bit)| (mine[i], theirs[i][usize::from(bit)]));
                 let (mine, theirs): (Vec<u64>, Vec<u64>) = pairs.unzip();
                 log.sent.add(cast_slice(&mine));
                 log.expected.add(cast_slice(&theirs));
             }
             Macs::Linear { mine, keys } => {
+                let (offset, log) = (party.offset(), party.log(0));
                 let pairs = claims.map(|(i, bit)| (mine[i], keys[i] ^ offset & spread(bit)));
                 let (mine, theirs): (Vec<u128>, Vec<u128>) = pairs.unzip();
                 log.sent.add(cast_slice(&mine));
                 log.expected.add(cast_slice(&theirs));
             }
+            Macs::MiniMac(commitments) => commitments.opened.extend(claims),
         }
         Ok(exchange::sum(all))
     }
@@ -110,13 +134,17 @@ impl<'c> TinyTable<'c> {
 impl Macs {
     fn new(
         mesh: &mut Mesh,
+        party: &mut TinyOt,
         scheme: MacScheme,
         entries: &Bits,
-        offset: u128,
     ) -> Result<Self, Abort> {
-        let (mine, keys) = (entries.macs(0), entries.keys(0));
-        if scheme == MacScheme::Linear {
-            return Ok(Self::Linear { mine: mine.to_vec(), keys: keys.to_vec() });
+        let (mine, keys, offset) = (entries.macs(0), entries.keys(0), party.offset());
+        match scheme {
+            MacScheme::Linear => {
+                return Ok(Self::Linear { mine: mine.to_vec(), keys: keys.to_vec() });
+            }
+            MacScheme::MiniMac => return Commitments::new(mesh, party, entries).map(Self::MiniMac),
+            MacScheme::StoredTags => {}
         }
         // Figure 8, with each entry's index as the hash's tweak.
         let coin = mesh.toss_coin()?.random();

@@ -1,6 +1,6 @@
 //! A cipher, a key length and a method.
 
-use boolean::{Bits, MacScheme, Plain, TinyOt};
+use boolean::{Bits, Plain, TinyOt};
 use net::{Abort, Mesh};
 
 use crate::Needs;
@@ -9,22 +9,23 @@ use crate::design::{Chunk, Design, Family};
 use crate::lowmc::{self, Linear};
 use crate::polynomial::Polynomial;
 use crate::tables::masked;
+use crate::tables::tags::TagScheme;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Method {
-    Tables(Family, MacScheme),
+    Tables(Family, TagScheme),
     Polynomial(Family, Polynomial),
     LowMc(Linear),
 }
 
 const AES_METHODS: &[(&str, Method)] = &[
-    ("lookup", Method::Tables(Aes, MacScheme::Linear)),
+    ("lookup", Method::Tables(Aes, TagScheme::Linear)),
     ("bit-decomposition", Method::Polynomial(Aes, Polynomial::BitDecomposition)),
     ("rivain-prouff", Method::Polynomial(Aes, Polynomial::RivainProuff)),
-    ("tinytable", Method::Tables(Aes, MacScheme::StoredTags)),
+    ("tinytable", Method::Tables(Aes, TagScheme::StoredTags)),
 ];
 const DES_METHODS: &[(&str, Method)] = &[
-    ("lookup", Method::Tables(TripleDes, MacScheme::Linear)),
+    ("lookup", Method::Tables(TripleDes, TagScheme::Linear)),
     ("raw", Method::Polynomial(TripleDes, Polynomial::Raw)),
     ("pulkus-vivek", Method::Polynomial(TripleDes, Polynomial::PulkusVivek)),
 ];
@@ -63,7 +64,7 @@ impl Cipher {
         if !lengths.contains(&key_bytes) {
             return Err(format!("a key for {name} has {in_words} bytes, not {key_bytes}"));
         }
-        if method == Method::Tables(Aes, MacScheme::StoredTags) && parties > 2 {
+        if method == Method::Tables(Aes, TagScheme::StoredTags) && parties > 2 {
             return Err(format!("tinytable is for two parties, not {parties}; use lookup"));
         }
         Ok(Self { key_bytes, method, memory: 380 << 20 })

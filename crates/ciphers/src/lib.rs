@@ -7,7 +7,6 @@ mod aes;
 mod cipher;
 mod des;
 mod design;
-mod gf256;
 mod lowmc;
 mod needs;
 mod planes;
@@ -17,6 +16,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
+use boolean::gf256;
 pub use cipher::Cipher;
 pub use needs::Needs;
 pub use tables::independent::Table;

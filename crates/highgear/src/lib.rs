@@ -17,6 +17,7 @@ mod multiply;
 pub mod parameters;
 mod products;
 mod proof;
+mod samplers;
 mod scheme;
 mod stored;
 #[cfg(test)]
@@ -30,10 +31,10 @@ use symmetric::Digest;
 
 pub use self::cost::{cost, life_needed, memory};
 use self::engine::Engine;
-pub use self::keygen::SecretKey;
 use self::keys::Keys;
 use self::parameters::{Decryptions, Parameters};
 use self::products::Kind;
+pub use self::samplers::Sampler;
 use self::scheme::Scheme;
 
 /// What a key counts as having done while a batch is unchecked, and for ever if it fails.
@@ -53,13 +54,8 @@ pub struct HighGear<F> {
 impl<F: PrimeField> HighGear<F> {
     /// Generates the joint key, and encrypts the MAC key under it.
     pub fn set_up(party: &mut Party<F>) -> Result<Self, Abort> {
-        Self::set_up_with(party, SecretKey::default())
-    }
-
-    /// All parties must choose the same kind of key.
-    pub fn set_up_with(party: &mut Party<F>, secret: SecretKey) -> Result<Self, Abort> {
         let scheme = Self::scheme(party)?;
-        let keys = keygen::with_lowgear(party.mesh, &scheme, secret, party.key.share().words())?;
+        let keys = keygen::with_lowgear(party.mesh, &scheme, party.key.share().words())?;
         Self::with_keys(party, scheme, keys, Decryptions::default())
     }
 

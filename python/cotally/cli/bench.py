@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cotally import _engine
-from cotally.cli import prf_bench
+from cotally.cli import auction_bench, prf_bench
 from cotally.cli.console import ProgressBar
 from cotally.cli.report import Report
 from cotally.errors import ProgramError
@@ -13,6 +13,8 @@ from cotally.text import byte_size, columns, duration
 
 def measure(what: str, parties: int, field: str, count: int | None, **options: object) -> Report:
     chosen = Options.parse(options)
+    if what == "auction":
+        return auction_bench.measure(parties, field, count, chosen)
     if what in prf_bench.PRF_BENCHMARKS:
         figures, field = _of_a_prf(what, parties, field, count, chosen)
     else:

@@ -15,7 +15,12 @@ _MAC_FIELD_BITS = 128
 
 
 def evaluate(
-    file: Path, inputs: Sequence[str], engine: str | None, parties: int, **options: object
+    file: Path,
+    inputs: Sequence[str],
+    engine: str | None,
+    parties: int,
+    copies: int,
+    **options: object,
 ) -> Report:
     chosen = Options.parse(options)
     engine = engine or ("tinytable" if parties == 2 else "tinyot")
@@ -25,6 +30,7 @@ def evaluate(
         engine,
         parties,
         chosen.security,
+        copies,
         chosen.for_engine(parties),
     )
     rest = iter(wires)
@@ -41,7 +47,7 @@ def evaluate(
     return Report(
         data=lambda: {"outputs": outputs, "private": {}, "stats": stats},
         text=lambda: columns([("Output", "Value"), *outputs.items()]),
-        remark=f"Engine {engine}, {counted(circuit.and_gates, 'AND gate')}: "
+        remark=f"Engine {engine}, {counted(circuit.and_gates * copies, 'AND gate')}: "
         f"{duration(figures['seconds'])}, {counted(figures['online_rounds'], 'online round')}, "
         f"{byte_size(figures['bytes_sent'])} sent.",
     )

@@ -7,7 +7,7 @@ use spdz::Security;
 use super::{SCHEMES, SECURITY, every_gate, in_clear, random_bits, random_circuit, run, set_up};
 use crate::tinyot::buckets::Batch;
 use crate::tinyot::leaky::CROSS_TERMS;
-use crate::{Bits, Circuit, Demand, Engine, Plain, Shape, TinyOt};
+use crate::{Bits, Circuit, Demand, Engine, MacScheme, Plain, Shape, TinyOt};
 
 #[test]
 fn engines_agree_with_the_clear_evaluator_in_the_promised_rounds() {
@@ -23,6 +23,7 @@ fn engines_agree_with_the_clear_evaluator_in_the_promised_rounds() {
             (Engine::Garbled, 3, 4),
             (Engine::TinyTable(SCHEMES[0]), 2, after_check + 2),
             (Engine::TinyTable(SCHEMES[1]), 2, after_check + 2),
+            (Engine::TinyTable(MacScheme::MiniMac), 2, after_check + 2 + u64::from(depth > 0)),
         ];
         for (engine, parties, rounds) in settings {
             let results = World::new(parties).run(|mesh| run(mesh, engine, &circuit, &inputs));

@@ -8,6 +8,7 @@ mod edabits;
 mod honest;
 mod instances;
 mod later_batches;
+mod minimac;
 mod stock;
 mod sweep;
 

@@ -23,7 +23,7 @@ fn sweep_engine(name: &str, engine: Engine, parties: &[usize]) {
 fn sweep() {
     sweep_engine("a circuit on TinyOT", Engine::TinyOt, &[2, 3, 5]);
     sweep_engine("a garbled circuit", Engine::Garbled, &[2, 3]);
-    for scheme in SCHEMES {
+    for scheme in SCHEMES.into_iter().chain([MacScheme::MiniMac]) {
         sweep_engine(&format!("TinyTable, {scheme:?}"), Engine::TinyTable(scheme), &[2]);
     }
 }

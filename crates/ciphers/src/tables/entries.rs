@@ -8,12 +8,12 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use algebra::kernels::Cpu;
-use boolean::{Bits, MacScheme, Pads, TinyOt};
+use boolean::{Bits, Pads, TinyOt};
 use bytemuck::pod_read_unaligned;
 use memmap2::MmapMut;
 use net::Abort;
 
-use super::tags::{self, Tagged, column, window};
+use super::tags::{self, TagScheme, Tagged, column, window};
 use super::{moebius, normal_form};
 use crate::sboxes::Sboxes;
 
@@ -26,7 +26,7 @@ const OVERLAP: usize = 128;
 
 pub struct Entries {
     sboxes: &'static Sboxes,
-    scheme: MacScheme,
+    scheme: TagScheme,
     /// Only for stored tags.
     pads: Option<Pads>,
     peers: usize,
@@ -48,7 +48,7 @@ impl Entries {
         peers: usize,
         tables: usize,
     ) -> Result<Self, Abort> {
-        let scheme = if pads.is_some() { MacScheme::StoredTags } else { MacScheme::Linear };
+        let scheme = if pads.is_some() { TagScheme::StoredTags } else { TagScheme::Linear };
         let bytes = MmapMut::map_anon(tables * table_bytes(sboxes, scheme, peers))
             .map_err(|error| Abort::Local(format!("no memory for S-box tables: {error}")))?;
         // Each lookup lands on another small page. Without large ones it is only slower.
@@ -123,7 +123,7 @@ impl Drop for Entries {
     }
 }
 
-pub fn table_bytes(sboxes: &Sboxes, scheme: MacScheme, peers: usize) -> usize {
+pub fn table_bytes(sboxes: &Sboxes, scheme: TagScheme, peers: usize) -> usize {
     (1 + 8 * tags::words(scheme, peers)) << sboxes.index_bits
 }
 
@@ -166,7 +166,7 @@ impl Masks<'_> {
     /// TinyTable's Figure 8 for each bit of each entry. Every hash has an index of its own.
     fn stored_words(&self, forms: &[Vec<u8>], pads: &mut Pads, offset: u128) -> Vec<Vec<Lanes>> {
         let size = self.monomials.len();
-        let mut words = vec![vec![[0; LANES]; size]; tags::words(MacScheme::StoredTags, 1)];
+        let mut words = vec![vec![[0; LANES]; size]; tags::words(TagScheme::StoredTags, 1)];
         let [tags, if_zero, if_one] = &mut [(); 3].map(|()| vec![0; size * LANES]);
         for (bit, (output, form)) in self.outputs.chunks(1).zip(forms).enumerate() {
             let one_bit = Masks { outputs: output, range: self.range.clone(), ..*self };

@@ -3,13 +3,13 @@
 //! The cipher runs twice. First on secret masks, with a fresh one for each S-box's output, which
 //! gives the tables. Then on the public masked values, opening an entry for each S-box.
 
-use boolean::{Bits, MacScheme, Pads, Plain, TinyOt};
+use boolean::{Bits, Pads, Plain, TinyOt};
 use net::{Abort, Mesh, Step};
 use symmetric::Digest;
 
 use super::demux::Demux;
 use super::entries::{Entries, Masks, table_bytes};
-use super::tags::Tagged;
+use super::tags::{TagScheme, Tagged};
 use crate::design::{Chunk, Design};
 use crate::sboxes::Sboxes;
 use crate::{Needs, planes};
@@ -24,7 +24,7 @@ pub fn encrypt(
     mesh: &mut Mesh,
     party: &mut TinyOt,
     design: Design,
-    scheme: MacScheme,
+    scheme: TagScheme,
     chunks: &[Chunk],
     keys: &[Bits],
     blocks: &[Bits],
@@ -59,12 +59,12 @@ impl Run {
     fn new(
         mesh: &mut Mesh,
         design: Design,
-        scheme: MacScheme,
+        scheme: TagScheme,
         chunks: &[Chunk],
     ) -> Result<Self, Abort> {
         let pads = match scheme {
-            MacScheme::Linear => None,
-            MacScheme::StoredTags => {
+            TagScheme::Linear => None,
+            TagScheme::StoredTags => {
                 assert_eq!(mesh.parties(), 2);
                 let coin = mesh.toss_coin()?.random();
                 Some(Pads::new(mesh, coin, 1 - mesh.me()))
@@ -90,7 +90,7 @@ impl Run {
     ) -> Result<Tagged, Abort> {
         let (design, sboxes, peers) = (self.design, self.design.sboxes(), party.peers());
         let mut input_masks =
-            Tagged::zeros(MacScheme::Linear, 8, peers, input_bytes(design, chunk));
+            Tagged::zeros(TagScheme::Linear, 8, peers, input_bytes(design, chunk));
         let zero = party.constants(&Plain::filled(false, chunk.keys));
         let mut random = |planes: usize, len: usize| {
             party.random(mesh, planes * len).map(|bits| bits.split(vec![len; planes]))
@@ -195,13 +195,13 @@ impl Run {
     }
 }
 
-pub fn needs(design: Design, scheme: MacScheme, chunks: &[Chunk], parties: usize) -> Needs {
+pub fn needs(design: Design, scheme: TagScheme, chunks: &[Chunk], parties: usize) -> Needs {
     let (sboxes, demux, peers) = (design.sboxes(), demux(design, chunks, parties), parties - 1);
     let (mut needs, most) = (Needs::default(), tables_at_once(sboxes, peers));
     // For each entry and peer, on the machine that `benchmarks/README.md` describes.
     let (coin_rounds, seconds) = match scheme {
-        MacScheme::Linear => (0, 50e-9),
-        MacScheme::StoredTags => (1, 250e-9),
+        TagScheme::Linear => (0, 50e-9),
+        TagScheme::StoredTags => (1, 250e-9),
     };
     needs.making_rounds = coin_rounds;
     for &chunk in chunks {
@@ -218,7 +218,7 @@ pub fn needs(design: Design, scheme: MacScheme, chunks: &[Chunk], parties: usize
 }
 
 /// For one table, with its masks.
-pub fn memory(sboxes: &Sboxes, scheme: MacScheme, peers: usize) -> usize {
+pub fn memory(sboxes: &Sboxes, scheme: TagScheme, peers: usize) -> usize {
     table_bytes(sboxes, scheme, peers) + 32 * peers * (sboxes.index_bits + sboxes.entry_bits)
 }
 

@@ -6,11 +6,17 @@
 use std::ops::Range;
 
 use algebra::kernels::Cpu;
-use boolean::{Bits, MacScheme, TinyOt};
+use boolean::{Bits, TinyOt};
 use bytemuck::cast_slice;
 use net::{Abort, Mesh, Step};
 
 use crate::planes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TagScheme {
+    Linear,
+    StoredTags,
+}
 
 /// The upper half of X^bit·block, which the reduction does not reach.
 #[inline(always)]
@@ -20,10 +26,10 @@ pub fn window(block: u128, bit: usize) -> u64 {
 
 /// The words beside a share. Linear: for each peer, this party's tag and its key. Stored: this
 /// party's tag, the peer's for a share of zero, and what each of eight bits changes in that.
-pub fn words(scheme: MacScheme, peers: usize) -> usize {
+pub fn words(scheme: TagScheme, peers: usize) -> usize {
     match scheme {
-        MacScheme::Linear => 2 * peers,
-        MacScheme::StoredTags => 10,
+        TagScheme::Linear => 2 * peers,
+        TagScheme::StoredTags => 10,
     }
 }
 
@@ -47,7 +53,7 @@ pub fn add_packed(sums: &mut [u64], planes: &[Bits], word: usize, first: usize) 
 
 /// Values that are about to be opened.
 pub struct Tagged {
-    scheme: MacScheme,
+    scheme: TagScheme,
     /// Four or eight.
     bits: usize,
     pub shares: Vec<u8>,
@@ -56,7 +62,7 @@ pub struct Tagged {
 }
 
 impl Tagged {
-    pub fn zeros(scheme: MacScheme, bits: usize, peers: usize, len: usize) -> Self {
+    pub fn zeros(scheme: TagScheme, bits: usize, peers: usize, len: usize) -> Self {
         Self { scheme, bits, shares: vec![0; len], words: vec![vec![0; len]; words(scheme, peers)] }
     }
 
@@ -114,7 +120,7 @@ impl Tagged {
     fn expect(&mut self, peer: usize, shares: &[u8], offset: u128) {
         let (keys, changes) = self.words[2 * peer + 1..].split_first_mut().expect("it has keys");
         match self.scheme {
-            MacScheme::Linear => {
+            TagScheme::Linear => {
                 let mut multiples = [0; 256];
                 for share in 1..1_usize << self.bits {
                     let lowest = window(offset, share.trailing_zeros() as usize);
@@ -123,7 +129,7 @@ impl Tagged {
                 let pairs = keys.iter_mut().zip(shares);
                 pairs.for_each(|(key, &share)| *key ^= multiples[usize::from(share)]);
             }
-            MacScheme::StoredTags => Cpu::best().vectorized(
+            TagScheme::StoredTags => Cpu::best().vectorized(
                 #[inline(always)]
                 || {
                     for (bit, changes) in changes.iter().enumerate() {

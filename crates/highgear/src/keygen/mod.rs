@@ -7,6 +7,7 @@ mod arithmetic;
 pub mod mabits;
 pub mod sample;
 mod shuffle;
+pub mod sparse;
 
 use algebra::{P128, P256, PrimeField};
 use bgv::{Evaluations, Integers, Poly, Scalar};
@@ -20,16 +21,6 @@ use crate::parameters::Parameters;
 use crate::scheme::Scheme;
 
 pub const KEY_SHARES: Step = Step::new("shares of the public keys");
-
-/// How the secret key is drawn. Both kinds are dense: the lattice limits cover no sparse key.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum SecretKey {
-    /// Each coefficient is −1, 0 or 1 with equal chances.
-    #[default]
-    Ternary,
-    /// Exactly two thirds of the coefficients, rounded up, are −1 or 1. Slower to make.
-    FixedWeight,
-}
 
 /// The small integers that the keys are made from, authenticated in the field `K`.
 pub struct Secrets<K> {
@@ -47,21 +38,16 @@ fn needs_wide_field(parameters: &Parameters) -> bool {
 }
 
 /// `mac_key` is this party's share of Δ.
-pub fn with_lowgear(
-    mesh: &mut Mesh,
-    scheme: &Scheme,
-    secret: SecretKey,
-    mac_key: &[u64],
-) -> Result<Keys, Abort> {
+pub fn with_lowgear(mesh: &mut Mesh, scheme: &Scheme, mac_key: &[u64]) -> Result<Keys, Abort> {
     let security = scheme.parameters.security;
     if needs_wide_field(&scheme.parameters) {
         let party = &mut Party { mesh, key: &mut MacKey::<P256>::generate(security) };
         let source = Box::new(LowGear::set_up(party)?);
-        generate(party, source, scheme, secret, mac_key)
+        generate(party, source, scheme, mac_key)
     } else {
         let party = &mut Party { mesh, key: &mut MacKey::<P128>::generate(security) };
         let source = Box::new(LowGear::set_up(party)?);
-        generate(party, source, scheme, secret, mac_key)
+        generate(party, source, scheme, mac_key)
     }
 }
 
@@ -69,11 +55,10 @@ pub fn generate<K: PrimeField + ShareField>(
     party: &mut Party<K>,
     source: Box<dyn Preprocessing<K>>,
     scheme: &Scheme,
-    secret: SecretKey,
     mac_key: &[u64],
 ) -> Result<Keys, Abort> {
-    let stock = &mut Stock::new(source, tally::<K>(&scheme.parameters, secret).demand);
-    let (keys, secrets) = draft(party, stock, scheme, secret, mac_key)?;
+    let stock = &mut Stock::new(source, tally::<K>(&scheme.parameters).demand);
+    let (keys, secrets) = draft(party, stock, scheme, mac_key)?;
     mabits::check(party, stock, scheme, &keys.samples, &secrets)?;
     Ok(keys)
 }
@@ -83,14 +68,10 @@ pub fn draft<K: PrimeField + ShareField>(
     party: &mut Party<K>,
     stock: &mut Stock<K>,
     scheme: &Scheme,
-    secret: SecretKey,
     mac_key: &[u64],
 ) -> Result<(Keys, Secrets<K>), Abort> {
     let (ring, degree) = (&scheme.ring, scheme.parameters.degree);
-    let key = match secret {
-        SecretKey::Ternary => sample::ternary(party, stock, degree)?, // 3
-        SecretKey::FixedWeight => sample::fixed_weight(party, stock, degree, weight(degree))?,
-    };
+    let key = sample::ternary(party, stock, degree)?; // 3
     let square = arithmetic::square_polynomial(party, stock, &key)?; // 7–9
     let bytes = bytemuck::cast_slice(mac_key).iter().map(|&byte: &u8| K::from_u64(byte.into()));
     let mac_key_bytes =
@@ -114,10 +95,6 @@ pub fn draft<K: PrimeField + ShareField>(
         samples.push([open(party.mesh, scheme, b)?, a]); // 25–30
     }
     Ok((Keys { samples, secret: my_key }, Secrets { key, square, errors, mac_key_bytes }))
-}
-
-fn weight(degree: usize) -> usize {
-    (2 * degree).div_ceil(3)
 }
 
 /// The polynomial that is an unsigned integer.
@@ -151,16 +128,10 @@ fn open(
 }
 
 /// What [`generate`] consumes and sends, apart from the making of its material.
-fn tally<K: PrimeField>(parameters: &Parameters, secret: SecretKey) -> Tally {
+fn tally<K: PrimeField>(parameters: &Parameters) -> Tally {
     let (degree, samples) = (parameters.degree, sample_count(parameters));
     let mut tally = Tally::new(parameters.parties, K::BYTES);
-    match secret {
-        SecretKey::Ternary => sample::tally_ternary(&mut tally, degree),
-        SecretKey::FixedWeight => {
-            tally.demand.bits += weight(degree);
-            shuffle::tally::<K>(&mut tally, degree);
-        }
-    }
+    sample::tally_ternary(&mut tally, degree);
     tally.open(Round::products(degree));
     arithmetic::tally_inputs::<K>(&mut tally, parameters.field_bits / 8, Some(u8::MAX.into()));
     (0..samples).for_each(|_| sample::tally_binomial::<K>(&mut tally, degree));
@@ -171,18 +142,18 @@ fn tally<K: PrimeField>(parameters: &Parameters, secret: SecretKey) -> Tally {
     tally
 }
 
-/// What [`with_lowgear`] takes for the default key.
+/// What [`with_lowgear`] takes.
 pub fn cost(parameters: &Parameters, threads: usize) -> Cost {
     /// For each coefficient of a sample: a party's range proof, and a prime's part of the check.
     const SECONDS_A_PARTY: f64 = 2e-6;
     const SECONDS_A_PRIME: f64 = 6e-7;
-    let (security, secret) = (parameters.security, SecretKey::default());
+    let security = parameters.security;
     let (tally, mut cost);
     if needs_wide_field(parameters) {
-        tally = self::tally::<P256>(parameters, secret);
+        tally = self::tally::<P256>(parameters);
         cost = lowgear::cost::<P256>(&tally.demand, security, threads, true);
     } else {
-        tally = self::tally::<P128>(parameters, secret);
+        tally = self::tally::<P128>(parameters);
         cost = lowgear::cost::<P128>(&tally.demand, security, threads, true);
     }
     cost.bytes.iter_mut().zip(tally.bytes).for_each(|(bytes, more)| *bytes += more);

@@ -10,7 +10,6 @@ use spdz::{Party, Share, ShareField, Stock};
 use symmetric::Prg;
 
 use super::arithmetic::{multiply, sum_inputs, tally_inputs};
-use super::shuffle::shuffle;
 
 const ERROR_MAXIMUM: Option<u64> = Some(2 * ERROR_BOUND as u64);
 
@@ -67,20 +66,4 @@ pub fn tally_ternary(tally: &mut Tally, count: usize) {
     tally.demand.bits += 2 * draws;
     tally.open(Round::products(draws));
     tally.open(Round::revealing(draws));
-}
-
-/// In place of Figure 9, whose weight is only expected: exactly `weight` random signs, at places
-/// that are uniform and secret. `count` is a power of two.
-pub fn fixed_weight<K: PrimeField + ShareField>(
-    party: &mut Party<K>,
-    stock: &mut Stock<K>,
-    count: usize,
-    weight: usize,
-) -> Result<Vec<Share<K>>, Abort> {
-    let one = party.one();
-    let bits = stock.bits(party, weight)?;
-    let mut signs: Vec<Share<K>> = bits.into_iter().map(|bit| bit + bit - one).collect();
-    signs.resize(count, Share::ZERO);
-    shuffle(party, stock, &mut signs)?;
-    Ok(signs)
 }

@@ -11,8 +11,9 @@ use spdz::{Demand, Party, Security, Share, Stock};
 use super::cheating::triples;
 use super::dealer::Dealer;
 use super::{DEGREE, generate, run, small_scheme};
+use crate::Sampler;
 use crate::keygen::mabits::{self, CARRIED, DOMAINS_AGREE, Widths};
-use crate::keygen::{self, KEY_SHARES, SecretKey, sample};
+use crate::keygen::{self, KEY_SHARES, sample, sparse};
 use crate::keys::{Keys, MAC_KEY_SAMPLE, sample_count};
 use crate::parameters::Parameters;
 
@@ -57,7 +58,7 @@ fn errors_are_centred_with_the_variance_of_all_parties() {
 #[test]
 fn a_fixed_weight_is_exact_and_spread_out() {
     for weight in [64, 700] {
-        let values = sampled(3, &|party, stock| sample::fixed_weight(party, stock, 1024, weight));
+        let values = sampled(3, &|party, stock| sparse::fixed_weight(party, stock, 1024, weight));
         let (minus, plus) = (count(&values, -1), count(&values, 1));
         assert_eq!((minus + plus, count(&values, 0)), (weight, 1024 - weight));
         let late = 512 - count(&values[512..], 0);
@@ -67,32 +68,40 @@ fn a_fixed_weight_is_exact_and_spread_out() {
 }
 
 #[test]
+fn an_expected_weight_is_near_its_mean_and_a_wrong_product_is_caught() {
+    let draw: Step<_> = &|party, stock| Sampler::ExpectedWeight.draw(party, stock, 1024);
+    let values = sampled(2, draw);
+    let [minus, zeros, plus] = [-1, 0, 1].map(|value| count(&values, value));
+    assert_eq!(minus + zeros + plus, 1024);
+    assert!(minus > 0 && plus > 0 && (25..115).contains(&(minus + plus)), "{minus} {plus}");
+    let world = World::new(2).tamper(1, UNIFORM, |mut message| message.shift(0, P128::ONE));
+    with_stock(world, draw).assert_caught(MACS_MATCH);
+}
+
+#[test]
 fn the_keys_are_samples_of_one_small_secret_that_no_party_holds() {
     let scheme = small_scheme::<P128>(Security::DEFAULT, 3);
     let ring = &scheme.ring;
     let integers = |poly| ring.reconstruct(&ring.inverse(poly)).to_public();
-    for kind in [SecretKey::Ternary, SecretKey::FixedWeight] {
-        let keys = World::new(3).run(|mesh| generate::<P128>(mesh, &scheme, kind, &[5, 1 << 63]));
-        let keys: Vec<Keys> = keys.values();
-        let mut secret = ring.zero();
-        for keys in &keys {
-            assert!(integers(keys.secret.clone()).iter().all(|share| share.bits() > 80));
-            ring.add(&mut secret, &keys.secret);
-        }
-        let coefficients = integers(secret.clone());
-        let weight = coefficients.iter().filter(|s| s.bits() == 1).count();
-        assert!(coefficients.iter().all(|s| s.bits() <= 1) && weight > DEGREE / 4);
-        assert!(kind == SecretKey::Ternary || weight == 43);
+    let keys = World::new(3).run(|mesh| generate::<P128>(mesh, &scheme, &[5, 1 << 63]));
+    let keys: Vec<Keys> = keys.values();
+    let mut secret = ring.zero();
+    for keys in &keys {
+        assert!(integers(keys.secret.clone()).iter().all(|share| share.bits() > 80));
+        ring.add(&mut secret, &keys.secret);
+    }
+    let coefficients = integers(secret.clone());
+    let weight = coefficients.iter().filter(|s| s.bits() == 1).count();
+    assert!(coefficients.iter().all(|s| s.bits() <= 1) && weight > DEGREE / 4);
 
-        let p = BigInt::from(scheme.p.clone());
-        for (index, [b, a]) in keys[0].samples[..=MAC_KEY_SAMPLE].iter().enumerate() {
-            let mut noise = b.clone();
-            ring.sub(&mut noise, &ring.product(a, &secret));
-            let mut noise = integers(noise);
-            noise[0] -= ((BigInt::from(1) << 127_u32) + 5_u8) * 3_u8 * index;
-            assert!(noise.iter().all(|x| x % &p == BigInt::ZERO && (x / &p).bits() <= 6));
-            assert!(noise.iter().any(|x| (x / &p).bits() >= 3));
-        }
+    let p = BigInt::from(scheme.p.clone());
+    for (index, [b, a]) in keys[0].samples[..=MAC_KEY_SAMPLE].iter().enumerate() {
+        let mut noise = b.clone();
+        ring.sub(&mut noise, &ring.product(a, &secret));
+        let mut noise = integers(noise);
+        noise[0] -= ((BigInt::from(1) << 127_u32) + 5_u8) * 3_u8 * index;
+        assert!(noise.iter().all(|x| x % &p == BigInt::ZERO && (x / &p).bits() <= 6));
+        assert!(noise.iter().any(|x| (x / &p).bits() >= 3));
     }
 }
 
@@ -103,8 +112,7 @@ fn a_sample_that_is_wrong_modulo_any_one_prime_is_caught() {
         for prime in 0..scheme.parameters.primes.len() {
             // As if the cheater had added to its share, which the honest party cannot see.
             with_stock(World::new(2).cheater(1), &|party, stock| {
-                let (mut keys, secrets) =
-                    keygen::draft(party, stock, &scheme, SecretKey::Ternary, &[1, 2])?;
+                let (mut keys, secrets) = keygen::draft(party, stock, &scheme, &[1, 2])?;
                 let (ntt, row) = scheme.ring.each(&mut keys.samples[index][0]).nth(prime).unwrap();
                 row[prime] = ntt.modulus().add(row[prime], 1);
                 mabits::check(party, stock, &scheme, &keys.samples, &secrets)
@@ -130,8 +138,7 @@ fn a_shifted_key_or_square_is_caught() {
 fn a_mac_key_that_differs_by_slot_is_caught() {
     let scheme = small_scheme::<P128>(Security::DEFAULT, 2);
     with_stock(World::new(2).cheater(1), &|party, stock| {
-        let (mut keys, secrets) =
-            keygen::draft(party, stock, &scheme, SecretKey::Ternary, &[1, 2])?;
+        let (mut keys, secrets) = keygen::draft(party, stock, &scheme, &[1, 2])?;
         scheme.ring.add(&mut keys.samples[MAC_KEY_SAMPLE][0], &scheme.ring.monomial(1));
         mabits::check(party, stock, &scheme, &keys.samples, &secrets)
     })
@@ -164,7 +171,7 @@ fn an_oversized_error_or_mac_key_or_a_switch_that_is_no_bit_is_caught() {
     with_stock(oversized_input(), &|party, stock| sample::binomial(party, stock, 500).map(drop))
         .assert_caught(PRODUCTS_HOLD);
     with_stock(oversized_input(), &|party, stock| {
-        sample::fixed_weight(party, stock, 8, 3).map(drop)
+        sparse::fixed_weight(party, stock, 8, 3).map(drop)
     })
     .assert_caught(PRODUCTS_HOLD);
     let aborts = run(oversized_input(), &triples).honest_aborts();
@@ -189,7 +196,7 @@ fn an_altered_square_of_the_key_stops_the_run_before_it_is_carried() {
 fn the_opened_quotients_are_padded_beyond_the_security_level() {
     let scheme = small_scheme::<P128>(Security::DEFAULT, 2);
     let run = with_stock(World::new(2), &|party, stock| {
-        let (keys, secrets) = keygen::draft(party, stock, &scheme, SecretKey::Ternary, &[1, 2])?;
+        let (keys, secrets) = keygen::draft(party, stock, &scheme, &[1, 2])?;
         mabits::open_quotients(party, stock, &scheme, &keys.samples, &secrets)
     });
     let opened = run.values().remove(0);

@@ -20,7 +20,7 @@ use spdz::{MacKey, Party, Security, ShareField};
 
 use self::dealer::Dealer;
 use crate::HighGear;
-use crate::keygen::{self, SecretKey};
+use crate::keygen;
 use crate::keys::Keys;
 use crate::parameters::{Decryptions, Parameters};
 use crate::scheme::Scheme;
@@ -35,17 +35,16 @@ fn small_scheme<F: PrimeField>(security: Security, parties: usize) -> Scheme {
 fn generate<K: PrimeField + ShareField>(
     mesh: &mut Mesh,
     scheme: &Scheme,
-    secret: SecretKey,
     mac_key: &[u64],
 ) -> Result<Keys, Abort> {
     let (dealer, mut key) = Dealer::<K>::new(mesh, scheme.parameters.security);
-    keygen::generate(&mut Party { mesh, key: &mut key }, Box::new(dealer), scheme, secret, mac_key)
+    keygen::generate(&mut Party { mesh, key: &mut key }, Box::new(dealer), scheme, mac_key)
 }
 
 fn set_up<F: PrimeField>(party: &mut Party<F>) -> Result<HighGear<F>, Abort> {
     let scheme = small_scheme::<F>(party.security(), party.mesh.parties());
     let generate = if party.security().bits() > 64 { generate::<P256> } else { generate::<P128> };
-    let keys = generate(party.mesh, &scheme, SecretKey::Ternary, party.key.share().words())?;
+    let keys = generate(party.mesh, &scheme, party.key.share().words())?;
     HighGear::with_keys(party, scheme, keys, Decryptions::default())
 }
 

@@ -6,11 +6,13 @@ from typing import Any
 import click
 
 from cotally import _engine
-from cotally.cli import flags
+from cotally.cli import auction_bench, flags
 from cotally.cli.prf_bench import PRF_BENCHMARKS
 from cotally.cli.report import Report, reporting
 
 _BENCHMARKS = _engine.BENCHMARKS | {name: each.purpose for name, each in PRF_BENCHMARKS.items()}
+_BENCHMARKS["auction"] = auction_bench.PURPOSE
+_ENGINES = "tinytable", "tinytable-linear", "tinytable-minimac", "tinyot", "garbled"
 
 
 @click.command()
@@ -24,7 +26,7 @@ _BENCHMARKS = _engine.BENCHMARKS | {name: each.purpose for name, each in PRF_BEN
 )
 @click.option(
     "--engine",
-    type=click.Choice(["tinytable", "tinyot", "garbled"], case_sensitive=False),
+    type=click.Choice(_ENGINES, case_sensitive=False),
     help="How to evaluate it.  [default: tinytable for two parties, else tinyot]",
 )
 @click.option(
@@ -34,6 +36,14 @@ _BENCHMARKS = _engine.BENCHMARKS | {name: each.purpose for name, each in PRF_BEN
     show_default=True,
     metavar="N",
     help="How many parties. They own the inputs in turn.",
+)
+@click.option(
+    "--copies",
+    type=click.IntRange(1, 2**20),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="Evaluate it so many times at once, to measure the rate.",
 )
 @click.option(
     "--security",

@@ -1,8 +1,9 @@
-//! The field of AES, for public values only: GF(2⁸) modulo x⁸ + x⁴ + x³ + x + 1.
+//! The field of AES, GF(2⁸) modulo x⁸ + x⁴ + x³ + x + 1. A product has no branch or lookup.
 
 /// x⁸.
 pub const OVERFLOW: u8 = 0x1b;
 
+#[inline]
 pub fn times(a: u8, b: u8) -> u8 {
     let step = |sum: u8, bit: u32| (sum << 1) ^ ((sum >> 7) * OVERFLOW) ^ ((b >> bit & 1) * a);
     (0..8).rev().fold(0, step)
