@@ -1,6 +1,6 @@
 """Prints the tables of benchmarks/README.md, in Markdown. Run it on an otherwise idle machine.
 
-.venv/bin/python benchmarks/tables.py [blocks] [online] [parties] [links]
+.venv/bin/python benchmarks/tables.py [blocks] [online] [samplers] [parties] [links]
 
 A rate that misses its target is reported on the standard error. The targets for traffic are 5 kbit
 for a daBit, and 0.5 MB for the preprocessing of a block of `aes-lookup`.
@@ -108,6 +108,12 @@ def online() -> Iterable[Row]:
         )
 
 
+def samplers() -> Iterable[Row]:
+    yield "sampler", "coefficients a second", "kbit each"
+    for kind in ("ternary", "binomial", "expected-weight", "fixed-weight"):
+        yield f"`sample-{kind}`", *cells(bench(f"sample-{kind}", "lowgear", 32_768))[:2]
+
+
 def parties() -> Iterable[Row]:
     yield "protocol", "parties", "triples a second", "kbit each", *SET_UP
     for protocol in LATTICE_PROTOCOLS:
@@ -127,7 +133,7 @@ def links() -> Iterable[Row]:
 
 
 TABLES: dict[str, Callable[[], Iterable[Row]]] = {
-    table.__name__: table for table in (blocks, online, parties, links)
+    table.__name__: table for table in (blocks, online, samplers, parties, links)
 }
 
 if __name__ == "__main__":

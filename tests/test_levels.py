@@ -60,6 +60,8 @@ def test_half_the_noise_would_be_too_little(secret, trees, depth):
         ("highgear.proof.rows", lambda x: x - 1, "HighGear's proof"),
         ("boolean.tested_bits", lambda x: 39, "AND triples"),
         ("boolean.parity_tests", lambda x: x - 1, "edaBits"),
+        ("boolean.minimac_bytes", lambda x: x + 1, "MiniMac"),
+        ("boolean.minimac_tests", lambda x: x - 1, "MiniMac"),
         ("boolean.deals", lambda x: x - 1, "edaBits"),
         ("boolean.shortest_rows", lambda x: [[n, size - 1] for n, size in x], "buckets"),
     ],

@@ -49,6 +49,12 @@ def stored_tag() -> Fraction:
     return Fraction(most, 2**_TAG_BITS)
 
 
+def minimac(sizes: Boolean) -> Fraction:
+    """A false entry passes every test, or its sender guesses a codeword's weight in key bytes."""
+    distance = 16 - (2 * sizes["minimac_bytes"] - 1) + 1
+    return _half_to(sizes["minimac_tests"]) + _half_to(8 * distance)
+
+
 def _half_to(exponent: int) -> Fraction:
     return Fraction(1, 2**exponent)
 

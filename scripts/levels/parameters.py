@@ -51,6 +51,8 @@ class Boolean(TypedDict):
     parity_tests: int
     deals: int
     groups: int
+    minimac_bytes: int  # In a block.
+    minimac_tests: int
 
 
 class Setting(TypedDict):

@@ -58,6 +58,8 @@ def _of_noise(setting: Setting) -> Iterator[str]:
 
 
 def _of_chances(setting: Setting) -> Iterator[str]:
+    if (sizes := setting["boolean"]) and chances.bits(chances.minimac(sizes)) < setting["security"]:
+        yield "MiniMac's commitments fall short"
     for protocol in PROTOCOLS:
         for what, chance in chances.of_job(setting, protocol).items():
             if (bits := chances.bits(chance)) < setting["security"] - _FLOAT_SLACK:

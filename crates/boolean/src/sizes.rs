@@ -3,6 +3,7 @@
 use spdz::Security;
 
 use crate::bridge::{dabits, edabits};
+use crate::minimac;
 use crate::tinyot::{buckets, zero_test};
 
 pub struct Sizes {
@@ -12,6 +13,8 @@ pub struct Sizes {
     pub parity_tests: usize,
     pub deals: usize,
     pub groups: usize,
+    pub minimac_bytes: usize,
+    pub minimac_tests: usize,
 }
 
 impl Sizes {
@@ -23,6 +26,8 @@ impl Sizes {
             parity_tests: dabits::tests(security),
             deals: edabits::deals(security),
             groups: edabits::GROUPS,
+            minimac_bytes: minimac::dimension(security),
+            minimac_tests: minimac::tests(security),
         }
     }
 }

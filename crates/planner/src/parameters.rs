@@ -99,5 +99,7 @@ fn of_boolean(security: Security) -> Value {
         "parity_tests": sizes.parity_tests,
         "deals": sizes.deals,
         "groups": sizes.groups,
+        "minimac_bytes": sizes.minimac_bytes,
+        "minimac_tests": sizes.minimac_tests,
     })
 }

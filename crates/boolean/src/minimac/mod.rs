@@ -63,9 +63,20 @@ impl Commitments {
         for mask in mask_bytes.chunks_mut(squared.dimension()) {
             mask[0] ^= u8::from(code.parity(mask));
         }
+        Self::with_masks(mesh, party, entries, mask_bytes)
+    }
+
+    /// Only a cheater has other masks.
+    pub(crate) fn with_masks(
+        mesh: &mut Mesh,
+        party: &mut TinyOt,
+        entries: &Bits,
+        mask_bytes: Vec<u8>,
+    ) -> Result<Self, Abort> {
+        let code = Code::new(dimension(party.security()));
         let masks = party.commit(mesh, &Plain::from_bytes(&mask_bytes, 8 * mask_bytes.len()))?;
         let (blocks, masks) =
-            (Authenticated::new(&code, entries), Authenticated::new(&squared, &masks));
+            (Authenticated::new(&code, entries), Authenticated::new(&code.squared(), &masks));
         Ok(Self { code, blocks, mask_bytes, masks, opened: Vec::new() })
     }
 

@@ -85,6 +85,38 @@ fn the_last_entry_of_a_short_block_is_bound_at_each_level() {
 }
 
 #[test]
+fn sums_that_fit_a_false_entry_have_wrong_macs() {
+    let run = World::new(2).cheater(1).run(|mesh| {
+        let party = &mut TinyOt::set_up(mesh, SECURITY, Demand::default())?;
+        let (zero, me) = (party.commit(mesh, &Plain::filled(false, 1))?, mesh.me());
+        let mut commitments = Commitments::new(mesh, party, &zero)?;
+        commitments.opened.push((0, me == 0));
+        commitments.check(mesh, party.offset(), &Plain::filled(me == 1, 1))
+    });
+    run.assert_caught(SUMS_HAVE_MACS);
+}
+
+#[test]
+fn masks_of_odd_parity_hide_no_false_entry() {
+    let run = World::new(2).cheater(1).run(|mesh| {
+        let party = &mut TinyOt::set_up(mesh, SECURITY, Demand::default())?;
+        let (zero, me) = (party.commit(mesh, &Plain::filled(false, 1))?, mesh.me());
+        let masks = (0..tests(SECURITY) * SUM).map(|at| u8::from(me == 1 && at % SUM == 0));
+        let mut commitments = Commitments::with_masks(mesh, party, &zero, masks.collect())?;
+        commitments.opened.push((0, me == 0));
+        commitments.check(mesh, party.offset(), zero.plain())
+    });
+    run.assert_caught(ENTRIES_ARE_COMMITTED);
+}
+
+#[test]
+fn the_coin_follows_the_last_entry() {
+    let run = World::new(2).run(|mesh| run(mesh, ENGINE, &every_gate(), &[true; 3]));
+    let steps = Vec::from_iter(run.sent_by(0).into_iter().map(|step| step.name()));
+    assert!(steps.ends_with(&[ENTRIES.name(), "coin", SUMS.name(), RELEASED_SHARES.name()]));
+}
+
+#[test]
 fn every_bit_of_every_sum_is_masked() {
     let world = World::new(2);
     let heard = world.overhear(0, 1, SUMS);
