@@ -51,6 +51,10 @@ ONLINE = {
     "ctr-htmac": 3_000,
     "ctr-ppmac": None,
     "otr": None,
+    "ctr-htmac-legendre": None,
+    "ctr-ppmac-legendre": None,
+    "otr-legendre": None,
+    "binary-lookup": None,
 }
 CHAINED_MICROSECONDS = 35
 LATTICE_PROTOCOLS = ("lowgear", "highgear")

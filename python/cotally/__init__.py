@@ -8,6 +8,7 @@ from cotally.errors import CheatingDetected, Error, InputError, PeerError, Progr
 from cotally.types import (
     CLIENTS,
     Align,
+    BinaryElement,
     Bytes,
     Category,
     Date,
@@ -26,6 +27,7 @@ from cotally.types import (
 __all__ = [
     "CLIENTS",
     "Align",
+    "BinaryElement",
     "Bytes",
     "Category",
     "CheatingDetected",
@@ -50,6 +52,7 @@ __all__ = [
     "Text",
     "check_range",
     "crypto",
+    "from_binary",
     "from_bytes",
     "iterate",
     "load",
@@ -60,6 +63,7 @@ __all__ = [
     "seal",
     "stats",
     "to",
+    "to_binary",
     "to_bytes",
 ]
 
@@ -72,6 +76,7 @@ _LOADED_ON_USE = {
     "Program": "cotally.api.programs",
     "Result": "cotally.party.result",
     "check_range": "cotally.frontend.functions",
+    "from_binary": "cotally.frontend.binary",
     "from_bytes": "cotally.frontend.binary",
     "iterate": "cotally.frontend.loops",
     "load": "cotally.api.programs",
@@ -81,6 +86,7 @@ _LOADED_ON_USE = {
     "reveal": "cotally.frontend.loops",
     "seal": "cotally.frontend.sealing",
     "to": "cotally.frontend.functions",
+    "to_binary": "cotally.frontend.binary",
     "to_bytes": "cotally.frontend.binary",
 }
 
@@ -88,7 +94,7 @@ if TYPE_CHECKING:
     from cotally import crypto, stats
     from cotally.api.plan import Plan
     from cotally.api.programs import Program, load, program
-    from cotally.frontend.binary import Circuit, from_bytes, to_bytes
+    from cotally.frontend.binary import Circuit, from_binary, from_bytes, to_binary, to_bytes
     from cotally.frontend.functions import check_range, lookup, to
     from cotally.frontend.loops import iterate, reveal
     from cotally.frontend.noise import noisy

@@ -10,6 +10,7 @@ __all__ = [
     "cbc",
     "decrypt",
     "encrypt",
+    "expand_key",
     "legendre",
     "legendre_bit",
     "lowmc",
@@ -27,6 +28,7 @@ triple_des = recorded(ciphers.triple_des, "crypto.")
 cbc = also_on_plain_values(functions.cbc)
 decrypt = also_on_plain_values(functions.decrypt)
 encrypt = also_on_plain_values(functions.encrypt)
+expand_key = also_on_plain_values(functions.expand_key)
 legendre = also_on_plain_values(functions.legendre)
 legendre_bit = also_on_plain_values(functions.legendre_bit)
 merkle_damgard = also_on_plain_values(functions.merkle_damgard)

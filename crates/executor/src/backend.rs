@@ -12,6 +12,7 @@ use spdz::input::Request;
 use spdz::shuffle::Tables;
 
 use crate::Error;
+use crate::binary::BinaryBackend;
 use crate::owners::Proofs;
 
 /// Those in the field and those in bits; `None` where another party learns one.
@@ -26,7 +27,7 @@ pub trait Cell<F>: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<F, Outpu
 
 /// The methods on cells are those of [`spdz::Online`].
 #[expect(async_fn_in_trait, reason = "tasks stay on one thread")]
-pub trait Backend<F>: Proofs<F, Self::Cell> {
+pub trait Backend<F>: Proofs<F, Self::Cell> + BinaryBackend {
     type Cell: Cell<F>;
 
     fn one(&self) -> Self::Cell;
@@ -110,6 +111,15 @@ pub trait Backend<F>: Proofs<F, Self::Cell> {
     ) -> Result<Vec<Self::Cell>, Error>;
 
     async fn legendre(&self, x: &[Self::Cell]) -> Result<Vec<Self::Cell>, Error>;
+
+    fn blinds(&self, count: usize) -> Result<Vec<Self::Cell>, Error>;
+
+    async fn symbols(
+        &self,
+        blinded: &[Self::Cell],
+        bits: &[Self::Cell],
+        checks_first: bool,
+    ) -> Vec<Self::Cell>;
 
     fn exponentiate(&self, exponents: &[Self::Cell]) -> Result<Vec<F>, Error>;
 

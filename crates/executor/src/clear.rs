@@ -179,6 +179,22 @@ impl<F: PrimeField> Backend<F> for Clear {
         Ok(x.iter().map(|&x| F::from_u64((legendre(x) == Symbol::Square).into())).collect())
     }
 
+    /// Every other one is no square, so that their bits are put to the test.
+    fn blinds(&self, count: usize) -> Result<Vec<F>, Error> {
+        let other = (2..).map(F::from_u64).find(|&x| legendre(x) == Symbol::NonSquare);
+        let halves = [[F::ONE, other.expect("half are")], [F::ONE, F::ZERO]];
+        Ok(halves.iter().flat_map(|pair| pair.iter().cycle().take(count)).copied().collect())
+    }
+
+    async fn symbols(&self, blinded: &[F], bits: &[F], _checks_first: bool) -> Vec<F> {
+        let bit = |(&x, &is_square)| match legendre(x) {
+            Symbol::Zero => F::ZERO,
+            Symbol::Square => is_square,
+            Symbol::NonSquare => F::ONE - is_square,
+        };
+        blinded.iter().zip(bits).map(bit).collect()
+    }
+
     fn exponentiate(&self, exponents: &[F]) -> Result<Vec<F>, Error> {
         Ok(exponents.iter().copied().map(hashed_power).collect())
     }

@@ -74,7 +74,8 @@ pub(crate) fn enter_inputs<F: PrimeField, B: Backend<F>>(
     }
     .into_iter();
 
-    let mut arrays = Arrays { planes: field.iter().map(|_| Rc::default()).collect(), field };
+    let (planes, binary) = field.iter().map(|_| Default::default()).unzip();
+    let mut arrays = Arrays { field, planes, binary };
     for ((_, request, bounds), &number) in code.inputs::<F>().zip(&placement.inputs) {
         let planes = placement.instructions[number].planes;
         if placement.instructions[number].enters_the_field() {

@@ -1,6 +1,7 @@
 //! Runs a placement in the order of its schedule, over either back end: in the clear, or in secret.
 
 mod backend;
+mod binary;
 mod clear;
 mod disclosed;
 mod error;
@@ -50,10 +51,11 @@ impl<F, C> Piece<F, C> {
     }
 }
 
-/// Each instruction's result, in either domain. That of a skipped one is empty.
+/// Each instruction's result, in its domain. That of a skipped one is empty.
 struct Arrays<F, C> {
     field: Vec<Array<F, C>>,
     planes: Vec<Rc<Vec<Bits>>>,
+    binary: Vec<Vec<::binary::Element>>,
 }
 
 /// `inputs` come from [`offsets`]. Gives the outputs that this party learns.
@@ -80,8 +82,8 @@ pub fn execute<F: PrimeField, B: Backend<F>>(
             }
             Some(Action::Free(number)) => {
                 arrays.show(placement, number, backend)?;
-                (arrays.field[number], arrays.planes[number]) =
-                    (Array::Public(Rc::default()), Rc::default());
+                arrays.field[number] = Array::Public(Rc::default());
+                (arrays.planes[number], arrays.binary[number]) = Default::default();
                 continue;
             }
             Some(Action::Start(slice)) => {
@@ -149,6 +151,11 @@ fn compute<F: PrimeField, B: Backend<F>>(
             backend.permute(cells(key), cells(a), tables)
         }
         (&Listed(Op::Random { len }), ..) => backend.random(len),
+        (&Listed(Op::Blinds { len }), ..) => backend.blinds(len),
+        (PlacedOp::Boolean(BitOp::Binary(op)), ..) => {
+            let Arrays { planes, binary, .. } = arrays;
+            return binary::compute(code, (number, op), planes, binary, backend);
+        }
         (&Listed(Op::Exponentiate { a, .. }), ..) => {
             let as_cell = |power| backend.one() * power;
             Ok(backend.exponentiate(cells(a))?.into_iter().map(as_cell).collect())
@@ -221,7 +228,9 @@ fn start<'a, F: PrimeField, B: Backend<F>>(
             (&Listed(Op::Disclose { width, function, context, .. }), _) => {
                 let rows = backend.reveal(&a[first * width..][..count * width]).await;
                 let factors = disclosed::of_rows(function, &code.blobs[context], &rows, width);
-                Ok(elements.zip(factors).map(|(at, factor)| broadcast(b, at) * factor).collect())
+                let each = instruction.len / (a.len() / width);
+                let scaled = |at| broadcast(b, first * each + at) * factors[at / each];
+                Ok((0..count * each).map(scaled).collect())
             }
             (&Listed(Op::Mimc { constants, .. }), _) => {
                 let keys = if a.len() == 1 { a } else { &a[elements.clone()] };
@@ -229,6 +238,9 @@ fn start<'a, F: PrimeField, B: Backend<F>>(
                 backend.mimc(keys, &b[elements], &constants).await
             }
             (Listed(Op::Legendre { .. }), _) => backend.legendre(&a[elements]).await,
+            (&Listed(Op::Symbols { checks_first, .. }), _) => {
+                Ok(backend.symbols(&a[elements.clone()], &b[elements], checks_first).await)
+            }
             (Listed(Op::IsZero { .. }), Some(masking)) => {
                 backend.is_zero(&a[elements], masking).await
             }

@@ -1,6 +1,7 @@
 //! The vector IR as the compiler writes it, and its validation. It knows no protocol.
 //! `docs/spec/ir.md` describes the instructions.
 
+mod binary;
 mod condition;
 mod fields;
 mod integers;
@@ -10,6 +11,7 @@ mod program;
 #[cfg(test)]
 mod tests;
 
+pub use binary::BinaryOp;
 pub use condition::Condition;
 pub use fields::{check_field_bits, curve_order, modulus};
 pub use integers::Integers;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{OwnerOp, Refusal, invalid};
+use crate::{BinaryOp, OwnerOp, Refusal, invalid};
 
 #[derive(Deserialize)]
 pub struct Listing {
@@ -209,6 +209,17 @@ pub enum Op {
         a: usize,
         reason: Reason,
     },
+    /// So many uniform elements, and then for each the bit that says whether it is a square.
+    Blinds {
+        len: usize,
+    },
+    /// The second half of `legendre`: `a` has been multiplied by blinds, whose bits are `b`.
+    Symbols {
+        a: usize,
+        b: usize,
+        checks_first: bool,
+        reason: Reason,
+    },
     Exponentiate {
         a: usize,
         reason: Reason,
@@ -239,6 +250,7 @@ pub enum Op {
         parts: Vec<usize>,
     },
     Owner(OwnerOp),
+    Binary(BinaryOp),
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -281,6 +293,7 @@ impl Op {
             | Self::Reveal { reason, .. }
             | Self::Unless { reason, .. }
             | Self::Legendre { reason, .. }
+            | Self::Symbols { reason, .. }
             | Self::Exponentiate { reason, .. } => match reason {
                 Reason::Shows(what) => !what.trim().is_empty(),
                 Reason::Check => matches!(self, Self::Require { .. }),
@@ -290,6 +303,7 @@ impl Op {
                         self,
                         Self::Disclose { .. }
                             | Self::Legendre { .. }
+                            | Self::Symbols { .. }
                             | Self::Reveal { public: true, .. }
                     )
                 }
@@ -308,7 +322,11 @@ impl Op {
 
     pub fn operands_mut(&mut self) -> Vec<&mut usize> {
         match self {
-            Self::Input { .. } | Self::Public { .. } | Self::Random { .. } => vec![],
+            Self::Input { .. }
+            | Self::Public { .. }
+            | Self::Random { .. }
+            | Self::Blinds { .. } => vec![],
+            Self::Binary(op) => op.operands_mut(),
             Self::Owner(op) => op.operands_mut(),
             Self::Add { a, b }
             | Self::Sub { a, b }
@@ -316,6 +334,7 @@ impl Op {
             | Self::Matmul { a, b, .. }
             | Self::Bitwise { a, b, .. }
             | Self::Disclose { a, b, .. }
+            | Self::Symbols { a, b, .. }
             | Self::Mimc { key: a, a: b, .. }
             | Self::Cipher { key: a, a: b, .. }
             | Self::Permute { key: a, a: b, .. }

@@ -103,7 +103,9 @@ impl Program {
             });
         }
         let is_sound = |output: &Output| {
-            let fits = |value: &Node| !value.public && value.condition == Condition::Always;
+            let fits = |value: &Node| {
+                !value.public && !value.is_binary() && value.condition == Condition::Always
+            };
             program.nodes.get(output.value).is_some_and(fits)
                 && output.to.is_none_or(|party| party < program.parties.len())
         };
@@ -137,6 +139,9 @@ impl Program {
     fn result_of(&self, op: &Op, blocks: &impl BlockFunctions) -> Option<(usize, Holder)> {
         let operands = op.operands().into_iter().map(|operand| self.nodes.get(operand));
         let operands: Vec<&Node> = operands.collect::<Option<_>>()?;
+        if operands.iter().any(|operand| operand.is_binary() != op.reads_binary()) {
+            return None;
+        }
         if let Op::Owner(op) = op {
             return self.owners_result(op, &operands, blocks);
         }
@@ -241,6 +246,7 @@ impl Program {
             Op::Require { .. } => secret(lens[1], lens[0] > 0 && all_secret),
             Op::Reveal { public, .. } => all_secret.then_some((lens[0], public)),
             Op::Owner(_) => None,
+            Op::Binary(ref op) => secret(self.binary_length(op, lens)?, all_secret),
             Op::Unless { .. } => secret(lens[1], lens[0] == 1 && lens[1] > 0 && all_secret),
             Op::Last { .. } => {
                 let len = *lens.first()?;
@@ -253,11 +259,16 @@ impl Program {
                 secret(lens[1], fits && all_secret && self.field_bits > 64 && !self.curve)
             }
             Op::Legendre { .. } => secret(lens[0], self.field_bits == 256 && !self.curve),
+            Op::Blinds { len } => {
+                (self.field_bits == 256 && !self.curve).then_some((product(&[2, len]), false))
+            }
+            Op::Symbols { .. } => secret(lens[0], lens[0] == lens[1] && all_secret),
             Op::Exponentiate { .. } => secret(lens[0], self.curve),
             Op::Disclose { width, context, .. } => {
                 let rows = lens[0].checked_div(width)?;
-                let fits = lens[0] == rows * width && [1, rows].contains(&lens[1]);
-                secret(rows, fits && all_secret && context < self.blobs.len())
+                let len = if lens[1] == 1 { rows } else { lens[1] };
+                let fits = lens[0] == rows * width && len >= rows && len.is_multiple_of(rows);
+                secret(len, fits && all_secret && context < self.blobs.len())
             }
         }
     }

@@ -40,6 +40,7 @@ fn an_instruction_that_opens_something_needs_a_reason_that_fits_it() {
             &[0, 1, 3],
         ),
         (json!({"op": "legendre", "a": 0}), false, &[0, 3]),
+        (json!({"op": "symbols", "a": 0, "b": 0, "checks_first": false}), false, &[0, 3]),
         (json!({"op": "exponentiate", "a": 0}), true, &[3]),
     ] {
         assert!(check(&instruction, 256, curve).unwrap_err().0.contains("reason"), "{instruction}");

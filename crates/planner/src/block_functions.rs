@@ -43,6 +43,7 @@ impl Blocks {
                         circuits.insert(*text, circuit.map_err(invalid)?.into());
                     }
                 }
+                Op::Binary(_) => allow_boolean(security, "the binary field")?,
                 _ => continue,
             }
             allow_boolean(security, "a cipher or circuit")?;

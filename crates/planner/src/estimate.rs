@@ -174,6 +174,10 @@ impl Code {
                 work.usage.seconds,
                 part.online.into(),
             );
+            if !work.usage.binary.is_empty() {
+                let making = work.usage.binary.cost(parties, !options.ruled_out.lpn);
+                add(&making.bytes, making.rounds, making.seconds, part.online.into());
+            }
         }
         serial += (rounds * (parties as u64 - 1)) as f64 * SECONDS_A_ROUND;
         // This work is the same under every protocol, so MASCOT wins a job that needs none.

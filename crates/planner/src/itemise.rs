@@ -83,8 +83,12 @@ impl Code {
                 task.script.rounds.iter().for_each(|&round| all.join(round, task.count));
                 rounds = (task.script.rounds.len() + task.ticks.len()) as u64;
             }
-            let Usage { material, bytes, .. } =
+            let Usage { material, binary, mut bytes, .. } =
                 Usage::of(instruction, &placement.instructions, parties);
+            if !binary.is_empty() {
+                let making = |needs: binary::Needs| needs.cost(parties, false).bytes[busiest];
+                bytes += making(binary) - making(Default::default());
+            }
             let Demand { triples, bits, masks, tiles, direct_cubes, paddings, cubes, blinds } =
                 alone.field.demand;
             let triples =
@@ -120,7 +124,7 @@ impl Code {
             let cost = &mut costs[origin];
             cost.triples +=
                 triples + tiles.iter().map(|(tile, count)| tile.products() * count).sum::<usize>();
-            cost.triples += 2 * direct_cubes;
+            cost.triples += 2 * direct_cubes + binary.triples;
             cost.bits += bits + dabits;
             cost.inputs += alone.field.inputs + for_paddings.round() as usize;
             cost.gates += gates.sum::<usize>();

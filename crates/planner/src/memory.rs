@@ -152,6 +152,11 @@ impl<'a> Gauge<'a> {
                 shuffle(tables).max(ELEMENTS_A_PRODUCT * bits * self.element)
             }
             (_, Some(tables), _) => shuffle(tables),
+            _ if let Some((work, count)) =
+                instruction.binary_work(&self.placement.instructions) =>
+            {
+                work.needs(count).memory(self.peers + 1)
+            }
             _ => 0,
         }
     }
@@ -174,10 +179,10 @@ impl Code {
             Protocol::LowGear => lowgear::memory::<F>(&demand, self.security, price.threads),
             Protocol::HighGear => highgear::memory::<F>(&demand, self.security, price.threads),
         };
-        let boolean = workload
-            .boolean
-            .as_ref()
-            .map(|work| work.usage.material.tinyot.memory(self.security, parties, price.helpers));
+        let boolean = workload.boolean.as_ref().map(|work| {
+            work.usage.material.tinyot.memory(self.security, parties, price.helpers)
+                + work.usage.binary.batch_memory(parties, !options.ruled_out.lpn)
+        });
         // A party holds its own inputs as integers, and as elements.
         let inputs = 2 * own.into_iter().max().unwrap_or(0);
         (workload.memory.online + inputs + field + boolean.unwrap_or(0)) as u64

@@ -1,6 +1,7 @@
 //! Counts the rounds of both domains, as the secure back end will take them.
 
-use algebra::PrimeField;
+use algebra::{Field, Gf128, PrimeField};
+use binary::Work;
 use ir::{Op, OwnerOp};
 use spdz::cost::{Round, Tally};
 use spdz::opening::Exposure;
@@ -17,6 +18,8 @@ pub const BYTES_A_ROUND: u64 = 48;
 pub struct Rounds {
     /// Its rounds include the Boolean ones.
     pub field: Tally,
+    /// The openings in GF(2¹²⁸). Their rounds and bytes are moved to `field` at once.
+    binary: Tally,
     /// Bits have been opened since their last check.
     unchecked: bool,
 }
@@ -47,7 +50,8 @@ impl Queued {
 
 impl Rounds {
     pub fn new<F: PrimeField>(parties: usize) -> Self {
-        Self { field: Tally::new(parties, F::BYTES), unchecked: false }
+        let [field, binary] = [F::BYTES, Gf128::BYTES].map(|bytes| Tally::new(parties, bytes));
+        Self { field, binary, unchecked: false }
     }
 
     pub fn exchange(&mut self, queued: Queued) {
@@ -110,6 +114,10 @@ impl Rounds {
             (Listed(Op::Random { .. }), ..) => {
                 self.field.demand.masks.iter_mut().for_each(|masks| *masks += instruction.len)
             }
+            (&Listed(Op::Blinds { len }), ..) => self.field.demand.blinds += len,
+            _ if let Some((work, count)) = instruction.binary_work(instructions) => {
+                self.in_binary_field(work, count)
+            }
             (Listed(Op::Exponentiate { .. }), ..) => {
                 self.check_bits();
                 spdz::exponentiation::tally(&mut self.field, instruction.len);
@@ -151,6 +159,25 @@ impl Rounds {
                 self.field.claim_products(owner(own), placement.instructions[z].len, terms);
             }
             _ => {}
+        }
+    }
+
+    fn in_binary_field(&mut self, work: Work, count: usize) {
+        match work {
+            Work::Pack { width } => {
+                self.open_bits(1);
+                self.field.bytes.iter_mut().for_each(|bytes| *bytes += (width * count / 8) as u64);
+            }
+            Work::Invert => {
+                self.check_bits();
+                self.field.check();
+            }
+            _ => {}
+        }
+        work.rounds(count).into_iter().for_each(|round| self.binary.open(round));
+        self.field.rounds += std::mem::take(&mut self.binary.rounds);
+        for (all, more) in self.field.bytes.iter_mut().zip(&mut self.binary.bytes) {
+            *all += std::mem::take(more);
         }
     }
 

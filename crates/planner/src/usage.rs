@@ -15,6 +15,8 @@ const SECONDS_A_GARBLED_AND: f64 = 900e-9;
 #[derive(Clone, Default)]
 pub struct Usage {
     pub material: Material,
+    /// In GF(2¹²⁸). It is made during the run, and never stored.
+    pub binary: binary::Needs,
     /// AND triples that an unlucky sort may need beyond those.
     pub spare_triples: usize,
     /// To each peer, beyond what making the material sends.
@@ -73,12 +75,17 @@ impl Usage {
             }
             _ => {}
         }
+        if let Some((work, count)) = instruction.binary_work(instructions) {
+            usage.binary = work.needs(count);
+            usage.material.tinyot.random = usage.binary.random_bits;
+        }
         usage.seconds *= peers as f64;
         usage
     }
 
     pub fn add(&mut self, other: &Self) {
         self.material.add(&other.material);
+        self.binary.add(&other.binary);
         self.spare_triples += other.spare_triples;
         self.bytes += other.bytes;
         self.making_rounds += other.making_rounds;

@@ -164,6 +164,7 @@ impl Session {
         };
         let placement = code.placement(negotiated.workload.strategy)?;
         let material = negotiated.workload.boolean.as_ref().map(|work| work.usage.material.clone());
+        let binary = negotiated.workload.boolean.as_ref().map(|work| work.usage.binary);
         let helpers = negotiated.estimate.chosen.helpers;
         self.with_material::<F>(code, negotiated, |party, stock, kit, _, _| {
             let start = party.mesh.effort();
@@ -178,6 +179,7 @@ impl Session {
             };
             let secure = Secure::new(Online::new(party, stock), bridge.as_mut());
             secure.garble_ahead(code, placement)?;
+            secure.set_up_binary_field(&binary.unwrap_or_default())?;
             let outputs = executor::execute(code, placement, &secure, inputs)?;
             drop(secure);
             let making = stock.spent() + bridge.map(|bridge| bridge.spent()).unwrap_or_default();

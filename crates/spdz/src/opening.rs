@@ -143,6 +143,11 @@ impl<F: Field> Unchecked<F> {
     pub fn weigh<const N: usize>(terms: [(Self, Share<F>); N]) -> Share<F> {
         Share::weighted_sum(terms.map(|(opened, share)| (opened.0, share)))
     }
+
+    /// Only to choose public weights for shares.
+    pub fn low_bits(self, count: usize) -> usize {
+        self.0.words()[0] as usize & ((1 << count) - 1)
+    }
 }
 
 impl<F: PrimeField> Unchecked<F> {
@@ -158,11 +163,6 @@ impl<F: PrimeField> Unchecked<F> {
     /// Only to add to a secret bit, or to choose between shares.
     pub(crate) fn bit(self, position: usize) -> bool {
         self.0.bit(position)
-    }
-
-    /// Only to choose public weights for shares.
-    pub(crate) fn low_bits(self, count: usize) -> usize {
-        self.0.words()[0] as usize & ((1 << count) - 1)
     }
 
     /// The share that `width` bits from `position` pick out.

@@ -6,7 +6,6 @@ use net::Abort;
 
 use crate::cost::{Round, Script};
 use crate::opening::Exposure;
-use crate::stock::tuples::Blind;
 use crate::{Online, Share, ShareField};
 
 /// With `is_direct`, the protocol makes the cube tuples itself.
@@ -17,8 +16,12 @@ pub fn mimc_script(rounds: usize, is_direct: bool) -> Script {
 }
 
 pub fn legendre_script() -> Script {
-    let opening = Round { exposure: Exposure::Statistical, products: 0, others: 1 };
-    Script { rounds: vec![Round::products(1), opening], blinds: 1, ..Script::default() }
+    Script { rounds: vec![Round::products(1), symbols_round(true)], blinds: 1, ..Script::default() }
+}
+
+pub fn symbols_round(checks_first: bool) -> Round {
+    let exposure = if checks_first { Exposure::Statistical } else { Exposure::Uniform };
+    Round { exposure, products: 0, others: 1 }
 }
 
 impl<F: ShareField + PrimeField> Online<'_, F> {
@@ -66,13 +69,32 @@ impl<F: ShareField + PrimeField> Online<'_, F> {
     pub async fn legendre(&self, x: &[Share<F>]) -> Result<Vec<Share<F>>, Abort> {
         let blinds = self.with(|online| online.stock.blinds(&mut online.party, x.len()))?;
         let blinded = self.multiply(x.len(), |i| (x[i], blinds[i].value)).await?;
-        let first = self.with(|online| online.log.queue(Exposure::Statistical, blinded));
+        let bits = Vec::from_iter(blinds.iter().map(|blind| blind.is_square));
+        Ok(self.symbols(&blinded, &bits, true).await)
+    }
+
+    /// So many uniform elements, and then for each the bit that says whether it is a square.
+    pub fn blinds(&self, count: usize) -> Result<Vec<Share<F>>, Abort> {
+        let blinds = self.with(|online| online.stock.blinds(&mut online.party, count))?;
+        let bits = blinds.iter().map(|blind| blind.is_square);
+        Ok(blinds.iter().map(|blind| blind.value).chain(bits).collect())
+    }
+
+    /// Opens values that have been multiplied by blinds with these bits, and gives their own bits.
+    pub async fn symbols(
+        &self,
+        blinded: &[Share<F>],
+        bits: &[Share<F>],
+        checks_first: bool,
+    ) -> Vec<Share<F>> {
+        let exposure = symbols_round(checks_first).exposure;
+        let first = self.with(|online| online.log.queue(exposure, blinded.iter().copied()));
         let opened = self.next_round().await;
-        let bit = |(i, &Blind { is_square, .. })| match opened.get(first + i).symbol() {
+        let bit = |(i, &is_square)| match opened.get(first + i).symbol() {
             Symbol::Zero => Share::ZERO,
             Symbol::Square => is_square,
             Symbol::NonSquare => self.one() - is_square,
         };
-        Ok(blinds.iter().enumerate().map(bit).collect())
+        bits.iter().enumerate().map(bit).collect()
     }
 }

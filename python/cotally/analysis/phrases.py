@@ -20,6 +20,8 @@ _SENTENCES = {
     **{"eq": "Test whether {} equals {}", "ne": "Test whether {} differs from {}"},
     **{"and": 'Combine {} and {} by "and"', "or": 'Combine {} and {} by "or"'},
     **{"xor": 'Combine {} and {} by "exclusive or"', "invert": 'Apply "not" to {}'},
+    **{"to_binary": "Read the bits of {} as an element of GF(2^128), where adding is XOR"},
+    **{"from_binary": "Read the bits of {} as an integer"},
     **{"isin": "Test whether {} is among {}", "between": "Test whether {} is from {} to {}"},
     **{"isna": "Test whether {} is missing", "notna": "Test whether {} is present"},
     **{"isnan": "Test whether {} is missing", "fillna": "Replace what is missing in {} by {}"},

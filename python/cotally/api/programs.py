@@ -66,6 +66,7 @@ class Program:
         self._declaration = declaration
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        from cotally.api.plain_elements import with_binary_elements
         from cotally.frontend.clear import in_field
         from cotally.lower.binary.strings import with_operators
 
@@ -84,7 +85,7 @@ class Program:
             args = tuple(map(with_operators, args))
             kwargs = {name: with_operators(x) for name, x in kwargs.items()}
         with in_field(declaration.field):
-            return body.function(*args, **kwargs)
+            return with_binary_elements(declaration, body.function, args, kwargs)
 
     def __repr__(self) -> str:
         return f"<cotally program {self._declaration.name}>"

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cotally.options import Options
 
 _BLOCKS = 32
+_EXPANDED = (2, 258)  # The shape of two expanded keys.
 
 
 class Benchmark(NamedTuple):
@@ -39,7 +40,7 @@ def _mode(mode: str, prf: str, count: int) -> Benchmark:
         return ciphertext.sum() + tags.sum()
 
     purpose = f"messages of {_BLOCKS} blocks encrypted by {mode} with {prf}, online only"
-    return Benchmark(purpose, count, compute, (2,), (_BLOCKS,))
+    return Benchmark(purpose, count, compute, (2,) if prf == "mimc" else _EXPANDED, (_BLOCKS,))
 
 
 PRF_BENCHMARKS = {
@@ -56,6 +57,15 @@ PRF_BENCHMARKS = {
     "ctr-htmac": _mode("ctr-htmac", "mimc", 120),
     "ctr-ppmac": _mode("ctr-ppmac", "mimc", 60),
     "otr": _mode("otr", "mimc", 120),
+    "ctr-htmac-legendre": _mode("ctr-htmac", "legendre-expanded", 8),
+    "ctr-ppmac-legendre": _mode("ctr-ppmac", "legendre-expanded", 4),
+    "otr-legendre": _mode("otr", "legendre-expanded", 8),
+    "binary-lookup": Benchmark(
+        "secret bytes looked up in a public table under SPDZ over GF(2^128), online only",
+        1000,
+        lambda _, x: mpc.lookup([entry**2 for entry in range(256)], mpc.to_binary(x)),
+        bits=8,
+    ),
 }
 
 
@@ -73,17 +83,19 @@ def measure(
     chosen, names = PRF_BENCHMARKS[what], [f"party{at + 1}" for at in range(parties)]
     count = count or chosen.default_count
     kind = mpc.Int(0, 2**chosen.bits - 1) if chosen.bits else mpc.Element()
+    # Whoever gives an expanded key may use it only on its own secrets.
+    owners = names[0], names[0 if chosen.key == _EXPANDED else 1]
     inputs = {
-        "key": mpc.Input(names[0], mpc.Element(), chosen.key),
-        "x": mpc.Input(names[1], kind, (count, *chosen.item), enforce=False),
+        "key": mpc.Input(owners[0], mpc.Element(), chosen.key),
+        "x": mpc.Input(owners[1], kind, (count, *chosen.item), enforce=False),
     }
     declaration = declare_function(
         lambda key, x: {"sum": chosen.compute(key, x).sum()}, inputs, names, 6, field
     )
-    random = np.random.default_rng()
+    random, end = np.random.default_rng(), 2 ** min(chosen.bits or 62, 62)
     arrays = {
-        Slot(name, owner): random.integers(2**62, size=np.array(inputs[name].shape, int))
-        for name, owner in zip(inputs, names, strict=False)
+        Slot(name, owner): random.integers(end, size=np.array(inputs[name].shape, int))
+        for name, owner in zip(inputs, owners, strict=True)
     }
     job = Job(declaration, {}, options)
     outcomes, _ = outcomes_of_processes(job, arrays)

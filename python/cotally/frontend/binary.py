@@ -1,13 +1,15 @@
-"""Bytes and circuits, as a program calls them."""
+"""Bytes, binary elements and circuits, as a program calls them."""
 
 from typing import Any
 
 from cotally.frontend.functions import recorded
 from cotally.frontend.recorder import active, holds
-from cotally.lower.binary import circuits, conversions
+from cotally.lower.binary import circuits, conversions, element_arrays
 
 from_bytes = recorded(conversions.from_bytes)
 to_bytes = recorded(conversions.to_bytes)
+from_binary = recorded(element_arrays.from_binary)
+to_binary = recorded(element_arrays.to_binary, always=True)
 
 
 class Circuit(circuits.Circuit):

@@ -34,7 +34,7 @@ from cotally.lower.traced.secret import Secret
 from cotally.study.declaration import Declaration
 from cotally.study.forms import Trace
 from cotally.study.min_groups import Suppression
-from cotally.types import Bytes, Element, Input, Real, Table, coding_of, owners_of
+from cotally.types import BinaryElement, Bytes, Element, Input, Real, Table, coding_of, owners_of
 from cotally.types.described import described
 
 
@@ -220,6 +220,12 @@ def _input(
 ) -> Argument:
     if (table := tabular.argument(name, declared, rows)) is not None:
         return table
+    if isinstance(declared.type, BinaryElement):
+        from cotally.lower.binary import element_arrays, elements, strings
+
+        as_bytes = Input(declared.owner, Bytes(elements.BYTES), declared.shape)
+        digits = strings.digits_of(_input(graph, name, as_bytes, rows))
+        return element_arrays.BinaryArray(elements.from_digits(digits))
     kind: Kind = "element"
     interval, bounds, denominator = WHOLE_FIELD, None, 1
     if not isinstance(declared.type, Element):
@@ -296,11 +302,11 @@ def _prepared(x: Value) -> Value:
 
 
 def _decoder(name: str, output: object) -> Decoder | None:
-    from cotally.lower.binary import outputs, strings
+    from cotally.lower.binary import outputs
 
     if isinstance(output, NamedDecoder):
         return output.decoder_for(name)
-    return outputs.decoder(output) if strings.is_bytes(output) else tabular.decoder(output)
+    return outputs.decoder(output) or tabular.decoder(output)
 
 
 def _meaning(name: str, value: Value) -> list[object]:

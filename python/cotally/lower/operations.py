@@ -40,13 +40,14 @@ _FUNCTIONS = {
         "cotally.lower.loops.revealing": "reveal",
         "cotally.lower.noise.mechanism": "noisy",
         "cotally.lower.binary.conversions": "from_bytes to_bytes",
+        "cotally.lower.binary.element_arrays": "from_binary to_binary",
         "cotally.lower.binary.circuits": "circuit",
         "cotally.lower.sealing.circuits": "seal",
         "cotally.lower.relational.methods.declared": "stats.as_category",
         "cotally.lower.binary.ciphers": "crypto.aes crypto.triple_des crypto.lowmc",
         "cotally.lower.crypto.functions": """crypto.mimc crypto.legendre crypto.legendre_bit
             crypto.cbc crypto.merkle_damgard crypto.tweaked crypto.naor_reingold crypto.encrypt
-            crypto.decrypt""",
+            crypto.decrypt crypto.expand_key""",
     }.items()
     for name in names.split()
 }

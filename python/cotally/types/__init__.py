@@ -15,6 +15,7 @@ from cotally.types.inputs import (
 from cotally.types.scalars import (
     EPOCH,
     KEY_BITS,
+    BinaryElement,
     Bytes,
     Category,
     Coding,
@@ -35,6 +36,7 @@ __all__ = [
     "KEY_BITS",
     "MOST_ROWS",
     "Align",
+    "BinaryElement",
     "Bytes",
     "Category",
     "Coding",

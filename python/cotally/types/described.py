@@ -8,6 +8,7 @@ from cotally.types import instants
 from cotally.types.inputs import Table, Type
 from cotally.types.scalars import (
     EPOCH,
+    BinaryElement,
     Bytes,
     Category,
     Date,
@@ -56,6 +57,8 @@ def type_of(form: Any) -> Any:
             return Bytes(form["n"])
         case "Element":
             return Element()
+        case "BinaryElement":
+            return BinaryElement()
         case "Category":
             return Category(form["labels"], form["missing"])
         case "Key":

@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 from cotally.errors import ProgramError
 from cotally.types.scalars import (
+    BinaryElement,
     Bytes,
     Category,
     Column,
@@ -106,6 +107,8 @@ class Input:
             raise ProgramError("Input: missing=True is only for a column of an mpc.Table")
         if owner is CLIENTS or not isinstance(type, Table):
             _check_no_repeats("Input", type)
+        if owner is CLIENTS:
+            _check_not_binary("Input", type)
 
 
 @dataclass(frozen=True, init=False)
@@ -123,6 +126,7 @@ class Sealed:
         object.__setattr__(self, "shape", _shape("Sealed", type, shape))
         object.__setattr__(self, "type", type)
         _check_no_repeats("Sealed", type)
+        _check_not_binary("Sealed", type)
 
 
 @dataclass(frozen=True)
@@ -158,6 +162,14 @@ def _check_no_repeats(what: str, type: Type) -> None:
     columns = type.columns.values() if isinstance(type, Table) else [type]
     if any(isinstance(kind, Key) and kind.max_repeats for kind in columns):
         raise ProgramError(f"{what}: max_repeats is only for a column of a table that parties give")
+
+
+def _check_not_binary(what: str, type: Type) -> None:
+    if isinstance(type, BinaryElement):
+        raise ProgramError(
+            f"{what}: only a party can give an mpc.BinaryElement; declare an mpc.Int, and convert "
+            "it with mpc.to_binary(x)"
+        )
 
 
 def _names(owners: Sequence[str]) -> tuple[str, ...]:

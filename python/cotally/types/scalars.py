@@ -61,6 +61,14 @@ class Element:
     """A raw field element. Arithmetic wraps modulo the program's prime."""
 
 
+@dataclass(frozen=True)
+class BinaryElement(Element):
+    """An element of GF(2**128) modulo x**128 + x**7 + x**2 + x + 1. `+` and `*` are the field's.
+
+    It is given and returned as the integer whose bit i is the coefficient of x**i.
+    """
+
+
 @dataclass(frozen=True, init=False)
 class Category:
     """One of the labels, which are text or whole numbers."""

@@ -3,6 +3,7 @@
 //! A false opening in either domain can inflate a value in the other. So before anything is revealed
 //! or opened under a statistical mask, both are checked.
 
+mod binary;
 mod conversions;
 mod garbling;
 mod outputs;
@@ -36,6 +37,8 @@ pub struct Secure<'a, F> {
     online: Online<'a, F>,
     /// For a placement that uses the Boolean domain.
     bridge: Option<RefCell<&'a mut Bridge<F>>>,
+    /// For one that works in GF(2¹²⁸).
+    binary: RefCell<Option<::binary::BinaryField>>,
     garbling: RefCell<Garbling>,
     queues: RefCell<Queues>,
 }
@@ -53,6 +56,7 @@ impl<'a, F: ShareField + PrimeField> Secure<'a, F> {
         Self {
             online,
             bridge: bridge.map(RefCell::new),
+            binary: RefCell::default(),
             garbling: RefCell::default(),
             queues: RefCell::default(),
         }
@@ -194,6 +198,19 @@ impl<F: ShareField + PrimeField> Backend<F> for Secure<'_, F> {
 
     async fn legendre(&self, x: &[Share<F>]) -> Result<Vec<Share<F>>, Error> {
         Ok(self.online.legendre(x).await?)
+    }
+
+    fn blinds(&self, count: usize) -> Result<Vec<Share<F>>, Error> {
+        Ok(self.online.blinds(count)?)
+    }
+
+    async fn symbols(
+        &self,
+        blinded: &[Share<F>],
+        bits: &[Share<F>],
+        checks_first: bool,
+    ) -> Vec<Share<F>> {
+        self.online.symbols(blinded, bits, checks_first).await
     }
 
     fn exponentiate(&self, exponents: &[Share<F>]) -> Result<Vec<F>, Error> {

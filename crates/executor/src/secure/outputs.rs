@@ -1,4 +1,4 @@
-//! Opens the outputs of both domains, after the checks of both.
+//! Opens the outputs of both domains, after the checks of all.
 
 use algebra::PrimeField;
 use boolean::{Bits, Plain};
@@ -14,6 +14,7 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
         cells: &[(&[Share<F>], Option<usize>)],
         bits: &[(Bits, Option<usize>)],
     ) -> Result<Outputs<F>, Abort> {
+        self.check_binary_field()?;
         self.check_bits()?;
         if bits.is_empty() {
             return Ok((self.online.output(cells)?, Vec::new()));

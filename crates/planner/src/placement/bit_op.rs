@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use boolean::Circuit;
 use ciphers::Cipher;
+use ir::BinaryOp;
 use spdz::shuffle::Tables;
 
 /// An instruction, and one of its planes.
@@ -48,6 +49,8 @@ pub enum BitOp {
         blocks: Vec<Plane>,
     },
     Sort(Arc<BitSort>),
+    /// Its bytes, in or out, are eight planes.
+    Binary(BinaryOp),
     ToField {
         a: usize,
         width: usize,
@@ -94,6 +97,7 @@ impl BitOp {
             | Self::Ungarble { a } => vec![*a],
             Self::Enforce { flags, a, .. } => vec![*flags, *a],
             Self::Sort(sort) => vec![sort.a],
+            Self::Binary(op) => op.operands(),
             Self::Gates { inputs, .. } | Self::Tables { inputs, .. } => {
                 inputs.iter().map(|plane| plane[0]).collect()
             }

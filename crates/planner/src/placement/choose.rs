@@ -7,7 +7,7 @@
 use ir::{Op, Operator};
 
 use super::cut::{SINK, SOURCE, sink_side};
-use super::graph::{Factor, Graph};
+use super::graph::{Factor, Graph, needs_bits};
 use super::{Nonlinear, Strategy};
 use crate::rough::A_COMPARED_BIT;
 
@@ -63,9 +63,7 @@ pub fn choose(graph: &Graph, strategy: Strategy) -> Choice {
         strategy,
         prices: if strategy.domain == Nonlinear::Garbled { &FAR } else { &NEAR },
     };
-    let needs_bits =
-        graph.nodes.iter().any(|node| matches!(node.op, Op::Circuit { .. } | Op::Cipher { .. }));
-    if strategy.domain == Nonlinear::Field && !needs_bits {
+    if strategy.domain == Nonlinear::Field && !graph.nodes.iter().any(|node| needs_bits(&node.op)) {
         return Choice { in_bits: vec![false; count], compares_in_bits: vec![false; count] };
     }
 
@@ -121,7 +119,7 @@ impl Pricing<'_> {
         let width = graph.width(number) as f64;
         let insists_on_bits = self.strategy.forced && self.strategy.domain != Nonlinear::Field;
         match graph.nodes[number].op {
-            Op::Circuit { .. } | Op::Cipher { .. } => NEVER,
+            ref op if needs_bits(op) => NEVER,
             Op::LessThanZero { bits, .. } | Op::IsZero { bits, .. } | Op::Bitwise { bits, .. }
                 if insists_on_bits || graph.wrap_from.is_some_and(|least| bits >= least) =>
             {
@@ -156,7 +154,7 @@ impl Pricing<'_> {
         let width = graph.width(number);
         let is_large = node.len.saturating_mul(width * (graph.parties - 1)) > MOST_BITS;
         match node.op {
-            Op::Circuit { .. } | Op::Cipher { .. } => 0.0,
+            ref op if needs_bits(op) => 0.0,
             Op::LessThanZero { .. } | Op::IsZero { .. }
                 if self.strategy.domain == Nonlinear::Field =>
             {

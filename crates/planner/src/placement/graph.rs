@@ -45,6 +45,11 @@ pub fn is_nonlinear(op: &Op) -> bool {
     claimed_bits(op).is_some() || matches!(op, Op::Sort { .. } | Op::Select { .. })
 }
 
+/// Whether the prime field cannot compute it.
+pub fn needs_bits(op: &Op) -> bool {
+    matches!(op, Op::Circuit { .. } | Op::Cipher { .. } | Op::Binary(_))
+}
+
 /// What the compiler promises of every secret operand.
 pub fn claimed_bits(op: &Op) -> Option<usize> {
     match *op {
@@ -54,6 +59,8 @@ pub fn claimed_bits(op: &Op) -> Option<usize> {
         | Op::Bitwise { bits, .. }
         | Op::Circuit { bits, .. }
         | Op::Cipher { bits, .. } => Some(bits),
+        // Its arrays pass for bytes, so that none is ever placed in the prime field.
+        Op::Binary(_) => Some(8),
         _ => None,
     }
 }
@@ -70,7 +77,7 @@ impl Graph {
                 _ => None,
             });
             let Some(bits) = claimed_bits(&op) else { continue };
-            let signed = !matches!(op, Op::Circuit { .. } | Op::Cipher { .. });
+            let signed = !needs_bits(&op);
             op.operands()
                 .into_iter()
                 .for_each(|operand| narrow(&mut nodes[operand], BitWidth { bits, signed }));
@@ -88,9 +95,7 @@ impl Graph {
                         BitWidth::unsigned(*widest.expect("the code was checked")),
                     );
                 }
-                Op::Circuit { .. } | Op::Cipher { .. } => {
-                    narrow(&mut nodes[number], BitWidth::unsigned(8))
-                }
+                _ if !signed => narrow(&mut nodes[number], BitWidth::unsigned(8)),
                 _ => narrow(&mut nodes[number], BitWidth { bits, signed }),
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! A placement depends on the code and a strategy alone, so all parties get the same.
 
+mod binary;
 mod bit_op;
 mod blocks;
 mod broadcasts;
@@ -19,7 +20,7 @@ mod unmasking;
 mod words;
 
 use boolean::Material;
-use ir::{BitWidth, Holder, Op, Refusal, in_field};
+use ir::{BinaryOp, BitWidth, Holder, Op, Refusal, in_field};
 use spdz::Tile;
 use spdz::compare::Masking;
 use spdz::shuffle::Tables;
@@ -145,10 +146,11 @@ impl Instruction {
 
     /// It has no task, but the rounds to itself.
     pub(crate) fn runs_alone(&self) -> bool {
-        let boolean = matches!(
-            self.op,
-            PlacedOp::Boolean(BitOp::Sort(_) | BitOp::Cipher { .. } | BitOp::Tables { .. })
-        );
+        let boolean = match &self.op {
+            PlacedOp::Boolean(BitOp::Binary(op)) => !matches!(op, BinaryOp::Linear { .. }),
+            PlacedOp::Boolean(BitOp::Sort(_) | BitOp::Cipher { .. } | BitOp::Tables { .. }) => true,
+            _ => false,
+        };
         boolean || self.sorting().is_some() || matches!(self.op, Listed(Op::Exponentiate { .. }))
     }
 

@@ -183,8 +183,9 @@ impl Placement {
                 Task::in_field(1, one_round(Round::revealing(self.instructions[flag].len)))
             }
             (Listed(Op::Reveal { .. }), _) => Task::in_field(len, one_round(Round::revealing(1))),
-            (&Listed(Op::Disclose { width, .. }), _) => {
-                Task { weight: width, ..Task::in_field(len, one_round(Round::revealing(width))) }
+            (&Listed(Op::Disclose { a, width, .. }), _) => {
+                let rows = self.instructions[a].len / width;
+                Task { weight: width, ..Task::in_field(rows, one_round(Round::revealing(width))) }
             }
             (&Listed(Op::Mimc { constants, .. }), _) => {
                 let script = prf::mimc_script(code.integers(constants)?.len(), has_direct_cubes);
@@ -192,6 +193,9 @@ impl Placement {
             }
             (Listed(Op::Legendre { .. }), _) => {
                 Task { weight: 4, ..Task::in_field(len, prf::legendre_script()) }
+            }
+            (&Listed(Op::Symbols { checks_first, .. }), _) => {
+                Task::in_field(len, one_round(prf::symbols_round(checks_first)))
             }
             (&Listed(Op::Lookup { columns, .. }), Some(masking)) => {
                 let script = lookup::script(masking, columns);

@@ -48,6 +48,7 @@ impl Lowering<'_> {
             Op::Circuit { .. } | Op::Cipher { .. } => {
                 return Word { array: self.block_function(number), bit_width };
             }
+            Op::Binary(ref op) => return Word { array: self.binary(op.clone(), len), bit_width },
             Op::LessThanZero { a, .. } => {
                 let signed =
                     self.graph.nodes[a].bit_width.is_some_and(|bit_width| bit_width.signed);

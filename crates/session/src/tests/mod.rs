@@ -15,6 +15,7 @@ use crate::{Error, RunLocally, Session};
 
 mod ahead;
 mod assumptions;
+mod binary;
 mod domains;
 mod keeping;
 mod lifetime;

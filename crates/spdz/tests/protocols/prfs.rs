@@ -103,6 +103,31 @@ fn a_false_blinded_value_gives_no_output() {
     symbols(shifting(STATISTICAL, 0)).assert_caught(MACS_MATCH);
 }
 
+/// The same in its two halves.
+fn blinded_symbols(world: World, checks_first: bool) -> Run<Vec<P256>> {
+    run(world, &numbers(0..40), |online, x| {
+        let blinds = online.blinds(x.len())?;
+        let blinded = online.run_alone(online.multiply(x.len(), |i| (x[i], blinds[i])))?;
+        let bits = online.symbols(&blinded, &blinds[x.len()..], checks_first);
+        shown(online, online.run_alone(async { Ok(bits.await) })?)
+    })
+}
+
+#[test]
+fn symbols_without_a_check_first_are_checked_before_any_output() {
+    let honest = blinded_symbols(World::new(3), false);
+    let (openings, revealed) = (count(&honest, UNIFORM), count(&honest, opening::REVEALED));
+    assert_eq!(honest.values(), symbols(World::new(3)).values());
+    for false_one in [openings - 2, openings - 1] {
+        let cheated = blinded_symbols(shifting(UNIFORM, false_one), false);
+        cheated.assert_caught(MACS_MATCH);
+        assert_eq!(count(&cheated, opening::REVEALED), revealed - 1);
+    }
+    let cheated = blinded_symbols(shifting(UNIFORM, openings - 2), true);
+    cheated.assert_caught(MACS_MATCH);
+    assert_eq!(count(&cheated, STATISTICAL), 0);
+}
+
 /// The generator to the squares of 0, 1 and 2.
 fn powers(world: World) -> Run<Vec<CurveOrder>> {
     run(world, &numbers(0..3), |online, x| {

@@ -22,6 +22,7 @@ ALIGNED |= _names("erf erfc expit")
 MAPPED = _names(
     """isna notna isposinf isneginf digitize get_dummies
     to_datetime to_numeric to_timedelta from_bytes to_bytes dt str cat codes date day day_name
+    from_binary to_binary
     day_of_week day_of_year dayofweek dayofyear days days_in_month daysinmonth hour is_leap_year
     is_month_end is_month_start microsecond microseconds minute month month_name nanosecond
     nanoseconds normalize quarter second seconds total_seconds tz_convert tz_localize weekday year

@@ -17,6 +17,7 @@ from cotally.io.cells.lines import chosen
 from cotally.io.cells.numbers import NumberCoder
 from cotally.io.cells.reading import TYPED, Origin, Reading
 from cotally.types import (
+    BinaryElement,
     Bytes,
     Category,
     Column,
@@ -72,6 +73,10 @@ def coder_for(name: str, kind: Column | Element | Bytes, shape: Shape, reading: 
         from cotally.io.cells.keys import KeyCoder
 
         return KeyCoder(name, kind, shape, reading)
+    if isinstance(kind, BinaryElement):
+        from cotally.io.cells.binary_elements import BinaryElementCoder
+
+        return BinaryElementCoder(name, shape)
     if isinstance(kind, Bytes):
         return BytesCoder(name, kind, shape)
     return NumberCoder(name, kind, shape)

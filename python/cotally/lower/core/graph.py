@@ -27,6 +27,9 @@ class Blob(NamedTuple):
     words: int | None  # None for the positions of a `take`, and for plain bytes.
 
 
+# Instructions that draw new secrets each time.
+RANDOM = ("random", "blinds")
+
 Attribute: TypeAlias = int | bool | str | tuple[int, ...] | Blob | Reason | None
 # Gives the error for a `require`, from the positions at which it did not hold.
 Failure: TypeAlias = Callable[[Sequence[int]], Error]
@@ -238,7 +241,7 @@ def _shows_something(attributes: Mapping[str, Attribute]) -> bool:
 
 def _is_fresh(op: str, attributes: Mapping[str, Attribute]) -> bool:
     """Whether two such instructions can have different results."""
-    return attributes.get("of", op) in ("input", "random")
+    return attributes.get("of", op) in ("input", *RANDOM)
 
 
 def needed_among(nodes: Sequence[Node], roots: Sequence[Node]) -> list[Node]:

@@ -9,7 +9,7 @@ from cotally.lower.core.reasons import Reason
 _OPERAND_NAMES = dict.fromkeys(("require", "unless"), ("flag", "a")) | dict.fromkeys(
     ("sort", "select", "permute", "cipher", "mimc"), ("key", "a")
 )
-_WITH_PARTS = ("concat", "circuit", "last", "products", "coin", "after")
+_WITH_PARTS = ("concat", "circuit", "last", "products", "coin", "after", "binary_linear")
 _OWNERS = frozenset(
     ("own", "clear", "hint", "publish", "ranged", "products", "coin", "after")
 ) | frozenset(("inverse", "quotient", "sum_by", "gather", "occurrence", "encode"))
@@ -52,6 +52,8 @@ def _written(op: str, numbers: list[int], attributes: dict[str, object]) -> dict
 
 
 def _named(op: str) -> dict[str, object]:
+    if op.startswith("binary_"):
+        return {"op": "binary", "does": op.removeprefix("binary_")}
     return {"op": "owner", "does": op} if op in _OWNERS else {"op": op}
 
 

@@ -55,8 +55,13 @@ def disclosed(
     *,
     reason: Reason,
 ) -> Ints:
-    """Reveals the rows, which lie along the last axis. Gives that function of each, scaled."""
+    """Reveals the rows, which lie along the last axis. Gives that function of each, scaled.
+
+    With as many axes as the rows, `factors` has several for each row.
+    """
     shape, width = rows.shape[:-1], rows.shape[-1]
+    if factors is not None and len(factors.shape) > len(shape):
+        shape = factors.shape
     if rows.size == 0:
         return constant(0, shape)
     scale = constant(1) if factors is None else factors.broadcast(shape)

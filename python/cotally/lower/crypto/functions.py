@@ -15,7 +15,8 @@ from cotally.lower.core import int_arithmetic, primes
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.ints import Ints
 from cotally.lower.crypto import exponents, prfs
-from cotally.lower.crypto.elements import column, last, wrapping
+from cotally.lower.crypto.elements import column, wrapping
+from cotally.lower.crypto.expanded import EXPANDED, LENGTH, ExpandedPrf, expand
 from cotally.lower.crypto.modes import MODES, Scheme
 from cotally.lower.numbers.values import Value, common_kind, promote
 from cotally.lower.traced.lifting import holds_secret, lift
@@ -23,6 +24,7 @@ from cotally.lower.traced.secret import Secret
 from cotally.text import listed
 
 _P = ParamSpec("_P")
+_FIELDS = {**prfs.FIELDS, EXPANDED: prfs.FIELDS["legendre"]}
 
 
 def _giving_secrets(function: Callable[_P, Any]) -> Callable[_P, Any]:
@@ -56,9 +58,26 @@ def legendre_bit(key: Any, x: Any, *, field: int | None = None) -> Any:
 
 
 @_giving_secrets
-def legendre(key: Any, x: Any, *more: Any, field: int | None = None) -> Any:
-    """An element made of 256 Legendre bits, from one input or from several together."""
+def expand_key(key: Any, *, field: int | None = None) -> Any:
+    """Does the Legendre PRF's work on each key ahead, for `prf="legendre-expanded"`.
+
+    The result has one more axis, of 258 elements, and is as secret as the key.
+    """
     _use("legendre")
+    return _result(expand(_elements(key)))
+
+
+@_giving_secrets
+def legendre(key: Any, x: Any, *more: Any, expanded: bool = False, field: int | None = None) -> Any:
+    """An element made of 256 Legendre bits, from one input or from several together.
+
+    With `expanded`, the key comes from `expand_key`.
+    """
+    _use("legendre")
+    if expanded:
+        if more:
+            raise refuse("an expanded key takes one input; for several, use mpc.crypto.cbc")
+        return _result(_keyed(EXPANDED, _elements(key))(_numbers(x)))
     inputs = [_elements(each) for each in (x, *more)]
     return _result(prfs.legendre(prfs.legendre_keys(_elements(key), len(inputs)), inputs))
 
@@ -67,7 +86,7 @@ def legendre(key: Any, x: Any, *more: Any, field: int | None = None) -> Any:
 def cbc(key: Any, x: Any, prf: str = "mimc", *, field: int | None = None) -> Any:
     """One element for each row along the last axis of `x`, whatever its length."""
     _use(prf)
-    return _result(prfs.cbc(prfs.keyed(prf, _elements(key)), _rows(x)))
+    return _result(prfs.cbc(_keyed(prf, _elements(key)), _rows(x)))
 
 
 @_giving_secrets
@@ -86,8 +105,8 @@ def tweaked(
     steps = _numbers(step)
     if holds_secret(step) or not np.all(steps.values()):
         raise refuse("the step of a tweak must be public, and must not be 0")
-    function = prfs.keyed(prf, _elements(key))
-    return _result(prfs.tweaked(function, steps, _elements(nonce), _elements(x)))
+    function = _keyed(prf, _elements(key))
+    return _result(prfs.tweaked(function, steps, _numbers(nonce), _elements(x)))
 
 
 @_giving_secrets
@@ -160,24 +179,33 @@ def chosen(what: str, given: object, choices: Collection[str]) -> str:
 
 
 def _use(prf: str) -> None:
-    name = "MiMC" if chosen("prf", prf, prfs.FIELDS) == "mimc" else "the Legendre PRF"
-    primes.fix(name, prfs.FIELDS[prf])
+    name = "MiMC" if chosen("prf", prf, _FIELDS) == "mimc" else "the Legendre PRF"
+    primes.fix(name, _FIELDS[prf])
+
+
+def _keyed(prf: str, key: Ints) -> prfs.Prf:
+    if prf != EXPANDED:
+        return prfs.keyed(prf, key)
+    if key.shape != (LENGTH,):
+        raise refuse(f"mpc.crypto.expand_key gives a key of shape ({LENGTH},), not {key.shape}")
+    return ExpandedPrf(key)
 
 
 def _scheme(key: object, associated: object, mode: str, prf: str) -> Scheme:
     _use(prf)
     keys = _elements(key)
-    if keys.shape != (2,):
-        raise refuse(f"a key for encryption is two elements, not an array of shape {keys.shape}")
+    if keys.shape != ((2, LENGTH) if prf == EXPANDED else (2,)):
+        each = "keys from mpc.crypto.expand_key" if prf == EXPANDED else "elements"
+        raise refuse(f"a key for encryption is two {each}, not an array of shape {keys.shape}")
     if not isinstance(associated, bytes):
         raise refuse(f"associated data must be plain bytes, not a {type(associated).__name__}")
     chosen("mode", mode, MODES)
-    return Scheme(mode, prfs.keyed(prf, last(keys, 0)), prfs.keyed(prf, last(keys, 1)), associated)
+    return Scheme(mode, _keyed(prf, keys.along(0, 0)), _keyed(prf, keys.along(0, 1)), associated)
 
 
 def _for_each(messages: Ints, given: object, what: str) -> Ints:
     """Nothing is broadcast, which would repeat a nonce."""
-    x = _elements(given)
+    x = _numbers(given)
     if x.shape != messages.shape[:-1]:
         raise refuse(
             f"each message needs its own {what}: their shape must be {messages.shape[:-1]}, "

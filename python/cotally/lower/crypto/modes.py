@@ -18,6 +18,7 @@ from cotally.lower.crypto.elements import (
     total,
     unless_equal,
 )
+from cotally.lower.crypto.expanded import ExpandedPrf
 from cotally.lower.crypto.prfs import Prf, tweaked
 
 MODES = ("ctr-htmac", "ctr-ppmac", "otr")
@@ -60,6 +61,8 @@ class Scheme:
             return self._ppmac(joined([self._associated_elements(), covered]))
         reason = MASKED if self.has_joint_keys else showing("the nonces and ciphertexts")
         # The ciphertext is MAC-checked before it is hashed, so no false one gets a tag.
+        if isinstance(self.authenticating, ExpandedPrf):
+            return self.authenticating.of_hash(covered, self.associated, reason)
         return self.authenticating(
             disclosed("hash", covered, context=self.associated, reason=reason)
         )

@@ -11,13 +11,13 @@ from cotally.lower.core import mimc as rounds
 from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import BIT, WHOLE_FIELD
 from cotally.lower.core.ints import Ints, common_shape, constant, emit
-from cotally.lower.core.reasons import Reason, showing
+from cotally.lower.core.reasons import showing
 from cotally.lower.crypto.elements import column, last, residues, total, wrapping
 
 Prf: TypeAlias = Callable[[Ints], Ints]
 
 FIELDS = {"mimc": (128, 256), "legendre": (256,)}
-_CANCELLING = showing("whether an input of the Legendre PRF cancels its key")
+CANCELLING = showing("whether an input of the Legendre PRF cancels its key")
 LEGENDRE_BITS = 256
 
 
@@ -38,8 +38,8 @@ def mimc(key: Ints, x: Ints, by_cubes: bool = True) -> Ints:
     return int_arithmetic.add(x, key)
 
 
-def is_square(x: Ints, reason: Reason = _CANCELLING) -> Ints:
-    return emit("legendre", [wrapping(x).node()], x.shape, BIT, reason=reason) if x.size else x
+def is_square(x: Ints) -> Ints:
+    return emit("legendre", [wrapping(x).node()], x.shape, BIT, reason=CANCELLING) if x.size else x
 
 
 def legendre_keys(key: Ints, inputs: int = 1) -> list[Ints]:
@@ -48,23 +48,24 @@ def legendre_keys(key: Ints, inputs: int = 1) -> list[Ints]:
     return [mimc(column(key), residues(row)) for row in places.reshape(inputs, -1)]
 
 
-def legendre(keys: Sequence[Ints], inputs: Sequence[Ints], reason: Reason = _CANCELLING) -> Ints:
+def legendre(keys: Sequence[Ints], inputs: Sequence[Ints]) -> Ints:
     """Section 6.5.4, without its padding. The first row of keys is added, and the others weigh."""
     sums = int_arithmetic.add(keys[0], column(inputs[0]))
     for weights, x in zip(keys[1:], inputs[1:], strict=True):
         sums = int_arithmetic.add(sums, int_arithmetic.multiply(weights, column(x)))
+    return from_bits(is_square(sums))
+
+
+def from_bits(bits: Ints) -> Ints:
     powers = residues([1 << bit for bit in range(LEGENDRE_BITS)])
-    return total(int_arithmetic.multiply(wrapping(is_square(sums, reason)), powers))
+    return total(int_arithmetic.multiply(wrapping(bits), powers))
 
 
 def keyed(name: str, key: Ints) -> Prf:
     if name == "mimc":
         return functools.partial(mimc, key)
-    return with_legendre_keys(legendre_keys(key)[0])
-
-
-def with_legendre_keys(keys: Ints, reason: Reason = _CANCELLING) -> Prf:
-    return lambda x: legendre([keys], [x], reason)
+    keys = legendre_keys(key)
+    return lambda x: legendre(keys, [x])
 
 
 def tweaked(prf: Prf, steps: Ints, nonce: Ints, x: Ints) -> Ints:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cotally.lower.core.graph import Node, current, needed_among
+from cotally.lower.core.graph import RANDOM, Node, current, needed_among
 from cotally.lower.core.ints import Ints
 
 
@@ -13,7 +13,7 @@ def varying(nodes: Sequence[Node], entries: Sequence[Node], results: Sequence[In
     roots = [x.source for x in results if isinstance(x.source, Node)]
     changed, found = set(entries), []
     for node in needed_among(nodes, [*roots, *current().failures]):
-        if node.op == "random" or not changed.isdisjoint(node.operands):
+        if node.op in RANDOM or not changed.isdisjoint(node.operands):
             changed.add(node)
             found.append(node)
     return found

@@ -14,7 +14,7 @@ from cotally.lower.owners.fetching import Join, Table
 from cotally.lower.owners.order import behind
 
 # A keeper that saw what these show before it had published could choose its table by it.
-_SHOWING = ("reveal", "unless", "disclose", "legendre", "exponentiate")
+_SHOWING = ("reveal", "unless", "disclose", "legendre", "symbols", "exponentiate")
 
 
 def use_stores(graph: Graph, roots: Sequence[Node], fields: Sequence[int]) -> int | None:

@@ -21,7 +21,7 @@ from cotally.lower import flat
 from cotally.lower.core import int_arithmetic, primes
 from cotally.lower.core.graph import Failure, current, is_tracing, refuse
 from cotally.lower.core.ints import Ints
-from cotally.lower.core.reasons import GUARD, MASKED
+from cotally.lower.core.reasons import GUARD
 from cotally.lower.crypto import manipulation, prfs
 from cotally.lower.crypto.elements import (
     column,
@@ -32,6 +32,7 @@ from cotally.lower.crypto.elements import (
     unless_equal,
     wrapping,
 )
+from cotally.lower.crypto.expanded import ExpandedPrf
 from cotally.lower.crypto.functions import chosen
 from cotally.lower.crypto.modes import MODES, Scheme
 from cotally.lower.numbers.values import Value
@@ -191,7 +192,7 @@ def _scheme(header: Header, secrets: Ints) -> Scheme:
     hiding, authenticating = (
         prfs.keyed("mimc", last(secrets, at))
         if header.prf == "mimc"
-        else prfs.with_legendre_keys(last(secrets, range(at * each, (at + 1) * each)), MASKED)
+        else ExpandedPrf(last(secrets, range(at * each, (at + 1) * each)), is_joint=True)
         for at in (0, 1)
     )
     return Scheme(header.mode, hiding, authenticating, header.digest(), has_joint_keys=True)

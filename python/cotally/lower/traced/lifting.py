@@ -1,7 +1,7 @@
 """Turns whatever a program passes to NumPy into values."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,6 +39,32 @@ class Symbol(Traced):
 
     def _form(self) -> Form:
         return self._variable.form()
+
+
+class OwnFunctions(Symbol):
+    """An array whose values are no numbers, and which has its own versions of NumPy's functions."""
+
+    __slots__ = ()
+    __pandas_priority__ = 10_000
+
+    def _apply(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        raise NotImplementedError
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: object, **kwargs: object) -> Any:
+        name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+        return self._apply(name, args, kwargs)
+
+    def __array_function__(
+        self, function: Any, types: object, args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> Any:
+        name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+        return self._apply(name, args, kwargs)
+
+    @staticmethod
+    def among(x: object) -> "OwnFunctions | None":
+        if isinstance(x, list | tuple):
+            return next((y for y in map(OwnFunctions.among, x) if y is not None), None)
+        return x if isinstance(x, OwnFunctions) else None
 
 
 class Tabular(Traced):

@@ -15,7 +15,14 @@ from cotally.lower.core.layout import Shape
 from cotally.lower.numbers.values import Value
 from cotally.lower.permutation import subscripts
 from cotally.lower.traced import advice, dispatch
-from cotally.lower.traced.lifting import Symbol, Tabular, holds_secret, holds_table, lift
+from cotally.lower.traced.lifting import (
+    OwnFunctions,
+    Symbol,
+    Tabular,
+    holds_secret,
+    holds_table,
+    lift,
+)
 
 _Method = Callable[..., Any]
 # These give a 0-dimensional array where the others give a scalar.
@@ -39,6 +46,8 @@ def apply(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> An
     arguments = (*args, *kwargs.values())
     if name == "isscalar":
         return isinstance(arguments[0], Secret) and arguments[0]._is_scalar
+    if (own := OwnFunctions.among(arguments)) is not None:
+        return own._apply(name, args, kwargs)
     if holds_table(arguments) or (name in ("where", "select") and _holds_text(arguments)):
         return current().handlers.on_labels(name, args, kwargs)
     result = dispatch.call(name, args, kwargs)
