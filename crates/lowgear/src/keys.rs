@@ -3,7 +3,7 @@
 use algebra::PrimeField;
 use bgv::Integers;
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_collect_to_vec, pod_read_unaligned};
-use net::{Abort, Fault, SAME_BROADCASTS, Step};
+use net::{Abort, Fault, Mesh, SAME_BROADCASTS, Step};
 use spdz::{Party, Security};
 use symmetric::{Digest, Hash};
 
@@ -12,6 +12,7 @@ use crate::batch::Sizes;
 use crate::encrypted::{Encrypted, Unproven};
 use crate::parameters::Parameters;
 use crate::reply::Context;
+use crate::scheme::{Scheme, Witness};
 use crate::worker::Worker;
 
 pub const KEY_DIGEST: Step = Step::new("digest of the LowGear keys");
@@ -56,6 +57,30 @@ fn saved_length(parameters: &Parameters, parties: usize) -> usize {
     size_of::<Header>() + 8 * (secret + (parties - 1) * with_gap)
 }
 
+/// Swaps and proves the encrypted shares of the MAC key. Gives a digest of them and of A's `seed`.
+pub fn swap_keys(
+    mesh: &mut Mesh,
+    scheme: &Scheme,
+    seed: u128,
+    witness: Witness,
+    channels: usize,
+) -> Result<(Encrypted, Digest), Abort> {
+    let mine = scheme.encrypt(&witness);
+    let unproven = Unproven::swap(mesh, scheme, vec![witness])?;
+    let encrypted_keys =
+        unproven.prove(mesh, scheme, &scheme.parameters.key_proof, channels)?.remove(0);
+
+    // A party with another MAC key for each peer could test guesses of their masks.
+    let mut all: Vec<_> = encrypted_keys.theirs.iter().collect();
+    all.insert(mesh.me(), &mine);
+    let hash = Hash::new("LowGear keys").with(bytes_of(&seed));
+    let digest =
+        all.into_iter().fold(hash, |hash, key| hash.with(cast_slice(&scheme.pack(key)))).digest();
+    SAME_BROADCASTS
+        .require(mesh.broadcast(KEY_DIGEST, digest)?.iter().all(|theirs| *theirs == digest))?;
+    Ok((encrypted_keys, digest))
+}
+
 impl<F: PrimeField> LowGear<F> {
     /// Makes keys, and swaps proven encryptions of the MAC key's shares.
     pub fn set_up(party: &mut Party<F>) -> Result<Self, Abort> {
@@ -70,22 +95,8 @@ impl<F: PrimeField> LowGear<F> {
         let context = Context::new(parameters, seed);
         let scheme = &context.scheme;
         let witness = scheme.key_witness(Context::plaintext(&[key]));
-        let (secret, mine) = (witness[0].clone(), scheme.encrypt(&witness));
-        let unproven = Unproven::swap(mesh, scheme, vec![witness])?;
-        let encrypted_keys =
-            unproven.prove(mesh, scheme, &scheme.parameters.key_proof, channels)?.remove(0);
-
-        // A party with another MAC key for each peer could test guesses of their masks.
-        let mut all: Vec<_> = encrypted_keys.theirs.iter().collect();
-        all.insert(mesh.me(), &mine);
-        let hash = Hash::new("LowGear keys").with(bytes_of(&seed));
-        let digest = all
-            .into_iter()
-            .fold(hash, |hash, key| hash.with(cast_slice(&scheme.pack(key))))
-            .digest();
-        SAME_BROADCASTS
-            .require(mesh.broadcast(KEY_DIGEST, digest)?.iter().all(|theirs| *theirs == digest))?;
-
+        let secret = witness[0].clone();
+        let (encrypted_keys, digest) = swap_keys(mesh, scheme, seed, witness, channels)?;
         let origin = Origin { seed, secret, digest, owner };
         Ok(Self { worker: Worker { context, key, encrypted_keys }, origin, replies: 0 })
     }

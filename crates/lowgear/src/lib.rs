@@ -5,6 +5,7 @@
 //! calling thread. All randomness is drawn afresh, so saved keys hold no position in any stream.
 
 mod batch;
+pub mod binary;
 mod binding;
 mod cost;
 mod cubes;

@@ -64,7 +64,7 @@ fn power_of_two(exponent: usize) -> BigUint {
 }
 
 /// ⌈log₂x⌉.
-fn log_above(x: &BigUint) -> usize {
+pub(crate) fn log_above(x: &BigUint) -> usize {
     (x - 1_u8).bits() as usize
 }
 

@@ -50,7 +50,7 @@ impl Scheme {
         vec![sample::ternary(&mut prg, degree), x]
     }
 
-    /// The same for one centred integer, which fills every slot.
+    /// The same, with an ordinary error, for the lowest coefficients alone. One fills every slot.
     pub fn key_witness(&self, plaintext: Integers) -> Witness {
         let (degree, prg) = (self.ring.degree(), &mut Prg::from_entropy());
         vec![sample::ternary(prg, degree), sample::error(prg, degree), plaintext]
@@ -61,11 +61,13 @@ impl Scheme {
         let ring = &self.ring;
         let mut d = ring.forward(match witness.get(2) {
             None => ring.lift(&witness[1]),
-            Some(constant) => {
+            Some(low) => {
                 let mut x = ring.lift_scaled(&witness[1], &self.p);
-                for ((ntt, row), m) in ring.each(&mut x).zip(ring.secret_scalar(constant.words()).0)
-                {
-                    row[0] = ntt.modulus().add(row[0], m);
+                for (ntt, row) in ring.each(&mut x) {
+                    let q = ntt.modulus();
+                    row.iter_mut()
+                        .zip(low.iter())
+                        .for_each(|(x, m)| *x = q.add(*x, q.reduce_signed(m)));
                 }
                 x
             }

@@ -1,5 +1,6 @@
 //! Most tests run in a small ring, which only this crate's test build can make.
 
+mod binary;
 mod cheating;
 mod cubes;
 mod dummies;
