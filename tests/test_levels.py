@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cotally.party import levels
-from scripts.levels import chances, lattices, lpn, parameters, requirements, stores, tables
+from scripts.levels import chances, lattices, lpn, parameters, requirements, rings, stores, tables
 
 DOCS = Path(__file__).parent.parent / "docs"
 SIZES = parameters.load()
@@ -74,3 +74,22 @@ def test_a_weakened_size_is_noticed(path, change, message):
         holder = holder[name]
     holder[last] = change(holder[last])
     assert message in "\n".join(requirements.shortfalls(SIZES | {"settings": [setting]}))
+
+
+@pytest.mark.parametrize(
+    ("path", "change", "message"),
+    [
+        ("binary_lowgear.ring.drowning", lambda x: x + 1, "decryption can fail"),
+        ("binary_lowgear.ring.drowning", lambda x: x - 5, "All replies"),
+        ("binary_lowgear.points", lambda x: x + 1, "spare bits"),
+        ("binary_lowgear.batches", lambda x: 16 * x, "All bets"),
+        ("spdz2k.tests", lambda x: x - 2, "test of masks"),
+    ],
+)
+def test_a_weakened_size_of_the_other_rings_is_noticed(path, change, message):
+    holder = sizes = copy.deepcopy(SIZES)
+    *parents, last = path.split(".")
+    for name in parents:
+        holder = holder[name]
+    holder[last] = change(holder[last])
+    assert message in "\n".join(rings.shortfalls(sizes))

@@ -12,7 +12,7 @@ def false_proof(proof: Proof, challenges: int) -> Fraction:
     return Fraction(proof["attempts"], challenges ** proof["rows"])
 
 
-def _restart(proof: Proof, counts: list[int], bounds: list[int]) -> Fraction:
+def restart(proof: Proof, counts: list[int], bounds: list[int]) -> Fraction:
     """The chance that some response of an honest attempt is too near its masks' edge."""
     parts = zip(counts, bounds, proof["masks"], strict=True)
     each = sum((Fraction(count * bound, 1 << mask) for count, bound, mask in parts), Fraction())
@@ -57,8 +57,8 @@ class LowGear:
     def restart(self) -> Fraction:
         n, error = self._degree, self._error
         return max(
-            _restart(self._sizes["key_proof"], [n, n, 1], [1, error, self._p // 2]),
-            _restart(self._sizes["topgear"], [n, n], [1, self._honest_x]),
+            restart(self._sizes["key_proof"], [n, n, 1], [1, error, self._p // 2]),
+            restart(self._sizes["topgear"], [n, n], [1, self._honest_x]),
         )
 
     def _distance(self, multiplied: Fraction, s: int) -> Fraction:
@@ -113,4 +113,4 @@ class HighGear:
         """Of any party. The witnesses' bounds are rounded up to powers of two."""
         error = 1 << self._error.bit_length()
         bounds = [error << self._p.bit_length(), 1, error]
-        return self._parties * _restart(self._sizes["proof"], [self._degree] * 3, bounds)
+        return self._parties * restart(self._sizes["proof"], [self._degree] * 3, bounds)

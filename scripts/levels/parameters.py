@@ -36,6 +36,17 @@ class LowGear(TypedDict):
     product_weight: int  # of which a reply to a factor counts as so many.
 
 
+class BinaryLowGear(TypedDict):
+    ring: LowGear  # Both proofs are of s, e and m, and all replies count alike.
+    points: int
+    batches: int
+
+
+class Spdz2k(TypedDict):
+    bits: int
+    tests: int
+
+
 class HighGear(TypedDict):
     degree: int
     primes: list[int]  # Those of q0, and then q1.
@@ -72,6 +83,8 @@ class Parameters(TypedDict):
     codes: dict[str, Code]
     modulus_limits: list[tuple[int, int]]  # Pairs of a degree and the most bits of q.
     hashes_for_a_key: int
+    binary_lowgear: BinaryLowGear
+    spdz2k: Spdz2k
     settings: list[Setting]
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from . import chances, lattices, lpn, noise
+from . import chances, lattices, lpn, noise, rings
 from .parameters import HighGear, LowGear, Parameters, Setting
 
 COMPUTATIONAL_BITS = 128
@@ -27,6 +27,7 @@ def shortfalls(parameters: Parameters) -> Iterator[str]:
     for name, code in parameters["codes"].items():
         if (bits := min(lpn.estimates(code))) < COMPUTATIONAL_BITS:
             yield f"LPN gives the {name} {bits:.1f} bits"
+    yield from rings.shortfalls(parameters)
     limits = dict(parameters["modulus_limits"])
     for setting in parameters["settings"]:
         where = "field {field}, security {security}, {parties} parties".format_map(setting)

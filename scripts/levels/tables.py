@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from . import chances, lattices, lpn, noise
+from . import chances, lattices, lpn, noise, rings
 from .parameters import Code, Parameters, Setting
 from .requirements import PROTOCOLS, deviation, modulus_bits
 
@@ -24,6 +24,7 @@ def by_page(parameters: Parameters) -> dict[str, list[str]]:
         "spec/silent.md": [of_codes(parameters["codes"])],
         "spec/lowgear.md": [_drowning(usual)],
         "spec/highgear.md": [_noise(usual)],
+        **{page: [_by_parties(found)] for page, found in rings.by_page(parameters).items()},
     }
 
 
@@ -52,6 +53,11 @@ def _chances(setting: Setting) -> str:
     found = chances.of_job(setting, "MASCOT") | chances.of_job(setting, "LowGear")
     found |= chances.of_job(setting, "HighGear")
     return _table(["Failure", "Bits"], ((what, _bits(chance)) for what, chance in found.items()))
+
+
+def _by_parties(found: Sequence[chances.Chances]) -> str:
+    rows = ([what, *(_bits(each[what]) for each in found)] for what in found[0])
+    return _table(["Failure", *(f"Bits, {count:,} parties" for count in rings.PARTIES)], rows)
 
 
 def _sums(settings: Sequence[Setting]) -> str:

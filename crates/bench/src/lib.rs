@@ -4,6 +4,7 @@ mod blocks;
 mod circuit;
 mod gates;
 mod jobs;
+mod rings;
 mod samplers;
 
 use std::sync::Arc;
@@ -11,11 +12,12 @@ use std::time::Instant;
 
 use algebra::Gf128;
 use ir::{check_parties, in_field};
+use lowgear::binary::BinaryLowGear;
 use mascot::Mascot;
 use net::{Abort, Channels, Control, Mesh, PartyList};
 use planner::{Options, Protocol, check_field};
 use session::{Error, FreshSupply, Session, on_threads, party_lists};
-use spdz::{MacKey, Party, Security};
+use spdz::{MacKey, Party, Preprocessing, Security};
 use transport::tls::{Endpoint, KeyPair, Listener, TlsChannels};
 
 use self::blocks::Subject;
@@ -38,6 +40,7 @@ pub const BENCHMARKS: &[(&str, usize, &str)] = &[
     ("and-triples", 3_000_000, "TinyOT triples for AND gates"),
     ("garble", 1_000_000, "garbled AND gates, their triples included"),
     ("dabits", 50_000, "random bits shared both in the field and under TinyOT"),
+    (rings::CONVERSION, 500, "64-bit numbers taken to shares modulo 2^64, squared, and taken back"),
     ("sample-ternary", 16_384, "shared coefficients of HighGear's key, preprocessing included"),
     ("sample-binomial", 16_384, "the same for its errors"),
     ("sample-expected-weight", 2_048, "the same for a sparse key, of about 64 signs"),
@@ -108,11 +111,12 @@ impl Benchmark {
         let subject = Subject::named(&self.what, self.parties).map_err(Error::Program)?;
         let names: Vec<String> = (1..=self.parties).map(|i| format!("party{i}")).collect();
         let protocol = options.protocol.unwrap_or(Protocol::Mascot);
+        rings::check(self, protocol, count).map_err(Error::Program)?;
         match self.field_bits {
             Some(bits) => {
                 in_field!(bits, F => protocol.supports::<F>(self.security, self.parties))?
             }
-            None if protocol == Protocol::Mascot => {}
+            None if matches!(protocol, Protocol::Mascot | Protocol::LowGear) => {}
             None => return Err(Error::Program(format!("{} needs a prime field", protocol.name()))),
         }
         let party_lists = party_lists(&names, &options, control);
@@ -156,9 +160,15 @@ impl Benchmark {
         let Some(bits) = self.field_bits else {
             let mut key = MacKey::<Gf128>::generate(self.security);
             let party = &mut Party { mesh, key: &mut key };
-            let source = Box::new(Mascot::set_up(party)?);
+            let source: Box<dyn Preprocessing<Gf128>> = match protocol {
+                Protocol::LowGear => Box::new(BinaryLowGear::set_up(party)?),
+                _ => Box::new(Mascot::set_up(party)?),
+            };
             return Job::new(party, source, start, count)?.material(&self.what);
         };
+        if self.what == rings::CONVERSION {
+            return rings::conversion(mesh, protocol, start, count);
+        }
         in_field!(bits, F => self.run_in::<F>(mesh, protocol, start, count))
     }
 

@@ -25,6 +25,8 @@ pub fn parameters(settings: &[(usize, usize, usize)]) -> Result<String, Refusal>
         "codes": {"silent OT": of_code(Code::LARGE), "VOLE": of_code(Code::SMALL)},
         "modulus_limits": Vec::from_iter(limits),
         "hashes_for_a_key": symmetric::HASHES_A_KEY,
+        "binary_lowgear": of_binary_lowgear(),
+        "spdz2k": {"bits": spdz2k::BITS, "tests": spdz2k::TESTS},
         "settings": settings.iter().map(setting).collect::<Result<Vec<_>, _>>()?,
     });
     Ok(all.to_string())
@@ -71,6 +73,13 @@ fn of_lowgear(sizes: &lowgear::parameters::Parameters) -> Value {
         "life": sizes.life,
         "product_weight": PRODUCT_WEIGHT,
     })
+}
+
+fn of_binary_lowgear() -> Value {
+    use lowgear::binary::sizes::{DEGREE, MOST_BATCHES, MOST_BLOCKS, parameters, points};
+    let mut sizes = of_lowgear(&parameters(DEGREE));
+    sizes["topgear"]["ciphertexts"] = MOST_BLOCKS.into();
+    json!({"ring": sizes, "points": points(DEGREE), "batches": MOST_BATCHES})
 }
 
 fn of_highgear(field_bits: usize, security: Security, parties: usize) -> Result<Value, Refusal> {

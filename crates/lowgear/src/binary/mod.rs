@@ -66,23 +66,8 @@ impl BinaryLowGear {
         (2 * MOST_BLOCKS / mesh.parties()).max(1)
     }
 
-    pub(crate) fn triples_of(
-        &self,
-        party: &mut Party<Gf128>,
-        blocks: &[Block],
-    ) -> Result<Vec<Triple<Gf128>>, Abort> {
-        let mine = self.products(party.mesh, blocks)?;
-        let by_owner = self.authenticate(party, mine)?;
-        let candidate = |first: usize| {
-            let sum = |i| by_owner.iter().map(|shares| shares[first + i]).sum();
-            let [a, b, c, a_hat, c_hat] = std::array::from_fn(sum);
-            Candidate { a, b, c, a_hat, c_hat }
-        };
-        sacrifice(party, (0..by_owner[0].len()).step_by(5).map(candidate).collect())
-    }
-
     /// Steps 1 to 3 of "Triples". Gives this party's shares of a, b, c, â and ĉ for each triple.
-    fn products(&self, mesh: &mut Mesh, blocks: &[Block]) -> Result<Vec<Gf128>, Abort> {
+    pub(crate) fn products(&self, mesh: &mut Mesh, blocks: &[Block]) -> Result<Vec<Gf128>, Abort> {
         let (replies, scheme) = (&self.replies, &self.replies.scheme);
         let witnesses = blocks.iter().map(|[.., b]| replies.witness(b)).collect();
         let unproven = Unproven::swap(mesh, scheme, witnesses)?;
@@ -106,6 +91,21 @@ impl BinaryLowGear {
             }
         }
         Ok(mine)
+    }
+
+    /// Step 4 of "Triples", on what [`Self::products`] gives.
+    pub(crate) fn checked(
+        &self,
+        party: &mut Party<Gf128>,
+        mine: Vec<Gf128>,
+    ) -> Result<Vec<Triple<Gf128>>, Abort> {
+        let by_owner = self.authenticate(party, mine)?;
+        let candidate = |first: usize| {
+            let sum = |i| by_owner.iter().map(|shares| shares[first + i]).sum();
+            let [a, b, c, a_hat, c_hat] = std::array::from_fn(sum);
+            Candidate { a, b, c, a_hat, c_hat }
+        };
+        sacrifice(party, (0..by_owner[0].len()).step_by(5).map(candidate).collect())
     }
 
     /// "MACs", for equally many values of each party. Gives the shares by owner, who holds the whole value.
@@ -163,7 +163,10 @@ impl Preprocessing<Gf128> for BinaryLowGear {
             (wanted.div_ceil(sizes::points(degree)).max(1), Prg::from_entropy());
         let mut draw = |_| Vec::from_iter((0..degree / 256).map(|_| prg.random::<u128>()));
         let batch = Vec::from_iter((0..blocks.min(most)).map(|_| std::array::from_fn(&mut draw)));
-        self.spend(blocks.div_ceil(most), |keys| keys.triples_of(party, &batch))
+        self.spend(blocks.div_ceil(most), |keys| {
+            let mine = keys.products(party.mesh, &batch)?;
+            keys.checked(party, mine)
+        })
     }
 
     /// Every party gets as many as the one that wants most.

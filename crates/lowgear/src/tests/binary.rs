@@ -69,7 +69,8 @@ fn flipping(step: Step, number: usize, power: usize) -> World {
 /// The opened a, b and c of the triples from one block, which `block` gives for each party.
 fn opened(world: World, block: fn(usize) -> Block) -> Run<Vec<Gf128>> {
     with_keys(world, SMALL, |party, keys| {
-        let triples = keys.triples_of(party, &[block(party.mesh.me())])?;
+        let mine = keys.products(party.mesh, &[block(party.mesh.me())])?;
+        let triples = keys.checked(party, mine)?;
         let shares = triples.iter().flat_map(|triple| [triple.a, triple.b, triple.c]);
         party.reveal(&mut Openings::default(), shares)
     })
@@ -158,6 +159,21 @@ fn a_bet_on_a_factor_is_lost_or_gives_right_triples() {
     opened(World::new(2).cheater(1), block::<1>).assert_caught(MACS_MATCH);
     let won = opened(World::new(2), block::<0>).values();
     assert!(won[0].chunks(3).all(|triple| triple[0] * triple[1] == triple[2]));
+}
+
+/// The cheater corrects its own terms of c and ĉ, but cannot correct the victim's.
+#[test]
+fn another_factor_than_was_encrypted_is_caught() {
+    let run = with_keys(World::new(2).cheater(1), SMALL, |party, keys| {
+        let mut prg = symmetric::Prg::from_seed(party.mesh.me() as u128);
+        let block = [(); 3].map(|()| prg.random::<[u128; WORDS]>().to_vec());
+        let mut mine = keys.products(party.mesh, &[block])?;
+        if let (1, [a, b, c, a_hat, c_hat, ..]) = (party.mesh.me(), &mut mine[..]) {
+            (*b, *c, *c_hat) = (*b + Gf128::ONE, *c + *a, *c_hat + *a_hat);
+        }
+        keys.checked(party, mine).map(drop)
+    });
+    run.assert_caught(MACS_MATCH);
 }
 
 /// So a bit of a polynomial says nothing about its values.
