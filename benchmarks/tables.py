@@ -1,6 +1,6 @@
 """Prints the tables of benchmarks/README.md, in Markdown. Run it on an otherwise idle machine.
 
-.venv/bin/python benchmarks/tables.py [blocks] [online] [samplers] [parties] [links]
+.venv/bin/python benchmarks/tables.py [blocks] [rings] [online] [samplers] [parties] [links]
 
 A rate that misses its target is reported on the standard error. The targets for traffic are 5 kbit
 for a daBit, and 0.5 MB for the preprocessing of a block of `aes-lookup`.
@@ -96,6 +96,18 @@ def blocks() -> Iterable[Row]:
                 print(f"a chain misses its target of {CHAINED_MICROSECONDS} µs", file=sys.stderr)
 
 
+def rings() -> Iterable[Row]:
+    yield "block", "field", "protocol", "count", "a second", "kbit each", *SET_UP
+    for what, field, protocol, count in (
+        ("triples", "gf2", "lowgear", 3_968),
+        ("triples", "gf2", "mascot", 8_000),
+        ("ring-conversion", "128", "lowgear", 256),
+        ("ring-conversion", "128", "mascot", 100),
+    ):
+        figures = bench(what, protocol, count, "--field", field)
+        yield f"`{what}`", field, protocol, f"{count:,}", *cells(figures)
+
+
 def online() -> Iterable[Row]:
     yield "block", "a second", "rounds", "bytes each", "preprocessing each"
     for what, target in ONLINE.items():
@@ -137,7 +149,7 @@ def links() -> Iterable[Row]:
 
 
 TABLES: dict[str, Callable[[], Iterable[Row]]] = {
-    table.__name__: table for table in (blocks, online, samplers, parties, links)
+    table.__name__: table for table in (blocks, rings, online, samplers, parties, links)
 }
 
 if __name__ == "__main__":

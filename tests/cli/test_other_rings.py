@@ -9,7 +9,7 @@ BINARY_LOWGEAR = "triples", "--field", "gf2", "--protocol", "lowgear"
 
 def test_lowgear_in_characteristic_two(shell):
     got = shell.json("bench", *BINARY_LOWGEAR, "--count", 31)
-    # A proof's 44 rows serve one block here. MASCOT would send a fifth of this.
+    # A proof's 44 rows serve one block here. MASCOT sends far less.
     assert 300 < got["kbit_each"] < 3000
 
 
