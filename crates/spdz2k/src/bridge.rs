@@ -20,7 +20,7 @@ pub struct Bridge<'o, 'a, F> {
     ring: Ring,
     parties: usize,
     /// Of all statistical masks so far.
-    pub(crate) leak: f64,
+    leak: f64,
 }
 
 impl<'o, 'a, F: ShareField + PrimeField> Bridge<'o, 'a, F> {
@@ -71,10 +71,10 @@ impl<'o, 'a, F: ShareField + PrimeField> Bridge<'o, 'a, F> {
         let lowest = |i: usize| if c[i] & 1 == 1 { Share::ZERO } else { r[i][0].field };
         let mut greater = Vec::from_iter((0..x.len()).map(lowest));
         for j in 1..BITS {
-            let both =
-                online.run_alone(online.multiply(x.len(), |i| (r[i][j].field, greater[i])))?;
+            let bits = Vec::from_iter(r.iter().map(|r| r[j].field));
+            let both = online.run_alone(online.multiply(x.len(), |i| (bits[i], greater[i])))?;
             for (i, (greater, both)) in greater.iter_mut().zip(both).enumerate() {
-                *greater = if c[i] >> j & 1 == 1 { both } else { r[i][j].field + *greater - both };
+                *greater = if c[i] >> j & 1 == 1 { both } else { bits[i] + *greater - both };
             }
         }
         // With the carry on top, this is r − 2⁶⁴·[r > c].
