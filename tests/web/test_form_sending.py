@@ -29,6 +29,8 @@ def test_invited_contributors_upload_and_the_parties_tally(page, shell):
     assert page.goto(f"http://{address}/").body() == survey.html()
     send(page, "41000")
     expect(page.get_by_text(f"{address} says")).to_contain_text("code")
+    page.get_by_label("code from city").fill(mill[0][::-1])
+    expect(page.get_by_text("code is mistyped")).to_be_visible()
     send(page, "41000", mill[0][:-1])
     expect(page.get_by_label("code from city")).to_have_attribute("aria-invalid", "true")
     send(page, "41000", mill[1])

@@ -85,6 +85,23 @@ def test_the_decimal_mark():
     assert in_browser(amounts, rows, thousands)["codes"] == [[125000, 700]]
     assert in_browser(amounts, rows, decimals)["codes"] == [[125, 700]]
 
+    # An answer about the point says nothing of the comma.
+    rows = [["1.250"], ["5,000"]]
+    assert "what does “5,000” mean" in said(in_browser(amounts, rows, thousands))
+    assert "“5,000” is not written like “1.250”" in said(in_browser(amounts, rows, ",", "."))
+    assert in_browser(amounts, rows, ",", ",")["codes"] == [[125000, 500]]
+
+
+def test_no_two_encodings_on_offer_look_alike(file):
+    def offered(*names):
+        text = "id;pay\n" + "".join(f"{name};5\n" for name in names)
+        [question] = in_browser(STAFF, file(text.encode("cp1252")))["questions"]
+        return [choice["label"].rpartition(" (")[0] for choice in question["choices"]]
+
+    assert offered("Müller").count("“Müller”") == 1
+    samples = offered("Müller", "Schäfer", "Peña")
+    assert (samples[0], len(set(samples))) == ("“Müller”, “Schäfer”, “Peña”", len(samples))
+
 
 @pytest.mark.parametrize(
     ("name", "encoding", "replies"),

@@ -1,6 +1,6 @@
 /** Invitation codes: a field for each party, since each gives out its own. */
 
-import { checkCodes, type Description, inviterOf } from "../inputs/index.ts";
+import { checkCodes, type Description, inviterOf, isWhole } from "../inputs/index.ts";
 import { element, newId, textBox } from "./dom.ts";
 import { Marked } from "./marks.ts";
 
@@ -12,7 +12,7 @@ export class Codes {
       const box = textBox({ id: newId(), class: "wide" });
       const field = new Marked(box, "about-codes");
       const label = element("label", { for: box.id }, `Invitation code from ${name}`);
-      box.addEventListener("input", () => field.mark([], []));
+      box.addEventListener("input", () => isWhole(box.value) ? this.check() : field.mark([], []));
       root.append(element("div", { class: "field" }, label, box, field.remark));
       this.#fields.set(name, field);
     }

@@ -14,7 +14,7 @@ export type { Origin } from "./columns.ts";
 export type { Column, Party } from "./description.ts";
 export type { Question, Remark } from "./dialogue.ts";
 export { MOST_FILE_BYTES } from "./limits.ts";
-export { checkCodes, inviterOf } from "./sealing/codes.ts";
+export { checkCodes, inviterOf, isWhole } from "./sealing/codes.ts";
 export type { Values } from "./sealing/fields.ts";
 export { seal, type Sealed } from "./sealing/seal.ts";
 export { Refusal };

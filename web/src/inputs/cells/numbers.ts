@@ -8,6 +8,7 @@ import { BadCell, type Coder, type Context, readEach } from "./coder.ts";
 import {
   type Decimal,
   decimalOf,
+  type Doubt,
   isNumber,
   type Mark,
   parseNumber,
@@ -17,6 +18,7 @@ import {
 import { hasDigit } from "./strings.ts";
 
 const ENGLISH_CURRENCIES = ["$", "US$", "£", "¥", "₹"];
+const MARKS: Mark[] = [".", ","];
 const MARK_NAMES = { ".": "point", ",": "comma" };
 
 export class NumberCoder implements Coder {
@@ -87,22 +89,17 @@ export class NumberCoder implements Coder {
 
   /** By the column, else by the other columns, else as in English if that is safe, else asked. */
   private decimalMark(cells: readonly Cell[], unit: string, context: Context): Mark | null {
-    const answer = context.answer("decimal mark");
-    if (answer === "." || answer === ",") return answer;
     const doubts = settleDecimalMark(cells);
-    if (typeof doubts === "string") return doubts;
+    const answers = MARKS.flatMap((mark) => answerAbout(mark, context) ?? []);
+    if (typeof doubts === "string") return answers.find((mark) => mark !== doubts) ?? doubts;
     if (!doubts.length) return ".";
+    if (answers.length) return answeredMark(cells, doubts, context);
     const [marks, english] = [context.decimalMarks(), this.englishMark(unit, context.separator)];
     const doubt = doubts.find(({ mark }) => mark !== english || marks.includes(","));
     if (!doubt) return ".";
     const text = asText(cells[doubt.index]);
     if ((marks !== "." && marks !== ",") || (doubt.mark === marks && marks === english)) {
-      const [sign, whole] = [MARK_NAMES[doubt.mark], text.replace(/[.,\uff0e\uff0c]/, "")];
-      context.ask("decimal mark", `In ${shown(context.name)}, what does ${shown(text)} mean?`, [
-        { value: doubt.mark === "." ? "," : ".", label: `${whole}: the ${sign} marks thousands` },
-        { value: doubt.mark, label: `${text}0: the ${sign} marks decimals` },
-      ]);
-      return null;
+      return askAbout(doubt.mark, text, context);
     }
     if ((marks === ",") !== (context.separator === ";")) {
       const how = `is read with a decimal ${MARK_NAMES[marks]}, like the other columns`;
@@ -119,6 +116,31 @@ export class NumberCoder implements Coder {
     if (unit && unit !== "%") return isEnglish ? "," : null;
     return separator === "," ? "." : null;
   }
+}
+
+function askAbout(mark: Mark, text: string, context: Context): null {
+  const [sign, whole] = [MARK_NAMES[mark], text.replace(/[.,\uff0e\uff0c]/, "")];
+  context.ask(sign, `In ${shown(context.name)}, what does ${shown(text)} mean?`, [
+    { value: mark === "." ? "," : ".", label: `${whole}: the ${sign} marks thousands` },
+    { value: mark, label: `${text}0: the ${sign} marks decimals` },
+  ]);
+  return null;
+}
+
+/** The decimal mark, by what was answered about a cell that has this mark. */
+function answerAbout(mark: Mark, context: Context): Mark | undefined {
+  return MARKS.find((each) => each === context.answer(MARK_NAMES[mark]));
+}
+
+/** Someone who means thousands by 1.234 may mean them by 50,000 too, so each mark is asked. */
+function answeredMark(cells: readonly Cell[], doubts: Doubt[], context: Context): Mark | null {
+  const open = doubts.find(({ mark }) => !answerAbout(mark, context));
+  if (open) return askAbout(open.mark, asText(cells[open.index]), context);
+  const [first, second = first] = doubts.map(({ mark }) => answerAbout(mark, context)!);
+  if (first === second) return first;
+  const [one, other] = doubts.map(({ index }) => shown(cells[index]));
+  context.bad(doubts[1].index, `${other} is not written like ${one}. Write them all alike.`);
+  return null;
 }
 
 function numberIn(cell: Cell, mark: Mark): Decimal {

@@ -21,6 +21,11 @@ export function checkCodes(description: Description, codes: readonly string[]): 
   }
 }
 
+/** Whether it has been typed to its end. */
+export function isWhole(code: string): boolean {
+  return normalised(code).length >= SECRET_LENGTH + CHECK_LENGTH;
+}
+
 /** The one party whose code this is, if any. */
 export function inviterOf({ parties, inputs }: Description, given: string): Party | undefined {
   const code = normalised(given);

@@ -1,6 +1,5 @@
 /** A file's bytes as text. Only UTF-8 and a byte order mark are taken without asking. */
 
-import { isAscii } from "../cells/strings.ts";
 import { type Answers, answerTo, Refusal } from "../dialogue.ts";
 
 const ENCODINGS = {
@@ -21,22 +20,41 @@ const ENCODINGS = {
 };
 const WIDE = { "utf-16le": "UTF-16", "utf-16be": "UTF-16, big-endian" };
 const SAMPLE = 24;
+const BETWEEN_CELLS = /[,;"\t\r\n]/;
 
 export function decoded(bytes: Uint8Array, answers: Answers): string {
   const mark = (bytes[0] << 8) | bytes[1];
   const likely = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
   const text = attempt(bytes, likely);
   if (text !== null) return text;
-  const choices = Object.entries(bytes.includes(0) ? WIDE : ENCODINGS).flatMap(([value, name]) => {
+  const readings = new Map<string, [string, string]>();
+  for (const [value, name] of Object.entries(bytes.includes(0) ? WIDE : ENCODINGS)) {
     const each = attempt(bytes, value);
     // Any even number of bytes may pass for UTF-16, but not with line ends.
-    if (each === null || (value in WIDE && !/[\r\n]/.test(each))) return [];
-    const at = isAscii(each) ? 0 : Math.max(each.search(/[\u0080-\uffff]/) - SAMPLE / 2, 0);
-    return { value, label: `“${each.slice(at, at + SAMPLE).replace(/\s+/g, " ")}” (${name})` };
-  });
+    if (each === null || (value in WIDE && !/[\r\n]/.test(each))) continue;
+    if (!readings.has(each)) readings.set(each, [value, name]);
+  }
+  const choices = [...readings].map(([each, [value, name]]) => (
+    { value, label: `${samples(each, [...readings.keys()]).join(", ")} (${name})` }
+  ));
   if (!choices.length) throw notText(bytes);
   const question = "The file is not in UTF-8. Which of these shows its text as it should be?";
   return attempt(bytes, answerTo({ id: "encoding", text: question, choices }, answers))!;
+}
+
+/** The cells in which it first differs from each other reading, so that no two look alike. */
+function samples(text: string, readings: string[]): string[] {
+  const first = Math.max(text.search(/[\u0080-\uffff]/), 0);
+  const places = readings.filter((other) => other !== text).map((other) => {
+    let at = 0;
+    while (text.charCodeAt(at) === other.charCodeAt(at)) at++;
+    return at;
+  });
+  const cells = [first, ...places].sort((a, b) => a - b).map((at) => {
+    const before = text.slice(Math.max(at - SAMPLE / 2, 0), at).split(BETWEEN_CELLS).at(-1);
+    return `“${before}${text.slice(at, at + SAMPLE / 2).split(BETWEEN_CELLS)[0]}”`;
+  });
+  return [...new Set(cells)];
 }
 
 function notText(bytes: Uint8Array): Refusal {
