@@ -7,6 +7,7 @@ import pytest
 from service.support import Consortium, until
 
 import cotally as mpc
+from cotally.cli.service.wording import paragraphs
 from cotally.options import Options
 from cotally.service import limits, proposals
 from cotally.service.folder import Folder, new_job
@@ -83,10 +84,15 @@ def test_a_flood_of_studies_fills_only_its_allowance_and_is_then_ignored(south):
 def test_pending_studies_are_bounded_in_bytes_and_by_the_disk(south, monkeypatch):
     folder, state, half = Folder(south.root / "south"), empty(), limits.MOST_PENDING_BYTES // 2
     offers = [("a", "1", half), ("a", "2", half), ("a", "3", 1), ("b", "3", half)]
-    got = [limits.list_as_pending(folder, state, *offer) for offer in offers]
+    got = [limits.list_as_pending(folder, state, *offer, {}) for offer in offers]
     assert got == [True, True, False, True]
+    # Asking again with other values frees no room.
+    folder.study("1").touch()
+    assert limits.list_as_pending(folder, state, "a", "1", 1, {"times": 2})
+    folder.study("1").unlink()
+    assert not limits.list_as_pending(folder, state, "a", "4", 1, {})
     monkeypatch.setattr(limits, "SPARE_DISK_BYTES", 2**80)
-    assert not limits.list_as_pending(folder, state, "c", "4", 1)
+    assert not limits.list_as_pending(folder, state, "c", "4", 1, {})
 
 
 @pytest.mark.parametrize(
@@ -95,6 +101,7 @@ def test_pending_studies_are_bounded_in_bytes_and_by_the_disk(south, monkeypatch
         {"sent": START + b"other"},
         {"digest": "../../private.key"},
         {"params": {"times": "1" * 9000}},
+        {"params": {"times": float("nan")}},
     ],
 )
 def test_a_malformed_proposal_leaves_nothing(south, changes):
@@ -102,6 +109,13 @@ def test_a_malformed_proposal_leaves_nothing(south, changes):
     with pytest.raises(mpc.PeerError):
         propose(south, START + b"first", **changes)
     assert (held(south), south.status("south")["pending"]) == (before, [])
+
+
+def test_the_values_that_a_peer_asks_for_stay_text(south):
+    assert propose(south, START, params={"a": "1 b=2\x1b[2J", "c": 3}) == "unapproved"
+    [pending] = (found := south.status("south"))["pending"]
+    assert paragraphs(found)[-1].endswith("'a=1 b=2\\x1b[2J' c=3")
+    south.approve("south", pending["digest"], revoke=True)
 
 
 def test_a_peer_cannot_stretch_an_approval(south):

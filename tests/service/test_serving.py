@@ -64,6 +64,8 @@ def test_an_approval_ends_by_date_parameter_or_revocation(pair):
     assert pair.request("north", study, "times=2")["outputs"] == {"total": 660}
     with pytest.raises(mpc.PeerError, match="other values"):
         pair.request("north", study, "times=3")
+    pending = {x["digest"]: x["params"] for x in pair.status("south")["pending"]}
+    assert pending[digest] == {"times": 3}
     with pytest.raises(mpc.InputError, match="times"):
         pair.request("north", study, "times=10")
     with Folder(pair.root / "south").changing() as state:

@@ -24,10 +24,10 @@ def pair(tmp_path_factory, state_homes):
     give_data(pair.root / "north", 100)
     give_data(pair.root / "south", 2000)
     pair.start("north", "--stock=0")
-    pair.start("south", "--stock=0", "--console=0", "--console-user=maria")
+    pair.start("south", "--stock=0", "--console=0", "--console-user=privacy-officer")
     try:
         pair.url = until(lambda: re.search(r"console: at (\S+),", pair.log("south")))[1]
-        pair.token = (pair.root / "south/service/tokens/maria.token").read_text().strip()
+        pair.token = (pair.root / "south/service/tokens/privacy-officer.token").read_text().strip()
         pair.await_idle()
         yield pair
     finally:
@@ -55,14 +55,13 @@ def test_from_a_pending_study_to_its_result_and_the_record(pair, page):
 
     study = wages(pair.root / "wages.study", name=MARKUP)
     with pytest.raises(mpc.PeerError, match="south has not approved"):
-        pair.request("north", study)
+        pair.request("north", study, "times=3")
     main.get_by_role("link", name=MARKUP).click()  # It appears without a reload.
     expect(main).to_contain_text("It is allowed")
     expect(main.get_by_role("row", name="total everyone staff.grade and staff.pay")).to_be_visible()
     expect(main).to_contain_text("south needs 2 of its own rows of staff in a cell")
     expect(main).to_contain_text("The output 'total' is")
-    page.get_by_role("textbox", name="Value of times").fill("3")
-    page.get_by_role("button", name="Show it for these").click()
+    expect(page.get_by_role("textbox", name="Value of times")).to_have_value("3")
     expect(main).to_contain_text("and not only 3")
     page.get_by_label("Number of runs").fill("2")
     page.get_by_label("Last day").fill("2001-01-01")
@@ -91,13 +90,18 @@ def test_from_a_pending_study_to_its_result_and_the_record(pair, page):
     assert_accessible(page)
 
     go_to(page, "Studies").locator("#approved").get_by_role("link").click()
+    expect(main).to_contain_text("times = 4")
+    page.get_by_role("button", name="Decline").click()
+    expect(main).to_contain_text("Nothing is waiting")
+    page.locator("#approved").get_by_role("link").click()
+    expect(main).to_contain_text("and not only 3")
     page.get_by_role("button", name="Revoke").click()
     expect(main).to_contain_text("No study is approved")
     expect(go_to(page, "Record")).to_contain_text("The record is intact")
-    expect(main.get_by_text(re.compile(r"maria as \w+, in the console"))).to_have_count(3)
+    expect(main.get_by_text(re.compile(r"privacy-officer as \w+, in the console"))).to_have_count(4)
     assert_accessible(page)
     lines = records(pair.root / "south", False, (), ()).data()["records"]
-    assert [x["command"] for x in lines] == ["console", "serve", "console"]
+    assert [x["command"] for x in lines] == ["console", "serve", "console", "console"]
     assert not refused
     secrets = [pair.token, page.url.split("/")[4], page.context.cookies()[0]["value"], "12600"]
     assert not [x for x in secrets if x in pair.log("south") + json.dumps(lines)]

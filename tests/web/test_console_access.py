@@ -33,7 +33,7 @@ def is_in(client, **headers):
 
 def test_every_page_takes_both_the_cookie_and_its_own_key(client):
     first = client.cookie
-    client.sign_in("omar")
+    client.sign_in("auditor")
     name = client.cookie.partition("=")[0]
     assert name != first.partition("=")[0]
     for method, path, _ in PAGES:
@@ -58,21 +58,23 @@ def test_only_a_token_signs_in(client):
 
 
 def test_tokens_are_private_and_last_until_they_are_deleted(client):
-    file, token = client.folder.path / "tokens/maria.token", client.token()
+    file, token = client.folder.path / "tokens/privacy-officer.token", client.token()
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    assert token != client.token("omar")
-    assert access.Tokens(client.folder, ["maria"]).holder(token.strip()) == "maria"
-    assert access.Tokens(client.folder, ["omar"]).holder(token.strip()) is None
+    assert token != client.token("auditor")
+    assert (
+        access.Tokens(client.folder, ["privacy-officer"]).holder(token.strip()) == "privacy-officer"
+    )
+    assert access.Tokens(client.folder, ["auditor"]).holder(token.strip()) is None
     for text, mode in ((token, 0o640), ("guessable", 0o600)):
         file.write_text(text)
         file.chmod(mode)
         assert client.ask("/", {"token": text}).status == 403
         with pytest.raises(mpc.InputError, match="Delete it to get a new one"):
-            access.Tokens(client.folder, ["maria"])
+            access.Tokens(client.folder, ["privacy-officer"])
     file.unlink()
     assert not is_in(client)
     with pytest.raises(mpc.InputError, match="takes a name"):
-        access.Tokens(client.folder, ["../maria"])
+        access.Tokens(client.folder, ["../privacy-officer"])
 
 
 def test_a_session_ends(client, monkeypatch):
@@ -86,7 +88,7 @@ def test_a_session_ends(client, monkeypatch):
 def test_a_forged_request_does_nothing(client):
     form = client.form(digest := client.pending(wages))
     for origin in (None, "null", "http://127.0.0.1:1", f"https://{client.address}"):
-        for action in ("approve", "revoke"):
+        for action in ("approve", "decline", "revoke"):
             assert client.ask(f"studies/{digest}/{action}", form, Origin=origin).status == 403
         assert client.ask("/", {"token": client.token()}, Origin=origin).status == 403
     assert client.ask(f"studies/{digest}/revoke").status == 405

@@ -22,6 +22,7 @@ from cotally.cli.records import records
 from cotally.cli.service.console import outputs, results, review, reviews, studies
 from cotally.cli.service.console.tasks import Limits, Task
 from cotally.cli.service.serve import _Log
+from cotally.party.records import record_decision
 from cotally.service.folder import new_job
 
 STORED = Path(__file__).parent.parent / "stored"
@@ -45,13 +46,29 @@ def test_an_approval_fixes_the_values_that_were_shown(client):
     assert client.ask(action + query, form | {"param.times": "4"}).status == 303
     [line] = records(client.folder.partys, False, (), ()).data()["records"]
     assert (line["params"], line["runs"], line["until"]) == ({"times": 3}, 1, None)
-    assert line["approved_by"]["user"].startswith("maria as ")
+    assert line["approved_by"]["user"].startswith("privacy-officer as ")
     assert line["approved_by"]["command"] == "console"
 
     client.ask(action, client.form(digest) | {"any-0": "on", "runs": "", "until": "2999-01-01"})
     approval = client.approvals()[digest]
     assert (approval["params"], approval["runs"]) == ("{}", None)
     assert approval["until"] == "2999-01-01T23:59:59+00:00"
+
+
+def test_the_requested_values_are_shown_and_approved_unless_they_have_changed(client):
+    digest = client.pending(wages, times=MARKUP, other="\u202e")
+    answer, action = client.ask(f"studies/{digest}"), f"studies/{digest}/approve"
+    assert "The parameter times" in words(answer)
+    assert not [x for x in (MARKUP, "\u202e", 'name="shown"') if x in answer.text]
+    assert client.form(digest, "?param.times=2")
+    form = client.form(client.pending(wages, times=2))
+    client.pending(wages, times=3)
+    assert client.ask(action, form).status == 409
+    assert client.ask(action, client.form(digest)).status == 303
+    client.pending(wages, times=2)
+    assert client.ask(f"studies/{digest}/decline", {}).status == 303
+    assert client.approvals()[digest]["params"] == '{"times": 3}'
+    assert not client.folder.read()["pending"]
 
 
 def test_nothing_is_approved_if_anything_has_changed_since_it_was_shown(client):
@@ -86,7 +103,7 @@ def test_what_the_policy_refuses_is_shown_and_can_only_be_declined(client):
     assert re.search(r"It would be refused\. policy.toml refuses this program", page)
     assert client.form(digest) is None
     assert client.ask(f"studies/{digest}/approve", {"runs": "1"}).status == 409
-    assert client.ask(f"studies/{digest}/revoke", {}).headers["Location"].endswith("declined")
+    assert client.ask(f"studies/{digest}/decline", {}).headers["Location"].endswith("declined")
     assert not client.folder.study(digest).exists()
     assert client.ask(f"studies/{digest}").status == 404
 
@@ -217,7 +234,10 @@ def test_stored_results_open_with_or_without_their_values(client):
     ]
     assert sorted("total everyone 330" in page for page in pages) == [False, True]
     assert any("12684" in page and "Excel" in page for page in pages)
-    shutil.copy(STORED / "4/console/maria.token", file := client.folder.path / "tokens/maria.token")
+    shutil.copy(
+        STORED / "4/console/privacy-officer.token",
+        file := client.folder.path / "tokens/privacy-officer.token",
+    )
     file.chmod(0o600)
     assert client.sign_in().status == 303
 
@@ -226,9 +246,11 @@ def test_the_budget_and_a_record_that_was_altered(client):
     assert "there is no budget" in client.ask("budget").text
     assert "No run or decision is recorded" in client.ask("record").text
     client.ask(f"studies/{client.pending(b'junk')}/revoke", {})
-    assert "The record is intact" in client.ask("record").text
+    record_decision(client.folder.partys, "ended", "prepare", {})
+    assert "The record is intact" in (page := words(client.ask("record")))
+    assert "Preparation of material" in page
     record = client.folder.partys / "runs.jsonl"
-    for text in (record.read_text().replace("maria", "omar"), ""):
+    for text in (record.read_text().replace("privacy-officer", "auditor"), ""):
         record.write_text(text)
         assert "The record does not verify" in client.ask("record").text
     (client.folder.partys / "policy.toml").write_text(POLICY.replace("min_group", "epsilon"))

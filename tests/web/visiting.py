@@ -44,21 +44,22 @@ class Client:
         connection.close()
         return answer
 
-    def token(self, user="maria"):
+    def token(self, user="privacy-officer"):
         return (self.folder.path / f"tokens/{user}.token").read_text()
 
-    def sign_in(self, user="maria"):
+    def sign_in(self, user="privacy-officer"):
         answer = self.ask("/", {"token": self.token(user)})
         self.root, self.cookie = answer.headers["Location"], answer.headers["Set-Cookie"]
         self.cookie = self.cookie.partition(";")[0]
         return answer
 
-    def pending(self, study):
+    def pending(self, study, **params):
         data = study if isinstance(study, bytes) else study(self.files / "x.study").read_bytes()
         digest = hashlib.sha256(data).hexdigest()
         self.folder.study(digest).write_bytes(data)
         with self.folder.changing() as state:
-            state["pending"][digest] = {"sender": "north", "time": "", "bytes": len(data)}
+            entry = {"sender": "north", "time": "", "bytes": len(data)}
+            state["pending"][digest] = entry | {"params": json.dumps(params)}
         return digest
 
     def form(self, digest, query=""):
@@ -99,7 +100,7 @@ def visiting(tmp_path, monkeypatch):
         {"north": tmp_path / "north/north.card"},
     )
     settings = Settings(folder, "south", peers, None, Options.parse({}), 0, log.append)
-    sessions = access.Sessions(access.Tokens(folder, ["maria", "omar"]))
+    sessions = access.Sessions(access.Tokens(folder, ["privacy-officer", "auditor"]))
     console = Console(settings, sessions, reviews.Reviews(), Progress())
     site, guard = listening(Flags("0", (), ["console.example"], None, None))
     with site.in_background(application(console, guard)):

@@ -10,7 +10,7 @@ from cotally.errors import InputError
 from cotally.party.records import record_decision
 from cotally.party.stamps import Approver, approver
 from cotally.service.folder import Folder
-from cotally.service.state import Approval, Halt, State, dequeue
+from cotally.service.state import Approval, Halt, Pending, State, dequeue
 
 
 def approve(folder: Folder, digest: str, data: bytes, approval: Approval) -> None:
@@ -41,6 +41,20 @@ def revoke(folder: Folder, digest: str, by: Approver) -> None:
         if pending and pending["bytes"]:
             folder.study(digest).unlink(missing_ok=True)
     record_decision(folder.partys, "revocation", by["command"], {"digest": digest, "by": by})
+
+
+def decline(folder: Folder, digest: str, by: Approver) -> None:
+    """Turns down what is pending for a study whose approval is to stay."""
+    with folder.changing() as state:
+        if digest not in state["approvals"] or not (pending := state["pending"].pop(digest, None)):
+            raise InputError(f"the study with the digest {digest} is not both approved and pending")
+    facts = {"digest": digest, "params": asked_for(pending), "by": by}
+    record_decision(folder.partys, "refusal", by["command"], facts)
+
+
+def asked_for(pending: Pending) -> dict[str, object]:
+    """The parameters' values, which are a peer's text."""
+    return dict(json.loads(pending.get("params", "{}")))
 
 
 def resume(folder: Folder) -> list[Halt]:

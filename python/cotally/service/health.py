@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from cotally.service.approvals import asked_for
 from cotally.service.folder import Folder
 from cotally.service.state import State
 
@@ -26,7 +27,13 @@ def survey(folder: Folder) -> dict[str, Any]:
         for digest, each in state["approvals"].items()
     ]
     pending = [
-        {"digest": digest, "from": each["sender"], "file": str(file), "time": each["time"]}
+        {
+            "digest": digest,
+            "from": each["sender"],
+            "file": str(file),
+            "time": each["time"],
+            "params": asked_for(each),
+        }
         for digest, each in state["pending"].items()
         if (file := folder.study(digest)).exists()
     ]

@@ -122,12 +122,13 @@ class ServedJob:
             is_same = refill and json.loads(refill["params"]) == proposal.params
             fits = refill and is_same and refilling.has_room_for(self._settings, refill)
             return None if fits and not word else "unwanted"
-        if word in (None, "params"):
-            if not word and not self._is_own:
+        if word is None:
+            if not self._is_own:
                 self._by = state["approvals"][digest]["by"]
-            return word or (None if limits.has_disk_for(self._folder) else "disk")
+            return None if limits.has_disk_for(self._folder) else "disk"
         sender, size = proposal.sender, proposal.bytes
-        return word if limits.list_as_pending(self._folder, state, sender, digest, size) else "full"
+        is_kept = limits.list_as_pending(self._folder, state, sender, digest, size, proposal.params)
+        return word if is_kept else "full"
 
     def _misfit(self) -> str | None:
         """Only a study that the owner has approved or requested is ever read."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
+from collections.abc import Mapping
 
 from cotally.party.stamps import now
 from cotally.service.folder import Folder
@@ -22,20 +24,26 @@ def has_disk_for(folder: Folder, size: int = 0) -> bool:
     return disk.f_bavail * disk.f_frsize >= SPARE_DISK_BYTES + size
 
 
-def list_as_pending(folder: Folder, state: State, sender: str, digest: str, size: int) -> bool:
-    """Books the room before the study arrives, so that no crash leaves a file uncounted."""
+def list_as_pending(
+    folder: Folder, state: State, sender: str, digest: str, size: int, params: Mapping[str, object]
+) -> bool:
+    """Books the room before the study arrives, so that no crash leaves a file uncounted.
+
+    A request with other values replaces the earlier one, and takes over its room.
+    """
     is_here, earlier = folder.study(digest).exists(), state["pending"].get(digest)
-    if earlier and is_here:
+    values = json.dumps(params)
+    if earlier and is_here and earlier.get("params") == values:
         return True
     theirs = [x for at, x in state["pending"].items() if x["sender"] == sender and at != digest]
-    added = 0 if is_here else size
+    added = (earlier["bytes"] if earlier else 0) if is_here else size
     if (
         len(theirs) >= MOST_PENDING
         or sum(each["bytes"] for each in theirs) + added > MOST_PENDING_BYTES
         or not has_disk_for(folder, added)
     ):
         return False
-    state["pending"][digest] = Pending(sender=sender, time=now(), bytes=added)
+    state["pending"][digest] = Pending(sender=sender, time=now(), bytes=added, params=values)
     return True
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -25,8 +26,8 @@ REFUSALS = {
     "unapproved": "has not approved this study; it is now pending there",
     "used up": "has had all the runs of this study that it approved; it is pending there again",
     "expired": "approved this study only until a date that has passed; it is pending there again",
-    "full": "has not approved this study, and has no room for more that are pending",
-    "params": "has approved this study only for other values of its parameters",
+    "full": "has not approved this request, and has no room for more that are pending",
+    "params": "has approved this study only for other values; these are now pending there",
     "unfit": "finds that the parties or the parameters do not fit the study",
     "halted": "has halted, since cheating was detected; a person there must resume",
     "disk": "has too little free space on its disk",
@@ -70,17 +71,21 @@ def hear(meeting: Meeting, sender: str, parties: list[str], own: Proposal | None
                 re.fullmatch(r"[0-9a-f-]{1,40}", job)
                 and re.fullmatch(r"[0-9a-f]{64}", digest)
                 and (size := whole_number(theirs.get("bytes"), 1, MOST_BYTES))
-                and all(isinstance(value, int | float | str) for value in x.values())
+                and all(map(_is_value, x.values()))
                 and len(json.dumps(x)) <= MOST_PARAMS_BYTES
             ):
                 return Proposal(theirs["kind"], job, sender, parties, digest, size, x)
     raise unreadable(sender)
 
 
+def _is_value(value: object) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, int | str)
+
+
 def answer(meeting: Meeting, folder: Folder, proposal: Proposal, own: str) -> Answers:
     """Swaps the answers, and then the study if any party lacks one that it lists as pending."""
     card, study = meeting.identity.card, folder.study(proposal.digest)
-    lacks = own in ("unapproved", "used up", "expired") and not study.exists()
+    lacks = own in ("unapproved", "used up", "expired", "params") and not study.exists()
     mine: dict[str, Any] = {"answer": own, "lacks": lacks}
     if own == YES:
         head = str(chain.read_head(folder.partys, card.signing_key) or chain.START)

@@ -1,5 +1,6 @@
 """A service's state and approvals, for people."""
 
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,10 +22,10 @@ def paragraphs(found: Mapping[str, Any]) -> list[str]:
     if (service := found["service"]) is None:
         return []
     approved = [(x["name"], x["digest"], terms(x)) for x in found["approvals"]]
-    pending = [(x["from"], x["time"][:19], x["file"]) for x in found["pending"]]
+    pending = [(x["from"], x["time"][:19], x["file"], _asked(x)) for x in found["pending"]]
     tables = [
         (("Approved", "Digest", "For"), approved),
-        (("Pending from", "Since", "File"), pending),
+        (("Pending from", "Since", "File", "With" if any(x[-1] for x in pending) else ""), pending),
     ]
     return [_health(service), *(columns([header, *rows]) for header, rows in tables if rows)]
 
@@ -35,6 +36,11 @@ def trouble(service: Mapping[str, Any] | None) -> Error | None:
         return Error("the service is not running")
     kind = {"halted": CheatingDetected, "waiting": PeerError}.get(service["state"])
     return kind(f"the service is {service['state']}") if kind else None
+
+
+def _asked(pending: Mapping[str, Any]) -> str:
+    """Quoted as for `--param`, so that a peer's text cannot pass for two values."""
+    return shlex.join(f"{name}={value}" for name, value in pending["params"].items())
 
 
 def _health(service: Mapping[str, Any]) -> str:

@@ -34,6 +34,7 @@ PAGES: list[tuple[str, str, Callable[[Visit], Response]]] = [
     ("GET", "", standing.overview),
     ("GET", "studies/{digest}", studies.study),
     ("POST", "studies/{digest}/approve", studies.approve),
+    ("POST", "studies/{digest}/decline", studies.decline),
     ("POST", "studies/{digest}/revoke", studies.revoke),
     ("GET", "results", results.listing),
     ("GET", "results/{job}", results.result),

@@ -29,7 +29,8 @@ def review(study: Declaration, task: Task) -> dict[str, Any]:
 
 def _review(study: Declaration, task: Task) -> dict[str, Any]:
     """With an `error` if it cannot be planned, and then still with the fields to try again."""
-    typed_sizes, typed = dict(task.sizes), dict(task.params)
+    typed_sizes = dict(task.sizes)
+    typed = {name: x for name, x in task.params if name in study.params}
     for_all = typed_sizes.get("*", str(_STAND_IN_ROWS))
     sizes = {
         slot: typed_sizes.get(study.label(slot), for_all)

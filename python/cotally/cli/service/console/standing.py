@@ -76,7 +76,7 @@ def _entry(line: Mapping[str, Any]) -> dict[str, str]:
 
     who = "approved_by" if line.get("approved_by") else "by"
     cells = {
-        **{key: line.get(key) for key in ("time", "event", "digest", "ending", "message")},
+        **{x: line.get(x) for x in ("time", "event", "command", "digest", "ending", "message")},
         "name": part("program", "name"),
         "user": part(who, "user"),
         "through": part(who, "command"),

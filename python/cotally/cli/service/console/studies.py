@@ -36,7 +36,7 @@ def approve(visit: Visit) -> Response:
     runs, until, problems = _terms(visit.form)
     with _DECIDING:
         state = _state(visit)
-        review, data = _review(visit, 0), bytes_of(folder.study(digest))
+        review, data = _review(visit, state, 0), bytes_of(folder.study(digest))
         if (
             not (review and (shown := _shown(state, digest, review)))
             or visit.form.get("shown") != shown
@@ -69,16 +69,27 @@ def revoke(visit: Visit) -> Response:
     return visit.go_to(f"?done={done}")
 
 
+def decline(visit: Visit) -> Response:
+    """Only the pending request, so that saying no to other values ends no approval."""
+    folder, digest = visit.settings.folder, visit.path["digest"]
+    with _DECIDING:
+        is_approved = digest in _state(visit)["approvals"]
+        (approvals.decline if is_approved else approvals.revoke)(folder, digest, _by(visit))
+    visit.settings.log(f"console: {visit.session.user} has declined {digest}")
+    return visit.go_to("?done=declined")
+
+
 def _page(visit: Visit, typed: Mapping[str, str], problems: Mapping[str, str]) -> Response:
     folder, digest, state = visit.settings.folder, visit.path["digest"], _state(visit)
-    review, approval = _review(visit, WAIT_SECONDS), state["approvals"].get(digest)
+    review, approval = _review(visit, state, WAIT_SECONDS), state["approvals"].get(digest)
+    pending = state["pending"].get(digest)
     return visit.show(
         "study.html",
         400 if problems else 200,
         digest=digest,
         name=review["name"] if review and "name" in review else name_of(folder, digest),
         file=str(folder.study(digest)),
-        pending=state["pending"].get(digest),
+        pending=pending and {**pending, "params": approvals.asked_for(pending)},
         approval=approval and described(approval),
         review=review,
         shown=review and _shown(state, digest, review),
@@ -106,10 +117,17 @@ def _state(visit: Visit) -> State:
     return state
 
 
-def _review(visit: Visit, seconds: float) -> dict[str, Any] | None:
-    def given(kind: str) -> tuple[tuple[str, str], ...]:
-        fields = visit.query.items()
-        return tuple(sorted((k.removeprefix(kind), x) for k, x in fields if k.startswith(kind)))
+def _values(state: State, digest: str) -> dict[str, object]:
+    """Those that a page starts from: the requested ones, or else the approved."""
+    if pending := state["pending"].get(digest):
+        return approvals.asked_for(pending)
+    return dict(json.loads(state["approvals"][digest]["params"]))
+
+
+def _review(visit: Visit, state: State, seconds: float) -> dict[str, Any] | None:
+    def given(kind: str, otherwise: Mapping[str, object]) -> tuple[tuple[str, str], ...]:
+        typed = {k.removeprefix(kind): x for k, x in visit.query.items() if k.startswith(kind)}
+        return tuple(sorted((name, str(x)) for name, x in {**otherwise, **typed}.items()))
 
     settings = visit.settings
     folder, digest = settings.folder.partys, visit.path["digest"]
@@ -118,7 +136,8 @@ def _review(visit: Visit, seconds: float) -> dict[str, Any] | None:
         rules = repr((policy and policy.digest, budgets.left(folder)))
     except Error as error:
         rules = str(error)
-    task = Task.of("plan", settings, digest)._replace(sizes=given("size."), params=given("param."))
+    sizes, params = given("size.", {}), given("param.", _values(state, digest))
+    task = Task.of("plan", settings, digest)._replace(sizes=sizes, params=params)
     return visit.console.reviews.get(task, rules, seconds)
 
 
