@@ -5,7 +5,17 @@ from conftest import PATIENCE
 from playwright.sync_api import expect, sync_playwright
 from web.browsing import chromium
 
-QUIET = "--disable-gpu", "--disable-quic", "--disable-sync"
+# The address bar's pop-ups take a second of processor time in each new window.
+UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
+UNUSED += "WebUIReloadButton,PreloadTopChromeWebUI,"
+# Only the last such flag counts, so these repeat Playwright's own.
+UNUSED += (
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning"
+)
+QUIET = "--disable-gpu", "--disable-quic", "--disable-sync", f"--disable-features={UNUSED}"
 
 
 @pytest.fixture(scope="session")

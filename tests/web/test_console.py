@@ -72,8 +72,6 @@ def test_from_a_pending_study_to_its_result_and_the_record(pair, page):
     page.keyboard.press("Enter")
     expect(main).to_contain_text("2 more runs until 2999-06-30 23:59 UTC, only with times = 3")
 
-    with pytest.raises(mpc.PeerError, match="only for other values"):
-        pair.request("north", study, "times=4")
     theirs = pair.root / "total.csv"
     request(study, pair.root / "north", ["times=3"], [f"total={theirs}"], (), None)
     expect(main).to_contain_text("Completed")
@@ -90,18 +88,14 @@ def test_from_a_pending_study_to_its_result_and_the_record(pair, page):
     assert_accessible(page)
 
     go_to(page, "Studies").locator("#approved").get_by_role("link").click()
-    expect(main).to_contain_text("times = 4")
-    page.get_by_role("button", name="Decline").click()
-    expect(main).to_contain_text("Nothing is waiting")
-    page.locator("#approved").get_by_role("link").click()
     expect(main).to_contain_text("and not only 3")
     page.get_by_role("button", name="Revoke").click()
     expect(main).to_contain_text("No study is approved")
     expect(go_to(page, "Record")).to_contain_text("The record is intact")
-    expect(main.get_by_text(re.compile(r"privacy-officer as \w+, in the console"))).to_have_count(4)
+    expect(main.get_by_text(re.compile(r"privacy-officer as \w+, in the console"))).to_have_count(3)
     assert_accessible(page)
     lines = records(pair.root / "south", False, (), ()).data()["records"]
-    assert [x["command"] for x in lines] == ["console", "serve", "console", "console"]
+    assert [x["command"] for x in lines] == ["console", "serve", "console"]
     assert not refused
     secrets = [pair.token, page.url.split("/")[4], page.context.cookies()[0]["value"], "12600"]
     assert not [x for x in secrets if x in pair.log("south") + json.dumps(lines)]

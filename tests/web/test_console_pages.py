@@ -66,7 +66,8 @@ def test_the_requested_values_are_shown_and_approved_unless_they_have_changed(cl
     assert client.ask(action, form).status == 409
     assert client.ask(action, client.form(digest)).status == 303
     client.pending(wages, times=2)
-    assert client.ask(f"studies/{digest}/decline", {}).status == 303
+    [decline] = re.findall(r'formaction="(.*?)">Decline', client.ask(f"studies/{digest}").text)
+    assert client.ask(decline, {}).status == 303
     assert client.approvals()[digest]["params"] == '{"times": 3}'
     assert not client.folder.read()["pending"]
 
