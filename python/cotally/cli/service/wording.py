@@ -1,7 +1,7 @@
 """A service's state and approvals, for people."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cotally.errors import CheatingDetected, Error, PeerError
@@ -23,7 +23,7 @@ def paragraphs(found: Mapping[str, Any]) -> list[str]:
         return []
     approved = [(x["name"], x["digest"], terms(x)) for x in found["approvals"]]
     pending = [(x["from"], x["time"][:19], x["file"], _asked(x)) for x in found["pending"]]
-    tables = [
+    tables: list[tuple[Sequence[str], Sequence[Sequence[str]]]] = [
         (("Approved", "Digest", "For"), approved),
         (("Pending from", "Since", "File", "With" if any(x[-1] for x in pending) else ""), pending),
     ]
