@@ -1,8 +1,10 @@
 """Lowers a program's steps at given sizes, and makes the engine's code of them."""
 
+import gc
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -92,7 +94,8 @@ def compile_program(
         graph = Graph(
             settings, program.body.location, tabular.HANDLERS, fixed_by=fixed_by, program=program
         )
-        compiled = _trace(graph, program, allowed, rows, sources or {}, suppression)
+        with _without_collections():
+            compiled = _trace(graph, program, allowed, rows, sources or {}, suppression)
         if Element() in types:
             fields.check_elements(graph)
         return compiled
@@ -102,6 +105,18 @@ def compile_program(
     except OtherPrime as needed:
         prime = needed
     return attempt([prime.bits], prime.use, prime.curve)
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Nearly all that lowering makes stays alive, so looking for garbage only takes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _trace(

@@ -13,6 +13,8 @@ from cotally.lower.core.ints import Ints, common_shape, constant, fold
 # program to the 256-bit field.
 _FEW = 1024
 _NARROW_BITS = 64
+_ROOMY_BITS = 128
+_SPARE_BITS = 24  # Without these for its masks, a large program would have to be lowered again.
 
 
 def floor_divide(x: Ints, divisor: Ints) -> Ints:
@@ -48,6 +50,8 @@ def _natural_quotient(x: Ints, divisor: Ints) -> Ints:
     widest = current().settings.widest_masked
     if x.size <= _FEW and x.interval.bits <= _NARROW_BITS:
         widest = min(widest, _NARROW_BITS)
+    elif widest - _SPARE_BITS >= max(x.interval.bits, _ROOMY_BITS):
+        widest -= _SPARE_BITS
     quotient = constant(0)
     while x.interval.high >= 2 * divisor.interval.low:
         factor, shift = _reciprocal(x.interval.high, divisor)

@@ -14,7 +14,6 @@ from cotally.lower.core.ints import (
     emit,
     fold,
     public,
-    without_repeats,
 )
 
 _FOLDS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
@@ -124,8 +123,9 @@ def _elementwise(op: str, a: Ints, b: Ints, interval: Interval) -> Ints:
     shape = common_shape(a, b)
     if 0 in shape:
         return constant(0, shape)
-    pair = without_repeats(a, b)
-    nodes = [(single if (single := x.distinct()).size == 1 else x).node() for x in pair]
+    a, b = a.distinct(), b.distinct()
+    distinct = common_shape(a, b)
+    nodes = [(x if x.size == 1 else x.broadcast(distinct)).node() for x in (a, b)]
     if op != "sub":
         nodes.sort(key=lambda node: node.number)
-    return emit(op, nodes, pair[0].shape, interval).broadcast(shape)
+    return emit(op, nodes, distinct, interval).broadcast(shape)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Final
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # Not frozen, as a `Layout` is not.
 class Interval:
     """The integers from `low` to `high`. One that `wraps` stands for any element of the field."""
 
-    low: int
-    high: int
-    wraps: bool = False
+    low: Final[int]
+    high: Final[int]
+    wraps: Final[bool] = False
 
     @property
     def magnitude(self) -> int:
@@ -40,7 +41,8 @@ class Interval:
     def __mul__(self, other: Interval) -> Interval:
         if self.wraps or other.wraps:
             return WHOLE_FIELD
-        corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
+        a, b, c, d = self.low, self.high, other.low, other.high
+        corners = a * c, a * d, b * c, b * d
         return Interval(min(corners), max(corners))
 
     def __or__(self, other: Interval) -> Interval:

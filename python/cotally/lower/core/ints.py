@@ -7,6 +7,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -21,7 +22,7 @@ from cotally.lower.core.layout import Array, Layout, Shape
 _MACHINE_LIMIT = 2**62
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)  # Not frozen, as a `Layout` is not.
 class Ints:
     """A view of an instruction's result, or of a flat public array.
 
@@ -29,9 +30,9 @@ class Ints:
     empty, or whose range is one number, is always public.
     """
 
-    source: Node | Array
-    layout: Layout
-    interval: Interval
+    source: Final[Node | Array]
+    layout: Final[Layout]
+    interval: Final[Interval]
 
     @property
     def shape(self) -> Shape:
@@ -39,7 +40,7 @@ class Ints:
 
     @property
     def size(self) -> int:
-        return self.layout.size
+        return math.prod(self.layout.shape)
 
     @property
     def is_public(self) -> bool:
@@ -72,7 +73,7 @@ class Ints:
         return viewed
 
     def broadcast(self, shape: Shape) -> Ints:
-        if shape == self.shape:
+        if shape == self.layout.shape:
             return self
         layout = self.layout.broadcast(shape)
         return Ints(self.source, layout, self.interval) if layout.size else constant(0, shape)
@@ -82,7 +83,7 @@ class Ints:
         return self.corner(self.layout.distinct_shape())
 
     def corner(self, shape: Shape) -> Ints:
-        if shape == self.shape:
+        if shape == self.layout.shape:
             return self
         layout = Layout(self.layout.offset, shape, self.layout.strides)
         return Ints(self.source, layout, self.interval)
@@ -121,6 +122,8 @@ class Ints:
         if isinstance(self.source, Node):
             graph.check_owns(self.source)
             node, whole = self.source, self
+        elif self.size == 1 and self.constant is not None:
+            return graph.add("public", [], 1, self.interval, values=_blob_of(self.interval.low))
         else:
             distinct = self.distinct()
             values = Blob(*pack(distinct.values().reshape(-1)))
@@ -146,9 +149,14 @@ class Ints:
 
     def _is_whole(self, node: Node) -> bool:
         layout = self.layout
-        if layout.offset or layout.size != node.length:
+        if layout.offset or math.prod(layout.shape) != node.length:
             return False
         return layout.is_dense or layout.merged() == Layout.dense((node.length,))
+
+
+@functools.lru_cache(4096)
+def _blob_of(number: int) -> Blob:
+    return Blob(*pack(constant(number).values().reshape(-1)))
 
 
 def constant(number: int, shape: Shape = ()) -> Ints:
@@ -189,10 +197,14 @@ def result_of(node: Node, shape: Shape) -> Ints:
 
 
 def common_shape(*operands: Ints) -> Shape:
-    shapes = {operand.shape for operand in operands} - {()}
-    if len(shapes) <= 1:
-        return shapes.pop() if shapes else ()
-    return np.broadcast_shapes(*(operand.shape for operand in operands))
+    return _broadcast_shape(*[operand.layout.shape for operand in operands])
+
+
+@functools.lru_cache(4096)
+def _broadcast_shape(*shapes: Shape) -> Shape:
+    if len(others := set(shapes) - {()}) > 1:
+        return np.broadcast_shapes(*shapes)
+    return tuple(map(int, others.pop())) if others else ()  # The cache confuses kinds of integers.
 
 
 def without_repeats(*operands: Ints) -> list[Ints]:

@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,12 @@ Array: TypeAlias = NDArray[Any]
 BasicKey: TypeAlias = Sequence[int | range | None]
 
 
-@dataclass(frozen=True, slots=True)
+# Lowering makes a great many of these, and a frozen class is three times as slow to make.
+@dataclass(slots=True, unsafe_hash=True)
 class Layout:
-    offset: int
-    shape: Shape
-    strides: tuple[int, ...]
+    offset: Final[int]
+    shape: Final[Shape]
+    strides: Final[tuple[int, ...]]
 
     @staticmethod
     @functools.lru_cache(4096)
@@ -116,14 +117,17 @@ class Layout:
 
     def distinct_shape(self) -> Shape:
         """The shape without its repeats: 1 along every axis that is broadcast."""
-        if all(self.strides):
-            return self.shape
-        return tuple(
-            n if stride else min(n, 1) for n, stride in zip(self.shape, self.strides, strict=True)
-        )
+        return _distinct_shape(self.shape, self.strides)
 
     def positions(self) -> Array:
         positions = np.full(self.shape, self.offset, dtype=np.int64)
         for steps, stride in zip(np.indices(self.shape, sparse=True), self.strides, strict=True):
             positions += steps * stride
         return positions
+
+
+@functools.lru_cache(4096)
+def _distinct_shape(shape: Shape, strides: tuple[int, ...]) -> Shape:
+    return tuple(
+        int(n) if stride else min(int(n), 1) for n, stride in zip(shape, strides, strict=True)
+    )

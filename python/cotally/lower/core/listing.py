@@ -10,6 +10,7 @@ _OPERAND_NAMES = dict.fromkeys(("require", "unless"), ("flag", "a")) | dict.from
     ("sort", "select", "permute", "cipher", "mimc"), ("key", "a")
 )
 _WITH_PARTS = ("concat", "circuit", "last", "products", "coin", "after", "binary_linear")
+_ARITHMETIC = ("add", "sub", "mul")
 _OWNERS = frozenset(
     ("own", "clear", "hint", "publish", "ranged", "products", "coin", "after")
 ) | frozenset(("inverse", "quotient", "sum_by", "gather", "occurrence", "encode"))
@@ -23,6 +24,9 @@ class Listing:
         self.instructions = [self._instruction(node) for node in nodes]
 
     def _instruction(self, node: Node) -> dict[str, object]:
+        if node.op in _ARITHMETIC:  # Most are, so it pays to be brief.
+            a, b = node.operands
+            return {"op": node.op, "a": self.numbers[a], "b": self.numbers[b]}
         numbers = [self.numbers[operand] for operand in node.operands]
         attributes = {name: self.encode(x) for name, x in node.attributes.items()}
         if node.op != "clear":
@@ -31,6 +35,8 @@ class Listing:
         return {**_named("clear"), "holder": holder, "of": _written(op, numbers, attributes)}
 
     def encode(self, x: Attribute) -> object:
+        if type(x) is int:
+            return x
         if isinstance(x, Reason):
             return {x.kind: x.what} if x.kind == "shows" else x.kind
         if not isinstance(x, Blob):

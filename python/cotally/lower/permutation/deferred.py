@@ -5,8 +5,9 @@ each move is a placeholder. `resolve` drops those that no output needs, and make
 all with the same key, with narrow columns packed side by side into one number.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import dropwhile
 from typing import TypeAlias
 
 from cotally.lower.core import compare, fields, int_arithmetic
@@ -60,11 +61,11 @@ def resolve(graph: Graph, roots: Sequence[Node]) -> None:
 
 
 @contextmanager
-def replacing(graph: Graph, placeholders: Container[Node]) -> Iterator[list[Node]]:
+def replacing(graph: Graph, placeholders: Collection[Node]) -> Iterator[list[Node]]:
     """Gives those that depend on no other. What is added meanwhile is then put before them."""
     group: list[Node] = []
     waiting: set[Node] = set()
-    flags = _flags_before(graph.nodes) if any(x.op == "unless" for x in graph.nodes) else {}
+    flags = _flags_before(graph.nodes[: max(node.number for node in placeholders) + 1])
     for node in graph.nodes:
         if not waiting.isdisjoint(node.operands):
             waiting.add(node)
@@ -90,7 +91,7 @@ def fill(placeholder: Node, x: Ints) -> None:
 def _flags_before(nodes: Sequence[Node]) -> dict[Node, frozenset[Node]]:
     """Those that can skip each node. Moves go together only if they are skipped together."""
     flags: dict[Node, frozenset[Node]] = {}
-    for node in nodes:
+    for node in dropwhile(lambda node: node.op != "unless", nodes):
         operands = node.operands[:1] if node.op == "last" else node.operands
         found = {flags[each] for each in operands if each in flags}
         if node.op == "unless":
