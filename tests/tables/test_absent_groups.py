@@ -179,3 +179,23 @@ def test_a_category_that_meets_text_in_a_merge_sorts_as_text(how):
     plain = 'pd.DataFrame({"level": ["senior", "boss", "lead", None], "rank": [1, 2, 3, 4]})'
     merged = f'df[["level", "age"]].merge({plain}, "{how}")'
     assert_like_pandas(f'x = {merged}; [x, x.groupby("level").age.sum()]')
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'df.groupby(["level", "k"], dropna=False).age.sum().unstack().sum()',
+        'df.groupby(["level", "k"], dropna=False).age.sum().unstack(0).sum()',
+        'df.groupby(["level", "k"], dropna=False, observed=False).age.sum().unstack().sum()',
+        'df.groupby("grade").k.value_counts(dropna=False).unstack().T',
+    ],
+)
+def test_unstack_puts_a_missing_key_where_pandas_does(source):
+    assert_like_pandas(f'df["k"] = df.grade.where(df.age > 35); {source}')
+
+
+def test_a_list_of_arrays_whose_length_is_secret_stays_a_list():
+    source = 'x = df.groupby("level", observed={}).age.sum().to_numpy(); [x, 2 * x]'
+    assert_like_pandas(source.format(True))
+    assert type(simulated(source.format(True))) is list
+    assert simulated(source.format(False)).shape == (2, 4)

@@ -248,8 +248,20 @@ def _by_labels(
 
 def observed(groups: OneHot, rows: RowSet, keys: Keys) -> OneHot:
     """With only the groups that have rows."""
-    groups.keep(_labels(groups, keys, ()), _has_rows(groups, rows))
+    groups.keep(_with_gaps_last(_labels(groups, keys, ())), _has_rows(groups, rows))
     return groups
+
+
+def _with_gaps_last(labels: Any) -> Any:
+    """pandas makes a missing key the last label of its level, which is where `unstack` puts it."""
+    if labels.nlevels == 1:
+        return labels
+    levels, codes = list(labels.levels), list(labels.codes)
+    for at, level in enumerate(labels.levels):
+        if (is_gap := codes[at] < 0).any():
+            levels[at] = level.append(labels.get_level_values(at)[is_gap][:1])
+            codes[at] = np.where(is_gap, len(level), codes[at].astype(int))
+    return pd.MultiIndex(levels, codes, names=labels.names, verify_integrity=False)
 
 
 def _labels(groups: OneHot, keys: Keys, complete: Collection[Hashable]) -> Any:
