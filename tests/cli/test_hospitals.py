@@ -73,4 +73,4 @@ def test_the_study_and_its_plan(shell, page):
     shell.text(*compile)
     reveals = shell.json(*plan)["reveals"]
     warned = [each["name"] for each in reveals if each["row_level"]]
-    assert warned == ["baseline", "survival", "logrank", "cox"]
+    assert warned == ["baseline", "survival", "logrank"]

@@ -10,6 +10,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import cotally as mpc
+from cotally.stats import hazards
 
 WARDS = ["north", "east", "west"]
 BIT = mpc.Int(0, 1)
@@ -102,6 +103,56 @@ def test_cox_with_ties_and_hidden_rows():
     job = program_of(lambda t: mpc.stats.cox(" + ".join(names), t[t.stage > 1], **options))
     assert_fit(in_those_units(job.simulate(halves(ROWS))["fit"]), want, names)
     assert_fit(in_those_units(job(t=ROWS)["fit"]), want, names)
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda t: mpc.stats.cox("born", t, duration="days", event="died", max_steps=1),
+        lambda t: mpc.stats.glm("visits ~ 1", t, "poisson", max_steps=1),
+    ],
+    ids=["cox", "poisson"],
+)
+def test_a_fit_of_few_rows_is_an_aggregate(fit):
+    assert program_of(fit).plan({"t": 20}).to_dict()["warnings"] == []
+
+
+def test_the_sums_of_cox_tell_nothing_of_rows_that_are_out_of_order():
+    def sums(t):
+        x, risks = t[["stage"]].to_numpy(), t["died"].to_numpy() * 0 + 2**36
+        return np.hstack([np.ravel(each) for each in hazards._efron(t.days, t.died, x, risks)])
+
+    rows = ROWS[:6].assign(days=[9, 7, 7, 3, 2, 1], died=[1, 0, 1, 1, 1, 1])
+    assert sums(rows).all()
+    assert not sums(rows.assign(died=[1, 1, 0, 1, 1, 1])).any()
+    assert not sums(rows.assign(days=np.nan)).any()
+    assert not program_of(sums).simulate(halves(rows))["fit"].any()
+
+
+def test_steps_that_overshoot_do_not_go_round_in_a_circle():
+    rows = pd.DataFrame({"t": np.arange(25), "e": 1, "rare": np.isin(range(25), [0, 2, 3]) * 1})
+    got = mpc.stats.cox("rare", rows, duration="t", event="e")
+    assert_fit(got, sm.PHReg(rows.t, rows[["rare"]]).fit(start_params=[3.0]), ["rare"])
+
+
+def test_a_term_that_rounding_has_worn_away_gives_no_number():
+    job = program_of(
+        lambda t: [mpc.stats.glm(x, t) for x in ("days ~ I(trace**1.5)", "I(trace**2) ~ 1")]
+    )
+    assert all(fit.isna().all(axis=None) for fit in job.simulate(halves(ROWS))["fit"])
+
+
+@pytest.mark.parametrize(
+    ("fit", "words"),
+    [
+        (lambda t: mpc.stats.glm("days ~ C(stage / 2)", t), "must be whole numbers"),
+        (lambda t: mpc.stats.cox("born", t, duration=t.days, event=t.died), "names of columns"),
+        (lambda t: mpc.stats.cox("born", t, duration="days", event="ward"), "must be booleans"),
+    ],
+)
+def test_refused_columns(fit, words):
+    with pytest.raises(mpc.ProgramError, match=words):
+        program_of(fit).plan({"t": 9})
 
 
 def test_a_study_serves_other_sizes_and_gives_no_number_for_a_bad_fit(tmp_path):

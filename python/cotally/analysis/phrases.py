@@ -53,6 +53,7 @@ _SENTENCES = {
     **{"interp": "At {}, read off the line through the points {} with the heights {}"},
     **{"lookup": "In the table {}, look up {}", "to": "Let only the party {} learn {}"},
     **{"stats.as_category": "Take each value that {} can have as a label"},
+    **{"stats.efron": "Take Cox's sums for the times {}, the events {}, terms {} and risks {}"},
     **{"seal": "Encrypt {} under a key that no party knows"},
     **{"apply": "For each group or value of {}, take {}", "columns=": "Name the columns of {} {}"},
     **{"shift": "Give each row of {} the value of an earlier or later one"},

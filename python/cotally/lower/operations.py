@@ -44,6 +44,7 @@ _FUNCTIONS = {
         "cotally.lower.binary.circuits": "circuit",
         "cotally.lower.sealing.circuits": "seal",
         "cotally.lower.relational.methods.declared": "stats.as_category",
+        "cotally.lower.relational.risk_sets": "stats.efron",
         "cotally.lower.binary.ciphers": "crypto.aes crypto.triple_des crypto.lowmc",
         "cotally.lower.crypto.functions": """crypto.mimc crypto.legendre crypto.legendre_bit
             crypto.cbc crypto.merkle_damgard crypto.tweaked crypto.naor_reingold crypto.encrypt

@@ -30,6 +30,7 @@ class Design(NamedTuple):
     names: list[str]
     x: Any  # Whole numbers, with a column for each name,
     units: Any  # which are multiples of these.
+    is_rounded: Any  # For each column.
     outcome: Any
     is_finite: Any  # Whether no cell is infinite. Each that is has become 0.
 
@@ -64,9 +65,11 @@ def design(
     else:
         outcome = cells[codes[0]].to_numpy() * 1
     infinite = sum(np.isinf(x).sum() for x in (*columns, *[outcome] * (not given)))
-    x, units = zip(*map(counted, map(_finite, columns), names), strict=True)
+    x, units, flags = zip(*map(counted, map(_finite, columns), names), strict=True)
     outcome = outcome if given else _finite(outcome)
-    return Design(names, np.column_stack(x), np.stack(units), outcome, infinite == 0)
+    return Design(
+        names, np.column_stack(x), np.stack(units), np.stack(flags), outcome, infinite == 0
+    )
 
 
 def _terms(formula: str, has_left_side: bool) -> tuple[list[Any], list[Any]]:
@@ -132,7 +135,7 @@ def _levels(code: str, factor: expressions.Factor, column: Any) -> list[Any] | N
     elif (isinstance(column, Held) and dtype.kind not in "iuf") or dtype.kind in "mM":
         raise refuse(f"{code} in a formula must hold numbers, or be an mpc.Category")
     else:
-        levels = levels_of(column)
+        levels = levels_of(column, code)
     if len(levels[: _MOST_COLUMNS + 1]) > _MOST_COLUMNS:
         raise refuse(f"{code} has over {_MOST_COLUMNS} levels; declare it as an mpc.Category")
     if factor.reference is not None and factor.reference not in levels:

@@ -66,7 +66,7 @@ def _start(model: Design, gram: Any, family: str) -> Any:
 
 
 def _least_squares(model: Design, gram: Any) -> Any:
-    (y, unit), x = counted(model.outcome, "outcome"), model.x
+    (y, unit, is_rounded), x = counted(model.outcome, "outcome"), model.x
     regular, across, squares = newton.padded(gram, gram), x.T @ y, y @ y
     beta = newton.solved(regular, across)
     # With y as a further column, its inflation factor is its sum of squares over the residuals'.
@@ -74,4 +74,6 @@ def _least_squares(model: Design, gram: Any) -> Any:
     inflation = np.maximum(newton.solved(joint, np.append(0 * across, squares))[-1], 1)
     freedom = np.ones_like(y).sum() - (np.diag(gram) > 0).sum()
     variance = squares / inflation / np.maximum(freedom, 1)
-    return newton.table(model, gram, newton.Fit(beta, gram, ~np.isnan(beta).any()), variance, unit)
+    is_faint = (squares < freedom * newton.LEAST_VARIANCE) | (variance < newton.LEAST_VARIANCE)
+    is_sound = ~np.isnan(beta).any() & ~(is_rounded & is_faint)
+    return newton.table(model, gram, newton.Fit(beta, gram, is_sound), variance, unit)

@@ -16,6 +16,7 @@ from cotally.stats.whole import scale_of, whole
 MAX_STEPS = 15
 _LARGEST = 2**20  # No coefficient of a column of whole numbers is larger.
 _WORST_CONDITION = 1e12
+LEAST_VARIANCE = 2**24  # Of a rounded column, in its units. With less, the rounding would show.
 
 
 class Slope(NamedTuple):
@@ -41,11 +42,12 @@ def maximum(
     max_steps: int,
     *,
     shown: Callable[[Any], Any] = lambda beta: beta,
-    damped: Callable[[Any, Any], Any] = lambda change, _: change,
+    damped: Callable[[Any, Any, Any], Any] = lambda change, *_: change,
 ) -> Fit:
     """`slope_at` takes the rows' predictors times FINE, and gives its sums times `one`.
 
     The coefficients are `shown` before each step. A column of zeros keeps the coefficient 0.
+    `damped` takes a step, its unit, and the step before if that went too far, or else zeros.
     """
     gram, finer = x.T @ x, 4 * scale_of(x)
     unit = FINE * finer
@@ -61,9 +63,10 @@ def maximum(
         gradient, information, weight, is_sound = slope_at(x @ beta // finer)
         change = solved(padded(information, gram), gradient)
         is_sound = is_sound & ~np.isnan(change).any()
-        change = damped(in_units(change), unit)
+        gradient = limited(gradient // (one // 2**32))
+        change = damped(in_units(change), unit, state[2] * (state[2] @ gradient < 0))
         # The change in standard errors, squared. Rounding alone leaves it below weight / 2**48.
-        decrement = abs(change @ limited(gradient // (one // 2**32)))
+        decrement = abs(change @ gradient)
         is_small = decrement <= unit * (2**5 + weight // (one * 2**16))
         return limited(beta + change), information, change, is_small & is_sound, is_small
 
@@ -102,6 +105,9 @@ def table(
     inflation = np.diag(solved(information, np.diag(sizes)))
     squares = np.maximum(inflation, 1) * variance / sizes
     is_sound = fit.is_sound & model.is_finite & (inflation > 0.5).all()
+    # What the other columns leave of a rounded one must be well above its rounding.
+    least = np.ones_like(model.x[:, 0]).sum() * LEAST_VARIANCE * inflation
+    is_sound = is_sound & ~(model.is_rounded & (np.diag(gram) < least)).any()
     if worst:
         is_sound = is_sound & (squares * np.diag(gram) < worst).all()
     errors, is_known = np.sqrt(squares), is_sound & (np.diag(gram) > 0)

@@ -25,7 +25,11 @@ _Taylor = Callable[[Decimal], Sequence[Decimal]]
 
 def exp(x: Any, lowest: int, highest: int, one: int = ONE) -> Any:
     cell, t = _split(x)
-    sixth = _row(_table(_sixth_of_exp, lowest, highest, 8 * one), cell, lowest)[:, 0]
+    # Two cells share a row, since an index with over 256 values would count as an identifier.
+    table = _table(_sixth_of_exp, lowest, highest, 8 * one)
+    index = _index(table, cell, lowest)
+    pair = whole(lookup(table.reshape(-1, 2), index // 2))
+    sixth = np.where(index % 2 > 0, pair[:, 1], pair[:, 0])
     return sixth * (((t + 3 * FINE) * t + 6 * FINE**2) * t + 6 * FINE**3) // (8 * FINE**3)
 
 
@@ -33,7 +37,8 @@ def logistic(x: Any) -> Any:
     """It is symmetric, so half a table will do."""
     cell, t = _split(x)
     is_low = cell < 0
-    terms = _row(_table(_logistic, LOWEST, 0, ONE), -abs(cell), LOWEST)
+    table = _table(_logistic, LOWEST, 0, ONE)
+    terms = whole(lookup(table, _index(table, -abs(cell), LOWEST)))
     t = np.where(is_low, t, -t)
     total = terms[:, 3]
     for n in (2, 1, 0):
@@ -48,8 +53,8 @@ def _split(x: Any) -> tuple[Any, Any]:
     return x // _WIDTH, x % _WIDTH - _WIDTH // 2
 
 
-def _row(table: Any, cell: Any, lowest: int) -> Any:
-    return whole(lookup(table, np.clip(cell - lowest * _CELLS - 1, 0, len(table) - 1).astype(int)))
+def _index(table: Any, cell: Any, lowest: int) -> Any:
+    return np.clip(cell - lowest * _CELLS - 1, 0, len(table) - 1).astype(int)
 
 
 @functools.cache

@@ -47,7 +47,7 @@ AGGREGATING = _names(
     """sum nansum mean nanmean average prod nanprod var nanvar std nanstd sem any all count size
     shape product
     count_nonzero nunique array_equal cov corr corrcoef matmul dot inner vdot vecdot tensordot
-    linalg.lstsq polyfit"""
+    linalg.lstsq polyfit stats.efron"""
 )
 # The same for each group.
 COUNTING = _names("value_counts histogram bincount crosstab pivot_table")

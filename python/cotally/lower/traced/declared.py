@@ -2,6 +2,9 @@
 
 import math
 from fractions import Fraction
+from typing import Any
+
+import numpy as np
 
 from cotally.lower.arrays.variables import Variable
 from cotally.lower.core.graph import refuse
@@ -15,9 +18,14 @@ ROUNDED_BITS = 44
 _COARSEST = Fraction(1, 2**24)
 
 
-def bounds(x: object) -> tuple[int, int]:
-    """Whole numbers between which all its finite elements lie."""
+def bounds(x: object, name: str = "a column") -> tuple[int, int]:
+    """The least and the greatest of the whole numbers that its finite elements can be."""
     finite = _finite(x)
+    if finite.denominator != 1:
+        raise refuse(
+            f"the levels of {name} must be whole numbers. Multiply the column by 10 for each "
+            "decimal and apply np.round, or declare it as an mpc.Category"
+        )
     return math.floor(finite.low), math.ceil(finite.high)
 
 
@@ -25,6 +33,10 @@ def scale(x: object) -> Secret:
     """A public power of two that is above the size of each finite element."""
     finite = _finite(x)
     return Secret(Variable(number(1 << math.floor(max(-finite.low, finite.high)).bit_length())))
+
+
+def plain_scale(x: Any) -> float:
+    return float(2.0 ** max(np.frexp(np.max(abs(x), initial=0))[1], 0))
 
 
 def resolution(x: object, name: str) -> Secret:
