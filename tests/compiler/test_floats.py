@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from compiler.accuracy import exactly, precisely
 from compiler.harness import Given, array, build, value_of
+from scipy import special
 
 import cotally as mpc
 from cotally.types import Int, Real
@@ -75,6 +76,18 @@ def test_tiny_products(expression):
 )
 def test_small_rates(expression):
     assert_same_digits(expression, CASES, Given(PEOPLE.type, PEOPLE.units[::-1]))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        lambda x: np.stack([np.nanmean(x), x.mean(where=x < 1), np.average(x, weights=x < 1)]),
+        lambda x: np.stack([np.nanvar(np.where(x > 1, np.nan, x)), x.std(where=x < 1), x.std()]),
+        lambda x: np.stack([np.linalg.norm(x), x.mean(where=x < 1) * 1e9]),
+    ],
+)
+def test_tiny_statistics_in_a_wide_range(expression):
+    assert_same_digits(expression, Given(Real(0, 1000, 9), [0] * 340 + [1, 0, 3]))
 
 
 def test_public_divisors_of_very_different_sizes():
@@ -219,17 +232,23 @@ def test_linear_systems_of_very_different_scales(x):
     np.testing.assert_allclose(line, [2.15 / np.exp(x.plain[0]), 0.9], rtol=1e-5)
 
 
-def test_a_large_matrix_product_shares_exponents():
-    rng = np.random.default_rng(2)
-    x = Given(Real(-9, 9, 2), rng.integers(1, 900, (600, 3)).tolist())
-    scores = Given(VAST.type, rng.integers(-305_000, -300_000, 600).tolist())
-    scores.units[0], x.units[0] = 500_000, 0  # A row of zeros decides no exponent.
+def test_steps_far_beyond_a_float64():
+    x = Given(Int(-(10**19), 10**19), [-(10**11), 10**9, 3 * 10**6, -(10**19), 10**19])
+    far = [-math.inf, math.inf]  # As in NumPy.
+    for operand in (lambda x: x, lambda x: x * np.exp(x * 0.0 + (x == 1) * 1000)):
+        got = value_of(lambda x, f=operand: np.log2(np.exp(f(x))) * math.log(2), x)
+        np.testing.assert_allclose(got, [-1e11, 1e9, 3e6, *far], 1e-6)
+    logs = value_of(lambda x: np.log10(np.stack([sigmoid(x), abs(np.expm1(x))])) * math.log(10), x)
+    want = [[-1e11, 0, 0, -math.inf, 0], [0, 1e9, 3e6, 0, math.inf]]
+    np.testing.assert_allclose(logs, want, rtol=1e-6, atol=1e-6)
 
-    def information(x, scores):
-        return (x.T * np.exp(scores)) @ x
 
-    assert_same_digits(information, x, scores)
-    assert_same_digits(lambda x, s: np.tile(x, (3, 1)) @ np.exp(s[1:4]), x, scores)
+def test_what_is_beyond_a_float_is_never_taken_for_a_nearer_number():
+    x = Given(Int(0, 99), [20, 30, 60])
+    tails = value_of(lambda x: np.log(2 * special.erfc(x)), x)
+    np.testing.assert_allclose(tails, [math.log(2 * math.erfc(20)), -math.inf, -math.inf], 1e-6)
+    powers = value_of(lambda x: np.log((x / 30) ** np.exp(x * 0 + x.max())), x)
+    assert powers.tolist() == [-math.inf, 0, math.inf]
 
 
 def test_a_range_can_be_given_back():

@@ -258,6 +258,27 @@ def test_a_newer_format_is_named(tmp_path):
         opened(tmp_path, box, PAY)
 
 
+@pytest.mark.parametrize(
+    ("change", "decimals"),
+    [
+        (lambda n: 1 / n, 15),
+        (lambda n: np.exp(-np.clip(n, 0, 30)), 20),
+        (lambda n: np.round(np.exp(-n / 1e8) * 1e-9, 18), 18),
+        (lambda n: np.log(n) / 3, 8),
+        (lambda n: np.round(np.clip(np.exp(n / 2e8 - n % 2 * 900), 0, 99), 12), 12),
+    ],
+)
+def test_a_sealed_real_keeps_its_digits(tmp_path, change, decimals):
+    box = sealed(tmp_path, mpc.Int(1, 10**9), 7 * 10**8, change=change)
+    got = opened(tmp_path, box, mpc.Real(-99, 99, decimals))
+    assert got == pytest.approx(change(7 * 10**8), rel=1e-6, abs=0)
+
+
+def test_a_real_that_no_decimals_can_hold_is_not_sealed(tmp_path):
+    with pytest.raises(mpc.ProgramError, match=r"too near to 0.*np\.round"):
+        sealed(tmp_path, mpc.Int(0, 500), 5, change=lambda n: np.exp(-n))
+
+
 def test_an_infinity_is_not_sealed_as_a_number(tmp_path):
     def sealing(change):
         inputs = {"n": mpc.Input(["a", "b"], mpc.Int(0, 9))}

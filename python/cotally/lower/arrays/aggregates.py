@@ -111,7 +111,10 @@ def _secretly_weighted(a: Value, weights: Value, axis: Axes, keepdims: bool) -> 
     terms = Value(int_arithmetic.multiply(a.ints, weights.ints), "real", a.denominator, gaps)
     weighted = reductions.total(terms, axis, keepdims=keepdims)
     weight = reductions.total(Value(weights.ints, "int"), axis, keepdims=keepdims)
-    return quotients.divide(weighted, weight, within=(a.low, a.high) if one_sign else None)
+    means = quotients.divide(weighted, weight, within=(a.low, a.high) if one_sign else None)
+    if means.ratio and a.digits and a.digits.is_absolute:  # More digits would mean nothing.
+        return means.exactly(replace(means.ratio, is_rate=False))
+    return quotients.with_all_digits(means)
 
 
 def _by_definition(a: Value, weights: Value, axis: Axes, keepdims: bool) -> Value:

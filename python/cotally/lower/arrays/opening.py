@@ -98,9 +98,9 @@ def _divided_afresh(x: Value) -> Value:
 
 
 def _extra_bits(x: Ratio, size: int) -> int:
-    if not x.is_rate or not x.largest:
+    if not x.largest or not (x.is_rate or x.error):
         return 0
-    tolerance = ratios.smallest(x) * scaling.tolerance()
+    tolerance = max(ratios.smallest(x) * scaling.tolerance(), Fraction(0) if x.is_rate else x.error)
     width = _FLOAT_BITS - 5 if size > _FEW else fields.usual_room() - fixed.SHIFT_BITS
     return quotients.bits_to_reach(x, max(tolerance, x.largest / 2**width))
 

@@ -100,11 +100,15 @@ def _by_logarithm(base: Value, exponent: Value) -> Value:
     if not (size.digits or size.ratio):
         bounds = Interval(1, max(size.ints.interval.high, 1))
         size = size.having(int_arithmetic.add(size.ints, zero).narrow(bounds))
-    exponent = floating.to_decimals(exponent, _EXPONENT_BITS)
+    if exponent.digits and exponent.whole_bits > _EXPONENT_BITS:
+        exponent = floating.as_float(exponent)
+    given, exponent = exponent, floating.to_decimals(exponent, _EXPONENT_BITS)
     logs = replace(functions.logarithm(size, 2, exponent.whole_bits), missing=None)
     # The exponent of the result needs decimals, not significant digits.
     x, y = scaling.factors(promote(exponent, "real"), logs, 2)
     octaves = Value(int_arithmetic.multiply(x.ints, y.ints), "real", x.denominator * y.denominator)
+    if exponent.ints is not given.ints and exponent.whole_bits >= _EXPONENT_BITS:
+        octaves = _endless_beyond(octaves, exponent)
     result = exponentials.two_to_the(octaves, Fraction(1))
 
     scale = constant(exponent.denominator)
@@ -115,8 +119,18 @@ def _by_logarithm(base: Value, exponent: Value) -> Value:
     )
     vanishes = int_arithmetic.multiply(zero, compare.flip(compare.is_zero(exponent.ints)))
     sign = int_arithmetic.multiply(sign, compare.flip(vanishes))
+    result, _, grows = infinite.parts(result)
     result = arithmetic.multiply(result, Value(sign, "int"))
-    pole = int_arithmetic.multiply(zero, compare.is_negative(exponent.ints))
-    return infinite.joined(
-        missing.marked(result, int_arithmetic.multiply(negative, fractional)), constant(0), pole
+    below, above = (
+        int_arithmetic.multiply(grows, compare.equal(sign, constant(side))) for side in (-1, 1)
     )
+    pole = int_arithmetic.multiply(zero, compare.is_negative(exponent.ints))
+    result = missing.marked(result, int_arithmetic.multiply(negative, fractional))
+    return infinite.joined(result, below, missing.either(above, pole))
+
+
+def _endless_beyond(octaves: Value, exponent: Value) -> Value:
+    """Infinite where the exponent was too large to be kept, unless the base is 1."""
+    is_cut = logic.greater_equal(arithmetic.absolute(exponent), number(1 << _EXPONENT_BITS)).ints
+    below, _, above = (int_arithmetic.multiply(is_cut, x) for x in cases.by_sign(octaves).values())
+    return infinite.joined(octaves, below, above)

@@ -8,11 +8,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from cotally.lower.arrays import arithmetic, logic, rounding, shapes
+from cotally.lower.arrays import arithmetic, float_products, logic, rounding, shapes
 from cotally.lower.core import compare, gram, int_arithmetic, relations
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.core.layout import Shape
-from cotally.lower.floats import sums
 from cotally.lower.floats.forms import Floats
 from cotally.lower.numbers import digits, floating, infinite, missing, ratios, scaling
 from cotally.lower.numbers.values import Digits, Value
@@ -90,7 +89,7 @@ def _contract(a: Value, b: Value, shape: Shape) -> Value:
         return _in_fixed(a, b, shape)
 
     def in_floats(x: Floats, y: Floats) -> Floats:
-        return sums.matmul(x, y, _matmul).viewed(lambda ints: ints.reshape(shape))
+        return float_products.matmul(x, y, _matmul).viewed(lambda ints: ints.reshape(shape))
 
     def rule(result: Value, x: digits.Operand, y: digits.Operand) -> Digits:
         terms = digits.Operand(result, digits.product(result, x, y), x.is_exact and y.is_exact)

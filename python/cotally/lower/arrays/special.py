@@ -3,7 +3,8 @@
 from fractions import Fraction
 
 from cotally.lower.arrays import functions, logic
-from cotally.lower.numbers import digits, floating, missing, scaling
+from cotally.lower.core.ints import constant
+from cotally.lower.numbers import digits, floating, infinite, missing, scaling
 from cotally.lower.numbers.values import Value, number, promote, require_ordered
 from cotally.lower.numeric import gaussian, logistic, near_zero
 from cotally.lower.numeric.exponentials import LOG2_E
@@ -32,7 +33,8 @@ def erfc(x: Value) -> Value:
     """As an exponential, so that a small result keeps its digits as those of `exp` do."""
     accuracy = scaling.grid_bits()
     x = _clipped(x, -gaussian.saturation(accuracy), gaussian.VANISHING)
-    return functions.exp2(gaussian.log2_erfc(x, accuracy))
+    vanishes = logic.greater_equal(x, number(gaussian.VANISHING)).ints
+    return functions.exp2(infinite.joined(gaussian.log2_erfc(x, accuracy), vanishes, constant(0)))
 
 
 @missing.propagates

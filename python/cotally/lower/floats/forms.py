@@ -26,7 +26,8 @@ _NARROW_BITS = 64  # The 128-bit field can mask millions of values that are this
 _LONGEST_MANTISSA = 64  # More than any output has.
 _MASK_BITS = 8  # Left free beside an exact mantissa, for the number of its masks.
 _LONGEST_SCALE = 256
-_EXPONENT_BITS = 62
+_EXPONENT_BITS = 72
+_FARTHEST = 1 << 62  # Of an exponent. No exponential gets there.
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -308,8 +309,7 @@ def _saturated(exponent: Ints) -> Ints:
     """Only squaring again and again takes it this far, and then to 0 or infinity in any output."""
     if exponent.interval.bits <= _EXPONENT_BITS:
         return exponent
-    limit = 1 << _EXPONENT_BITS // 2
-    return at_least(at_most(exponent, limit), -limit)
+    return at_least(at_most(exponent, _FARTHEST), -_FARTHEST)
 
 
 def _twos(n: int) -> int:

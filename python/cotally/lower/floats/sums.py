@@ -7,16 +7,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from cotally.lower.core import compare, int_arithmetic
-from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, concatenate, constant
 from cotally.lower.floats import forms
 from cotally.lower.floats.forms import Floats
-
-_DEEPEST = 2047  # About how many powers of two lie between the ends of a float64.
-_BAND_SLACK = 8
-_FEW_PRODUCTS = 4096  # So many are cheap even if each is moved to the exponent of its own sum.
-_MATRIX_BITS = 24  # What a row or column with one exponent keeps, beyond a mantissa's bits.
 
 
 class Shared(NamedTuple):
@@ -49,7 +43,7 @@ def add(a: Floats, b: Floats, bits: int | None = None) -> Floats:
 
     a, b = forms.normal(a, bits), forms.normal(b, bits)
     low = min(x.exponent.interval.low for x in (a, b))
-    first, second = (_lowered_at_zeros(x, low) for x in (a, b))
+    first, second = (lowered_at_zeros(x, low) for x in (a, b))
     swap = compare.less(first, second)
     top = forms.larger(first, second)
     apart = int_arithmetic.subtract(int_arithmetic.add(first, second), int_arithmetic.add(top, top))
@@ -80,12 +74,10 @@ def shared(
     sum's integers, and `spread` takes that back to the terms, if broadcasting does not."""
     if x.bits > (forms.exact_room() if x.exponent.constant is not None else forms.room()):
         x = forms.short(x, forms.width())
-    low, span = x.exponent.interval.low, x.exponent.interval.width
-    if span == 0 or x.bits + span <= max(bits + 4, forms.room() - 8):
-        factors = forms.powers(int_arithmetic.subtract(x.exponent, low))
-        return Shared(int_arithmetic.multiply(x.mantissa, factors), constant(low), x.scale)
+    if exact := on_one_exponent(x, max(x.bits, bits + 4, forms.room() - 8)):
+        return exact
     x = forms.levelled(x, forms.width())
-    exponents = _lowered_at_zeros(x, x.exponent.interval.low)
+    exponents = lowered_at_zeros(x, x.exponent.interval.low)
     top, lift = largest(exponents), max(bits - x.least.bit_length(), 0)
     if spread is None:
         apart, least = _not_positive(int_arithmetic.subtract(exponents, top)), x.least << lift
@@ -121,29 +113,13 @@ def total(x: Floats, axes: tuple[int, ...]) -> Floats:
     return terms.summed(sums)
 
 
-def in_bands(x: Floats, add_up: Callable[[Ints], Ints]) -> Floats:
-    """For sums that overlap, and so have no largest term of their own. The exponents are cut into
-    bands from the largest of all down, and each band is summed exactly."""
-    count = math.prod(x.shape).bit_length()
-    spare = current().settings.widest_masked - 2 * count - forms.width() - _BAND_SLACK
-    size = max(spare, _BAND_SLACK).bit_length() - 1
-    if x.exponent.constant is not None and x.bits <= forms.exact_room():
-        return Shared(x.mantissa, constant(x.exponent.constant), x.scale).summed(add_up(x.mantissa))
-    x = forms.levelled(x, forms.width())
-    exponents = _lowered_at_zeros(x, x.exponent.interval.low)
-    top = greatest(exponents.reshape((exponents.size,)), 0).reshape(())
-    depth = int_arithmetic.subtract(0, _not_positive(int_arithmetic.subtract(exponents, top)))
-    band, rest = compare.cut(forms.at_most(depth, _DEEPEST), size)
-    lift = rest.interval.high
-    ints = int_arithmetic.multiply(x.mantissa, forms.powers(int_arithmetic.subtract(lift, rest)))
-    ints = int_arithmetic.multiply(ints, compare.less(depth, constant(_DEEPEST)))
-    bands = []
-    for at in range(band.interval.high + 1):
-        sums = add_up(int_arithmetic.multiply(ints, compare.equal(band, constant(at))))
-        exponent = int_arithmetic.subtract(top, (at << size) + lift)
-        bands.append(Shared(ints, exponent, x.scale).summed(sums.reshape((1, *sums.shape))))
-    together = forms.mixed(bands, lambda parts: concatenate(parts, 0))
-    return total(together, (0,)).viewed(lambda each: each.along(0, 0))
+def on_one_exponent(x: Floats, most_bits: int) -> Shared | None:
+    """The same numbers exactly, with one public exponent, unless they would be wider than this."""
+    low, span = x.exponent.interval.low, x.exponent.interval.width
+    if x.bits + span > most_bits:
+        return None
+    factors = forms.powers(int_arithmetic.subtract(x.exponent, low))
+    return Shared(int_arithmetic.multiply(x.mantissa, factors), constant(low), x.scale)
 
 
 def running_total(x: Floats, axis: int) -> Floats:
@@ -183,23 +159,6 @@ def scan(x: Floats, axis: int, combine: Callable[[Floats, Floats], Floats]) -> F
     return forms.mixed([part(x, range(1)), odd, even], woven)
 
 
-def matmul(a: Floats, b: Floats, product: Callable[[Ints, Ints], Ints]) -> Floats:
-    """For the shapes (batch, rows, inner) and (batch, inner, columns). In a large product each row
-    of `a` and each column of `b` shares one exponent, so that the terms are plain products."""
-    (batch, rows, inner), columns = a.shape, b.shape[2]
-    varies = a.exponent.distinct().shape[2] > 1, b.exponent.distinct().shape[1] > 1
-    moved = batch * inner * (rows * varies[0] + columns * varies[1])
-    if not any(varies) or batch * rows * inner * columns > max(_FEW_PRODUCTS, moved):
-        bits = forms.width() + _MATRIX_BITS
-        x, y = _for_matrix(a, 2, bits), _for_matrix(b, 1, bits)
-        sums, exponent = product(x.ints, y.ints), int_arithmetic.add(x.exponent, y.exponent)
-        if sums.interval.bits < current().settings.widest_masked:
-            return forms.scaled(Floats(sums, exponent, forms.signs(sums), 1, x.scale), y.scale)
-    left = a.viewed(lambda x: x.reshape((batch, rows, inner, 1)))
-    right = b.viewed(lambda x: x.reshape((batch, 1, inner, columns)))
-    return total(forms.multiply(left, right), (2,)).viewed(lambda x: x.along(2, 0))
-
-
 def greatest(x: Ints, axis: int) -> Ints:
     """The axis is kept."""
     x, shape = x.distinct(), (*x.shape[:axis], 1, *x.shape[axis + 1 :])
@@ -208,24 +167,6 @@ def greatest(x: Ints, axis: int) -> Ints:
         winners = forms.larger(x.along(axis, range(half)), x.along(axis, range(half, 2 * half)))
         x = concatenate([winners, x.along(axis, range(2 * half, count))], axis)
     return x.broadcast(shape)
-
-
-def _for_matrix(x: Floats, inner: int, bits: int) -> Shared:
-    across, exponents = 3 - inner, x.exponent.distinct().shape
-    if x.bits > forms.room():
-        x, exponents = forms.short(x, forms.width()), x.shape
-    if exponents[inner] == 1 or exponents[across] > 1 or x.shape[across] == 1:
-        return along(x, (inner,), bits)
-    # As in `data * weights[:, None]`: one power of two serves a whole row of the data.
-    count = int_arithmetic.total(x.nonzero, across)
-    shape = (*x.shape[:across], 1, *x.shape[across + 1 :])
-    some = compare.flip(compare.is_zero(count)).reshape(shape)
-    exponent = x.exponent.corner(shape)
-    exponent = int_arithmetic.select(some, exponent, constant(exponent.interval.low))
-    top, lift = greatest(exponent, inner), min(bits - _MATRIX_BITS // 2, exponent.interval.width)
-    by = int_arithmetic.add(_not_positive(int_arithmetic.subtract(exponent, top)), lift)
-    ints = int_arithmetic.multiply(x.mantissa, forms.powers(forms.at_least(by, -1)))
-    return Shared(ints, int_arithmetic.subtract(top, lift), x.scale)
 
 
 def _of_two(a: Floats, b: Floats, mantissa: Ints, exponent: Ints, least: int) -> Floats:
@@ -238,7 +179,7 @@ def _of_two(a: Floats, b: Floats, mantissa: Ints, exponent: Ints, least: int) ->
     return Floats(mantissa, exponent, sign, least, a.scale)
 
 
-def _lowered_at_zeros(x: Floats, low: int) -> Ints:
+def lowered_at_zeros(x: Floats, low: int) -> Ints:
     """So that a zero never decides a sum's exponent."""
     return int_arithmetic.select(x.nonzero, x.exponent, constant(low))
 

@@ -11,7 +11,6 @@ from cotally.lower.core.graph import refuse
 from cotally.lower.linalg import units
 from cotally.lower.numbers import infinite, missing, scaling
 from cotally.lower.numbers.values import Value, promote, require_ordered
-from cotally.lower.numeric import roots
 
 
 @missing.aware
@@ -57,4 +56,4 @@ def _fixed_length(x: Value, axes: tuple[int, ...]) -> Value:
     squares = Value(
         int_arithmetic.multiply(kept.ints, kept.ints), "real", kept.denominator**2, x.missing
     )
-    return roots.sqrt(reductions.total(squares, axes, keepdims=True))
+    return functions.sqrt(reductions.total(squares, axes, keepdims=True))

@@ -62,7 +62,7 @@ def solve(a: Value, b: Value) -> Value:
 def _attempt(work: Callable[..., _T], *operands: Value) -> _T | None:
     """The last operand is the right-hand side. Results have decimals for one of a usual size."""
     is_tiny = 0 < _size(operands[-1]) < _TINY
-    return None if is_tiny else units.attempt(work, *operands, with_chances=True)
+    return None if is_tiny else units.attempt(work, *operands)
 
 
 def _solved_in_units(a: Value, b: Value) -> Value:

@@ -21,15 +21,10 @@ _T = TypeVar("_T", Value, tuple[Value, Value])
 _SPARE_BITS = 8  # Left in an exact mantissa, for the sums that it goes into.
 
 
-def attempt(work: Callable[..., _T], *operands: Value, with_chances: bool = False) -> _T | None:
+def attempt(work: Callable[..., _T], *operands: Value) -> _T | None:
     """The work in fixed point, or None if that overflows or loses the operands' digits. They have
-    no infinities. `with_chances`, those of sigmoids are taken as they are rounded."""
-
-    def is_lost(x: Value) -> bool:
-        found = digits.of(x)
-        return found.is_lost and not (with_chances and found.is_chance)
-
-    if floating.is_float(*operands) or any(map(is_lost, operands)):
+    no infinities."""
+    if floating.is_float(*operands) or any(digits.of(x).is_lost for x in operands):
         return None
     graph = current()
     checks, roundings = set(graph.failures), len(graph.roundings)

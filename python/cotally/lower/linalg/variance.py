@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cotally.lower.arrays import creation, joining, logic, nans, reductions, shapes
+from cotally.lower.arrays import creation, functions, joining, logic, nans, reductions, shapes
 from cotally.lower.arrays.reductions import Axes
 from cotally.lower.core import compare, gram, int_arithmetic
 from cotally.lower.core.graph import current, refuse
@@ -21,7 +21,7 @@ from cotally.lower.core.layout import Array
 from cotally.lower.linalg import balancing, units
 from cotally.lower.numbers import constants, infinite, missing, scaling
 from cotally.lower.numbers.values import Value, number, require_ordered
-from cotally.lower.numeric import fixed, mantissas, quotients, roots
+from cotally.lower.numeric import fixed, mantissas, quotients
 
 
 def _spread(*, root: bool, skips: bool) -> Callable[..., Value]:
@@ -48,7 +48,7 @@ def _spread(*, root: bool, skips: bool) -> Callable[..., Value]:
 
         def in_fixed(x: Value) -> Value:
             result = _variance(x, bits, axis, keepdims, constants.exact(ddof), root)
-            return roots.sqrt(result) if root else result
+            return functions.sqrt(result) if root else result
 
         if (found := units.attempt(in_fixed, a)) is None:
             numbers, unit = units.along(a, reductions.axes_of(a, axis), bits)
@@ -206,10 +206,8 @@ def _variance(
     top = Value(int_arithmetic.multiply(moment, ddof.denominator), "real", numbers.denominator**2)
     if pairs.constant:
         return Value(top.ints, "real", top.denominator * pairs.constant, sums.missing)
-    # Near zero, a root has half the digits of its square.
-    extra_bits = scaling.grid_bits() if root else 0
     largest = (numbers.high - numbers.low) ** 2 / 4 * gain
-    result = quotients.divide(top, Value(pairs, "int"), extra_bits=extra_bits, within=(0, largest))
+    result = quotients.divide(top, Value(pairs, "int"), within=(0, largest))
     return missing.marked(result, sums.missing)
 
 

@@ -33,7 +33,7 @@ def of(x: Value) -> Digits:
         return x.digits
     if x.ratio and (x.ratio.is_rate or not x.ratio.error):
         return rounded(Digits(ratios.smallest(x.ratio)), x.ratio.error)
-    if x.ratio:  # A mean, whose terms may have cancelled.
+    if x.ratio:  # A mean of terms that have only so many decimals.
         return absolute(x)
     if x.ints.is_public and x.ints.constant is None:
         sizes = np.abs(x.ints.distinct().values())
@@ -170,7 +170,6 @@ def _made_of(operands: Sequence[Operand], result: Digits) -> Digits:
     return replace(
         result,
         is_relative=all(x.digits.is_relative for x in operands),
-        is_chance=bool(faint) and all(x.is_chance or x.is_anchored for x in faint),
         is_anchored=bool(faint) and all(x.is_anchored for x in faint),
     )
 

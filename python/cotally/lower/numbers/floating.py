@@ -142,7 +142,8 @@ def compared(in_fixed: Callable[[Value, Value], Ints], a: Value, b: Value) -> In
 def value_of(x: Floats, span: Span | None = None, *, stays: bool = False) -> Value:
     """With a fixed form too, if there is room for one. If it `stays`, later work is in floats."""
     whole_bits = x.whole_bits
-    if span and (size := max(-span[0], span[1])) < Fraction(2) ** min(whole_bits - 1, _WIDEST_BITS):
+    limit = Fraction(2) ** min(max(whole_bits - 1, -2 * _MOST_PLACES), _WIDEST_BITS)
+    if span and (size := max(-span[0], span[1])) < limit:
         whole_bits = forms.floor_log2(size or Fraction(1)) + 1
         if x.exponent.constant is None:
             x = forms.normal(x)
@@ -223,6 +224,9 @@ def whole(x: Value, in_fixed: Callable[[Value], Value], decimals: int = 0, side:
     is_fine = not (found.is_float or _is_wide(x)) and share <= (
         scaling.tolerance() if found.is_relative else 1 / 4
     )
+    # With room for all its digits, the result is an exact decimal.
+    has_room = not is_float(x) and x.whole_bits <= min(_LARGE_BITS, _WIDEST_BITS - fine)
+    coarse = max(coarse, x.whole_bits + 1) if has_room else coarse
     ints, denominator = x.ints, x.denominator
     if not is_fine:
         exact = forms.normal(floats(x))
@@ -232,7 +236,7 @@ def whole(x: Value, in_fixed: Callable[[Value], Value], decimals: int = 0, side:
         tiny = int_arithmetic.multiply(compare.is_zero(ints), floats(x).sign)
         ints = int_arithmetic.add(ints, tiny)
     result = replace(in_fixed(Value(ints, "real", denominator)), missing=x.missing)
-    if is_fine or exact.whole_bits <= coarse:
+    if is_fine or has_room or exact.whole_bits <= coarse:
         return result
     is_large = compare.less(constant(coarse - forms.width()), exact.exponent)
     both = [exact, floats(result)]

@@ -92,7 +92,7 @@ def add(a: Ratio, b: Ratio) -> Ratio:
         )
         bottom = int_arithmetic.multiply(a.bottom, b.bottom)
     total = Ratio(int_arithmetic.add(left, right), bottom, scale, a.low + b.low, a.high + b.high)
-    return _made_of([a, b], total, a.error + b.error)
+    return _beside_inputs([a, b], _made_of([a, b], total, a.error + b.error))
 
 
 def subtract(a: Ratio, b: Ratio) -> Ratio:
@@ -124,7 +124,7 @@ def mixed(parts: Sequence[Ratio], mix: Callable[[list[Ints]], Ints]) -> Ratio:
     tops, scale = _on_one_scale(parts)
     low, high = min(x.low for x in parts), max(x.high for x in parts)
     result = Ratio(mix(tops), mix([x.bottom for x in parts]), scale, low, high)
-    return _made_of(parts, result, max(x.error for x in parts))
+    return _beside_inputs(parts, _made_of(parts, result, max(x.error for x in parts)))
 
 
 def total(x: Ratio, axes: Sequence[int]) -> Ratio | None:
@@ -219,6 +219,17 @@ def _on_one_scale(parts: Sequence[Ratio]) -> tuple[list[Ints], Fraction]:
         functools.reduce(math.lcm, (scale.denominator for scale in scales)),
     )
     return [int_arithmetic.multiply(x.top, int(x.scale / common)) for x in parts], common
+
+
+def _beside_inputs(parts: Sequence[Ratio], result: Ratio) -> Ratio:
+    """Means that have all their digits need no more once they have joined many other secrets, as in
+    `x - x.mean()` or `x.fillna(x.mean())`."""
+    tolerance = Fraction(1, 10 ** current().settings.precision)
+    rates = [x for x in parts if x.is_rate]
+    are_settled = all(x.of_count and x.error <= tolerance * smallest(x) for x in rates)
+    inputs = (x for x in parts if not (x.is_rate or x.top.is_public) and x.scale >= tolerance)
+    has_inputs = any(x.top.size > 2 * result.divisions for x in inputs)
+    return replace(result, is_rate=False) if are_settled and has_inputs else result
 
 
 def _made_of(parts: Sequence[Ratio], result: Ratio, error: Fraction) -> Ratio:

@@ -47,7 +47,7 @@ class Ratio:
     widest_division: int = 0
     is_exact: bool = True  # Unless it is made of numbers that were rounded, such as roots.
     of_count: bool = False  # Whether a divisor behind it is a secret number of rows.
-    is_rate: bool = False  # Whether it comes from `/`, so that small results need their digits.
+    is_rate: bool = False  # Whether small results need their digits, as those of `/` do.
     of: Ints | None = None  # The numerators that it belongs to.
 
     @property
@@ -90,7 +90,6 @@ class Digits:
     error: Fraction = Fraction(0)
     is_absolute: bool = False  # Whether terms may have cancelled, as they would in floats too.
     is_relative: bool = False  # Whether its large elements have no more digits than floats do.
-    is_chance: bool = False  # Whether the error comes from sigmoids alone.
     is_anchored: bool = False  # Whether it is small beside an exact term that may be 0.
     is_float: bool = False  # Whether all work on it is done in floating point.
     floats: Lazy | None = None  # Of the finite elements.

@@ -30,7 +30,8 @@ _SPARE_BITS = 8  # The fewest fraction bits that a result keeps beyond its accur
 _KEPT_BITS = 56  # A result up to this wide keeps its relative accuracy however small it is.
 _MOST_PLACES = 1100  # A float ends here too.
 _HOPELESS_BITS = 3000  # No constant brings a result this large back into a field.
-FLOAT_OPERAND_BITS = 20  # Beyond this, the last digit of a float moves the result by a percent.
+_FIXED_OPERAND_BITS = 20  # No fixed form tells larger operands apart.
+FLOAT_OPERAND_BITS = 40  # Beyond this, the last digit of a float takes a result from 0 to infinity.
 _FARTHEST = 2**60  # Of a result's exponent.
 
 
@@ -59,12 +60,18 @@ def two_to_the(x: Value, rate: Fraction, *, extra_bits: int = 0, short: bool = F
         return missing.marked(number(1, "real", x.shape), x.missing)
     finite, below, above = infinite.parts(replace(x, missing=None))
     vanishes, grows = (below, above) if rate > 0 else (above, below)
-    finite = floating.to_decimals(finite, FLOAT_OPERAND_BITS + max(-fixed.bits_for(abs(rate)), 0))
+    exact, finite = finite, for_fixed_point(finite, rate)
     rising = finite.having(finite.ints if rate > 0 else int_arithmetic.subtract(0, finite.ints))
     kept, step = compare.flip(vanishes), abs(rate) / finite.denominator
+    if rising.high * abs(rate) >= 2 ** (_FIXED_OPERAND_BITS - 1):
+        beyond = int_arithmetic.multiply(for_floats(exact, rate).above, kept)
+        grows = missing.either(grows, beyond)
 
     def in_floats() -> Floats:
-        return forms.multiply(as_floats(rising.ints, step), forms.exact(kept, Fraction(1)))
+        operand, too_small, _ = for_floats(exact, rate)
+        bits = int_arithmetic.multiply(kept, compare.flip(too_small))
+        powers = as_floats(operand.ints, abs(rate) / operand.denominator)
+        return forms.multiply(powers, forms.exact(bits, Fraction(1)))
 
     recipe, bits = Lazy(in_floats), math.ceil(rising.high * abs(rate))
     if bits <= current().settings.field_bits:
@@ -84,19 +91,38 @@ def two_to_the(x: Value, rate: Fraction, *, extra_bits: int = 0, short: bool = F
     return infinite.joined(missing.marked(result, x.missing), constant(0), grows)
 
 
-def as_floats(x: Ints, step: Fraction, lowest: int = -_FARTHEST, bits: int = 0) -> Floats:
-    """2 ** (step * x), for a positive step, with a relative error below 2**(2 - bits). An
-    exponent below `lowest` is taken for that."""
+def for_fixed_point(x: Value, rate: Fraction) -> Value:
+    """The operand of 2 ** (rate * x), of a value with no infinities."""
+    return floating.to_decimals(x, _FIXED_OPERAND_BITS + _smallness(rate))
+
+
+def for_floats(x: Value, rate: Fraction) -> infinite.Parts:
+    """The same times the sign of the rate, and where the result is beyond a float's exponent."""
+    bits, edge = FLOAT_OPERAND_BITS + _smallness(rate), _FARTHEST / abs(rate)
+    y = floating.to_decimals(x, bits)
+    ints = y.ints if rate > 0 else int_arithmetic.subtract(0, y.ints)
+    limit = math.floor((min(edge, 2**bits) if x.digits or x.ratio else edge) * y.denominator)
+    below, above = compare.less(ints, constant(1 - limit)), compare.less(constant(limit - 1), ints)
+    return infinite.Parts(y.having(ints), below, above)
+
+
+def _smallness(rate: Fraction) -> int:
+    return max(-fixed.bits_for(abs(rate)), 0)
+
+
+def as_floats(x: Ints, step: Fraction, bits: int = 0) -> Floats:
+    """2 ** (step * x), for a positive step, with a relative error below 2**(2 - bits). The caller
+    answers for the results that are beyond a float's exponent."""
     bits = bits or forms.width()
-    return floats_of(x, lambda ints: _as_floats(ints, step, lowest, bits - 1), bits)
+    return floats_of(x, lambda ints: _as_floats(ints, step, bits - 1), bits)
 
 
-def _as_floats(x: Ints, step: Fraction, lowest: int, accuracy: int) -> Floats:
+def _as_floats(x: Ints, step: Fraction, accuracy: int) -> Floats:
     x = forms.at_most(x, math.ceil(_FARTHEST / step))
     if step.denominator == 1:
-        whole = forms.at_least(int_arithmetic.multiply(x, step.numerator), lowest)
+        whole = forms.at_least(int_arithmetic.multiply(x, step.numerator), -_FARTHEST)
         return Floats(constant(1), whole, constant(1))
-    lowest = max(lowest, math.floor(x.interval.low * step) - 1)
+    lowest = max(-_FARTHEST, math.floor(x.interval.low * step) - 1)
     mantissa, whole = _split(x, step, accuracy, lowest)
     return Floats(mantissa, int_arithmetic.subtract(whole, accuracy), constant(1))
 

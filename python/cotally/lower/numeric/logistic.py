@@ -14,10 +14,10 @@ from cotally.lower.core.layout import Layout
 from cotally.lower.floats import forms
 from cotally.lower.floats.forms import Floats
 from cotally.lower.floats.lazy import Lazy
-from cotally.lower.numbers import digits, floating, infinite, scaling
+from cotally.lower.numbers import digits, floating, infinite, missing, scaling
 from cotally.lower.numbers.values import Digits, Value, number
 from cotally.lower.numeric import exponentials, fixed, logarithms, mantissas, quotients
-from cotally.lower.numeric.exponentials import FLOAT_OPERAND_BITS, LOG2_E, Exponential
+from cotally.lower.numeric.exponentials import LOG2_E, Exponential
 from cotally.lower.numeric.tabulation import floats_of, tabulated
 
 _SMALL_NUMERATOR_BITS = 8
@@ -29,15 +29,18 @@ def sigmoid(x: Value, rate: Fraction, extra_bits: int = 0) -> Value:
     """1 / (1 + 2 ** (-rate * x)), from 0 to 1, for an `x` with no gaps."""
     finite, below, above = infinite.parts(x)
     zero, one = (below, above) if rate > 0 else (above, below)
-    finite = floating.to_decimals(finite, FLOAT_OPERAND_BITS + max(-fixed.bits_for(abs(rate)), 0))
+    exact, finite = finite, exponentials.for_fixed_point(finite, rate)
     share = _sigmoid(finite, rate, extra_bits)
     ints = int_arithmetic.multiply(share.ints, compare.flip(zero))
     result = share.having(int_arithmetic.select(one, constant(share.denominator), ints))
 
     def in_floats() -> Floats:
         ends = forms.exact(one, Fraction(1))
-        either = int_arithmetic.add(zero, one).narrow(BIT)
-        numbers = floats_of(finite.ints, lambda y: _sigmoid_in_floats(finite.having(y), rate))
+        operand, too_small, _ = exponentials.for_floats(exact, rate)
+        either = missing.either(int_arithmetic.add(zero, one).narrow(BIT), too_small)
+        numbers = floats_of(
+            operand.ints, lambda y: _sigmoid_in_floats(operand.having(y), abs(rate))
+        )
         if either.constant == 0:
             return numbers
         both = [ends, numbers]
@@ -45,9 +48,7 @@ def sigmoid(x: Value, rate: Fraction, extra_bits: int = 0) -> Value:
 
     lowest = min(finite.low * rate, finite.high * rate, Fraction(0))
     floor = Fraction(2) ** (max(math.floor(lowest), -_LEAST_BITS) - 1)
-    found = digits.rounded(
-        Digits(floor, is_relative=True, is_chance=True), Fraction(2, result.denominator)
-    )
+    found = digits.rounded(Digits(floor, is_relative=True), Fraction(2, result.denominator))
     result = floating.tracked(result, found, Lazy(in_floats))
     if isinstance(result.ints.source, Node):
         current().exponentials[result.ints.source] = Exponential(result, x, rate, is_sigmoid=True)
@@ -57,8 +58,8 @@ def sigmoid(x: Value, rate: Fraction, extra_bits: int = 0) -> Value:
 def _sigmoid_in_floats(x: Value, rate: Fraction) -> Floats:
     """With e = 2 ** -|rate * x|, it is 1 / (1 + e), times e where rate * x is negative."""
     negative, size, step = _sign_and_size(x, rate, 0)
-    lowest, bits = -(1 << FLOAT_OPERAND_BITS), forms.width()
-    small = exponentials.as_floats(int_arithmetic.subtract(0, size), step, lowest)
+    bits = forms.width()
+    small = exponentials.as_floats(int_arithmetic.subtract(0, size), step)
     part = forms.shifted(small.mantissa, int_arithmetic.add(small.exponent, bits))
     bottom = int_arithmetic.add(forms.at_most(part, 1 << bits), 1 << bits)
     upper = mantissas.inverse_root(bottom, bits + 1, 1, bits)

@@ -28,13 +28,18 @@ _SPARE_BITS = 3  # Of the grid, beyond the precision.
 def less_one(x: Value, rate: Fraction) -> Value:
     """2 ** (rate * x) - 1, for an `x` with no gaps or infinities."""
     extra_bits = smallness(x)
-    grown = exponentials.two_to_the(x, rate, extra_bits=extra_bits, short=True)
+    power = exponentials.two_to_the(x, rate, extra_bits=extra_bits, short=True)
+    grown, below, above = infinite.parts(power)
     result = grown.having(int_arithmetic.subtract(grown.ints, grown.denominator))
 
     def in_floats(exact: Floats) -> Floats:
         bits, y = _finer(), _times(exact, rate / LOG2_E)
-        ints = forms.fixed(y, bits, min(max(y.whole_bits, 0), exponentials.FLOAT_OPERAND_BITS))
-        far = sums.add(exponentials.as_floats(ints, LOG2_E / 2**bits, bits=bits), _one(-1), bits)
+        if y.exponent.constant is not None and not x.digits:
+            ints, step = y.mantissa, y.scale * Fraction(2) ** y.exponent.constant
+        else:
+            ints = forms.fixed(y, bits, min(max(y.whole_bits, 0), exponentials.FLOAT_OPERAND_BITS))
+            step = Fraction(1, 1 << bits)
+        far = sums.add(exponentials.as_floats(ints, LOG2_E * step, bits), _one(-1), bits)
         return _by_series(y, Fraction(1, 2), Fraction(1, 6), far)
 
     def finer(bits: int) -> Value:
@@ -44,7 +49,7 @@ def less_one(x: Value, rate: Fraction) -> Value:
     is_large = floating.is_float(grown) or grown.whole_bits > _MOST_EXTRA_BITS
     recipe = _recipe(x, abs(rate) / LOG2_E, in_floats, None if is_large else finer)
     if floating.is_float(grown):
-        return floating.in_floats_alone(result, recipe)
+        return infinite.joined(floating.in_floats_alone(result, recipe), below, above)
     error = Fraction(3, 1 << scaling.grid_bits() + extra_bits)
     return floating.tracked(result, _digits(x, abs(rate) / LOG2_E, error), recipe)
 
@@ -110,7 +115,7 @@ def uncancelled(x: Value) -> Value:
     if is_sigmoid:
         other = logistic.sigmoid(exponent, -rate)
     else:
-        other, multiple = less_one(exponent, rate), -multiple
+        other, multiple = infinite.parts(less_one(exponent, rate)).finite, -multiple
     known = digits.of(other)
     error = abs(multiple) * max(known.error, scaling.tolerance() / 16 * (not is_sigmoid))
     if error <= scaling.tolerance() * known.floor * abs(multiple):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TypeAlias
 
-from cotally.lower.core import compare, counts, int_arithmetic
+from cotally.lower.core import compare, counts, fitting, int_arithmetic
 from cotally.lower.core.graph import current
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, common_shape, constant
@@ -20,6 +20,7 @@ _SPARE_DIGITS = 2  # A quotient below 1 is often multiplied by something large a
 _SHORTEST_DIGIT = 4
 _USUAL_DIGIT = 16
 _FEW = 64  # So many divisions are cheap in any program.
+_FEW_MEANS = 1024
 
 
 def divide(a: Value, b: Value, *, extra_bits: int = 0, within: Range | None = None) -> Value:
@@ -40,7 +41,7 @@ def divide(a: Value, b: Value, *, extra_bits: int = 0, within: Range | None = No
         low, high = (min(max(Fraction(end), exact.low), exact.high) for end in within)
         bottom = int_arithmetic.multiply(exact.bottom, compare.flip(gaps))
         exact = replace(exact, bottom=bottom, low=low, high=high)
-    exact = replace(exact, of_count=counts.is_count(b.ints))
+    exact = replace(exact, of_count=counts.is_count(b.ints), is_rate=True)
     return missing.marked(divided_out(exact, extra_bits), compare.is_zero(b.ints), gaps)
 
 
@@ -67,6 +68,14 @@ def refined(x: Value, tolerance: Fraction) -> Value:
     if not x.ratio or x.ratio.error <= tolerance or x.size > max(2 * x.ratio.divisions, _FEW):
         return x
     return replace(divided_out(x.ratio, bits_to_reach(x.ratio, tolerance)), missing=x.missing)
+
+
+def with_all_digits(x: Value) -> Value:
+    """For means. If they are few, this is cheaper than floats in every row that they reach."""
+    if not (x.ratio and x.ratio.is_rate) or x.size > _FEW_MEANS:
+        return x
+    finer = refined(x, ratios.smallest(x.ratio) * scaling.tolerance())
+    return finer if finer.ratio and fitting.fits(finer.ints) else x
 
 
 def settled(x: Value, tolerance: Fraction) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,7 +17,8 @@ from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.core.layout import Shape
-from cotally.lower.numbers import missing
+from cotally.lower.floats import forms
+from cotally.lower.numbers import digits, floating, missing
 from cotally.lower.numbers.values import MAKE_FINITE, Value
 from cotally.lower.permutation import ordering
 from cotally.lower.sealing.files import Header
@@ -26,6 +28,12 @@ from cotally.types.instants import NANOSECONDS
 
 if TYPE_CHECKING:
     from cotally.lower.relational.cells.columns import Column
+
+_MOST_DECIMALS = 30
+_ADVICE = (
+    "A sealed file holds decimals in a fixed range, so seal its logarithm, or choose both, as in "
+    "mpc.seal(np.round(np.clip(x, lo, hi), 12))"
+)
 
 
 class Contents(NamedTuple):
@@ -37,8 +45,8 @@ class Contents(NamedTuple):
 
 def contents_of(x: object) -> Contents:
     if is_bytes(x):
-        digits = digits_of(x)
-        return Contents(types.Bytes(digits.shape[-1]), digits.shape[:-1], [digits])
+        codes = digits_of(x)
+        return Contents(types.Bytes(codes.shape[-1]), codes.shape[:-1], [codes])
     if not holds_table(x):
         return _of_numbers(lift(x))
     from cotally.lower.relational.cells import arrays
@@ -51,16 +59,44 @@ def _of_numbers(value: Value, name: str = "Int") -> Contents:
         return Contents(types.Element(), value.shape, [value.ints])
     if value.infinities:
         raise refuse(f"mpc.seal cannot keep a value that may be infinite; {MAKE_FINITE}")
-    gaps, value, decimals = value.missing, value.beneath, 0
+    gaps, decimals = value.missing, 0
     if value.kind == "real":
-        settings, name = current().settings, "Real"
-        exact = [n for n in range(settings.exact_decimals + 1) if 10**n % value.denominator == 0]
-        decimals = min(exact, default=settings.precision)
-        value = value if exact else rounding.around(value, decimals)
-    units = int_arithmetic.multiply(value.ints, 10**decimals // value.denominator)
+        name, decimals = "Real", _decimals(value)
+    units = _in_units(value, decimals)
     ends = {"low": units.interval.low, "high": units.interval.high, "decimals": decimals}
     kind = type_of({"type": name, "missing": gaps is not None, **ends})
     return Contents(kind, value.shape, [units] if gaps is None else [units, gaps])
+
+
+def _in_units(x: Value, decimals: int) -> Ints:
+    unit = 10**decimals
+    if not digits.of(x).error and unit % x.denominator == 0:
+        return int_arithmetic.multiply(x.ints, unit // x.denominator)
+    rounded, (low, high) = rounding.around(x, decimals), floating.span_of(x)
+    if unit % rounded.denominator:
+        raise refuse(
+            f"this value can be too large to be sealed with {decimals} decimals. {_ADVICE}"
+        )
+    units = int_arithmetic.multiply(rounded.ints, unit // rounded.denominator)
+    # Floats overstate their range, and whoever reads the file has to declare it.
+    return forms.at_most(forms.at_least(units, math.floor(low * unit)), math.ceil(high * unit))
+
+
+def _decimals(x: Value) -> int:
+    """The fewest that hold it exactly, or else keep the digits that `precision` promises."""
+    settings, found = current().settings, digits.of(x)
+    exact = (n for n in range(_MOST_DECIMALS + 1) if 10**n % x.denominator == 0)
+    own = next(exact, _MOST_DECIMALS + 1)
+    if own <= settings.exact_decimals and not found.error:
+        return own
+    floor = max(found.floor, digits.distance(x) - found.error)
+    enough = (n for n in range(_MOST_DECIMALS + 1) if 2 * floor * 10**n >= 1)
+    zeros = next(enough, _MOST_DECIMALS + 1)
+    needed = settings.precision + zeros
+    decimals = needed if found.error else min(needed, own)
+    if decimals > max(_MOST_DECIMALS, settings.precision):
+        raise refuse(f"this value can be too near to 0 for decimals to keep its digits. {_ADVICE}")
+    return decimals
 
 
 def _of_column(column: Column) -> Contents:

@@ -52,6 +52,10 @@ class Windows(Grouping):
     def spread(self, x: Ints) -> Ints:
         raise refuse("a row can be in several windows")
 
+    def folded(self, x: Ints, neutral: Ints, step: Step) -> Ints:
+        """What `step` makes of each window's elements, of which it meets none twice."""
+        return self._contest(x, neutral, step)
+
     @abstractmethod
     def _total(self, x: Ints) -> Ints: ...
 
@@ -76,6 +80,21 @@ class ByRows(Windows):
             return int_arithmetic.select(timeline.reaches(steps), rotated(sums, steps), beyond)
 
         return int_arithmetic.subtract(up_to(self._last), up_to(self._first - 1))
+
+    def folded(self, x: Ints, neutral: Ints, step: Step) -> Ints:
+        """To either side, a window is cut into stretches whose lengths are powers of two."""
+        found, end, reaches = neutral, min(self._last, 0), self._timeline.reaches
+        for sign, start, count in ((-1, end, end - self._first + 1), (1, 1, self._last)):
+            stretches, length = x, 1
+            while length <= count:
+                if count & length:
+                    found = step(rotated(stretches, start), found, reaches(start))
+                    start += sign * length
+                if 2 * length <= count:
+                    steps = sign * length
+                    stretches = step(rotated(stretches, steps), stretches, reaches(steps))
+                length *= 2
+        return found
 
     def _contest(self, x: Ints, losers: Ints, step: Step) -> Ints:
         """Each step doubles the rows that a winner has beaten."""

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from cotally.lower.arrays import arithmetic, logic, sorting
+from cotally.lower.arrays import arithmetic, functions, logic, sorting
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
+from cotally.lower.floats import forms
 from cotally.lower.numbers import (
     constants,
     float_order,
@@ -22,11 +23,12 @@ from cotally.lower.numbers import (
     infinite,
     missing,
     ratios,
-    scaling,
 )
 from cotally.lower.numbers.values import Value
+from cotally.lower.numeric import quotients
 from cotally.lower.relational.algorithms import group_units
 from cotally.lower.relational.algorithms.grouping import Grouping, Groups
+from cotally.lower.relational.algorithms.sliding import Windows
 from cotally.lower.relational.cells import clocks, elementwise, texts, times
 from cotally.lower.relational.cells.columns import Column, counted, flags, whole
 from cotally.lower.relational.cells.ratios import cosine, on_demand, ratio, voided
@@ -62,8 +64,10 @@ def mean(groups: Grouping, column: Column) -> Column:
         if floating.needs_floats(x):
             return infinite.as_missing(arithmetic.divide(x, Value(counts, "int")))
         means = missing.marked(ratio(x.ints, counts, cells.ints.interval, x.denominator), x.missing)
+        if means.ratio and x.digits and x.digits.is_absolute:  # More digits would mean nothing.
+            means = means.exactly(replace(means.ratio, is_rate=False))
         if not (x.ratio and cells.ratio and counts.interval.high):
-            return means
+            return quotients.with_all_digits(means)
         exact = ratios.divide(x.ratio, ratios.of(Value(counts, "int")))
         low, high = cells.ratio.low, cells.ratio.high
         if value.infinities:  # They count as 0 in that sum.
@@ -77,9 +81,7 @@ def mean(groups: Grouping, column: Column) -> Column:
 
 def var(groups: Grouping, column: Column, ddof: int = 1) -> Column:
     column.numbers("var")
-    return Column(
-        group_units.in_units(groups, [column], 2, lambda x: _covariance(groups, x, x, ddof))
-    )
+    return Column(_spread(groups, column, ddof, 2))
 
 
 def std(groups: Grouping, column: Column, ddof: int = 1) -> Column:
@@ -87,13 +89,27 @@ def std(groups: Grouping, column: Column, ddof: int = 1) -> Column:
         spread = std(groups, clocks.as_number(column), ddof)
         return clocks.from_number(spread, clocks.made("days", column.value, column))
     column.numbers("std")
+    return Column(_spread(groups, column, ddof, 1))
+
+
+def _spread(groups: Grouping, column: Column, ddof: int, power: int) -> Value:
+    """This power of the standard deviation."""
+
+    def raised(variance: Value) -> Value:
+        return variance if power == 2 else functions.sqrt(variance)
 
     def in_fixed(x: Column) -> Value:
-        # Near zero, a root has half the decimals of its square.
-        variance = _covariance(groups, x, x, ddof, scaling.grid_bits())
-        return floating.fixed_form(elementwise.call("sqrt", variance.exactly(None)))
+        return raised(_covariance(groups, x, x, ddof))
 
-    return Column(group_units.in_units(groups, [column], 1, in_fixed))
+    if not isinstance(groups, Windows):
+        return group_units.in_units(groups, [column], power, in_fixed)
+    if found := group_units.in_fixed_point([column], in_fixed):
+        return found
+    bits = counted(column, groups.present)  # It has no infinities, since windows skip those.
+    moments = floating.value_of(group_units.moments(groups, column.value, bits), stays=True)
+    pairs = _pairs(groups, bits, ddof)
+    variance = arithmetic.divide(moments, Value(forms.at_least(pairs, 1), "int"))
+    return missing.marked(raised(variance), compare.is_zero(pairs))
 
 
 def sem(groups: Grouping, column: Column, ddof: int = 1) -> Column:
@@ -254,27 +270,29 @@ def _comoment(groups: Grouping, x: Ints, y: Ints, bits: Ints) -> Ints:
     return moment.narrow(Interval(0 if x is y else -limit, limit))
 
 
-def _covariance(groups: Grouping, x: Column, y: Column, ddof: int, extra_bits: int = 0) -> Value:
+def _pairs(groups: Grouping, bits: Ints, ddof: int) -> Ints:
+    """n·(n - ddof), or 0 if the rows are too few."""
     if not isinstance(ddof, int | np.integer) or ddof < 0:
         raise refuse(f"ddof must be a whole number from 0 up, not {ddof!r}")
+    rows = groups.total(bits)
+    pairs = int_arithmetic.multiply(rows, int_arithmetic.subtract(rows, int(ddof)))
+    enough = compare.less(constant(int(ddof)), rows)
+    return int_arithmetic.multiply(pairs, enough).narrow(Interval(0, groups.most**2))
+
+
+def _covariance(groups: Grouping, x: Column, y: Column, ddof: int) -> Value:
     a = infinite.parts(x.value).finite.ints
     b, bits = (
         a if x is y else infinite.parts(y.value).finite.ints,
         group_units.both_counted(groups, x, y),
     )
-    rows, moment = groups.total(bits), _comoment(groups, a, b, bits)
-    enough = compare.less(constant(int(ddof)), rows)
-    pairs = int_arithmetic.multiply(
-        int_arithmetic.multiply(rows, int_arithmetic.subtract(rows, int(ddof))), enough
-    )
-    pairs = pairs.narrow(Interval(0, groups.most**2))
+    pairs, moment = _pairs(groups, bits, ddof), _comoment(groups, a, b, bits)
+    enough = compare.less(constant(int(ddof)), groups.total(bits))
     # A population's covariance is at most a quarter of this, and n / (n - ddof) at most ddof + 1.
     limit = -(-a.interval.width * b.interval.width * (int(ddof) + 1) // 4)
     bounds, unit = (
         Interval(0 if a is b else -limit, limit),
         x.value.denominator * y.value.denominator,
     )
-    found = ratio(int_arithmetic.multiply(moment, enough), pairs, bounds, unit, extra_bits)
-    # Its numerator is exact, so unlike a mean it has digits however small it is.
-    found = found.exactly(found.ratio and replace(found.ratio, is_rate=True))
+    found = ratio(int_arithmetic.multiply(moment, enough), pairs, bounds, unit)
     return missing.marked(found, has_infinity(groups, x, y))

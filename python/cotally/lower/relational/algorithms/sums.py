@@ -9,23 +9,23 @@ from cotally.lower.arrays import reductions
 from cotally.lower.core import compare, int_arithmetic
 from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant
-from cotally.lower.floats import forms
+from cotally.lower.floats import forms, overlapping
 from cotally.lower.floats import sums as float_sums
 from cotally.lower.floats.forms import Floats
-from cotally.lower.floats.sums import Shared
 from cotally.lower.numbers import digits, floating, infinite, ratios
 from cotally.lower.numbers.values import Ratio, Value
+from cotally.lower.permutation.segments import Segments, Step, scanned
 
 
 def summed(
     x: Value,
     bits: Ints,
     add_up: Callable[[Ints], Ints],
+    add_floats: Callable[[Floats], Floats],
     whole: bool = False,
-    share: Callable[[Floats, int], Shared] | None = None,
 ) -> Value:
-    """Of the elements whose bit is 1. `add_up` sums parts of the last axis, or else the `whole`.
-    `share` gives the floats of each part one exponent, if the parts do not overlap."""
+    """Of the elements whose bit is 1. `add_up` sums parts of the last axis, or else the `whole`,
+    and `add_floats` does the same to floats."""
     split = infinite.parts(reductions.counting(x))
     terms = int_arithmetic.multiply(bits, compare.flip(split.either))
 
@@ -36,14 +36,26 @@ def summed(
 
     def in_floats(exact: Floats) -> Floats:
         kept = forms.multiply(exact, Floats(terms, constant(0), terms))
-        if share is None:
-            return float_sums.in_bands(kept, add_up)
-        found = share(kept, forms.width() + x.shape[-1].bit_length())
-        return found.summed(add_up(found.ints))
+        if found := float_sums.on_one_exponent(kept, _exact_room(kept)):
+            return found.summed(add_up(found.ints))
+        return add_floats(kept)
 
     rule = partial(digits.total, x.shape[-1])
     sums = floating.computed(in_fixed, in_floats, rule, [split.finite])
     return infinite.summed(x, sums, lambda signs: add_up(int_arithmetic.multiply(signs, bits)))
+
+
+def running(x: Value, bits: Ints, segments: Segments, add_up: Callable[[Ints], Ints]) -> Value:
+    """`summed`, from the start of each row's run up to that row."""
+
+    def fold(terms: Ints, _: Ints, step: Step) -> Ints:
+        return segments.unsorted(scanned(segments.sorted(terms), segments.continues, step))
+
+    return summed(x, bits, add_up, lambda terms: overlapping.total(terms, fold, x.size))
+
+
+def _exact_room(x: Floats) -> int:
+    return forms.room() - 8 if x.exponent.constant is None else forms.exact_room()
 
 
 def _exact(x: Ratio, bits: Ints, add_up: Callable[[Ints], Ints], whole: bool) -> Ratio | None:

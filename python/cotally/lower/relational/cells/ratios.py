@@ -15,7 +15,7 @@ from cotally.lower.numeric import fixed, mantissas, quotients
 _GUARD_BITS = 5
 
 
-def ratio(top: Ints, bottom: Ints, bounds: Interval, unit: int, extra_bits: int = 0) -> Value:
+def ratio(top: Ints, bottom: Ints, bounds: Interval, unit: int) -> Value:
     """`top / bottom / unit`, missing where `bottom` is 0, for `top / bottom` within `bounds`.
 
     `bottom` is never negative. The result is as accurate as `/`, and in any case so fine that it
@@ -26,7 +26,7 @@ def ratio(top: Ints, bottom: Ints, bounds: Interval, unit: int, extra_bits: int 
         top = top.narrow(bounds * Interval(count, count)) if bottom.constant else top
         return Value(top, "real", unit * count, constant(int(bottom.constant == 0)))
     usual = math.log2(10) * (current().settings.precision + 2)
-    bits = max(extra_bits - math.log2(unit), math.log2(bottom.interval.high) - usual)
+    bits = max(-math.log2(unit), math.log2(bottom.interval.high) - usual)
     above = quotients.divide(
         Value(int_arithmetic.subtract(top, int_arithmetic.multiply(bottom, bounds.low)), "int"),
         Value(bottom, "int"),

@@ -16,7 +16,7 @@ from cotally.lower.numbers.values import Value
 from cotally.lower.permutation.segments import Segments
 from cotally.lower.relational.algorithms import statistics
 from cotally.lower.relational.algorithms.grouping import Along
-from cotally.lower.relational.algorithms.sums import summed
+from cotally.lower.relational.algorithms.sums import running
 from cotally.lower.relational.cells import arrays, checks, elementwise
 from cotally.lower.relational.cells.columns import Column, counted
 from cotally.lower.relational.cells.rows import Keyed, Labelled, RowSet, labelled
@@ -286,9 +286,9 @@ def cumsum(table: Table, axis: Any = 0) -> Table:
     def add_up(terms: Ints) -> Ints:
         return segments.unsorted(int_arithmetic.running_total(segments.sorted(terms), 0))
 
-    def running(column: Column) -> Column:
+    def so_far(column: Column) -> Column:
         value = column.numbers("cumsum")
-        sums = summed(value, counted(column, table._rows.present), add_up)
+        sums = running(value, counted(column, table._rows.present), segments, add_up)
         return Column(sums).blanked(value.missing)
 
-    return table._each(running)
+    return table._each(so_far)

@@ -9,7 +9,7 @@ from cotally.lower.core.ints import Ints, constant
 from cotally.lower.numbers import infinite, missing
 from cotally.lower.numbers.values import Value
 from cotally.lower.permutation.segments import Segments
-from cotally.lower.relational.algorithms.sums import summed
+from cotally.lower.relational.algorithms.sums import running
 from cotally.lower.relational.cells import hashes
 from cotally.lower.relational.cells.columns import Column, counted, whole
 from cotally.lower.relational.cells.ratios import ratio
@@ -59,9 +59,9 @@ def rank(
 def cumsum(grouped: GroupBy) -> Table:
     table, ungrouped = grouped._table, grouped._groups.ungrouped
 
-    def running(column: Column) -> Column:
+    def so_far(column: Column) -> Column:
         value, bits = column.numbers("cumsum"), compare.flip(column.value.gaps)
-        sums = summed(value, bits, lambda terms: _running(grouped, terms))
+        sums = running(value, bits, _segments(grouped), lambda terms: _running(grouped, terms))
         # By group, pandas' compensated sums are NaN after an infinity.
         infinities = int_arithmetic.multiply(infinite.parts(value).either, bits)
         earlier = (
@@ -72,7 +72,7 @@ def cumsum(grouped: GroupBy) -> Table:
         spoilt = compare.flip(compare.is_zero(earlier))
         return Column(missing.marked(sums, value.missing, ungrouped, spoilt))
 
-    return table._each(running)
+    return table._each(so_far)
 
 
 @method(*_GROUPED)
@@ -135,8 +135,12 @@ def _ones(table: Table) -> Ints:
     return constant(1, (table._rows.length,))
 
 
-def _running(grouped: GroupBy, terms: Ints) -> Ints:
+def _segments(grouped: GroupBy) -> Segments:
     rows = grouped._taken._rows
     rows.require_order("a row's place in its group", grouped._keys)
-    segments = Segments([compare.flip(rows.bits), *_keys(grouped)], rows.order)
+    return Segments([compare.flip(rows.bits), *_keys(grouped)], rows.order)
+
+
+def _running(grouped: GroupBy, terms: Ints) -> Ints:
+    segments = _segments(grouped)
     return segments.unsorted(segments.total_so_far(segments.sorted(terms)))
