@@ -16,6 +16,7 @@ DOCS = "".join(page.read_text() for page in PAGES)
 # By script: what to replace to make it small, its arguments, and how many rows it prints.
 SMALL = {
     "analytics": ({"(0.1, 1)": "(1,)"}, ["--scale=0.002"], 3),
+    "circuit": ({}, ["and.txt"], 3),
     "contributors": ({}, ["tally", "uploads", "--scale=0.0001"], 2),
     "form": ({', "staff.xlsx":': ",:"}, ["--rows=5"], 1),
     "large": ({}, ["lopsided", "sums", "--scale=0.00002"], 2),
@@ -32,6 +33,7 @@ SMALL = {
 def project(tmp_path):
     for folder in "benchmarks", "examples":
         shutil.copytree(ROOT / folder, tmp_path / folder)
+    (tmp_path / "and.txt").write_text("1 3\n2 1 1\n1 1\n\n2 1 0 1 2 AND\n")
     return tmp_path
 
 
@@ -43,9 +45,8 @@ def test_a_benchmark_prints_its_table(project, name):
     for old, new in changes.items():
         assert old in script.read_text()
         script.write_text(script.read_text().replace(old, new))
-    head, _, *body = subprocess.check_output([sys.executable, script, *words], text=True).split(
-        "\n"
-    )
+    table = subprocess.check_output([sys.executable, script, *words], text=True, cwd=project)
+    head, _, *body = table.split("\n")
     assert head in DOCS
     assert [row.count("|") for row in body if row] == [head.count("|")] * rows
 
