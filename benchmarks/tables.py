@@ -55,6 +55,7 @@ ONLINE = {
     "ctr-ppmac-legendre": None,
     "otr-legendre": None,
     "binary-lookup": None,
+    "field-lookup": None,
 }
 CHAINED_MICROSECONDS = 35
 LATTICE_PROTOCOLS = ("lowgear", "highgear")
@@ -126,7 +127,7 @@ def online() -> Iterable[Row]:
 
 def samplers() -> Iterable[Row]:
     yield "sampler", "coefficients a second", "kbit each"
-    for kind in ("ternary", "binomial", "expected-weight", "fixed-weight"):
+    for kind in ("ternary", "binomial", "expected-weight", "from-bits", "fixed-weight"):
         yield f"`sample-{kind}`", *cells(bench(f"sample-{kind}", "lowgear", 32_768))[:2]
 
 
@@ -143,9 +144,10 @@ def parties() -> Iterable[Row]:
 
 def links() -> Iterable[Row]:
     yield "protocol", "link", "triples a second", "kbit each", *SET_UP
-    for protocol in LATTICE_PROTOCOLS:
+    for protocol in ("mascot", *LATTICE_PROTOCOLS):
+        count = 3_000 if protocol == "mascot" else 130_000
         for link in ("1Gbit,0.3ms", "50Mbit,100ms"):
-            yield protocol, link, *cells(bench("triples", protocol, 130_000, "--network", link))
+            yield protocol, link, *cells(bench("triples", protocol, count, "--network", link))
 
 
 TABLES: dict[str, Callable[[], Iterable[Row]]] = {

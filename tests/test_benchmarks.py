@@ -25,7 +25,11 @@ SMALL = {
     "studies": ({}, ["survival", "--scale=0.0001"], 1),
     "service": ({}, ["--jobs=2"], 1),
     "svm": ({"102": "5", "128)": "4)", "(128,)": "(4,)", "50Mbit,100ms": "9Gbit,0ms"}, [], 6),
-    "tables": ({"130_000": "100", '"50Mbit,100ms"': "", ', "highgear")\n': ",)\n"}, ["links"], 1),
+    "tables": (
+        {"3_000 if": "100 if", '"50Mbit,100ms"': "", ", *LATTICE_PROTOCOLS": ","},
+        ["links"],
+        1,
+    ),
 }
 
 

@@ -79,7 +79,9 @@ def test_bench_in_the_boolean_world(shell, what, least, most):
     assert least < shell.json("bench", what, "--count", count)["kbit_each"] < most
 
 
-@pytest.mark.parametrize("kind", ["ternary", "binomial", "expected-weight", "fixed-weight"])
+@pytest.mark.parametrize(
+    "kind", ["ternary", "binomial", "expected-weight", "from-bits", "fixed-weight"]
+)
 def test_bench_of_a_sampler_draws_whole_polynomials(shell, kind):
     got = shell.json("bench", f"sample-{kind}", "--count", 100)
     assert (got["count"], got["kbit_each"] > 1) == (128, True)

@@ -6,6 +6,7 @@ mod gates;
 mod jobs;
 mod rings;
 mod samplers;
+mod sparse_bits;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -44,7 +45,8 @@ pub const BENCHMARKS: &[(&str, usize, &str)] = &[
     ("sample-ternary", 16_384, "shared coefficients of HighGear's key, preprocessing included"),
     ("sample-binomial", 16_384, "the same for its errors"),
     ("sample-expected-weight", 2_048, "the same for a sparse key, of about 64 signs"),
-    ("sample-fixed-weight", 2_048, "the same with exactly 64"),
+    (sparse_bits::NAME, 2_048, "the same from secret bits and daBits"),
+    ("sample-fixed-weight", 2_048, "the same with exactly 64 signs"),
     ("lookup", 50_000, "secret bytes looked up in a public table, online only"),
     ("aes-lookup", 1_500, "AES-128 blocks by masked tables, online only"),
     ("aes-tinytable", 500, "the same with stored tags"),
@@ -104,7 +106,7 @@ impl Benchmark {
         {
             return Err(Error::Program(format!("{} needs a prime field", self.what)));
         }
-        if samplers::named(&self.what).is_some() && self.field_bits != Some(128) {
+        if self.what.starts_with("sample-") && self.field_bits != Some(128) {
             return Err(Error::Program(format!("{} needs the 128-bit prime field", self.what)));
         }
 
@@ -156,6 +158,9 @@ impl Benchmark {
         let mesh = &mut session.mesh;
         if let Some(sampler) = samplers::named(&self.what) {
             return samplers::measure(mesh, self.security, protocol, sampler, start, count);
+        }
+        if self.what == sparse_bits::NAME {
+            return sparse_bits::measure(mesh, self.security, protocol, start, count);
         }
         let Some(bits) = self.field_bits else {
             let mut key = MacKey::<Gf128>::generate(self.security);

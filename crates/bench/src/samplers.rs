@@ -22,7 +22,12 @@ pub fn named(what: &str) -> Option<Sampler> {
     })
 }
 
-/// `count` coefficients are rounded up to whole polynomials, of at most the paper's degree.
+/// The degree, of at most the paper's, and how many polynomials hold so many coefficients.
+pub fn polynomials_of(count: usize) -> (usize, usize) {
+    let degree = count.next_power_of_two().clamp(128, 32_768);
+    (degree, count.div_ceil(degree))
+}
+
 pub fn measure(
     mesh: &mut Mesh,
     security: Security,
@@ -31,8 +36,7 @@ pub fn measure(
     start: Instant,
     count: usize,
 ) -> Result<Measurement, Abort> {
-    let degree = count.next_power_of_two().clamp(128, 32_768);
-    let polynomials = count.div_ceil(degree);
+    let (degree, polynomials) = polynomials_of(count);
     let demand = sampler.demand(mesh.parties(), degree, polynomials);
     let party = &mut Party { mesh, key: &mut MacKey::<P128>::generate(security) };
     let stock = &mut Stock::new(P128::fresh_supply(protocol, party)?, demand);

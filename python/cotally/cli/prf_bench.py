@@ -21,6 +21,7 @@ class Benchmark(NamedTuple):
     key: tuple[int, ...] = ()
     item: tuple[int, ...] = ()
     bits: int | None = None  # Of an input that is no element.
+    has_integer_key: bool = False  # Of as many bits.
 
 
 def _mimc(method: str) -> Callable[[Any, Any], Any]:
@@ -66,6 +67,14 @@ PRF_BENCHMARKS = {
         lambda _, x: mpc.lookup([entry**2 for entry in range(256)], mpc.to_binary(x)),
         bits=8,
     ),
+    "field-lookup": Benchmark(
+        "the same in the prime field",
+        1000,
+        # An index that one party knew would be looked up by that party alone.
+        lambda key, x: mpc.lookup([entry**2 for entry in range(256)], x + key),
+        bits=7,
+        has_integer_key=True,
+    ),
 }
 
 
@@ -86,7 +95,7 @@ def measure(
     # Whoever gives an expanded key may use it only on its own secrets.
     owners = names[0], names[0 if chosen.key == _EXPANDED else 1]
     inputs = {
-        "key": mpc.Input(owners[0], mpc.Element(), chosen.key),
+        "key": mpc.Input(owners[0], kind if chosen.has_integer_key else mpc.Element(), chosen.key),
         "x": mpc.Input(owners[1], kind, (count, *chosen.item), enforce=False),
     }
     declaration = declare_function(
