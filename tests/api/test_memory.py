@@ -1,10 +1,14 @@
 """A plan's memory counts the Python side, and a job that does not fit is refused."""
 
+from unittest import mock
+
 import pytest
 
 import cotally as mpc
 from cotally import machine
+from cotally.cli.auction_bench import job_of
 from cotally.options import Options
+from cotally.party import footprint
 from cotally.party.footprint import check_party
 from cotally.party.job import Job
 from cotally.study.declaration import Slot
@@ -36,3 +40,12 @@ def test_a_party_is_refused_by_its_own_need(monkeypatch):
         check_party(job, estimate, "a")
     check_party(job, estimate, "b")  # It reads nothing.
     check_party(job, {**estimate, "bytes_sent": estimate["bytes_sent"] // 10}, "a")  # From stock.
+
+
+@pytest.mark.parametrize(("parties", "measured_mb"), [(10, 95), (20, 183)])
+def test_each_peer_counts(parties, measured_mb):
+    """The figures are those of `bench auction`, which loads no pandas."""
+    job = job_of(parties, 1, 128, Options.parse({}))
+    estimate = job.compiled.code.estimate(job.options.for_engine(parties))
+    with mock.patch.dict(footprint._LIBRARY_BYTES, clear=True):
+        assert footprint.peak_bytes(job, estimate) == pytest.approx(measured_mb * 1e6, rel=0.15)

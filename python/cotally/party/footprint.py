@@ -23,6 +23,7 @@ _BYTES_AN_INPUT_PACKED = 8
 _BYTES_AN_OUTPUT_VALUE = 48
 _BYTES_AN_INSTRUCTION = 1_500
 _BYTES_A_CIRCUIT = 25_000  # Under all the placements that are priced.
+_BYTES_A_FURTHER_PEER = 4_000_000  # Its connection's buffers, and the state of its OTs.
 
 
 class Job(Protocol):
@@ -86,6 +87,7 @@ def _process_bytes(
     outputs = sum(math.prod(x.shape) * max(len(x.parts), 1) for x in job.compiled.reveals)
     running = (
         engine_bytes
+        + len(parties) * (len(job.declaration.parties) - 2) * _BYTES_A_FURTHER_PEER
         + max((rows for rows, _ in tables), default=0) * _BYTES_A_ROW_LEFT_BY_READING
         + sum(rows * len(columns) for rows, columns in tables) * _BYTES_AN_INPUT_PACKED
         + outputs * _BYTES_AN_OUTPUT_VALUE
