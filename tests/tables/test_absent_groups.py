@@ -186,7 +186,12 @@ def test_a_category_that_meets_text_in_a_merge_sorts_as_text(how):
     [
         'df.groupby(["level", "k"], dropna=False).age.sum().unstack().sum()',
         'df.groupby(["level", "k"], dropna=False).age.sum().unstack(0).sum()',
-        'df.groupby(["level", "k"], dropna=False, observed=False).age.sum().unstack().sum()',
+        pytest.param(
+            'df.groupby(["level", "k"], dropna=False, observed=False).age.sum().unstack().sum()',
+            marks=pytest.mark.skipif(
+                pd.__version__.startswith("3.0."), reason="pandas 3.0.1 lists the missing key twice"
+            ),
+        ),
         'df.groupby("grade").k.value_counts(dropna=False).unstack().T',
     ],
 )
