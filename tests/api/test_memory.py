@@ -42,7 +42,7 @@ def test_a_party_is_refused_by_its_own_need(monkeypatch):
     check_party(job, {**estimate, "bytes_sent": estimate["bytes_sent"] // 10}, "a")  # From stock.
 
 
-@pytest.mark.parametrize(("parties", "measured_mb"), [(10, 95), (20, 183)])
+@pytest.mark.parametrize(("parties", "measured_mb"), [(10, 95), (20, 182)])
 def test_each_peer_counts(parties, measured_mb):
     """The figures are those of `bench auction`, which loads no pandas."""
     job = job_of(parties, 1, 128, Options.parse({}))
