@@ -1,6 +1,7 @@
 """Contributors who submit and leave: honest, careless and cheating ones, and cheating parties."""
 
 from dataclasses import replace
+from unittest import mock
 
 import pandas as pd
 import pytest
@@ -12,7 +13,7 @@ import cotally as mpc
 from cotally import _engine
 from cotally.lower.core.intervals import Interval
 from cotally.lower.permutation import deferred
-from cotally.lower.submissions import files, limbs, shares
+from cotally.lower.submissions import circuits, files, limbs, shares
 from cotally.lower.submissions.circuits import BadSubmissions, Submissions
 
 PARTIES, PAY = ["a", "b"], mpc.Int(-5, 1000)
@@ -161,7 +162,6 @@ def both(x, y):
     return {"sum": mpc.check_range(x.sum(), 0, 1) + y.sum()}
 
 
-@pytest.mark.skipif(not hasattr(_engine.Code, "digest"), reason="needs a rebuilt engine")
 def test_all_bad_files_are_named_before_anything_else_is_opened(inbox, monkeypatch):
     root, split = inbox.parent, shares.split
     values = {"x": [7, 8, 9], "y": [[1], [2, 3], [4], [5, 6, 7]]}
@@ -173,9 +173,12 @@ def test_all_bad_files_are_named_before_anything_else_is_opened(inbox, monkeypat
                     patch.setattr(shares, "split", lambda x, n: split([-1, *x[1:]], n))
                 (root / name / f"{name}{at}\n").write_bytes(both.submit({name: value}, cards(root)))
     spoil(monkeypatch, "y1\n", "y2\n")
+    monkeypatch.setattr(circuits, "_verdict", verdict := mock.Mock(wraps=circuits._verdict))
     with pytest.raises(BadSubmissions) as caught:
         both.run({name: root / name for name in values}, state=root)
     # The range of a spoilt file is not tested: that would tell the party what it shifted.
+    _, failed_tests = verdict.call_args.args
+    assert len(failed_tests) == 4
     assert sorted(str(caught.value).splitlines()[1:]) == [
         r"the input y: y0\n is outside the declared range",
         r"the input y: y1\n was altered by a party, or is not what `submit` makes",
