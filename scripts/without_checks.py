@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
+_TESTED_ABOVE = {"executor": "session"}  # For a crate that has no tests of its own.
 
 
 class Removal(NamedTuple):
@@ -36,7 +37,8 @@ def edits() -> Iterator[Removal]:
 def named_checks() -> Iterator[Removal]:
     for path in sorted(ROOT.glob("crates/*/src/**/*.rs")):
         for text in re.findall(r'const \w+: Check =\s+Check\("(.*)"\)', path.read_text()):
-            yield Removal(text, path.relative_to(ROOT).parts[1])
+            crate = path.relative_to(ROOT).parts[1]
+            yield Removal(text, _TESTED_ABOVE.get(crate, crate))
 
 
 @contextmanager
