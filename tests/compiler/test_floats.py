@@ -251,6 +251,36 @@ def test_what_is_beyond_a_float_is_never_taken_for_a_nearer_number():
     assert powers.tolist() == [-math.inf, 0, math.inf]
 
 
+def squared(times, y, multiply=operator.mul):
+    for _ in range(times):
+        y = multiply(y, y)
+    return y
+
+
+THIRDS = Given(Real(-9, 9, 2), [600, 400, 150, 0, -900])
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        lambda x: np.log(squared(80, x / 3)),
+        lambda x: np.log(squared(80, x[2:3] / 10)),
+        lambda x: np.log((x / 3) ** 2**80),
+        lambda x: np.log(squared(6, (x / 3) ** 2**60, lambda a, b: a / (1 / b))[:2]),
+        lambda x: np.log(squared(20, (x[:3, None, None] / 3) ** 2**60, operator.matmul)),
+        lambda x: (y := squared(80, x / 3)) / y[::-1],
+        lambda x: (y := squared(80, x / 3) * x) - y[0],
+    ],
+)
+def test_what_outgrows_the_exponent_is_infinite_or_zero(expression):
+    assert_same_digits(expression, THIRDS)
+
+
+def test_what_stays_within_the_exponent_is_right():
+    found = value_of(lambda x: np.log2(squared(60, x[:3] / 3)), THIRDS)
+    np.testing.assert_allclose(found, 2.0**60 * np.log2([2, 4 / 3, 0.5]), rtol=1e-6)
+
+
 def test_a_range_can_be_given_back():
     def index(x):
         return mpc.check_range(np.exp(x / 100), 0, 25).astype(int) + np.clip(

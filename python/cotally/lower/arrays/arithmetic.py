@@ -20,6 +20,7 @@ from cotally.lower.numbers import (
     infinite,
     missing,
     mixing,
+    overflow,
     ratios,
     scaling,
 )
@@ -141,7 +142,8 @@ def product(a: Value, b: Value, extra_bits: int, steps: int = 1) -> Value:
         found = digits.product(result, x, y)
         return replace(found, is_relative=found.is_relative or (steps > 2 and bool(found.error)))
 
-    return linear_forms.computed(in_fixed, in_floats, rule, *rates.fit_to_multiply(a, b), steps)
+    factors = rates.fit_to_multiply(a, b)
+    return overflow.followed(linear_forms.computed(in_fixed, in_floats, rule, *factors, steps))
 
 
 @cases.arithmetic(np.square)
@@ -226,7 +228,7 @@ def divide(a: Value, b: Value) -> Value:
         quotient = floating.computed(
             rates.rate, in_floats, digits.quotient, [a, b], span=span, is_exact=False
         )
-    return rates.with_poles(quotient, a, b)
+    return overflow.followed(rates.with_poles(quotient, a, b))
 
 
 @cases.arithmetic(np.floor_divide)

@@ -36,7 +36,7 @@ def matmul(a: Floats, b: Floats, product: _Product) -> Floats:
     a, b = (x if x.bits <= forms.room() else forms.short(x, forms.width()) for x in (a, b))
     terms = math.prod(a.shape) * b.shape[2]
     ways = [_in_bands(a, b, product), _in_blocks(a, b), _Way(terms * _A_TERM, lambda: _each(a, b))]
-    return min(filter(None, ways), key=lambda way: way.triples).take()
+    return forms.bounded(min(filter(None, ways), key=lambda way: way.triples).take())
 
 
 def _each(a: Floats, b: Floats) -> Floats:

@@ -13,7 +13,7 @@ from cotally.lower.core import compare, gram, int_arithmetic, relations
 from cotally.lower.core.ints import Ints, constant
 from cotally.lower.core.layout import Shape
 from cotally.lower.floats.forms import Floats
-from cotally.lower.numbers import digits, floating, infinite, missing, ratios, scaling
+from cotally.lower.numbers import digits, floating, infinite, missing, overflow, ratios, scaling
 from cotally.lower.numbers.values import Digits, Value
 from cotally.lower.numeric import fixed, rates
 
@@ -77,12 +77,16 @@ def tensordot(a: Value, b: Value, axes: int | Sequence[int | Sequence[int]] = 2)
 
 
 def _contract(a: Value, b: Value, shape: Shape) -> Value:
+    return overflow.followed(_sums_of_products(a, b, shape))
+
+
+def _sums_of_products(a: Value, b: Value, shape: Shape) -> Value:
     if a.missing is not None or b.missing is not None:
         rows = compare.any_set(a.gaps, 2).reshape((a.shape[0], a.shape[1], 1))
         columns = compare.any_set(b.gaps, 1).reshape((b.shape[0], 1, b.shape[2]))
         gaps = missing.either(rows, columns).reshape(shape)
         a, b = replace(a, missing=None), replace(b, missing=None)
-        return missing.marked(_contract(a, b, shape), gaps)
+        return missing.marked(_sums_of_products(a, b, shape), gaps)
     if a.infinities or b.infinities:
         return _with_infinities(a, b, shape)
     if a.shape[2] == 0:
@@ -130,7 +134,7 @@ def _with_infinities(a: Value, b: Value, shape: Shape) -> Value:
         else constant(0)
         for z in (int_arithmetic.subtract(0, signs), signs)
     )
-    finite = missing.marked(_contract(x.finite, y.finite, shape), some)
+    finite = missing.marked(_sums_of_products(x.finite, y.finite, shape), some)
     return infinite.at_poles(finite, below, above)
 
 

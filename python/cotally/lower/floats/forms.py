@@ -26,8 +26,8 @@ _NARROW_BITS = 64  # The 128-bit field can mask millions of values that are this
 _LONGEST_MANTISSA = 64  # More than any output has.
 _MASK_BITS = 8  # Left free beside an exact mantissa, for the number of its masks.
 _LONGEST_SCALE = 256
-_EXPONENT_BITS = 72
-_FARTHEST = 1 << 62  # Of an exponent. No exponential gets there.
+_LOOSEST = 1 << 72  # Of the range of a product's exponent.
+FARTHEST = 1 << 62  # Beyond this exponent a number may be 0 or infinite. No exponential gets there.
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -158,12 +158,19 @@ def multiply(a: Floats, b: Floats, bits: int | None = None, *, is_last: bool = F
         a = short(a, bits)
     product = Floats(
         int_arithmetic.multiply(a.mantissa, b.mantissa),
-        _saturated(int_arithmetic.add(a.exponent, b.exponent)),
+        int_arithmetic.add(a.exponent, b.exponent),
         int_arithmetic.multiply(a.sign, b.sign),
         a.least * b.least,
         a.scale,
     )
-    return scaled(product, b.scale)
+    return scaled(bounded(product), b.scale)
+
+
+def bounded(x: Floats) -> Floats:
+    """A number far too small becomes 0. One far too large stays so, for `overflow` to find."""
+    if x.exponent.interval.high > _LOOSEST:
+        x = replace(x, exponent=at_most(x.exponent, 2 * FARTHEST))
+    return vanishing_below(x, -FARTHEST) if x.exponent.interval.low < -_LOOSEST else x
 
 
 def short(x: Floats, bits: int) -> Floats:
@@ -264,6 +271,13 @@ def shifted(x: Ints, by: Ints) -> Ints:
     return result.narrow(x.interval * Interval(0, 1 << high))
 
 
+def vanishing_below(x: Floats, least: int) -> Floats:
+    """With 0 for the numbers that have a lower exponent."""
+    kept = compare.flip(compare.less(x.exponent, constant(least)))
+    mantissa, sign = (int_arithmetic.multiply(ints, kept) for ints in (x.mantissa, x.sign))
+    return replace(x, mantissa=mantissa, exponent=at_least(x.exponent, least), sign=sign)
+
+
 def powers(exponent: Ints) -> Ints:
     """2 ** exponent, rounded down."""
     low, high = exponent.interval.low, exponent.interval.high
@@ -303,13 +317,6 @@ def _nearest(x: Ints, by: int) -> Ints:
     if by <= 0:
         return int_arithmetic.multiply(x, 1 << -by)
     return compare.shift_right(int_arithmetic.add(x, 1 << (by - 1)), by)
-
-
-def _saturated(exponent: Ints) -> Ints:
-    """Only squaring again and again takes it this far, and then to 0 or infinity in any output."""
-    if exponent.interval.bits <= _EXPONENT_BITS:
-        return exponent
-    return at_least(at_most(exponent, _FARTHEST), -_FARTHEST)
 
 
 def _twos(n: int) -> int:

@@ -70,11 +70,9 @@ def moved(x: Floats, move: Callable[[Ints], Ints]) -> Floats:
 def with_exponents(x: Floats, bounds: Interval) -> tuple[Floats, Ints]:
     """A normal form, with 0 for the numbers below those exponents, and where it is above them.
     There the exponent is the highest."""
-    kept = compare.flip(compare.is_negative(int_arithmetic.subtract(x.exponent, bounds.low)))
     beyond = compare.is_negative(int_arithmetic.subtract(bounds.high, x.exponent))
-    mantissa, sign = (int_arithmetic.multiply(ints, kept) for ints in (x.mantissa, x.sign))
-    exponent = forms.at_most(forms.at_least(x.exponent, bounds.low), bounds.high)
-    result = replace(x, mantissa=mantissa, exponent=exponent, sign=sign)
+    result = forms.vanishing_below(x, bounds.low)
+    result = replace(result, exponent=forms.at_most(result.exponent, bounds.high))
     return result, int_arithmetic.multiply(beyond, x.nonzero)
 
 
