@@ -15,7 +15,7 @@ import cotally as mpc
 from cotally.lower.relational import interface
 from cotally.lower.relational.methods import groupby
 from cotally.lower.relational.tables.frames import Imitation
-from cotally.lower.traced import advice, dispatch
+from cotally.lower.traced import advice, functions
 
 ROOT = Path(__file__).parent.parent
 PAGE = re.compile(r"[\w/-]*\w\.md\b(?:#[\w-]+)?")
@@ -39,7 +39,7 @@ TABLE_CALLS = members() | set(interface.registry.FUNCTIONS)
 # By the file that names a page: a program that it refuses, and what the page must then offer.
 POINTERS = {
     "traced/advice.py": [
-        ("np.gcd(df.n.to_numpy(), 2)", dispatch.FUNCTIONS),
+        ("np.gcd(df.n.to_numpy(), 2)", functions.FUNCTIONS),
         ("df.n.to_numpy().byteswap()", ["sum", "reshape", "argsort", "searchsorted", "astype"]),
     ],
     "tables/advice.py": [("df.n.autocorr()", TABLE_CALLS), ("pd.factorize(df.n)", TABLE_CALLS)],
@@ -97,7 +97,7 @@ def test_scipys_functions_are_not_called_numpys():
 
 
 def test_no_advice_is_for_what_works():
-    assert not advice.INSTEAD.keys() & dispatch.FUNCTIONS.keys()
+    assert not advice.INSTEAD.keys() & functions.FUNCTIONS.keys()
 
 
 @pytest.mark.parametrize(

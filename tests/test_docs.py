@@ -37,7 +37,9 @@ def flags_in(text):
 
 
 def flags_of(name):
-    return flags_in(" ".join(flag for each in cotally.commands[name].params for flag in each.opts))
+    return flags_in(
+        " ".join(flag for each in cotally.get_command(None, name).params for flag in each.opts)
+    )
 
 
 @each_page
@@ -103,7 +105,8 @@ def test_the_reference_has_every_command_and_flag():
     synopsis = REFERENCE.split("## Commands")[1].split("```")[1].replace("[options]", OPTIONS)
     listed = {text.split()[0]: flags_in(text) for text in synopsis.split("\ncotally ")[1:]}
     assert listed == {
-        name: flags_of(name) - {"--json", "--encoding", "--date-order"} for name in cotally.commands
+        name: flags_of(name) - {"--json", "--encoding", "--date-order"}
+        for name in cotally.list_commands(None)
     }
 
 

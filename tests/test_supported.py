@@ -10,7 +10,7 @@ from cotally.lower.relational import interface
 from cotally.lower.relational.cells import time_parts
 from cotally.lower.relational.methods import accessors, groupby, resampling, rolling
 from cotally.lower.relational.tables import registry
-from cotally.lower.traced import dispatch
+from cotally.lower.traced import functions
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = re.compile(
@@ -27,7 +27,7 @@ def members(owner):
 
 
 def numpy_calls():
-    return textwrap.fill(listed(dispatch.FUNCTIONS), 100) + "\n"
+    return textwrap.fill(listed(functions.FUNCTIONS), 100) + "\n"
 
 
 def pandas_calls():

@@ -10,7 +10,7 @@ from cotally import check_range
 from cotally.errors import InputError, ProgramError
 from cotally.integers import pack
 from cotally.lower.numbers.values import Value
-from cotally.lower.traced import dispatch
+from cotally.lower.traced import functions
 from cotally.types import Int, Real
 
 NUMBERS = Given(Real(-9, 9, 1), [[15, -25, 0], [10, 90, -90], [35, 5, 20]])
@@ -92,7 +92,8 @@ def test_a_handler_with_no_mark_never_meets_a_missing_value(monkeypatch):
     def careless(x: Value) -> Value:
         return Value(x.ints, x.kind, x.denominator)
 
-    monkeypatch.setitem(dispatch.FUNCTIONS, "conjugate", careless)
+    monkeypatch.setattr("cotally.lower.arrays.logic.careless", careless, raising=False)
+    monkeypatch.setitem(functions.FUNCTIONS, "conjugate", "arrays.logic.careless")
     build(lambda x: {"y": np.conjugate(x)}, x=array(Int(0, 9), 2))
     with pytest.raises(ProgramError, match=r"np\.conjugate .* may be missing"):
         build(lambda x: {"y": np.conjugate(x + [0, np.nan])}, x=array(Int(0, 9), 2))  # noqa: RUF005

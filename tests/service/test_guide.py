@@ -68,4 +68,4 @@ def test_the_unit_starts_the_guides_command(project):
     unit = (project / "examples/cotally.service").read_text()
     [command] = re.findall(r"^ExecStart=/opt/cotally/bin/(.*)", unit, re.MULTILINE)
     assert f"\n{command}\n" in (project / "docs/service.md").read_text()
-    cotally.commands["serve"].make_context("serve", command.split()[2:])
+    cotally.get_command(None, "serve").make_context("serve", command.split()[2:])

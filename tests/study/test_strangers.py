@@ -14,8 +14,7 @@ import scipy.special
 from study.studies import lines_of, program_of, saved, sizes_of, text_of
 
 import cotally as mpc
-from cotally.lower.arrays import special
-from cotally.lower.traced import dispatch
+from cotally.lower.traced import functions
 from cotally.study import file
 
 SAMPLE = Path(__file__).parents[1] / "stored/2/payroll.study"
@@ -165,11 +164,11 @@ def test_a_byte_that_poses_as_a_boolean_is_one(plan):
 
 def test_no_operation_takes_a_keyword_of_our_own():
     """Such a one could be a claim about a range."""
-    for name, handler in dispatch.FUNCTIONS.items():
-        original = scipy.special if name in special.NAMES else np
+    for name in functions.FUNCTIONS:
+        original = scipy.special if name in functions.SCIPYS else np
         for part in name.split("."):
             original = getattr(original, part)
-        ours = inspect.signature(handler).parameters.values()
+        ours = inspect.signature(functions.handler_of(name)).parameters.values()
         optional = {each.name for each in ours if each.default is not each.empty}
         assert all(keyword in original.__doc__ + np.sum.__doc__ for keyword in optional), name
 

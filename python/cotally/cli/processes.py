@@ -20,7 +20,7 @@ from cotally.cli.console import ProgressBar, explain
 from cotally.errors import Error, PeerError
 from cotally.party.alignment import Alignment, Common, OwnKeys, own_keys
 from cotally.party.job import Arrays, Job, peak_megabytes
-from cotally.party.records import local_record
+from cotally.party.local_records import local_record
 from cotally.party.result import Result
 
 # What a party's work gave, and its peak memory.

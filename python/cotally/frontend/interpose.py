@@ -18,7 +18,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 
 from cotally.frontend.recorder import Held, active, holds
-from cotally.lower.traced.dispatch import FUNCTIONS
+from cotally.lower.traced.functions import FUNCTIONS
 
 # Gives what a frame gets in place of a module's attribute, from its name and the original.
 Answer: TypeAlias = Callable[[str, Any, FrameType], Any]

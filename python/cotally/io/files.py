@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +18,11 @@ from cotally.io.cells.coder import Coder
 from cotally.io.cells.rows import Rows, TableCoder
 from cotally.io.cells.suffixes import PARQUET, STATISTICAL, WORKBOOKS
 from cotally.io.cells.values import read_array
-from cotally.io.formats.columnar import ColumnarFile
 from cotally.io.formats.formats import File, opened
-from cotally.io.sheets.grid import Sheets
+
+if TYPE_CHECKING:
+    from cotally.io.formats.columnar import ColumnarFile
+    from cotally.io.sheets.grid import Sheets
 
 
 @contextmanager

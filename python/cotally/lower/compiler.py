@@ -1,4 +1,7 @@
-"""Lowers a program's steps at given sizes, and makes the engine's code of them."""
+"""Lowers a program's steps at given sizes, and makes the engine's code of them.
+
+Passes that few programs need are imported late, to keep start-up short.
+"""
 
 import gc
 import json
@@ -28,8 +31,8 @@ from cotally.lower.interpreter import Interpreter
 from cotally.lower.noise.accounting import account
 from cotally.lower.numbers import missing
 from cotally.lower.numbers.values import Kind, Value, promote
-from cotally.lower.owners import delegation, joins, order
-from cotally.lower.permutation import deferred, partial_sorts, ranks
+from cotally.lower.owners import delegation, order
+from cotally.lower.permutation import placeholders
 from cotally.lower.traced.compiled import Compiled, Decoder, NamedDecoder, Reveal, reveal_of
 from cotally.lower.traced.lifting import Argument, Private, lift
 from cotally.lower.traced.secret import Secret
@@ -149,9 +152,7 @@ def _trace(
         roots = [*whole, *graph.failures, *opened]
         named = [(output.name.partition("\0")[0], output.node) for output in outputs if output.node]
         privacy = account(graph, program, named, roots)
-        partial_sorts.resolve(graph, roots)
-        deferred.resolve(graph, roots)
-        ranks.resolve(graph, roots)
+        _resolve_orders(graph, roots)
         for name, decoder in decoders.items():
             if decoder.reveal.kind == "sealed":
                 unproven.check_sealed(graph, inputs, name, decoder.parts[0].ints.node())
@@ -215,13 +216,25 @@ def _trace(
     )
 
 
+def _resolve_orders(graph: Graph, roots: Sequence[Node]) -> None:
+    if any(node.op in placeholders.ALL for node in graph.nodes):
+        from cotally.lower.permutation import deferred, partial_sorts, ranks
+
+        partial_sorts.resolve(graph, roots)
+        deferred.resolve(graph, roots)
+        ranks.resolve(graph, roots)
+
+
 def _finished(
     graph: Graph, nodes: list[Node], roots: Sequence[Node], allowed: list[int]
 ) -> tuple[list[Node], Mapping[Node, Node], fields.Field]:
     """The instructions after the passes, what stands for the roots among them, and their field."""
     field = fields.choose_field(graph, nodes, allowed)
-    if bits := joins.use_stores(graph, roots, [bits for bits in allowed if bits >= field.bits]):
-        nodes, allowed = order.in_order(roots, {}, {}), [bits]
+    if graph.joins:
+        from cotally.lower.owners import joins
+
+        if bits := joins.use_stores(graph, roots, [x for x in allowed if x >= field.bits]):
+            nodes, allowed = order.in_order(roots, {}, {}), [bits]
     nodes = fusing.fused(nodes, roots)
     moved = delegation.delegate(graph, nodes, roots)
     if moved is None:
@@ -317,10 +330,12 @@ def _prepared(x: Value) -> Value:
 
 
 def _decoder(name: str, output: object) -> Decoder | None:
-    from cotally.lower.binary import outputs
-
+    if isinstance(output, Secret):
+        return None
     if isinstance(output, NamedDecoder):
         return output.decoder_for(name)
+    from cotally.lower.binary import outputs
+
     return outputs.decoder(output) or tabular.decoder(output)
 
 

@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 
 from cotally.lower.core.graph import refuse
-from cotally.lower.traced import dispatch, secret
+from cotally.lower.traced import secret
+from cotally.lower.traced.functions import FUNCTIONS
 from cotally.lower.traced.lifting import Traced, holds_secret
 from cotally.study import steps
 
@@ -98,7 +99,7 @@ def _member(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
 def _numpy(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     ufunc: Any = vars(np).get(name)
     is_public = not kwargs and not holds_secret(list(args))
-    is_known = isinstance(ufunc, np.ufunc) and name in dispatch.FUNCTIONS and len(args) == ufunc.nin
+    is_known = isinstance(ufunc, np.ufunc) and name in FUNCTIONS and len(args) == ufunc.nin
     if is_public and is_known and all(np.asarray(x).dtype.kind in "biuf" for x in args):
         return ufunc(*args)
     return secret.apply(name, args, kwargs)

@@ -28,7 +28,7 @@ from cotally.party import sources
 from cotally.party.alignment import Alignment, Common, own_keys
 from cotally.party.footprint import check_all_parties, require_memory
 from cotally.party.levels import compile_to_level
-from cotally.party.records import local_record
+from cotally.party.local_records import local_record
 from cotally.party.result import Result, Stats
 from cotally.study.declaration import KEYRING, NOBODY, Declaration, Slot
 from cotally.types import Sealed, Table

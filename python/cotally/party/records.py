@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
+import secrets
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cotally import _engine
@@ -40,8 +42,6 @@ class Record:
         about: Mapping[str, object] | None = None,
     ) -> None:
         """`about` has further keys for every line."""
-        import secrets  # Late, as is hashlib: a run without a folder needs neither.
-
         self._folders = folders
         self._signers = {party: chain.signer_in(folder) for party, folder in folders.items()}
         self._about = {"approved_by": None, **(about or {})}
@@ -106,8 +106,6 @@ class Record:
 
 def record_decision(folder: Path, event: str, command: str, facts: Mapping[str, object]) -> None:
     """A line that belongs to no run, such as the approval of a study for later runs."""
-    import secrets
-
     identity = _engine.Identity.load(folder)
     line = {"version": _VERSION, "id": secrets.token_hex(8), "time": now(), "event": event}
     line |= {"command": command, "party": identity.card.name, **facts, "ending": None}
@@ -117,22 +115,7 @@ def record_decision(folder: Path, event: str, command: str, facts: Mapping[str, 
         raise InputError(f"cannot write {folder / RECORD_OF_RUNS}: {error.strerror}") from None
 
 
-@contextmanager
-def local_record(
-    declaration: Declaration, facts: Mapping[str, object], state: Path | None, command: str = "run"
-) -> Iterator[Callable[[Mapping[str, object]], None]]:
-    """Records a run of all parties on this machine, if it has a state. Gives `Record.approve`."""
-    if state is None:
-        yield lambda _: None
-        return
-    with Record(command, declaration, {name: state / name for name in declaration.parties}) as run:
-        run.approve(facts)
-        yield run.approve
-
-
 def _digest(declaration: Declaration) -> str | None:
-    import hashlib
-
     text = declaration.body.text()
     return hashlib.sha256(text).hexdigest() if text else None
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypedDict
 
-from cotally.party import notebooks
 from cotally.text import legible_lines
 
 
@@ -60,6 +59,8 @@ class Result(Mapping[str, Any]):
         return legible_lines(f"Result({self._outputs!r}{private})")
 
     def _repr_html_(self) -> str:
+        from cotally.party import notebooks  # Late, to keep start-up short.
+
         outputs = list(self._outputs.items())
         for party, own in self.private.items():
             outputs += [(f"{name} (only {party} learns it)", x) for name, x in own.items()]

@@ -3,20 +3,35 @@
 Each imports its work only when it runs, so that `--help` and `init` need not load NumPy.
 """
 
+from importlib import import_module
+
 import click
 
 from cotally import _engine
-from cotally.cli.commands import blocks, collecting, deployed, standing, trial
+
+_MODULES = "trial", "deployed", "standing", "collecting", "blocks"
+
+
+class _Commands(click.Group):
+    """Imports the modules in turn, and no further than the command that is asked for."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        self._load(until=cmd_name)
+        return super().get_command(ctx, cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self._load(until=None)
+        return super().list_commands(ctx)
+
+    def _load(self, until: str | None) -> None:
+        for module in _MODULES:
+            if until not in self.commands:
+                for command in import_module(f"{__name__}.{module}").COMMANDS:
+                    self.add_command(command)
 
 
 @click.group(
-    commands=[
-        *trial.COMMANDS,
-        *deployed.COMMANDS,
-        *standing.COMMANDS,
-        *collecting.COMMANDS,
-        *blocks.COMMANDS,
-    ],
+    cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(_engine.VERSION, message="%(prog)s %(version)s")

@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from cotally.cli.outputs.claims import Claims
 from cotally.cli.outputs.formats import FORMATS, as_raw
 from cotally.cli.outputs.forms import DRAWABLE, can_be_drawn, why_not_written
 from cotally.errors import Error, InputError
@@ -49,6 +48,8 @@ class OutputFiles:
         self._files = [*map(_output, outputs), *map(_plot, plots)]
         if not self._files:
             return
+        from cotally.cli.outputs.claims import Claims  # Late, to keep start-up short.
+
         claims = Claims([argument.partition("=")[2] for argument in inputs], program)
         for file in self._files:
             if problem := claims.on(file.path) or why_unwritable(file.path):

@@ -16,7 +16,7 @@ from cotally.lower.core.ints import Ints, constant, public
 from cotally.lower.numbers import digits, float_order, floating, infinite, missing, ratios
 from cotally.lower.numbers.values import Ratio, Value, number, promote, require_ordered
 from cotally.lower.numeric import quotients
-from cotally.lower.permutation import deferred, ordering, partial_sorts, subscripts
+from cotally.lower.permutation import deferred, ordering, partial_sorts, secret_keys, subscripts
 
 
 def sort_key(x: Value) -> Ints:
@@ -121,7 +121,7 @@ def take_along_axis(arr: Value, indices: Value, axis: int | None = -1) -> Value:
 
 
 def as_index(x: Value) -> object:
-    """An entry for `subscripts.parse`."""
+    """An entry for `secret_keys.parse`."""
     if x.kind == "bool":
         raise refuse(
             "how many elements a secret mask picks is secret; write np.where(mask, x, 0), "
@@ -135,7 +135,7 @@ def as_index(x: Value) -> object:
 
 
 def _picked(a: Value, entries: Sequence[object]) -> Value:
-    key = subscripts.parse(entries, a.shape)
+    key = secret_keys.parse(entries, a.shape)
     return a.moved(lambda ints: subscripts.pick(ints, key))
 
 

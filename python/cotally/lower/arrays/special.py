@@ -9,7 +9,6 @@ from cotally.lower.numbers.values import Value, number, promote, require_ordered
 from cotally.lower.numeric import gaussian, logistic, near_zero
 from cotally.lower.numeric.exponentials import LOG2_E
 
-NAMES = ("erf", "erfc", "expit")
 _ERF_SLOPE = Fraction("1.1283791670955125738961589031215451716881")  # 2 / sqrt(pi).
 
 

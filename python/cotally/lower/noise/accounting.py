@@ -8,8 +8,6 @@ from cotally.lower.core import dependence
 from cotally.lower.core.graph import Graph, Node
 from cotally.lower.core.privacy import Loss, Privacy, Release
 from cotally.lower.core.reasons import GUARD, MASKED, Reason
-from cotally.lower.noise.rowwise import RowWise
-from cotally.lower.noise.stability import Stability
 from cotally.study.declaration import Declaration
 from cotally.types import Input, Table, owners_of
 
@@ -57,6 +55,9 @@ def _openings(
     graph: Graph, outputs: Sequence[tuple[str, Node]], nodes: Sequence[Node]
 ) -> Iterator[tuple[str, Sequence[Node]]]:
     """All that anybody learns while the parties are honest."""
+    from cotally.lower.noise.rowwise import RowWise  # Late, to keep start-up short.
+    from cotally.lower.noise.stability import Stability
+
     for name, node in outputs:
         yield f"the output {name!r}", [node]
     stability = Stability(RowWise(graph))

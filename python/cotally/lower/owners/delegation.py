@@ -9,7 +9,6 @@ from cotally.lower.core.ints import Ints
 from cotally.lower.owners import holders, proofs
 from cotally.lower.owners.holders import CONSTANT, EVERYONE, holder_of, is_party
 from cotally.lower.owners.order import in_order
-from cotally.lower.owners.splitting import Splitter
 
 # In triples saved. Each hint takes a round of its own, and a proof about fifty.
 LEAST_GAIN = 1 << 9
@@ -26,6 +25,8 @@ def delegate(graph: Graph, nodes: Sequence[Node], roots: Sequence[Node]) -> dict
     is_needed = any(node.op == "hint" for node in nodes)
     if not is_needed and _gain(nodes) < LEAST_TOTAL_GAIN:
         return None
+
+    from cotally.lower.owners.splitting import Splitter  # Late, to keep start-up short.
 
     graph.restart(nodes)
     splitter = Splitter()

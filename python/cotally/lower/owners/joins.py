@@ -22,7 +22,7 @@ def use_stores(graph: Graph, roots: Sequence[Node], fields: Sequence[int]) -> in
 
     The roots' instructions are then out of order.
     """
-    if not graph.joins or graph.settings.curve:
+    if graph.settings.curve:
         return None
     graph.knowledge = None
     needed = graph.needed_for(roots)

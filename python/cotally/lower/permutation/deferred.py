@@ -16,8 +16,7 @@ from cotally.lower.core.intervals import Interval
 from cotally.lower.core.ints import Ints, constant, emit
 from cotally.lower.core.layout import Layout
 from cotally.lower.permutation import ordering, shuffled
-
-SORT, PERMUTE = "deferred_sort", "deferred_permute"
+from cotally.lower.permutation.placeholders import PERMUTE, SORT
 
 _Pack: TypeAlias = tuple[Node, ...]  # The widest comes first and lies highest: it splits off free.
 

@@ -13,6 +13,7 @@ from cotally.lower.core.graph import Blob, Graph, Node
 from cotally.lower.core.ints import Ints, concatenate, public, result_of
 from cotally.lower.core.layout import Array, Layout
 from cotally.lower.permutation import deferred, leading, ranks, shuffled
+from cotally.lower.permutation.placeholders import SORT
 
 FEWEST_ROWS = 512  # With fewer, the rounds of two short sorts outweigh what they save.
 _LEAST_GAIN = 1.5  # For those rounds too.
@@ -20,10 +21,10 @@ _LEAST_GAIN = 1.5  # For those rounds too.
 
 def resolve(graph: Graph, roots: Sequence[Node]) -> None:
     """Must come before `ranks.resolve` and `deferred.resolve`, for which it leaves work."""
-    long = (x for x in graph.nodes if x.op == deferred.SORT and x.length >= FEWEST_ROWS)
+    long = (x for x in graph.nodes if x.op == SORT and x.length >= FEWEST_ROWS)
     for key in reversed(dict.fromkeys(node.operands[0] for node in long)):
         needed = graph.needed_for(roots)
-        sorts = {node for node in needed if node.op == deferred.SORT and node.operands[0] is key}
+        sorts = {node for node in needed if node.op == SORT and node.operands[0] is key}
         readers = [node for node in needed if not sorts.isdisjoint(node.operands)]
         are_parts = (x.op in ("view", "take") and x.length < key.length // 2 for x in readers)
         if sorts and sorts.isdisjoint(roots) and all(are_parts):
@@ -69,7 +70,7 @@ def _before_all_passes(sorts: Sequence[Node]) -> tuple[list[Ints], list[Ints]]:
 
 
 def _common_key(nodes: Collection[Node]) -> Node | None:
-    keys = {node.operands[0] if node.op == deferred.SORT else None for node in nodes}
+    keys = {node.operands[0] if node.op == SORT else None for node in nodes}
     return keys.pop() if len(keys) == 1 else None
 
 

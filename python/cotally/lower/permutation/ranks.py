@@ -15,8 +15,8 @@ from cotally.lower.core.intervals import Interval, index_bits
 from cotally.lower.core.ints import Ints, concatenate, constant, emit, result_of
 from cotally.lower.owners import by_owner
 from cotally.lower.permutation import deferred, gathering, ordering, runs, shuffled
+from cotally.lower.permutation.placeholders import AFTER_RANK, AT_RANK
 
-_AT, _AFTER = "at_rank", "after_rank"
 _FEWEST_ROWS = 512  # With fewer, a selection's rounds outweigh what it saves.
 _MOST_RANKS = 32  # Each adds thousands of instructions to the plan.
 
@@ -34,7 +34,8 @@ def neighbours(key: Ints, ranks: Ints) -> tuple[Ints, Ints]:
         return _by_sorting(key, ranks)
     operands = [ranks.secret_node(), key.node()]
     at, after = (
-        emit(op, operands, ranks.shape, key.interval, batch=key.shape[0]) for op in (_AT, _AFTER)
+        emit(op, operands, ranks.shape, key.interval, batch=key.shape[0])
+        for op in (AT_RANK, AFTER_RANK)
     )
     return at, after
 
@@ -51,15 +52,15 @@ def is_sorted_anyway(key: Ints, needed: Container[Node]) -> bool:
 
 def resolve(graph: Graph, roots: Sequence[Node]) -> None:
     """Replaces each placeholder that the roots need. It must follow `deferred.resolve`."""
-    if not any(node.op == _AT for node in graph.nodes):
+    if not any(node.op == AT_RANK for node in graph.nodes):
         return
-    pending = [node for node in graph.needed_for(roots) if node.op in (_AT, _AFTER)]
+    pending = [node for node in graph.needed_for(roots) if node.op in (AT_RANK, AFTER_RANK)]
     while pending:
         key, shape = pending[0].operands[1], pending[0].attributes
         alike = {node for node in pending if node.operands[1] is key and node.attributes == shape}
         with deferred.replacing(graph, alike) as group:
             _replace(group, set(graph.needed_for(roots)))
-        pending = [node for node in pending if node.op in (_AT, _AFTER)]
+        pending = [node for node in pending if node.op in (AT_RANK, AFTER_RANK)]
 
 
 def _replace(group: Sequence[Node], needed: Container[Node]) -> None:
@@ -71,13 +72,13 @@ def _replace(group: Sequence[Node], needed: Container[Node]) -> None:
     key, asked = table(group[0].operands[1]), dict.fromkeys(node.operands[0] for node in group)
     ranks = concatenate(list(map(table, asked)), 1).narrow(Interval(0, key.shape[1] - 1))
     way = None if is_sorted_anyway(key, needed) else _cheapest_way(key, ranks.shape[1])
-    with_next = any(node.op == _AFTER for node in group)
+    with_next = any(node.op == AFTER_RANK for node in group)
     at, after = way(key, ranks, with_next) if way else _by_sorting(key, ranks)
     own = range(0)
     for each in asked:
         own = range(own.stop, own.stop + each.length // batch)
         for node in (node for node in group if node.operands[0] is each):
-            deferred.fill(node, (at if node.op == _AT else after).along(1, own))
+            deferred.fill(node, (at if node.op == AT_RANK else after).along(1, own))
 
 
 def _cheapest_way(key: Ints, count: int) -> _Way | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cotally.lower.arrays import special
+from cotally.lower.traced.functions import SCIPYS
 from cotally.text import listed
 
 _BY_NAMES = {
@@ -50,7 +50,7 @@ def for_function(name: str) -> str:
     if hasattr(np, name.partition(".")[0]):
         what, others = f"np.{name}", "docs/numpy.md#every-supported-function lists those that are"
     else:
-        what, others = name, f"of SciPy's functions there are {listed(special.NAMES)}"
+        what, others = name, f"of SciPy's functions there are {listed(SCIPYS)}"
     return f"{what} is not supported on secrets; {INSTEAD.get(name, others)}"
 
 

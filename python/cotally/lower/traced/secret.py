@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from cotally.lower.arrays import creation, sorting
+from cotally.lower.arrays import creation
 from cotally.lower.arrays.variables import Variable
 from cotally.lower.core import indexing
 from cotally.lower.core.graph import current, refuse
@@ -15,6 +15,7 @@ from cotally.lower.core.layout import Shape
 from cotally.lower.numbers.values import Value
 from cotally.lower.permutation import subscripts
 from cotally.lower.traced import advice, dispatch
+from cotally.lower.traced.functions import VIEWS
 from cotally.lower.traced.lifting import (
     OwnFunctions,
     Symbol,
@@ -51,7 +52,7 @@ def apply(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> An
     if holds_table(arguments) or (name in ("where", "select") and _holds_text(arguments)):
         return current().handlers.on_labels(name, args, kwargs)
     result = dispatch.call(name, args, kwargs)
-    shares = name in dispatch.VIEWS or not kwargs.get("copy", True)
+    shares = name in VIEWS or not kwargs.get("copy", True)
     viewed = (x for x in arguments if isinstance(x, Secret) and not x._is_scalar)
     base = next((x._variable for x in viewed), None) if shares else None
     make = _Cell if name in _ARRAY_MAKERS or base else Secret
@@ -189,8 +190,13 @@ class Secret(Symbol):
 
     def _parse(self, key: object) -> subscripts.Key:
         entries = key if isinstance(key, tuple) else (key,)
-        lifted = [sorting.as_index(lift(x)) if holds_secret(x) else x for x in entries]
-        return subscripts.parse(lifted, self.shape)
+        if not any(map(holds_secret, entries)):
+            return indexing.parse(entries, self.shape)
+        from cotally.lower.arrays.sorting import as_index  # Late, to keep start-up short.
+        from cotally.lower.permutation import secret_keys
+
+        lifted = [as_index(lift(x)) if holds_secret(x) else x for x in entries]
+        return secret_keys.parse(lifted, self.shape)
 
     def __mul__(self, other: object) -> Any:
         if isinstance(other, list | tuple) and self._is_scalar and self.dtype != float:

@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from cotally.lower.arrays import special
 from cotally.lower.arrays.variables import Variable
 from cotally.lower.core.graph import current, refuse
 from cotally.lower.core.ints import Ints
@@ -17,6 +16,7 @@ from cotally.lower.numbers.values import Value
 from cotally.lower.relational.cells import elementwise, offsets, plain
 from cotally.lower.relational.cells.columns import Column, flags
 from cotally.lower.traced import secret
+from cotally.lower.traced.functions import SCIPYS
 from cotally.lower.traced.lifting import Tabular, holds_secret, holds_table
 from cotally.lower.traced.secret import Secret
 from cotally.study.forms import Form
@@ -168,7 +168,7 @@ def cell_by_cell(
 ) -> tuple[Sequence[object], Callable[..., Column]] | None:
     """For an element-wise function: its operands, and what to do once they line up."""
     ufunc = getattr(np, name, None)
-    if name in special.NAMES or (isinstance(ufunc, np.ufunc) and ufunc.signature is None):
+    if name in SCIPYS or (isinstance(ufunc, np.ufunc) and ufunc.signature is None):
         if kwargs or len(args) != getattr(ufunc, "nin", 1):
             raise refuse(f"{', '.join(kwargs) or 'out'}= is not supported in np.{name} on tables")
         return args, functools.partial(elementwise.compute, name)

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from cotally.lower.arrays import special
 from cotally.lower.core import int_arithmetic
 from cotally.lower.numbers.values import Value
 from cotally.lower.relational.matrices import algebra, axes, reducing, shaping
 from cotally.lower.relational.matrices.axes import call, cells, tied
 from cotally.lower.relational.tables.frames import RowArray
 from cotally.lower.traced import dispatch
+from cotally.lower.traced.functions import FUNCTIONS, SCIPYS, handler_of
 
 _TRANSPOSING = ("transpose", "swapaxes", "matrix_transpose", "moveaxis")
 _RESHAPING = ("reshape", "ravel", "squeeze", "expand_dims", *(f"atleast_{n}d" for n in (1, 2, 3)))
 # Beside the ufuncs. Each has its element-wise operands, or none if all are.
 _ELEMENT_WISE = {
-    **dict.fromkeys(special.NAMES, ""),
+    **dict.fromkeys(SCIPYS, ""),
     **dict.fromkeys(("where", "clip", "round", "astype", "nan_to_num", "isposinf", "isneginf"), ""),
     **dict.fromkeys(
         ("copy", "asarray", "asanyarray", "zeros_like", "ones_like", "empty_like"), "a"
@@ -81,11 +81,11 @@ def apply(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
 
 def _by_name(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any] | None:
     """The arguments in the handler's order, or None if the plain function would refuse them."""
-    if name not in dispatch.FUNCTIONS:
+    if name not in FUNCTIONS:
         return None
     kept = {key: x for key, x in kwargs.items() if not dispatch.changes_nothing(key, x)}
     try:
-        return dict(inspect.signature(dispatch.FUNCTIONS[name]).bind(*args, **kept).arguments)
+        return dict(inspect.signature(handler_of(name)).bind(*args, **kept).arguments)
     except TypeError:
         return None
 
@@ -112,7 +112,7 @@ def _element_wise(name: str, given: dict[str, Any]) -> Any:
 
 
 def _along(name: str, x: Any, given: dict[str, Any]) -> Any:
-    default = inspect.signature(dispatch.FUNCTIONS[name]).parameters["axis"].default
+    default = inspect.signature(handler_of(name)).parameters["axis"].default
     axis, ndim = given.get("axis", default), len(axes.of(x))
     worked = normalize_axis_tuple(range(ndim) if axis is None else axis, ndim)
     axes.require(x, f"np.{name}", worked)

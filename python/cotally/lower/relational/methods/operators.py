@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from cotally.lower.arrays import special
 from cotally.lower.core import int_arithmetic
 from cotally.lower.core.graph import refuse
 from cotally.lower.relational.cells import arrays, elementwise, offsets, plain
@@ -17,6 +16,7 @@ from cotally.lower.relational.tables import alignment, broadcasting
 from cotally.lower.relational.tables.frames import DataFrame, RowArray, Series, Table, as_table
 from cotally.lower.relational.tables.registry import is_across, method
 from cotally.lower.traced import secret
+from cotally.lower.traced.functions import SCIPYS
 from cotally.lower.traced.lifting import holds_secret, lift
 
 _ARITHMETIC = {
@@ -45,7 +45,7 @@ def apply(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     has_table = any(map(alignment.is_table, args))
     if name == "matmul" and any(map(tables.is_labelled, args)) and len(args) == 2 and not kwargs:
         return tables.product(*args)
-    is_ufunc = name in special.NAMES or isinstance(getattr(np, name, None), np.ufunc)
+    is_ufunc = name in SCIPYS or isinstance(getattr(np, name, None), np.ufunc)
     if is_ufunc or name in _DELEGATED:
         # pandas would keep the labels of these.
         args = [lift(x) if isinstance(x, tables.Transposed) else x for x in args]
