@@ -82,19 +82,6 @@ static POSITIONS: [u64; 128] = {
     positions
 };
 
-/// Adds the low half of each term, shifted up by 1 to 63 places.
-pub fn add_low_halves(sums: &mut [u128], terms: &[u128], shift: usize) {
-    let (sums, terms): (&mut [[u64; 2]], &[[u64; 2]]) = (cast_slice_mut(sums), cast_slice(terms));
-    Cpu::best().vectorized(
-        #[inline(always)]
-        || {
-            for (sum, &[low, _]) in sums.iter_mut().zip(terms) {
-                *sum = [sum[0] ^ low << shift, sum[1] ^ low >> (64 - shift)];
-            }
-        },
-    );
-}
-
 /// Adds one bit of the low half of each block to `words`.
 pub fn add_bit_of(words: &mut [u64], blocks: &[u128], position: usize) {
     Cpu::best().vectorized(

@@ -1,5 +1,6 @@
 //! Every kernel that this machine can run, against its portable fallback.
 
+use cotally_algebra::Gf128;
 use cotally_algebra::kernels::{Aes, Cpu};
 use fastrand::Rng;
 
@@ -27,7 +28,9 @@ fn aes_kernels_agree() {
                 (Aes::on(cpu, key[0]), input.clone(), input.clone());
             aes.counter(first, &mut stream);
             aes.tweaked_hash(first, key[1], &input, &mut hashes);
-            (stream, hashes)
+            let (mut sums, mut totals) = (input.clone(), hashes.clone());
+            aes.add_counter(first, &mut sums, &mut totals);
+            (stream, hashes, sums, totals)
         };
         for cpu in Cpu::all() {
             assert_eq!(run(cpu), run(Cpu::PORTABLE), "{cpu:?}");
@@ -43,6 +46,7 @@ fn carryless_kernels_agree() {
             let products = |cpu: Cpu| {
                 let mut products = a.clone();
                 cpu.binary_products(&mut products, &b);
+                cpu.add_low_halves(&mut products, &b, [0, 1, 63][length % 3]);
                 products
             };
             for cpu in Cpu::all() {
@@ -58,9 +62,22 @@ fn carryless_kernels_agree() {
 }
 
 #[test]
+fn row_products_are_inner_products_and_the_last_row_may_be_short() {
+    for (width, length) in [(1, 3), (2, 0), (6, 18), (7, 20), (64, 128), (128, 300), (128, 5)] {
+        let (matrix, weights) = (blocks(length, 5), blocks(width, 6));
+        let want = Vec::from_iter(matrix.chunks(width).map(|row| 9 ^ Gf128::dot(row, &weights).0));
+        for cpu in Cpu::all() {
+            let mut sums = vec![9; want.len()];
+            cpu.add_row_products(&matrix, &weights, &mut sums);
+            assert_eq!(sums, want, "{cpu:?}");
+        }
+    }
+}
+
+#[test]
 fn transposition_swaps_rows_and_bits() {
     for (cpu, width) in
-        Cpu::all().into_iter().flat_map(|cpu| [0, 2, 10, 12].map(|width| (cpu, width)))
+        Cpu::all().into_iter().flat_map(|cpu| [0, 2, 10, 12, 64].map(|width| (cpu, width)))
     {
         let before = blocks(128 * width, 4);
         let mut after = before.clone();

@@ -7,13 +7,13 @@
 use std::ops::Range;
 
 use algebra::Gf128;
-use algebra::kernels::{Aes, Cpu};
-use bytemuck::Zeroable;
+use algebra::kernels::{Aes, Cpu, prefetch};
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use net::{Abort, Check, Mesh, Step, Turn};
 use symmetric::{OtHash, Prg};
 
 use crate::seed_tree::{self, DEPTH, LEAVES, SEED_TREES, TREES, TREES_ARE_WHOLE};
-use crate::streams::Streams;
+use crate::streams::{Row, Streams};
 use crate::{RandomOts, mask, pair_hash};
 
 pub const CORRECTIONS: Step = Step::new("OT extension: corrections");
@@ -115,7 +115,7 @@ pub fn extend<'a, 'c>(
     let challenges: Vec<u128> = extensions.iter().map(|_| prg.random()).collect();
     let my_weights = Vec::from_iter(challenges.iter().map(|&key| weights(key, columns)));
     let mut my_hashes = vec![[0; 128]; extensions.len()];
-    let (mut corrections, mut leaves) = (vec![0; TREES * TILE], Streams::new());
+    let (mut corrections, mut total) = (vec![0; TREES * TILE], Row::new());
     for turn in mesh.pipeline(tiles.len() + 1, extensions.len() * TILE * COLUMN_BYTES) {
         let (Turn::Send(number) | Turn::Receive(number)) = turn;
         let corrections = &mut corrections[..TREES * tile(number).len()];
@@ -124,11 +124,11 @@ pub fn extend<'a, 'c>(
                 let choices =
                     tiles.get(number).map_or(&padding[i][..], |tile| &choices(i)[tile.clone()]);
                 mesh.compose(extension.peer, CORRECTIONS, corrections.len(), |corrections| {
-                    extension.expand_as_receiver(tile(number), choices, corrections, &mut leaves);
+                    extension.expand_as_receiver(tile(number), choices, corrections, &mut total);
                 });
             } else {
                 mesh.receive(extension.peer, CORRECTIONS, corrections)?;
-                extension.expand_as_sender(tile(number), corrections, &mut leaves);
+                extension.expand_as_sender(tile(number), corrections, &mut total);
                 extension.sender.hash_and_transpose(
                     tile(number),
                     &my_weights[i],
@@ -193,32 +193,36 @@ impl Extension {
         tile: Range<usize>,
         choices: &[u128],
         corrections: &mut [u128],
-        leaves: &mut Streams,
+        total: &mut Row,
     ) {
-        let width = tile.len();
+        let (width, total) = (tile.len(), &mut total.0[..tile.len()]);
         self.receiver.expand(
             tile,
-            leaves,
-            0,
             #[inline(always)]
-            |tree, leaves, rows| {
-                let correction = &mut corrections[tree * width..][..width];
-                leaves.sum_by_bit(rows, choices, [0; DEPTH], correction);
+            |tree, streams| {
+                streams.rows.fill(0);
+                total.copy_from_slice(choices);
+                streams.sum_by_bit(0, total);
+                corrections[tree * width..][..width].copy_from_slice(total);
             },
         );
     }
 
     /// With leaves kept at x ⊕ δ the same sums give v_b ⊕ δ_b·u, and never need the missing leaf.
-    fn expand_as_sender(&mut self, tile: Range<usize>, corrections: &[u128], leaves: &mut Streams) {
-        let (width, delta) = (tile.len(), self.delta);
+    fn expand_as_sender(&mut self, tile: Range<usize>, corrections: &[u128], total: &mut Row) {
+        let (width, total, delta) = (tile.len(), &mut total.0[..tile.len()], self.delta);
         self.sender.expand(
             tile,
-            leaves,
-            1,
             #[inline(always)]
-            |tree, leaves, rows| {
-                let masks = std::array::from_fn(|bit| mask(delta, DEPTH * tree + bit) as u64);
-                leaves.sum_by_bit(rows, &corrections[tree * width..][..width], masks, &mut []);
+            |tree, streams| {
+                let correction: &[u64] = cast_slice(&corrections[tree * width..][..width]);
+                for (bit, row) in streams.rows.chunks_exact_mut(width).enumerate() {
+                    let (row, mask) =
+                        (cast_slice_mut::<_, u64>(row), mask(delta, DEPTH * tree + bit));
+                    row.iter_mut().zip(correction).for_each(|(word, c)| *word = c & mask as u64);
+                }
+                total.fill(0);
+                streams.sum_by_bit(1, total);
             },
         );
     }
@@ -238,27 +242,19 @@ impl Side {
 
     /// `each` gets a tree's number and the streams of its leaves, and fills its rows of the tile.
     #[inline(always)]
-    fn expand(
-        &mut self,
-        tile: Range<usize>,
-        leaves: &mut Streams,
-        first_leaf: usize,
-        mut each: impl FnMut(usize, &Streams, &mut [u128]),
-    ) {
-        let (width, counter) = (tile.len(), self.counter);
-        self.counter += width as u64;
-        let trees = self
-            .leaves
-            .chunks_exact(LEAVES)
-            .zip(self.matrix[128 * tile.start..].chunks_exact_mut(DEPTH * width));
+    fn expand(&mut self, tile: Range<usize>, mut each: impl FnMut(usize, Streams)) {
+        let (blocks, counter) = (DEPTH * tile.len(), self.counter);
+        self.counter += tile.len() as u64;
+        let (trees, matrix) = (self.leaves.as_chunks().0, &mut self.matrix[128 * tile.start..]);
         Cpu::best().vectorized(
             #[inline(always)]
             || {
-                for (tree, (keys, rows)) in trees.enumerate() {
-                    for (key, stream) in keys.iter().zip(&mut leaves.0).skip(first_leaf) {
-                        key.counter(counter, &mut stream[..width]);
-                    }
-                    each(tree, leaves, rows);
+                for (tree, leaves) in trees.iter().enumerate() {
+                    let (rows, rest) = matrix[tree * blocks..].split_at_mut(blocks);
+                    each(
+                        tree,
+                        Streams { leaves, counter, rows, next: &rest[..blocks.min(rest.len())] },
+                    );
                 }
             },
         );
@@ -267,9 +263,7 @@ impl Side {
     /// Adds a tile's part to the hash of each row.
     fn hash_and_transpose(&mut self, tile: Range<usize>, weights: &[u128], hashes: &mut [u128]) {
         let rows = &mut self.matrix[128 * tile.start..128 * tile.end];
-        for (hash, row) in hashes.iter_mut().zip(rows.chunks_exact(tile.len())) {
-            *hash ^= Gf128::dot(row, &weights[tile.clone()]).0;
-        }
+        Cpu::best().add_row_products(rows, &weights[tile.clone()], &mut hashes[..128]);
         Cpu::best().transpose(rows);
     }
 
@@ -281,7 +275,10 @@ impl Side {
         bit: usize,
         outputs: [(u128, &mut [u128]); N],
     ) {
-        let row = &self.matrix[128 * tile.start + bit * tile.len()..][..tile.len()];
+        let (earlier, row) = self.matrix.split_at(128 * tile.start + bit * tile.len());
+        // Products go through a factor's bits from the top.
+        prefetch(&earlier[earlier.len().saturating_sub(tile.len())..]);
+        let row = &row[..tile.len()];
         match outputs[0].1.len() / row.len() {
             1 => self.hash.apply(row, outputs),
             blocks => {

@@ -1,73 +1,44 @@
 //! The inner loop of the extension: from the streams of one tree's leaves to its rows.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use algebra::kernels::{Aes, prefetch};
 
 use crate::extension::TILE;
 use crate::seed_tree::{DEPTH, LEAVES};
 
-/// By leaf, a block for each column of a tile. No vector of it straddles two cache lines.
+/// A block for each column of a tile. No vector of it straddles two cache lines.
 #[repr(align(64))]
-pub(crate) struct Streams(pub [[u128; TILE]; LEAVES]);
+pub(crate) struct Row(pub [u128; TILE]);
 
-impl Streams {
+impl Row {
     /// On the heap, which is wiped when freed.
     pub fn new() -> Box<Self> {
-        Box::new(Self([[0; TILE]; LEAVES]))
-    }
-
-    /// Row b becomes the XOR of the leaves whose number has bit b set, and of `extra` under its
-    /// mask. Unless it is empty, `total` becomes the XOR of all leaves and `extra`.
-    #[inline(always)]
-    pub fn sum_by_bit(
-        &self,
-        rows: &mut [u128],
-        extra: &[u128],
-        masks: [u64; DEPTH],
-        total: &mut [u128],
-    ) {
-        match extra.len() % 4 {
-            0 => self.in_vectors::<8>(rows, extra, masks, total),
-            _ => self.in_vectors::<4>(rows, extra, masks, total),
-        }
-    }
-
-    /// A vector is `N` words.
-    #[inline(always)]
-    fn in_vectors<const N: usize>(
-        &self,
-        rows: &mut [u128],
-        extra: &[u128],
-        masks: [u64; DEPTH],
-        total: &mut [u128],
-    ) {
-        let (rows, total): (&mut [[u64; N]], &mut [[u64; N]]) =
-            (cast_slice_mut(rows), cast_slice_mut(total));
-        let (leaves, extra): (&[[u64; N]], &[[u64; N]]) = (cast_slice(&self.0), cast_slice(extra));
-        let (stride, width) = (2 * TILE / N, extra.len());
-        assert!(width <= stride && rows.len() == DEPTH * width);
-        for (column, &extra) in extra.iter().enumerate() {
-            let mut nodes = [[0; N]; LEAVES];
-            for (leaf, node) in nodes.iter_mut().enumerate() {
-                *node = leaves[leaf * stride + column];
-            }
-            for (bit, mask) in masks.into_iter().enumerate() {
-                let mut sum = extra;
-                sum.iter_mut().for_each(|word| *word &= mask);
-                for pair in 0..LEAVES >> (bit + 1) {
-                    sum = xor(sum, nodes[2 * pair + 1]);
-                    nodes[pair] = xor(nodes[2 * pair], nodes[2 * pair + 1]);
-                }
-                rows[bit * width + column] = sum;
-            }
-            if let Some(total) = total.get_mut(column) {
-                *total = xor(nodes[0], extra);
-            }
-        }
+        Box::new(Self([0; TILE]))
     }
 }
 
-#[inline(always)]
-fn xor<const N: usize>(mut a: [u64; N], b: [u64; N]) -> [u64; N] {
-    a.iter_mut().zip(b).for_each(|(a, b)| *a ^= b);
-    a
+/// One tree's part of a tile.
+pub(crate) struct Streams<'a> {
+    pub leaves: &'a [Aes; LEAVES],
+    pub counter: u64,
+    pub rows: &'a mut [u128],
+    /// The memory that the next tree fills.
+    pub next: &'a [u128],
+}
+
+impl Streams<'_> {
+    /// Adds to row b the streams of the leaves whose number has bit b set, and to `total` those of
+    /// all leaves from `first`. That is 0, or 1 if `total` holds zeros.
+    #[inline(always)]
+    pub fn sum_by_bit(self, first: usize, total: &mut [u128]) {
+        let width = total.len();
+        let mut ahead = self.next.chunks((DEPTH * width).div_ceil(LEAVES - first));
+        // In the order of a Gray code, a row's leaves lie between the changes of its bit. So the
+        // row is the sum of the running totals at those changes, of which there is an even number.
+        for step in first..LEAVES {
+            let changing = ((step + 1).trailing_zeros() as usize).min(DEPTH - 1);
+            let row = &mut self.rows[changing * width..][..width];
+            prefetch(ahead.next().unwrap_or_default());
+            self.leaves[step ^ step >> 1].add_counter(self.counter, total, row);
+        }
+    }
 }

@@ -72,6 +72,26 @@ impl Aes {
         self.run(Mode::Hash { first, offset }, input, output);
     }
 
+    /// Adds what [`Aes::counter`] gives to `sums`, and then those to `totals`.
+    #[inline]
+    pub fn add_counter(&self, first: u64, sums: &mut [u128], totals: &mut [u128]) {
+        assert_eq!(sums.len(), totals.len());
+        match &self.0 {
+            Schedule::Portable(..) => {
+                let mut stream = vec![0; sums.len()];
+                self.counter(first, &mut stream);
+                crate::blocks::add(sums, &stream);
+                crate::blocks::add(totals, sums);
+            }
+            // SAFETY: the level was detected.
+            #[cfg(target_arch = "x86_64")]
+            Schedule::X86(level, keys) => unsafe {
+                x86::add_counter(*level, keys, first, sums, totals);
+            },
+        }
+    }
+
+    #[inline]
     fn run(&self, mode: Mode, input: &[u128], output: &mut [u128]) {
         match &self.0 {
             Schedule::Portable(cipher, nonce) => portable(cipher, *nonce, mode, input, output),

@@ -11,9 +11,40 @@ impl Cpu {
             Level::Portable => portable(a, b),
             // SAFETY: the level was detected.
             #[cfg(target_arch = "x86_64")]
-            level => unsafe { super::x86::carryless_dot(level, a, b) },
+            level => unsafe { super::x86_carryless::dot(level, a, b) },
         };
         [low ^ middle << 64, high ^ middle >> 64]
+    }
+
+    /// Adds to each of `sums` the inner product, in GF(2¹²⁸), of its row of `matrix` and the
+    /// weights. Only the last row may be shorter than those.
+    pub fn add_row_products(self, matrix: &[u128], weights: &[u128], sums: &mut [u128]) {
+        assert_eq!(sums.len(), matrix.len().div_ceil(weights.len()));
+        let done = match self.0 {
+            Level::Portable => 0,
+            #[cfg(target_arch = "x86_64")]
+            level => {
+                // SAFETY: the level was detected.
+                unsafe { super::x86_carryless::add_row_products(level, matrix, weights, sums) };
+                matrix.len() / weights.len()
+            }
+        };
+        for (sum, row) in sums.iter_mut().zip(matrix.chunks(weights.len())).skip(done) {
+            *sum ^= Gf128::reduce(self.carryless_dot(row, weights)).0;
+        }
+    }
+
+    /// Adds the low half of each term, shifted up by at most 63 places, over the shorter of the two.
+    pub fn add_low_halves(self, sums: &mut [u128], terms: &[u128], shift: usize) {
+        let shifted = |term: &u128| u128::from(*term as u64) << shift;
+        match self.0 {
+            Level::Portable => sums.iter_mut().zip(terms).for_each(|(sum, x)| *sum ^= shifted(x)),
+            // SAFETY: the level was detected.
+            #[cfg(target_arch = "x86_64")]
+            level => unsafe {
+                super::x86_carryless::add_low_products(level, sums, terms, 1 << shift)
+            },
+        }
     }
 
     /// Multiplies each of `a` by that of `b`, in GF(2¹²⁸).
@@ -23,7 +54,7 @@ impl Cpu {
             Level::Portable => a.iter_mut().zip(b).for_each(|(a, &b)| *a = product(*a, b)),
             // SAFETY: the level was detected.
             #[cfg(target_arch = "x86_64")]
-            level => unsafe { super::x86::binary_products(level, a, b) },
+            level => unsafe { super::x86_carryless::binary_products(level, a, b) },
         }
     }
 }

@@ -8,17 +8,21 @@ mod carryless;
 mod lazy_add;
 mod mask;
 mod ntt;
+mod prefetch;
 mod transpose;
 #[cfg(target_arch = "x86_64")]
 mod wide_ntt;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+#[cfg(target_arch = "x86_64")]
+mod x86_carryless;
 
 use std::sync::LazyLock;
 
 pub use self::aes::Aes;
 pub use self::mask::mask;
 pub use self::ntt::{Ntt, reverse_bits};
+pub use self::prefetch::prefetch;
 #[cfg(target_arch = "x86_64")]
 pub use self::wide_ntt::WideNtt;
 

@@ -49,26 +49,43 @@ macro_rules! transposition {
 
             use bytemuck::{cast, cast_slice_mut};
 
+            type Blocks = [u128; $blocks];
+
             #[target_feature(enable = $features)]
             pub fn transpose(tile: &mut [u128]) {
-                let tile: &mut [[u128; $blocks]] = cast_slice_mut(tile);
-                let width = tile.len() / 128;
-                let mut squares: [[$vector; 16]; 8] = [[cast([0_u128; $blocks]); 16]; 8];
-                for column in 0..width {
-                    for group in 0..16 {
-                        let mut rows =
-                            array::from_fn(|i| cast(tile[(8 * group + i) * width + column]));
-                        swap_bits::<1>(&mut rows, 0x55);
-                        swap_bits::<2>(&mut rows, 0x33);
-                        swap_bits::<4>(&mut rows, 0x0f);
-                        for (square, row) in squares.iter_mut().zip(rows) {
-                            square[group] = row;
+                if tile.len().is_multiple_of(512) {
+                    in_strips::<{ 4 / $blocks }>(cast_slice_mut(tile));
+                } else {
+                    in_strips::<1>(cast_slice_mut(tile));
+                }
+            }
+
+            /// The rows of a wide tile evict each other from the cache. So a strip is as wide as a
+            /// cache line where it can be, and each line is read once and written once.
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn in_strips<const N: usize>(tile: &mut [[Blocks; N]]) {
+                let (width, zero) = (tile.len() / 128, cast([0_u128; $blocks]));
+                let mut squares: [[[$vector; 16]; N]; 8] = [[[zero; 16]; N]; 8];
+                for strip in 0..width {
+                    for (group, lines) in tile.chunks_exact(8 * width).enumerate().take(16) {
+                        for part in 0..N {
+                            let mut rows = array::from_fn(|i| cast(lines[i * width + strip][part]));
+                            swap_bits::<1>(&mut rows, 0x55);
+                            swap_bits::<2>(&mut rows, 0x33);
+                            swap_bits::<4>(&mut rows, 0x0f);
+                            for (square, row) in squares.iter_mut().zip(rows) {
+                                square[part][group] = row;
+                            }
                         }
                     }
-                    for (i, &square) in squares.iter().enumerate() {
-                        let rows = interleave(interleave(interleave(interleave(square))));
-                        for (group, row) in rows.into_iter().enumerate() {
-                            tile[(8 * group + i) * width + column] = cast(row);
+                    for (i, parts) in squares.iter_mut().enumerate() {
+                        for square in parts.iter_mut() {
+                            *square = interleave(interleave(interleave(interleave(*square))));
+                        }
+                        for group in 0..16 {
+                            tile[(8 * group + i) * width + strip] =
+                                array::from_fn(|part| cast(parts[part][group]));
                         }
                     }
                 }

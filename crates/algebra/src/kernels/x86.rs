@@ -1,4 +1,4 @@
-//! The x86-64 kernels. One macro writes them for 128, 256 and 512 bits.
+//! The levels of x86-64, and its AES kernels. One macro writes those for 128, 256 and 512 bits.
 
 use std::arch::asm;
 use std::arch::x86_64::*;
@@ -51,7 +51,7 @@ pub fn expand_key(key: u128) -> RoundKeys {
 
 macro_rules! kernels {
     ($name:ident, $features:literal, $vector:ty, $register:ident, $blocks:literal, $splat:expr,
-     $xor:ident, $add:ident, $round:ident, $last_round:ident, $clmul:ident, $shift:ident) => {
+     $xor:ident, $add:ident, $round:ident, $last_round:ident) => {
         mod $name {
             use super::*;
 
@@ -81,6 +81,19 @@ macro_rules! kernels {
                 }
             }
 
+            /// Gives one vector after another of the counter from `first` + `done`.
+            #[inline]
+            #[target_feature(enable = $features)]
+            fn positions(first: u64, done: usize) -> impl FnMut() -> $vector {
+                let step = $splat(cast($blocks as u128));
+                let start = $splat(cast(u128::from(first.wrapping_add(done as u64))));
+                let mut next = $add(start, cast::<Blocks, _>(array::from_fn(|i| i as u128)));
+                move || {
+                    let following = $add(next, step);
+                    std::mem::replace(&mut next, following)
+                }
+            }
+
             /// Runs `WAYS` vectors at a time from block `done`; returns how far it got.
             #[inline]
             #[target_feature(enable = $features)]
@@ -92,18 +105,12 @@ macro_rules! kernels {
                 done: usize,
             ) -> usize {
                 let (Mode::Counter { first } | Mode::Hash { first, .. }) = mode;
-                let step = $splat(cast($blocks as u128));
-                let start = $splat(cast(u128::from(first.wrapping_add(done as u64))));
-                let mut next = $add(start, cast::<Blocks, _>(array::from_fn(|i| i as u128)));
-                let mut position = || {
-                    let following = $add(next, step);
-                    std::mem::replace(&mut next, following)
-                };
+                let (mut position, zero) = (positions(first, done), cast([0_u128; $blocks]));
                 let outputs = output[done..].as_chunks_mut::<$blocks>().0.as_chunks_mut::<WAYS>().0;
                 if let Mode::Hash { offset, .. } = mode {
                     let inputs = input[done..].as_chunks::<$blocks>().0.as_chunks::<WAYS>().0;
                     for (output, input) in outputs.iter_mut().zip(inputs) {
-                        let mut x = [step; WAYS];
+                        let mut x = [zero; WAYS];
                         for i in 0..WAYS {
                             x[i] = $xor(cast(input[i]), $splat(cast(offset)));
                         }
@@ -119,7 +126,7 @@ macro_rules! kernels {
                     }
                 } else {
                     for output in outputs.iter_mut() {
-                        let mut x = [step; WAYS];
+                        let mut x = [zero; WAYS];
                         for i in 0..WAYS {
                             x[i] = position();
                         }
@@ -132,53 +139,41 @@ macro_rules! kernels {
                 done + outputs.len() * WAYS * $blocks
             }
 
-            /// Adds the products of whole vectors to `sums`; returns how many blocks that took.
+            /// Likewise.
             #[inline]
             #[target_feature(enable = $features)]
-            pub fn carryless_dot(a: &[u128], b: &[u128], sums: &mut [u128; 3]) -> usize {
-                let (a, b) = (a.as_chunks::<$blocks>().0, b.as_chunks::<$blocks>().0);
-                let [mut low, mut middle, mut high]: [$vector; 3] = [cast([0_u128; $blocks]); 3];
-                for (&a, &b) in a.iter().zip(b) {
-                    let (a, b) = (cast(a), cast(b));
-                    low = $xor(low, $clmul::<0x00>(a, b));
-                    middle = $xor(middle, $xor($clmul::<0x01>(a, b), $clmul::<0x10>(a, b)));
-                    high = $xor(high, $clmul::<0x11>(a, b));
+            pub fn add_counter<const WAYS: usize>(
+                keys: &RoundKeys,
+                first: u64,
+                [sums, totals]: [&mut [u128]; 2],
+                done: usize,
+            ) -> usize {
+                let (mut position, zero) = (positions(first, done), cast([0_u128; $blocks]));
+                let sums = sums[done..].as_chunks_mut::<$blocks>().0.as_chunks_mut::<WAYS>().0;
+                let totals = totals[done..].as_chunks_mut::<$blocks>().0.as_chunks_mut::<WAYS>().0;
+                for (sums, totals) in sums.iter_mut().zip(totals) {
+                    let mut x = [zero; WAYS];
+                    for i in 0..WAYS {
+                        x[i] = position();
+                    }
+                    encrypt(keys, &mut x);
+                    for i in 0..WAYS {
+                        let sum = $xor(x[i], cast(sums[i]));
+                        (sums[i], totals[i]) = (cast(sum), cast($xor(sum, cast(totals[i]))));
+                    }
                 }
-                for (sum, vector) in sums.iter_mut().zip([low, middle, high]) {
-                    cast::<_, Blocks>(vector).into_iter().for_each(|block| *sum ^= block);
-                }
-                $blocks * a.len().min(b.len())
-            }
-
-            /// Multiplies whole vectors in GF(2¹²⁸); returns how many blocks that took.
-            #[inline]
-            #[target_feature(enable = $features)]
-            pub fn binary_products(a: &mut [u128], b: &[u128]) -> usize {
-                let (a, b) = (a.as_chunks_mut::<$blocks>().0, b.as_chunks::<$blocks>().0);
-                let tail: $vector = $splat(cast(0x87_u128));
-                // low + x⁶⁴·high, where x¹²⁸ is the tail.
-                let fold =
-                    |low, high| $xor($xor(low, $shift::<8>(high)), $clmul::<0x01>(high, tail));
-                for (product, &b) in a.iter_mut().zip(b) {
-                    let (a, b) = (cast(*product), cast(b));
-                    let middle = $xor($clmul::<0x01>(a, b), $clmul::<0x10>(a, b));
-                    *product = cast(fold($clmul::<0x00>(a, b), fold(middle, $clmul::<0x11>(a, b))));
-                }
-                $blocks * a.len().min(b.len())
+                done + sums.len() * WAYS * $blocks
             }
         }
     };
 }
 
-kernels! { xmm, "avx2,aes,pclmulqdq", __m128i, xmm_reg, 1, std::convert::identity::<__m128i>,
-_mm_xor_si128, _mm_add_epi64, _mm_aesenc_si128, _mm_aesenclast_si128, _mm_clmulepi64_si128,
-_mm_bslli_si128 }
-kernels! { ymm, "avx2,vaes,vpclmulqdq", __m256i, ymm_reg, 2, _mm256_broadcastsi128_si256,
-_mm256_xor_si256, _mm256_add_epi64, _mm256_aesenc_epi128, _mm256_aesenclast_epi128,
-_mm256_clmulepi64_epi128, _mm256_bslli_epi128 }
-kernels! { zmm, "avx512f,avx512bw,vaes,vpclmulqdq", __m512i, zmm_reg, 4, _mm512_broadcast_i32x4,
-_mm512_xor_si512, _mm512_add_epi64, _mm512_aesenc_epi128, _mm512_aesenclast_epi128,
-_mm512_clmulepi64_epi128, _mm512_bslli_epi128 }
+kernels! { xmm, "avx2,aes", __m128i, xmm_reg, 1, std::convert::identity::<__m128i>,
+_mm_xor_si128, _mm_add_epi64, _mm_aesenc_si128, _mm_aesenclast_si128 }
+kernels! { ymm, "avx2,vaes", __m256i, ymm_reg, 2, _mm256_broadcastsi128_si256,
+_mm256_xor_si256, _mm256_add_epi64, _mm256_aesenc_epi128, _mm256_aesenclast_epi128 }
+kernels! { zmm, "avx512f,avx512bw,vaes", __m512i, zmm_reg, 4, _mm512_broadcast_i32x4,
+_mm512_xor_si512, _mm512_add_epi64, _mm512_aesenc_epi128, _mm512_aesenclast_epi128 }
 
 /// # Safety
 /// `level` was detected, and is not the portable one.
@@ -198,35 +193,26 @@ pub unsafe fn aes(level: Level, keys: &RoundKeys, mode: Mode, input: &[u128], ou
     }
 }
 
-/// The coefficients of 1, x⁶⁴ and x¹²⁸.
-///
 /// # Safety
 /// `level` was detected, and is not the portable one.
 #[inline]
-pub unsafe fn carryless_dot(level: Level, a: &[u128], b: &[u128]) -> [u128; 3] {
-    let mut sums = [0; 3];
+pub unsafe fn add_counter(
+    level: Level,
+    keys: &RoundKeys,
+    first: u64,
+    sums: &mut [u128],
+    totals: &mut [u128],
+) {
     // SAFETY: each level includes the instructions of those below it.
     unsafe {
         let done = match level {
-            Level::Avx512 if a.len() >= 8 => zmm::carryless_dot(a, b, &mut sums),
-            Level::Vaes if a.len() >= 8 => ymm::carryless_dot(a, b, &mut sums),
-            _ => 0,
+            Level::Avx512 => zmm::add_counter::<8>(keys, first, [sums, totals], 0),
+            Level::Vaes => ymm::add_counter::<8>(keys, first, [sums, totals], 0),
+            _ => xmm::add_counter::<8>(keys, first, [sums, totals], 0),
         };
-        xmm::carryless_dot(&a[done..], &b[done..], &mut sums);
-    }
-    sums
-}
-
-/// # Safety
-/// `level` was detected, and is not the portable one.
-pub unsafe fn binary_products(level: Level, a: &mut [u128], b: &[u128]) {
-    // SAFETY: each level includes the instructions of those below it.
-    unsafe {
-        let done = match level {
-            Level::Avx512 => zmm::binary_products(a, b),
-            Level::Vaes => ymm::binary_products(a, b),
-            _ => 0,
-        };
-        xmm::binary_products(&mut a[done..], &b[done..]);
+        if done < sums.len() {
+            let done = xmm::add_counter::<4>(keys, first, [sums, totals], done);
+            xmm::add_counter::<1>(keys, first, [sums, totals], done);
+        }
     }
 }

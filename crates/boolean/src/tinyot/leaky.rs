@@ -7,6 +7,7 @@
 use std::mem::take;
 
 use algebra::blocks;
+use algebra::kernels::Cpu;
 use algebra::{Field, Gf128};
 use bytemuck::{cast_slice_mut, pod_read_unaligned};
 use net::{Abort, Mesh, Step, Turn};
@@ -155,7 +156,7 @@ impl TinyOt {
             let own = (1 | u128::from(self.offset as u64) << n) << j;
             blocks::add_one_where(sums, own, &bits.plain.words()[first / 64..]);
             for column in &bits.columns {
-                blocks::add_low_halves(sums, &column[first..], n + j);
+                Cpu::best().add_low_halves(sums, &column[first..], n + j);
             }
         }
     }
