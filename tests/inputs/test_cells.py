@@ -99,6 +99,13 @@ def test_whole_numbers_with_decimals(table):
             assert table(column(*codes), x=KEY) == hashed(*codes)
 
 
+def test_a_key_that_a_later_unicode_could_fold_is_refused(table):
+    with pytest.raises(mpc.InputError, match=r"row 3.*use a newer Python"):
+        table("x|a|b\U00050000|", x=KEY)
+    ideograph, emoji = "\U0003fff0", "\U0001faff"
+    assert table(f"x|{ideograph}|{emoji}|", x=KEY) == hashed(ideograph, emoji)
+
+
 def test_keys_that_meet_stored_ones_keep_their_spelling(table):
     people = mpc.Table({"x": KEY})
     inputs = {"own": mpc.Input("a", people), "sent": mpc.Input(mpc.CLIENTS, people)}

@@ -64,6 +64,11 @@ def why_unwritable(path: Path, *, replace: bool = True) -> str | None:
     return None
 
 
+def free_bytes(folder: Path) -> int:
+    disk = os.statvfs(folder)
+    return disk.f_bavail * disk.f_frsize
+
+
 def is_standard_output(path: Path) -> bool:
     return _descriptor(path) == 1
 

@@ -1,6 +1,5 @@
 """Takes contributors' uploads into a party's folders."""
 
-import os
 import threading
 import time
 from collections.abc import Mapping
@@ -101,10 +100,10 @@ class Intake:
         return self._versions.setdefault((form.name, who), [])
 
     def _write(self, path: Path, file: bytes) -> None:
-        size, disk = _on_disk(len(file)), os.statvfs(path.parent)
+        size = _on_disk(len(file))
         if self._files >= MOST_SUBMISSIONS or self._bytes + size > self._most_bytes:
             raise Full("the inbox has reached its limit")
-        if size + _SPARE_DISK_BYTES > disk.f_bavail * disk.f_frsize:
+        if size + _SPARE_DISK_BYTES > storing.free_bytes(path.parent):
             raise Full("the disk is nearly full")
         storing.write_whole(path, file, replace=False)
         self._files, self._bytes = self._files + 1, self._bytes + size

@@ -54,7 +54,7 @@ def decline(folder: Folder, digest: str, by: Approver) -> None:
 
 def asked_for(pending: Pending) -> dict[str, object]:
     """The parameters' values, which are a peer's text."""
-    return dict(json.loads(pending.get("params", "{}")))
+    return dict(json.loads(pending["params"]))
 
 
 def resume(folder: Folder) -> list[Halt]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 import time
 from collections.abc import Mapping
 
+from cotally.io.storing import free_bytes
 from cotally.party.stamps import now
 from cotally.service.folder import Folder
 from cotally.service.state import Fruitless, Pending, State
@@ -20,8 +20,7 @@ SPARE_DISK_BYTES = 256 * 10**6
 
 
 def has_disk_for(folder: Folder, size: int = 0) -> bool:
-    disk = os.statvfs(folder.path)
-    return disk.f_bavail * disk.f_frsize >= SPARE_DISK_BYTES + size
+    return free_bytes(folder.path) >= SPARE_DISK_BYTES + size
 
 
 def list_as_pending(
@@ -33,7 +32,7 @@ def list_as_pending(
     """
     is_here, earlier = folder.study(digest).exists(), state["pending"].get(digest)
     values = json.dumps(params)
-    if earlier and is_here and earlier.get("params") == values:
+    if earlier and is_here and earlier["params"] == values:
         return True
     theirs = [x for at, x in state["pending"].items() if x["sender"] == sender and at != digest]
     added = (earlier["bytes"] if earlier else 0) if is_here else size

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, TypedDict
 
 from cotally.party.stamps import Approver
 
@@ -30,7 +30,7 @@ class Pending(TypedDict):
     sender: str
     time: str
     bytes: int  # What it adds to the disk: 0 if the owner has also handed in that study.
-    params: NotRequired[str]  # As the sender asked for them, unchecked.
+    params: str  # As the sender asked for them, unchecked.
 
 
 class Running(TypedDict):

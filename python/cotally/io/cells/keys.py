@@ -143,9 +143,19 @@ def _are_plain(texts: Sequence[str]) -> bool:
     )
 
 
+def _may_fold_later(character: str) -> bool:
+    """Whether a later Unicode could give it a case or an accent. Ideographs and emoji get none."""
+    return unicodedata.category(character) == "Cn" and not 0x1F000 <= ord(character) < 0x40000
+
+
 def _text(cell: Cell) -> str:
     if isinstance(cell, str):
         text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", trimmed(cell))
+        if not text.isprintable() and any(map(_may_fold_later, text)):
+            raise BadCell(
+                f"the key has a character that Unicode {unicodedata.unidata_version} lacks, so it "
+                "might not match the same key at another party; use a newer Python"
+            )
         if (
             len(text) > 3 and text[:2] == '="' and text[-1] == '"'
         ):  # How exports protect leading zeros.
