@@ -2,13 +2,15 @@
 //!
 //! An AND gate costs each party one bit: its share of the row that the masked operands select.
 
-use algebra::blocks::spread;
-use bytemuck::cast_slice;
+use std::array::from_fn;
+
+use algebra::blocks::{PIECE, spread};
+use bytemuck::{Pod, cast_slice};
 use net::{Abort, Mesh, Step};
 
 use crate::minimac::Commitments;
-use crate::tables::{Gates, row};
-use crate::{Bits, Circuit, Pads, Plain, TinyOt, exchange};
+use crate::tables::{Gates, ROWS, row};
+use crate::{Bits, Circuit, MacLog, Pads, Plain, TinyOt, exchange};
 
 pub const ENTRIES: Step = Step::new("TinyTable: entries");
 
@@ -81,53 +83,78 @@ impl<'c> TinyTable<'c> {
         party: &mut TinyOt,
         masked: Vec<Plain>,
     ) -> Result<Vec<Plain>, Abort> {
-        let (gates, mut done) = (self.circuit.and_gates() * self.instances, 0);
-        let one = Bits::clear(Plain::filled(false, self.instances));
+        let (one, mut done) = (Bits::clear(Plain::filled(false, self.instances)), 0);
         let outputs = self.circuit.evaluate(
             masked.into_iter().map(Bits::clear).collect(),
             one,
             |left, right| {
-                let rows =
-                    left.plain.iter().zip(right.plain.iter()).map(|(alpha, beta)| row(alpha, beta));
-                let indices: Vec<usize> =
-                    rows.zip(done..).map(|(row, gate)| row * gates + gate).collect();
-                done += indices.len();
-                party.guarded(|party| self.open(mesh, party, &indices)).map(Bits::clear)
+                let (first, operands) = (done, [&left.plain, &right.plain]);
+                done += left.len();
+                party.guarded(|party| self.open(mesh, party, first, operands)).map(Bits::clear)
             },
         )?;
         if let Macs::MiniMac(commitments) = self.macs {
             party.guarded(|party| commitments.check(mesh, party.offset(), &self.shares))?;
+        } else {
+            // Wiping the tables is part of their cost.
+            party.making(mesh, |_, _| {
+                drop(self);
+                Ok(())
+            })?;
         }
         Ok(outputs.into_iter().map(|wire| wire.plain).collect())
     }
 
+    /// Opens the rows that the masked operands select, of the gates from `first` on.
     fn open(
         &mut self,
         mesh: &mut Mesh,
         party: &mut TinyOt,
-        indices: &[usize],
+        first: usize,
+        [alpha, beta]: [&Plain; 2],
     ) -> Result<Plain, Abort> {
-        let all =
-            exchange::broadcast(mesh, ENTRIES, &Plain::of(indices, |&at| self.shares.get(at)))?;
-        let claims = indices.iter().copied().zip(all[1 - mesh.me()].iter());
+        let (gates, count) = (self.shares.len() / ROWS, alpha.len());
+        let start = |row: usize| row * gates + first;
+        let [a, b, c, d] = from_fn(|row| self.shares.slice(start(row)..start(row) + count));
+        let shares = select(alpha, select(beta, a, b), select(beta, c, d));
+        let all = exchange::broadcast(mesh, ENTRIES, &shares)?;
+        let claimed = &all[1 - mesh.me()];
+        let claim = |i: usize| (start(row(alpha.get(i), beta.get(i))) + i, claimed.get(i));
         match &mut self.macs {
-            Macs::Stored { mine, theirs } => {
-                let log = party.log(0);
-                let pairs = claims.map(|(i, bit)| (mine[i], theirs[i][usize::from(bit)]));
-                let (mine, theirs): (Vec<u64>, Vec<u64>) = pairs.unzip();
-                log.sent.add(cast_slice(&mine));
-                log.expected.add(cast_slice(&theirs));
-            }
+            Macs::Stored { mine, theirs } => log(party.log(0), count, |i| {
+                let (at, bit) = claim(i);
+                (mine[at], theirs[at][usize::from(bit)])
+            }),
             Macs::Linear { mine, keys } => {
-                let (offset, log) = (party.offset(), party.log(0));
-                let pairs = claims.map(|(i, bit)| (mine[i], keys[i] ^ offset & spread(bit)));
-                let (mine, theirs): (Vec<u128>, Vec<u128>) = pairs.unzip();
-                log.sent.add(cast_slice(&mine));
-                log.expected.add(cast_slice(&theirs));
+                let offset = party.offset();
+                log(party.log(0), count, |i| {
+                    let (at, bit) = claim(i);
+                    (mine[at], keys[at] ^ offset & spread(bit))
+                });
             }
-            Macs::MiniMac(commitments) => commitments.opened.extend(claims),
+            Macs::MiniMac(commitments) => commitments.opened.extend((0..count).map(claim)),
         }
         Ok(exchange::sum(all))
+    }
+}
+
+fn select(condition: &Plain, mut if_zero: Plain, mut if_one: Plain) -> Plain {
+    if_one ^= &if_zero;
+    if_zero ^= &(&if_one & condition);
+    if_zero
+}
+
+/// Adds this party's MAC on each entry, and the one that it expects. They are hashed in pieces that
+/// stay in the cache, and that get BLAKE3's full speed.
+fn log<T: Pod>(log: &mut MacLog, count: usize, macs: impl Fn(usize) -> (T, T)) {
+    let [sent, expected] = &mut [(); 2].map(|()| vec![T::zeroed(); PIECE.min(count)]);
+    for first in (0..count).step_by(PIECE) {
+        let len = PIECE.min(count - first);
+        for (i, (sent, expected)) in sent[..len].iter_mut().zip(&mut *expected).enumerate() {
+            (*sent, *expected) = macs(first + i);
+        }
+        log.sent.add(blake3::hash(cast_slice(&sent[..len])).as_bytes());
+        log.expected.add(blake3::hash(cast_slice(&expected[..len])).as_bytes());
     }
 }
 
