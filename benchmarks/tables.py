@@ -110,7 +110,7 @@ def rings() -> Iterable[Row]:
 
 
 def online() -> Iterable[Row]:
-    yield "block", "a second", "rounds", "bytes each", "preprocessing each"
+    yield "block", "a second", "target", "rounds", "bytes each", "preprocessing each"
     for what, target in ONLINE.items():
         protocol = "mascot" if what.startswith("naor") else "lowgear"
         figures = bench(what, protocol, None)
@@ -119,6 +119,9 @@ def online() -> Iterable[Row]:
         yield (
             f"`{what}`",
             cells(figures)[0],
+            f"{target:,}, {'met' if figures['per_second'] >= target else 'missed'}"
+            if target
+            else "",
             f"{figures['online_rounds']:,.0f}",
             f"{figures['kbit_each'] * 125:,.0f}",
             f"{seconds * 1e3:,.2f} ms, {sent / 1e3:,.0f} kB",

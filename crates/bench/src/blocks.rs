@@ -82,6 +82,8 @@ impl Subject {
         };
         let (before, watch) = (made(party), Stopwatch::start(mesh)?);
         let _results = self.run(mesh, party, &key, &inputs)?;
+        // Or the quicker party's time would include its wait while the other wipes its tables.
+        party.making(mesh, |_, mesh| Stopwatch::start(mesh))?;
         party.check(mesh)?;
         let (all, preprocessing) = (watch.stop(mesh)?, made(party));
         let steady = Reading {

@@ -49,7 +49,7 @@ pub const BENCHMARKS: &[(&str, usize, &str)] = &[
     ("sample-fixed-weight", 2_048, "the same with exactly 64 signs"),
     ("lookup", 50_000, "secret bytes looked up in a public table, online only"),
     ("aes-lookup", 1_500, "AES-128 blocks by masked tables, online only"),
-    ("aes-tinytable", 500, "the same with stored tags"),
+    ("aes-tinytable", 1_500, "the same with stored tags"),
     ("aes-bit-decomposition", 500, "the same by six products an S-box"),
     ("aes-rivain-prouff", 500, "the same by four"),
     ("des-lookup", 1_400, "3DES blocks by masked tables, online only"),

@@ -2,16 +2,15 @@
 
 use std::sync::LazyLock;
 
-use boolean::Bits;
 use net::Abort;
 
+use crate::bytes::Bytes;
 use crate::gf256;
-use crate::planes::{add_key, cut, join, ones};
 use crate::sboxes::{Sboxes, Substitute};
 
-/// In planes.
-const WORD: usize = 32;
-const BLOCK: usize = 128;
+/// In bytes.
+const WORD: usize = 4;
+const BLOCK: usize = 16;
 
 pub const AFFINE_CONSTANT: u8 = 0x63;
 
@@ -40,23 +39,27 @@ fn is_substituted(key_words: usize, at: usize) -> bool {
 }
 
 /// `schedule` grows from the key to all round keys, by S-boxes that go with those of the blocks.
-pub fn encrypt(
+pub fn encrypt<B: Bytes>(
     key_bytes: usize,
-    schedule: &mut Vec<Bits>,
-    one: &Bits,
-    mut state: Vec<Bits>,
-    substitute: &mut Substitute,
-) -> Result<Vec<Bits>, Abort> {
+    schedule: &mut Vec<B>,
+    one: &B,
+    mut state: Vec<B>,
+    substitute: &mut Substitute<B>,
+) -> Result<Vec<B>, Abort> {
     let (key_words, rounds) = (key_bytes / 4, rounds(key_bytes));
     let full = BLOCK * (rounds + 1);
-    state.iter_mut().zip(&*schedule).for_each(|(plane, key)| add_key(plane, key));
+    add(&mut state, schedule);
     for round in 1..=rounds {
         // ShiftRows, ahead of SubBytes.
-        let mut bytes = Vec::from_iter((0..16).map(|byte| &state[8 * (5 * byte % 16)..][..8]));
+        let mut bytes = Vec::from_iter((0..BLOCK).map(|byte| &state[5 * byte % BLOCK]));
         if schedule.len() < full {
-            bytes.extend(schedule[schedule.len() - WORD..].chunks(8));
+            bytes.extend(&schedule[schedule.len() - WORD..]);
         }
-        state = cut(&substitute(join(&bytes))?, bytes.iter().map(|byte| byte[0].len()));
+        let (entries, mut end) = (substitute(B::join(&bytes))?, 0);
+        state = Vec::from_iter(bytes.iter().map(|byte| {
+            end += byte.count();
+            entries.part(end - byte.count()..end)
+        }));
         if schedule.len() < full {
             extend(schedule, key_words, one, state.split_off(BLOCK));
             schedule.truncate(full);
@@ -64,22 +67,26 @@ pub fn encrypt(
         if round < rounds {
             state.chunks_mut(WORD).for_each(mix_column);
         }
-        let round_key = &schedule[BLOCK * round..];
-        state.iter_mut().zip(round_key).for_each(|(plane, key)| add_key(plane, key));
+        add(&mut state, &schedule[BLOCK * round..]);
     }
     Ok(state)
 }
 
+fn add<B: Bytes>(sums: &mut [B], terms: &[B]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| sum.add(term));
+}
+
 /// Given SubWord of the last word, goes on until the next is needed.
-fn extend(schedule: &mut Vec<Bits>, key_words: usize, one: &Bits, mut word: Vec<Bits>) {
+fn extend<B: Bytes>(schedule: &mut Vec<B>, key_words: usize, one: &B, mut word: Vec<B>) {
     let at = schedule.len() / WORD;
     if at.is_multiple_of(key_words) {
-        word.rotate_left(8);
-        ones(gf256::power(2, (at / key_words - 1) as u8)).for_each(|bit| word[bit] ^= one);
+        let mut constant = one.clone();
+        (1..at / key_words).for_each(|_| constant.double());
+        word.rotate_left(1);
+        word[0].add(&constant);
     }
     loop {
-        let earlier = &schedule[schedule.len() - WORD * key_words..];
-        word.iter_mut().zip(earlier).for_each(|(plane, earlier)| *plane ^= earlier);
+        add(&mut word, &schedule[schedule.len() - WORD * key_words..]);
         schedule.extend_from_slice(&word);
         if is_substituted(key_words, schedule.len() / WORD) {
             return;
@@ -88,12 +95,15 @@ fn extend(schedule: &mut Vec<Bits>, key_words: usize, one: &Bits, mut word: Vec<
 }
 
 /// Each byte gains the sum of all four, and x times its sum with the next.
-fn mix_column(column: &mut [Bits]) {
-    let pairs = Vec::from_iter((0..WORD).map(|at| &column[at] ^ &column[(at + 8) % WORD]));
-    let all = Vec::from_iter((0..8).map(|bit| &pairs[bit] ^ &pairs[16 + bit]));
-    for (byte, pair) in column.chunks_mut(8).zip(pairs.chunks(8)) {
-        byte.iter_mut().zip(&all).for_each(|(plane, all)| *plane ^= all);
-        byte[1..].iter_mut().zip(pair).for_each(|(plane, lower)| *plane ^= lower);
-        ones(gf256::OVERFLOW).for_each(|bit| byte[bit] ^= &pair[7]);
+fn mix_column<B: Bytes>(column: &mut [B]) {
+    let mut pairs = column.to_vec();
+    pairs.rotate_left(1);
+    add(&mut pairs, column);
+    let mut all = pairs[0].clone();
+    all.add(&pairs[2]);
+    for (byte, pair) in column.iter_mut().zip(&mut pairs) {
+        pair.double();
+        byte.add(pair);
+        byte.add(&all);
     }
 }

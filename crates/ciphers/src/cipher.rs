@@ -136,8 +136,8 @@ impl Cipher {
         let (layers, peers) =
             (|family| self.design(family).layers(one_block), (parties - 1).max(1));
         let bytes = match self.method {
-            Method::Tables(family, scheme) => {
-                let each = masked::memory(self.design(family).sboxes(), scheme, peers);
+            Method::Tables(family, _) => {
+                let each = masked::memory(self.design(family).sboxes(), peers);
                 layers(family).iter().sum::<usize>() * each
             }
             Method::Polynomial(family, method) => {

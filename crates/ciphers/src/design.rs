@@ -4,7 +4,7 @@ use boolean::Bits;
 use net::Abort;
 
 use crate::sboxes::{Sboxes, Substitute};
-use crate::{aes, des};
+use crate::{aes, des, planes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -76,9 +76,39 @@ impl Design {
         blocks: Vec<Bits>,
         substitute: &mut Substitute,
     ) -> Result<Vec<Bits>, Abort> {
-        match self.family {
-            Family::Aes => aes::encrypt(self.key_bytes, keys, one, blocks, substitute),
-            Family::TripleDes => des::encrypt(keys, blocks, substitute),
+        if self.family == Family::TripleDes {
+            return des::encrypt(keys, blocks, substitute);
         }
+        let (mut schedule, mut byte) = (in_eights(std::mem::take(keys)), vec![one.clone()]);
+        byte.resize(8, one.zeros(one.len()));
+        let state = in_eights(blocks);
+        let state = aes::encrypt(self.key_bytes, &mut schedule, &byte, state, substitute)?;
+        keys.extend(schedule.into_iter().flatten());
+        Ok(state.into_iter().flatten().collect())
     }
+
+    /// The same for public values, byte by byte: each list has that byte of every key or block.
+    pub fn encrypt_public(
+        self,
+        keys: &mut Vec<Vec<u8>>,
+        blocks: Vec<Vec<u8>>,
+        substitute: &mut Substitute<Vec<u8>>,
+    ) -> Result<Vec<Vec<u8>>, Abort> {
+        if self.family == Family::Aes {
+            let one = vec![1; keys[0].len()];
+            return aes::encrypt(self.key_bytes, keys, &one, blocks, substitute);
+        }
+        let to_bytes = |planes: &[Bits]| planes::to_bytes(planes.iter().map(Bits::plain));
+        let [keys, blocks] = [keys, &blocks]
+            .map(|all| Vec::from_iter(all.iter().flat_map(|bytes| planes::from_bytes(bytes, 8))));
+        let results = des::encrypt(&keys, blocks, &mut |indices| {
+            Ok(planes::from_bytes(&substitute(to_bytes(&indices))?, des::SBOXES.entry_bits))
+        })?;
+        Ok(results.chunks(8).map(to_bytes).collect())
+    }
+}
+
+fn in_eights(planes: Vec<Bits>) -> Vec<Vec<Bits>> {
+    let (bytes, mut planes) = (planes.len() / 8, planes.into_iter());
+    (0..bytes).map(|_| planes.by_ref().take(8).collect()).collect()
 }

@@ -1,9 +1,10 @@
 //! Masked lookup tables, and AES, 3DES and LowMC under secret keys. See `docs/spec/ciphers.md`.
 //!
-//! AES and 3DES are each described once, over planes of bits and a function that evaluates its S-boxes.
+//! AES and 3DES are each described once, over a function that evaluates its S-boxes.
 //! A method is a way to do the latter.
 
 mod aes;
+mod bytes;
 mod cipher;
 mod des;
 mod design;

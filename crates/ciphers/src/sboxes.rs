@@ -5,9 +5,9 @@ use net::Abort;
 
 use crate::planes;
 
-/// From the planes of some indices to those of their entries. The planes hold equally many indices
-/// for each S-box, those for the first one first.
-pub type Substitute<'a> = dyn FnMut(Vec<Bits>) -> Result<Vec<Bits>, Abort> + 'a;
+/// From some indices to their entries, as planes or as bytes. There are equally many indices for
+/// each S-box, those for the first one first.
+pub type Substitute<'a, T = Vec<Bits>> = dyn FnMut(T) -> Result<T, Abort> + 'a;
 
 pub struct Sboxes {
     pub index_bits: usize,

@@ -4,16 +4,17 @@
 //! that share no bit with v. That makes 3⁸ terms for AES, and a Möbius transform gives the entries.
 
 use std::array::from_fn;
-use std::hint::black_box;
 use std::ops::Range;
 
-use algebra::kernels::Cpu;
-use boolean::{Bits, Pads, TinyOt};
+use algebra::kernels::{Cpu, prefetch};
+use boolean::Bits;
 use bytemuck::pod_read_unaligned;
 use memmap2::MmapMut;
 use net::Abort;
+use symmetric::OtHash;
 
-use super::tags::{self, TagScheme, Tagged, column, window};
+use super::opening::PIECE;
+use super::tags::{Tagged, column, hash, term};
 use super::{moebius, normal_form};
 use crate::sboxes::Sboxes;
 
@@ -21,17 +22,40 @@ use crate::sboxes::Sboxes;
 const LANES: usize = 8;
 type Lanes = [u64; LANES];
 
-/// Entries that are fetched together, and fit the nearest cache.
-const OVERLAP: usize = 128;
+/// The bytes of a cache line.
+const LINE: usize = 64;
+/// So many entries are on their way from memory, which is more than a core can wait for at once.
+const AHEAD: usize = 96;
 
 pub struct Entries {
     sboxes: &'static Sboxes,
-    scheme: TagScheme,
-    /// Only for stored tags.
-    pads: Option<Pads>,
-    peers: usize,
-    /// Table by table. An entry is a share and its words, so that a lookup reads one place.
+    layout: Layout,
+    /// Only for stored tags. A table's tweak is the number of those made before it.
+    hash_of_macs: Option<OtHash>,
+    made: u64,
+    /// Table by table.
     bytes: MmapMut,
+}
+
+/// An entry is a share, and for each peer a tag and a key, so that a lookup reads one place.
+/// Entries of which several fit a cache line do not cross its end.
+struct Layout {
+    words: usize,
+    table_bytes: usize,
+    /// Of each entry within its table.
+    places: [usize; 256],
+}
+
+impl Layout {
+    fn new(sboxes: &Sboxes, peers: usize) -> Self {
+        let entry = 1 + 16 * peers;
+        let (together, step) = if 2 * entry <= LINE { (LINE / entry, LINE) } else { (1, entry) };
+        Self {
+            words: 2 * peers,
+            table_bytes: (1_usize << sboxes.index_bits).div_ceil(together) * step,
+            places: from_fn(|index| index / together * step + index % together * entry),
+        }
+    }
 }
 
 /// Some tables for one S-box.
@@ -44,39 +68,42 @@ pub struct Masks<'a> {
 impl Entries {
     pub fn new(
         sboxes: &'static Sboxes,
-        pads: Option<Pads>,
+        hash_of_macs: Option<OtHash>,
         peers: usize,
         tables: usize,
     ) -> Result<Self, Abort> {
-        let scheme = if pads.is_some() { TagScheme::StoredTags } else { TagScheme::Linear };
-        let bytes = MmapMut::map_anon(tables * table_bytes(sboxes, scheme, peers))
+        let layout = Layout::new(sboxes, peers);
+        let bytes = MmapMut::map_anon(tables * layout.table_bytes)
             .map_err(|error| Abort::Local(format!("no memory for S-box tables: {error}")))?;
         // Each lookup lands on another small page. Without large ones it is only slower.
         #[cfg(target_os = "linux")]
         bytes.advise(memmap2::Advice::HugePage).ok();
-        Ok(Self { sboxes, scheme, pads, peers, bytes })
+        Ok(Self { sboxes, layout, hash_of_macs, made: 0, bytes })
     }
 
-    /// Writes the tables from number `first` on.
-    pub fn fill(&mut self, party: &TinyOt, sbox: usize, mut first: usize, masks: Masks) {
+    /// Writes the tables from number `first` on. Those with stored tags come in the order of use.
+    pub fn fill(&mut self, sbox: usize, mut first: usize, masks: Masks) {
         let form = normal_form(self.sboxes.tables[sbox].iter().copied());
-        let forms_of_bits: [Vec<u8>; 8] = from_fn(|b| form.iter().map(|a| a >> b & 1).collect());
-        let size = table_bytes(self.sboxes, self.scheme, self.peers);
+        let Layout { words, table_bytes, ref places } = self.layout;
         for start in masks.range.clone().step_by(LANES) {
             let group = Masks { range: start..masks.range.end.min(start + LANES), ..masks };
             // Shares go through the same sums as a MAC under the offset X⁶⁴.
             let shares = group.entries(&form, |bits, at| u128::from(bits.plain().get(at)) << 64);
-            let words = match &mut self.pads {
-                Some(pads) => group.stored_words(&forms_of_bits, pads, party.offset()),
-                None => Vec::from_iter(
-                    (0..2 * self.peers)
-                        .map(|word| group.entries(&form, |x, at| column(x, word)[at])),
-                ),
-            };
-            let tables = self.bytes[first * size..].chunks_mut(size).take(group.range.len());
-            for (lane, table) in tables.enumerate() {
-                for (index, entry) in table.chunks_exact_mut(1 + 8 * words.len()).enumerate() {
-                    entry[0] = shares[index][lane] as u8;
+            let mut words = Vec::from_iter(
+                (0..words).map(|word| group.entries(&form, |x, at| column(x, word)[at])),
+            );
+            if let Some(of_macs) = &mut self.hash_of_macs {
+                // Only one entry of a table is ever opened, so they can all have its tweak.
+                for tags in &mut words[0] {
+                    *tags = hash(of_macs.at(self.made), *tags);
+                }
+            }
+            self.made += group.range.len() as u64;
+            let tables = self.bytes[first * table_bytes..].chunks_mut(table_bytes);
+            for (lane, table) in tables.take(group.range.len()).enumerate() {
+                for (index, (shares, &place)) in shares.iter().zip(places).enumerate() {
+                    let entry = &mut table[place..];
+                    entry[0] = shares[lane] as u8;
                     for (bytes, word) in entry[1..].as_chunks_mut().0.iter_mut().zip(&words) {
                         *bytes = word[index][lane].to_le_bytes();
                     }
@@ -87,32 +114,45 @@ impl Entries {
     }
 
     /// The indices are for consecutive tables, from each S-box's number in `firsts` on.
-    pub fn look_up(&self, firsts: impl ExactSizeIterator<Item = usize>, indices: &[u8]) -> Tagged {
-        let bits = self.sboxes.entry_bits;
-        let mut found = Tagged::zeros(self.scheme, bits, self.peers, indices.len());
-        let (each, stride) = (indices.len() / firsts.len(), 1 + 8 * found.words.len());
-        let (bytes, size) = (&self.bytes[..], stride << self.sboxes.index_bits);
-        let mut places = [0; OVERLAP];
-        for (sbox, first) in firsts.enumerate() {
-            for done in (0..each).step_by(OVERLAP) {
-                let (start, places) = (sbox * each + done, &mut places[..OVERLAP.min(each - done)]);
-                for (i, (place, &index)) in places.iter_mut().zip(&indices[start..]).enumerate() {
-                    *place = (first + done + i) * size + usize::from(index) * stride;
-                }
-                // This loop is short enough for many misses to overlap. The next hit the cache.
-                let touch = |sum, &at: &usize| sum ^ bytes[at] ^ bytes[at + stride - 1];
-                black_box(places.iter().fold(0, touch));
-                for (share, &place) in found.shares[start..].iter_mut().zip(&*places) {
-                    *share = bytes[place];
-                }
-                for (word, words) in found.words.iter_mut().enumerate() {
-                    for (found, place) in words[start..].iter_mut().zip(&*places) {
-                        *found = pod_read_unaligned(&bytes[place + 1 + 8 * word..][..8]);
+    /// `meanwhile` is called for each [`PIECE`] of them, while later ones are on their way.
+    pub fn look_up(
+        &self,
+        firsts: impl ExactSizeIterator<Item = usize>,
+        indices: &[u8],
+        found: &mut Tagged,
+        mut meanwhile: impl FnMut(),
+    ) {
+        let Layout { table_bytes, ref places, .. } = self.layout;
+        let each = indices.len() / firsts.len();
+        found.resize(self.sboxes.entry_bits, indices.len());
+        for (sbox, (first, indices)) in firsts.zip(indices.chunks(each)).enumerate() {
+            let part = sbox * each..(sbox + 1) * each;
+            for (peer, [tags, keys]) in found.words.as_chunks_mut().0.iter_mut().enumerate() {
+                // From the byte before this peer's words. For the first peer that is the share.
+                let bytes = &self.bytes[first * table_bytes + 16 * peer..];
+                let entry =
+                    |i: usize| &bytes[i * table_bytes + places[usize::from(indices[i])]..][..17];
+                let fetch = |i: usize| {
+                    prefetch(&entry(i)[..1]);
+                    prefetch(&entry(i)[16..]);
+                };
+                (0..AHEAD.min(each)).for_each(fetch);
+                let words = tags[part.clone()].iter_mut().zip(&mut keys[part.clone()]);
+                let outputs = found.shares[part.clone()].iter_mut().zip(words);
+                for (i, (share, (tag, key))) in outputs.enumerate() {
+                    if i + AHEAD < each {
+                        fetch(i + AHEAD);
+                    }
+                    [*tag, *key] = pod_read_unaligned(&entry(i)[1..]);
+                    if peer == 0 {
+                        *share = entry(i)[0];
+                    }
+                    if i % PIECE == 0 {
+                        meanwhile();
                     }
                 }
             }
         }
-        found
     }
 }
 
@@ -123,8 +163,8 @@ impl Drop for Entries {
     }
 }
 
-pub fn table_bytes(sboxes: &Sboxes, scheme: TagScheme, peers: usize) -> usize {
-    (1 + 8 * tags::words(scheme, peers)) << sboxes.index_bits
+pub fn table_bytes(sboxes: &Sboxes, peers: usize) -> usize {
+    Layout::new(sboxes, peers).table_bytes
 }
 
 impl Masks<'_> {
@@ -138,16 +178,16 @@ impl Masks<'_> {
             #[inline(always)]
             || {
                 for (bit, plane) in self.outputs.iter().enumerate() {
-                    sums[0] = add(sums[0], lanes(plane).map(|block| window(block, bit)));
+                    sums[0] = add(sums[0], lanes(plane).map(|block| term(block, bit)));
                 }
                 // By every lower and every upper half of a coefficient.
                 let mut multiples = [[[0; LANES]; 16]; 2];
                 for (w, monomial) in self.monomials.iter().enumerate() {
                     let blocks = lanes(monomial);
                     for bit in 0..self.outputs.len() {
-                        let term = from_fn(|lane| window(blocks[lane], bit));
+                        let terms = from_fn(|lane| term(blocks[lane], bit));
                         let (half, step) = (&mut multiples[bit / 4], 1 << (bit % 4));
-                        (0..step).for_each(|lower| half[step + lower] = add(half[lower], term));
+                        (0..step).for_each(|lower| half[step + lower] = add(half[lower], terms));
                     }
                     let free = !w & (form.len() - 1);
                     let mut v = free;
@@ -161,29 +201,6 @@ impl Masks<'_> {
             },
         );
         sums
-    }
-
-    /// TinyTable's Figure 8 for each bit of each entry. Every hash has an index of its own.
-    fn stored_words(&self, forms: &[Vec<u8>], pads: &mut Pads, offset: u128) -> Vec<Vec<Lanes>> {
-        let size = self.monomials.len();
-        let mut words = vec![vec![[0; LANES]; size]; tags::words(TagScheme::StoredTags, 1)];
-        let [tags, if_zero, if_one] = &mut [(); 3].map(|()| vec![0; size * LANES]);
-        for (bit, (output, form)) in self.outputs.chunks(1).zip(forms).enumerate() {
-            let one_bit = Masks { outputs: output, range: self.range.clone(), ..*self };
-            let [macs, keys] = [0, 1].map(|word| {
-                let halves = one_bit.entries(form, |bits, at| column(bits, word)[at]);
-                Vec::from_iter(halves.as_flattened().iter().map(|&half| u128::from(half)))
-            });
-            pads.of_macs.apply(&macs, [(0, &mut tags[..])]);
-            pads.of_keys.apply(&keys, [(0, &mut if_zero[..]), (offset >> 64, &mut if_one[..])]);
-            for (word, hashes) in
-                [(0, &tags), (1, &if_zero), (2 + bit, &if_zero), (2 + bit, &if_one)]
-            {
-                let sums = words[word].as_flattened_mut().iter_mut();
-                sums.zip(hashes.iter()).for_each(|(sum, &hash)| *sum ^= hash as u64);
-            }
-        }
-        words
     }
 }
 

@@ -9,6 +9,7 @@ use symmetric::Digest;
 
 use super::demux::Demux;
 use super::entries::{Entries, Masks, table_bytes};
+use super::opening::{Openings, PIECE};
 use super::tags::{TagScheme, Tagged};
 use crate::design::{Chunk, Design};
 use crate::sboxes::Sboxes;
@@ -29,78 +30,91 @@ pub fn encrypt(
     keys: &[Bits],
     blocks: &[Bits],
 ) -> Result<Vec<Bits>, Abort> {
-    let mut run = party.making(mesh, |_, mesh| Run::new(mesh, design, scheme, chunks))?;
-    let mut masked = vec![Plain::default(); blocks.len()];
+    // Now, while they are in the cache.
+    let [keys, blocks] = [keys, blocks].map(|planes| Tagged::pack(planes, party.peers()));
+    let mut run =
+        party.making(mesh, |party, mesh| Run::new(mesh, party, design, scheme, chunks))?;
+    let mut masked = vec![Vec::new(); blocks.len()];
     for &chunk in chunks {
-        let input_masks = party.making(mesh, |party, mesh| run.prepare(mesh, party, chunk))?;
-        let inputs = run.enter(mesh, party, chunk, input_masks, keys, blocks)?;
-        let outputs = run.evaluate(mesh, party, chunk, inputs)?;
-        masked.iter_mut().zip(&outputs).for_each(|(all, part)| all.append(part.plain()));
+        party.making(mesh, |party, mesh| {
+            run.prepare(mesh, party, chunk)?;
+            // No input meets a false table, and the online phase does not wait for slower makers.
+            party.check(mesh)
+        })?;
+        add_inputs(&mut run.round, chunk, &keys, &blocks);
+        let outputs = run.evaluate(mesh, party, chunk)?;
+        masked.iter_mut().zip(outputs).for_each(|(all, part)| all.extend(part));
     }
     // Giving the tables' memory back is part of their cost.
-    let mut results = party.making(mesh, move |_, _| Ok({ run }.output_masks))?;
-    results.iter_mut().zip(&masked).for_each(|(mask, masked)| party.add_public(mask, masked));
+    let mut results = party.making(mesh, move |_, _| Ok(run.finish()))?;
+    let masked = masked.iter().flat_map(|bytes| planes::from_bytes(bytes, 8));
+    results.iter_mut().zip(masked).for_each(|(mask, x)| party.add_public(mask, x.plain()));
     Ok(results)
 }
 
 struct Run {
     design: Design,
+    scheme: TagScheme,
     demux: Demux,
     /// For the present chunk, S-box by S-box, and for each in the order of use.
     entries: Entries,
+    /// What the next round opens: the inputs under their masks, and then each layer's entries.
+    round: Tagged,
+    openings: Openings,
     /// The two parts of the key schedule.
     key_masks: Vec<Bits>,
-    masked_keys: Vec<Bits>,
-    /// Of all blocks so far.
-    output_masks: Vec<Bits>,
+    masked_keys: Vec<Vec<u8>>,
+    /// Plane by plane, and for each chunk so far.
+    output_masks: Vec<Vec<Bits>>,
 }
 
 impl Run {
     fn new(
         mesh: &mut Mesh,
+        party: &TinyOt,
         design: Design,
         scheme: TagScheme,
         chunks: &[Chunk],
     ) -> Result<Self, Abort> {
-        let pads = match scheme {
-            TagScheme::Linear => None,
+        let (of_macs, of_keys) = match scheme {
+            TagScheme::Linear => (None, None),
             TagScheme::StoredTags => {
                 assert_eq!(mesh.parties(), 2);
                 let coin = mesh.toss_coin()?.random();
-                Some(Pads::new(mesh, coin, 1 - mesh.me()))
+                let pads = Pads::new(mesh, coin, 1 - mesh.me());
+                (Some(pads.of_macs), Some(pads.of_keys))
             }
         };
-        let peers = mesh.parties() - 1;
+        let (sboxes, peers) = (design.sboxes(), party.peers());
+        let longest =
+            design.layers(chunks[0]).into_iter().fold(input_bytes(design, chunks[0]), usize::max);
+        let room = || Tagged::zeros(8, peers, longest.next_multiple_of(PIECE));
         Ok(Self {
             design,
+            scheme,
             demux: demux(design, chunks, mesh.parties()),
-            entries: Entries::new(design.sboxes(), pads, peers, tables(design, chunks[0]))?,
+            entries: Entries::new(sboxes, of_macs, peers, tables(design, chunks[0]))?,
+            round: room(),
+            openings: Openings::new(party, of_keys, room()),
             key_masks: Vec::new(),
             masked_keys: Vec::new(),
-            output_masks: vec![Bits::default(); 8 * design.block_bytes()],
+            output_masks: vec![Vec::new(); 8 * design.block_bytes()],
         })
     }
 
-    /// Makes the chunk's tables, and gives the masks for its blocks and then its keys.
-    fn prepare(
-        &mut self,
-        mesh: &mut Mesh,
-        party: &mut TinyOt,
-        chunk: Chunk,
-    ) -> Result<Tagged, Abort> {
+    /// Makes the chunk's tables, and puts the masks for its blocks and keys into `round`.
+    fn prepare(&mut self, mesh: &mut Mesh, party: &mut TinyOt, chunk: Chunk) -> Result<(), Abort> {
         let (design, sboxes, peers) = (self.design, self.design.sboxes(), party.peers());
-        let mut input_masks =
-            Tagged::zeros(TagScheme::Linear, 8, peers, input_bytes(design, chunk));
         let zero = party.constants(&Plain::filled(false, chunk.keys));
         let mut random = |planes: usize, len: usize| {
             party.random(mesh, planes * len).map(|bits| bits.split(vec![len; planes]))
         };
         let block_masks = random(8 * design.block_bytes(), chunk.blocks)?;
-        input_masks.add(0, &block_masks, 0..chunk.blocks);
+        let packed = Tagged::pack(&block_masks, peers);
         if chunk.keys > 0 {
             self.key_masks = random(8 * design.key_bytes, chunk.keys)?;
-            input_masks.add(design.block_bytes() * chunk.blocks, &self.key_masks, 0..chunk.keys);
         }
+        let packed_keys = Tagged::pack(&self.key_masks[..8 * design.key_bytes], peers);
 
         let width = sboxes.index_bits + sboxes.entry_bits;
         let mut by_sbox = vec![vec![Bits::default(); width]; sboxes.tables.len()];
@@ -114,18 +128,18 @@ impl Run {
             }
             Ok(outputs)
         })?;
-        for (all, part) in self.output_masks.iter_mut().zip(&results) {
-            all.extend(part, 0..part.len());
-        }
+        self.output_masks.iter_mut().zip(results).for_each(|(all, part)| all.push(part));
         let masks = (0..width).map(|plane| {
             Bits::concat(&Vec::from_iter(
                 by_sbox.iter_mut().map(|all| std::mem::take(&mut all[plane])),
             ))
         });
         self.make_tables(mesh, party, &Vec::from_iter(masks))?;
-        // No input meets a false table, and the online phase does not wait for slower makers.
-        party.check(mesh)?;
-        Ok(input_masks)
+        // Last, so that they are in the cache.
+        self.round.resize(8, 0);
+        self.round.resize(8, input_bytes(design, chunk));
+        add_inputs(&mut self.round, Chunk { first: 0, ..chunk }, &packed_keys, &packed);
+        Ok(())
     }
 
     /// `masks` has the planes for all indices, and then for all entries.
@@ -145,53 +159,51 @@ impl Run {
             for sbox in start / each..end.div_ceil(each) {
                 let first = start.max(sbox * each);
                 let range = first - start..end.min((sbox + 1) * each) - start;
-                self.entries.fill(party, sbox, first, Masks { monomials, outputs, range });
+                self.entries.fill(sbox, first, Masks { monomials, outputs, range });
             }
         }
         Ok(())
     }
 
-    /// Opens the blocks and any new keys under their masks. Gives the former.
-    fn enter(
-        &mut self,
-        mesh: &mut Mesh,
-        party: &mut TinyOt,
-        chunk: Chunk,
-        mut masks: Tagged,
-        keys: &[Bits],
-        blocks: &[Bits],
-    ) -> Result<Vec<Bits>, Abort> {
-        let first_key = self.design.block_bytes() * chunk.blocks;
-        masks.add(0, blocks, chunk.first..chunk.first + chunk.blocks);
-        if chunk.keys > 0 {
-            masks.add(first_key, keys, chunk.first..chunk.first + chunk.keys);
-        }
-        let masked = masks.open(mesh, party, MASKED_INPUTS)?;
-        let to_planes = |bytes: &[u8], len| {
-            bytes.chunks(len).flat_map(|bytes| planes::from_bytes(bytes, 8)).collect()
-        };
-        if chunk.keys > 0 {
-            self.masked_keys = to_planes(&masked[first_key..], chunk.keys);
-        }
-        Ok(to_planes(&masked[..first_key], chunk.blocks))
-    }
-
+    /// Opens the blocks and any new keys under their masks, and gives the masked results.
     fn evaluate(
         &mut self,
         mesh: &mut Mesh,
         party: &mut TinyOt,
         chunk: Chunk,
-        blocks: Vec<Bits>,
-    ) -> Result<Vec<Bits>, Abort> {
-        let (sboxes, one) = (self.design.sboxes(), Bits::clear(Plain::filled(true, chunk.keys)));
-        let count = sboxes.tables.len();
+    ) -> Result<Vec<Vec<u8>>, Abort> {
+        let Self { entries, round, openings, .. } = self;
+        let inputs = openings.open(mesh, party, MASKED_INPUTS, TagScheme::Linear, round)?;
+        let (blocks, keys) = inputs.split_at(self.design.block_bytes() * chunk.blocks);
+        if chunk.keys > 0 {
+            self.masked_keys = keys.chunks(chunk.keys).map(Vec::from).collect();
+        }
+        let blocks = blocks.chunks(chunk.blocks).map(Vec::from).collect();
+        let count = self.design.sboxes().tables.len();
         let (each, mut used) = (tables(self.design, chunk) / count, 0);
-        self.design.encrypt(&mut self.masked_keys, &one, blocks, &mut |indices| {
-            let indices = planes::to_bytes(indices.iter().map(Bits::plain));
-            let found = self.entries.look_up((0..count).map(|sbox| sbox * each + used), &indices);
-            used += indices.len() / count;
-            Ok(planes::from_bytes(&found.open(mesh, party, ENTRIES)?, sboxes.entry_bits))
-        })
+        let results =
+            self.design.encrypt_public(&mut self.masked_keys, blocks, &mut |indices| {
+                let firsts = (0..count).map(|sbox| sbox * each + used);
+                entries.look_up(firsts, &indices, round, || openings.catch_up());
+                used += indices.len() / count;
+                openings.open(mesh, party, ENTRIES, self.scheme, round)
+            })?;
+        openings.finish(party);
+        Ok(results)
+    }
+
+    /// Wipes the tables, and gives the masks of all results.
+    fn finish(self) -> Vec<Bits> {
+        drop(self.entries);
+        self.output_masks.into_iter().map(|parts| Bits::concat(&parts)).collect()
+    }
+}
+
+/// Adds the chunk's blocks and then its keys, byte by byte.
+fn add_inputs(sums: &mut Tagged, chunk: Chunk, keys: &[Tagged], blocks: &[Tagged]) {
+    sums.add(0, blocks, chunk.first..chunk.first + chunk.blocks);
+    if chunk.keys > 0 {
+        sums.add(blocks.len() * chunk.blocks, keys, chunk.first..chunk.first + chunk.keys);
     }
 }
 
@@ -201,7 +213,7 @@ pub fn needs(design: Design, scheme: TagScheme, chunks: &[Chunk], parties: usize
     // For each entry and peer, on the machine that `benchmarks/README.md` describes.
     let (coin_rounds, seconds) = match scheme {
         TagScheme::Linear => (0, 50e-9),
-        TagScheme::StoredTags => (1, 250e-9),
+        TagScheme::StoredTags => (1, 60e-9),
     };
     needs.making_rounds = coin_rounds;
     for &chunk in chunks {
@@ -218,8 +230,8 @@ pub fn needs(design: Design, scheme: TagScheme, chunks: &[Chunk], parties: usize
 }
 
 /// For one table, with its masks.
-pub fn memory(sboxes: &Sboxes, scheme: TagScheme, peers: usize) -> usize {
-    table_bytes(sboxes, scheme, peers) + 32 * peers * (sboxes.index_bits + sboxes.entry_bits)
+pub fn memory(sboxes: &Sboxes, peers: usize) -> usize {
+    table_bytes(sboxes, peers) + 32 * peers * (sboxes.index_bits + sboxes.entry_bits)
 }
 
 fn tables(design: Design, chunk: Chunk) -> usize {

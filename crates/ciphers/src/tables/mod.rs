@@ -4,6 +4,7 @@ pub mod demux;
 mod entries;
 pub mod independent;
 pub mod masked;
+mod opening;
 pub mod tags;
 
 /// Turns a table into its algebraic normal form, or back: each place gains all whose number's bits

@@ -1,14 +1,15 @@
-//! Shares of up to eight bits under one tag of 64 bits, and their opening.
+//! Shares of up to eight bits under one tag of 64 bits.
 //!
-//! A linear tag is the upper half of Σ Xʲ·MACⱼ in GF(2¹²⁸). To change the share by e takes the
-//! upper half of e·Δ, which is uniform. Stored tags are hashes of each bit's MAC, added up.
+//! A linear tag is Σ Xʲ·MACⱼ in GF(2⁶⁴), of the MACs' upper halves. To change the share by e takes e
+//! times the upper half of Δ, which is uniform. A stored tag is a hash of a linear one.
 
-use std::ops::Range;
+use std::array::from_fn;
+use std::ops::{BitXorAssign, Range};
 
 use algebra::kernels::Cpu;
-use boolean::{Bits, TinyOt};
-use bytemuck::cast_slice;
-use net::{Abort, Mesh, Step};
+use boolean::Bits;
+use bytemuck::cast;
+use symmetric::OtHash;
 
 use crate::planes;
 
@@ -18,127 +19,142 @@ pub enum TagScheme {
     StoredTags,
 }
 
-/// The upper half of X^bit·block, which the reduction does not reach.
+/// Σ X^(step·i)·termᵢ, modulo X⁶⁴ + X⁴ + X³ + X + 1. No exponent may pass 60.
 #[inline(always)]
-pub fn window(block: u128, bit: usize) -> u64 {
-    (block << bit >> 64) as u64
-}
-
-/// The words beside a share. Linear: for each peer, this party's tag and its key. Stored: this
-/// party's tag, the peer's for a share of zero, and what each of eight bits changes in that.
-pub fn words(scheme: TagScheme, peers: usize) -> usize {
-    match scheme {
-        TagScheme::Linear => 2 * peers,
-        TagScheme::StoredTags => 10,
+fn combine<const N: usize>(terms: [u64; N], step: usize) -> u64 {
+    let (mut low, mut high) = (0, 0);
+    for (i, term) in terms.into_iter().enumerate() {
+        low ^= term << (step * i);
+        high ^= term >> 1 >> (63 - step * i);
     }
+    low ^ high ^ high << 1 ^ high << 3 ^ high << 4
 }
 
-/// The blocks from which a linear word is made.
+#[inline(always)]
+fn upper(block: u128) -> u64 {
+    cast::<_, [u64; 2]>(block)[1]
+}
+
+/// What the block of that bit adds to a linear tag or its key.
+#[inline(always)]
+pub fn term(block: u128, bit: usize) -> u64 {
+    combine([0, upper(block)], bit)
+}
+
+/// What each share adds to a key, to give its linear tag.
+pub fn multiples(offset: u128) -> [u64; 256] {
+    let mut multiples = [0; 256];
+    for bit in 0..8 {
+        let (without, with) = multiples.split_at_mut(1 << bit);
+        with.iter_mut().zip(without).for_each(|(sum, rest)| *sum = *rest ^ term(offset, bit));
+    }
+    multiples
+}
+
+/// From the linear tags on eight shares to the one on their 64 bits. That is as hard to forge, and
+/// an eighth as much to hash.
+#[inline(always)]
+pub fn merge(tags: [u64; 8]) -> u64 {
+    combine(tags, 8)
+}
+
+/// From linear tags to stored ones (TinyTable's Figure 8), each under the next tweak.
+#[inline(always)]
+pub fn hash<const N: usize>(hash: &mut OtHash, tags: [u64; N]) -> [u64; N] {
+    let mut hashes = [0; N];
+    hash.apply(&tags.map(u128::from), [(0, &mut hashes)]);
+    hashes.map(upper)
+}
+
+/// The blocks from which a word is made. For each peer there is this party's tag, and then its key.
 pub fn column(bits: &Bits, word: usize) -> &[u128] {
     if word.is_multiple_of(2) { bits.macs(word / 2) } else { bits.keys(word / 2) }
 }
 
-/// Adds that linear word for some of the values in up to eight planes.
-pub fn add_packed(sums: &mut [u64], planes: &[Bits], word: usize, first: usize) {
-    Cpu::best().vectorized(
-        #[inline(always)]
-        || {
-            for (bit, plane) in planes.iter().enumerate() {
-                let blocks = &column(plane, word)[first..];
-                sums.iter_mut().zip(blocks).for_each(|(sum, &block)| *sum ^= window(block, bit));
-            }
-        },
-    );
-}
-
 /// Values that are about to be opened.
 pub struct Tagged {
-    scheme: TagScheme,
     /// Four or eight.
-    bits: usize,
+    pub bits: usize,
     pub shares: Vec<u8>,
     /// Word by word.
     pub words: Vec<Vec<u64>>,
 }
 
 impl Tagged {
-    pub fn zeros(scheme: TagScheme, bits: usize, peers: usize, len: usize) -> Self {
-        Self { scheme, bits, shares: vec![0; len], words: vec![vec![0; len]; words(scheme, peers)] }
+    pub fn zeros(bits: usize, peers: usize, len: usize) -> Self {
+        Self { bits, shares: vec![0; len], words: vec![vec![0; len]; 2 * peers] }
     }
 
-    /// Adds that range of each of the planes' bytes, under linear tags, from `at` on.
-    pub fn add(&mut self, mut at: usize, planes: &[Bits], range: Range<usize>) {
-        for byte in planes.chunks(8) {
-            let shares = Vec::from_iter(byte.iter().map(|bits| bits.plain().slice(range.clone())));
-            let shares = planes::to_bytes(&shares);
-            self.shares[at..].iter_mut().zip(shares).for_each(|(sum, share)| *sum ^= share);
-            for (word, sums) in self.words.iter_mut().enumerate() {
-                add_packed(&mut sums[at..][..range.len()], byte, word, range.start);
-            }
-            at += range.len();
-        }
-    }
-
-    /// Only for values under a fresh uniform mask. They may be false until the next check.
-    pub fn open(
-        mut self,
-        mesh: &mut Mesh,
-        party: &mut TinyOt,
-        step: Step,
-    ) -> Result<Vec<u8>, Abort> {
-        let mut all = mesh.pool(step, self.message())?;
-        if self.bits == 4 {
-            for message in &mut all {
-                let upper = Vec::from_iter(message.iter().map(|pair| pair >> 4));
-                message.iter_mut().for_each(|pair| *pair &= 15);
-                message.extend(upper);
-            }
-        }
-        for (peer, shares) in mesh.peers().map(|party| &all[party]).enumerate() {
-            self.expect(peer, shares, party.offset());
-            let log = party.log(peer);
-            log.sent.add(cast_slice(&self.words[2 * peer]));
-            log.expected.add(cast_slice(&self.words[2 * peer + 1]));
-        }
-        let add = |mut sum: Vec<u8>, shares: Vec<u8>| {
-            sum.iter_mut().zip(shares).for_each(|(sum, share)| *sum ^= share);
-            sum
+    /// The bytes that each eight planes spell, under linear tags.
+    pub fn pack(planes: &[Bits], peers: usize) -> Vec<Self> {
+        let tagged = |byte: &[Bits; 8]| Self {
+            bits: 8,
+            shares: planes::to_bytes(byte.iter().map(Bits::plain)),
+            words: (0..2 * peers)
+                .map(|word| pack(byte.each_ref().map(|x| column(x, word))))
+                .collect(),
         };
-        Ok(all.into_iter().reduce(add).unwrap_or_default())
+        planes.as_chunks().0.iter().map(tagged).collect()
     }
 
-    fn message(&self) -> Vec<u8> {
-        if self.bits == 8 {
-            return self.shares.clone();
-        }
-        assert!(self.bits == 4 && self.shares.len().is_multiple_of(2));
-        let (lower, upper) = self.shares.split_at(self.shares.len() / 2);
-        lower.iter().zip(upper).map(|(lower, upper)| lower | upper << 4).collect()
+    /// New values are zero.
+    pub fn resize(&mut self, bits: usize, len: usize) {
+        self.bits = bits;
+        self.shares.resize(len, 0);
+        self.words.iter_mut().for_each(|words| words.resize(len, 0));
     }
 
-    /// Turns the keys for a peer into its tags on these shares.
-    fn expect(&mut self, peer: usize, shares: &[u8], offset: u128) {
-        let (keys, changes) = self.words[2 * peer + 1..].split_first_mut().expect("it has keys");
-        match self.scheme {
-            TagScheme::Linear => {
-                let mut multiples = [0; 256];
-                for share in 1..1_usize << self.bits {
-                    let lowest = window(offset, share.trailing_zeros() as usize);
-                    multiples[share] = multiples[share & (share - 1)] ^ lowest;
-                }
-                let pairs = keys.iter_mut().zip(shares);
-                pairs.for_each(|(key, &share)| *key ^= multiples[usize::from(share)]);
+    /// Adds that range of each of the lists, end to end, from `at` on.
+    pub fn add(&mut self, at: usize, lists: &[Self], range: Range<usize>) {
+        for (list, at) in lists.iter().zip((at..).step_by(range.len())) {
+            add(&mut self.shares[at..], &list.shares[range.clone()]);
+            for (sums, terms) in self.words.iter_mut().zip(&list.words) {
+                add(&mut sums[at..], &terms[range.clone()]);
             }
-            TagScheme::StoredTags => Cpu::best().vectorized(
-                #[inline(always)]
-                || {
-                    for (bit, changes) in changes.iter().enumerate() {
-                        for ((key, share), change) in keys.iter_mut().zip(shares).zip(changes) {
-                            *key ^= change & u64::from(share >> bit & 1).wrapping_neg();
-                        }
-                    }
-                },
-            ),
+        }
+    }
+}
+
+pub fn add<T: Copy + BitXorAssign>(sums: &mut [T], terms: &[T]) {
+    sums[..terms.len()].iter_mut().zip(terms).for_each(|(sum, &term)| *sum ^= term);
+}
+
+/// One word of each byte, from the blocks of its bits.
+fn pack(columns: [&[u128]; 8]) -> Vec<u64> {
+    let mut words = vec![0; columns[0].len()];
+    Cpu::best().vectorized(
+        #[inline(always)]
+        || {
+            let columns = columns.map(|column| &column[..words.len()]);
+            for (i, word) in words.iter_mut().enumerate() {
+                *word = combine::<8>(from_fn(|bit| upper(columns[bit][i])), 1);
+            }
+        },
+    );
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only then does X come back after 64 squarings, and not after 32.
+    #[test]
+    fn the_modulus_is_irreducible() {
+        let square = |x: u64| (0..64).rfold(0, |sum, bit| combine([x * (x >> bit & 1), sum], 1));
+        let squared = |times: usize| (0..times).fold(2, |x, _| square(x));
+        assert!(squared(64) == 2 && squared(32) != 2);
+    }
+
+    /// So no errors in the shares cancel, and any of them multiply the offset by an element.
+    #[test]
+    fn each_bit_of_each_share_has_its_own_power_of_x_in_a_merged_tag() {
+        let offset: u128 = symmetric::Prg::from_seed(1).random();
+        let (multiples, mut power) = (multiples(offset), upper(offset));
+        for bit in 0..64 {
+            let changes = (1_u64 << bit).to_le_bytes().map(|share| multiples[usize::from(share)]);
+            assert_eq!(merge(changes), power);
+            power = combine([0, power], 1);
         }
     }
 }

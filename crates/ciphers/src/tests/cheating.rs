@@ -60,19 +60,22 @@ const LAST_OF_DES: usize = 45;
 #[test]
 fn a_wrong_entry() {
     for (method, bits) in [("lookup", 1), ("tinytable", 1), ("tinytable", 0xc0)] {
-        let world = World::new(2).tamper(1, ENTRIES, flip(LAST_OF_AES, &[3], bits));
+        let world = World::new(2).tamper_towards(1, 0, ENTRIES, flip(LAST_OF_AES, &[3], bits));
         encrypt(world, "aes", method).assert_caught(MACS_MATCH);
     }
-    let world = World::new(2).tamper(1, ENTRIES, flip(LAST_OF_DES, &[3], 0x80));
+    let world = World::new(2).tamper_towards(1, 0, ENTRIES, flip(LAST_OF_DES, &[3], 0x80));
     encrypt(world, "triple_des", "lookup").assert_caught(MACS_MATCH);
 }
 
-/// They would cancel in a sum of linear tags.
+/// They would cancel in a plain sum of linear tags, or of merged ones.
 #[test]
 fn the_same_error_in_two_entries() {
     for method in ["lookup", "tinytable"] {
-        let world = World::new(2).tamper(1, ENTRIES, flip(LAST_OF_AES, &[0, 1], 0xff));
-        encrypt(world, "aes", method).assert_caught(MACS_MATCH);
+        for places in [&[0, 1], &[0, 8]] {
+            let world =
+                World::new(2).tamper_towards(1, 0, ENTRIES, flip(LAST_OF_AES, places, 0xff));
+            encrypt(world, "aes", method).assert_caught(MACS_MATCH);
+        }
     }
 }
 
@@ -83,12 +86,20 @@ fn a_wrong_entry_for_one_of_two_peers() {
     assert_eq!(run.results[2], Err(Abort::Cheating(MACS_MATCH)));
 }
 
-/// The cheater goes on as if it had meant it, so all later entries are the right ones for it.
 #[test]
 fn a_wrong_masked_block_or_key() {
     for (method, places) in [("lookup", &[0]), ("tinytable", &[31])] {
-        let world = World::new(2).tamper(1, MASKED_INPUTS, flip(0, places, 4));
+        let world = World::new(2).tamper_towards(1, 0, MASKED_INPUTS, flip(0, places, 4));
         encrypt(world, "aes", method).assert_caught(MACS_MATCH);
+    }
+}
+
+/// Among three the cheater goes on as if it had meant it, so all later entries are right for it.
+#[test]
+fn a_wrong_block_key_or_early_entry_that_only_its_own_tag_shows() {
+    for (step, places) in [(MASKED_INPUTS, &[0]), (MASKED_INPUTS, &[23]), (ENTRIES, &[1])] {
+        let world = World::new(3).tamper(1, step, flip(0, places, 4));
+        encrypt(world, "triple_des", "lookup").assert_caught(MACS_MATCH);
     }
 }
 
