@@ -72,7 +72,7 @@ def test_bench(shell):
 
 
 @pytest.mark.parametrize(
-    ("what", "least", "most"), [("and-triples", 0.6, 1), ("garble", 1.6, 2.2), ("dabits", 150, 200)]
+    ("what", "least", "most"), [("and-triples", 0.5, 1), ("garble", 1.6, 2.2), ("dabits", 150, 200)]
 )
 def test_bench_in_the_boolean_world(shell, what, least, most):
     count = 500 if what == "dabits" else 5000

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use algebra::PrimeField;
-use boolean::{Bridge, Demand, Garbler, Material, Netlist, Shape, TinyOt};
+use boolean::{Bridge, Demand, Garbler, Link, Material, Netlist, Shape, TinyOt};
 use net::{Abort, Mesh};
 use spdz::{Party, Preprocessing, Security, ShareField, Stock};
 
@@ -13,8 +13,8 @@ use super::jobs::{Stopwatch, widths};
 /// How many are taken from the stock, or garbled, at once.
 const WIDTH: usize = 1 << 14;
 
-/// `and-triples` or `garble`. A key comes with its first batch, so one without a demand shows the
-/// set-up, and the steady state includes all of another.
+/// `and-triples` or `garble`. The set-up is a key with the least first batch, and what is timed are
+/// the batches after it.
 pub fn gates(
     mesh: &mut Mesh,
     security: Security,
@@ -22,20 +22,21 @@ pub fn gates(
     start: Instant,
     count: usize,
 ) -> Result<Measurement, Abort> {
-    TinyOt::set_up(mesh, security, Demand::default())?;
+    let mut party = TinyOt::set_up(mesh, security, Demand::default())?;
     let (setup, garbling) = (Stopwatch(start, 0).stop(mesh)?, what == "garble");
     let random = if garbling { count + 2 * WIDTH.min(count) } else { 0 };
     let mut demand = Demand { random, ..Demand::default() };
     demand.add_triples(Shape::AND, count);
 
     let watch = Stopwatch::start(mesh)?;
-    let mut party = TinyOt::set_up(mesh, security, demand)?;
+    party.want(mesh, demand);
     if garbling {
         garble(mesh, &mut party, count)?;
     } else {
         widths(count, WIDTH)
             .try_for_each(|width| party.triples(mesh, Shape::AND, width).map(drop))?;
     }
+    drop(party);
     Ok(Measurement { count, setup, steady: watch.stop(mesh)?, ..Measurement::default() })
 }
 
@@ -61,7 +62,8 @@ pub fn dabits<F: ShareField + PrimeField>(
 ) -> Result<Measurement, Abort> {
     let (security, wanted) =
         (party.security(), Material { complete: count, ..Material::default() });
-    let mut stock = Stock::new(source, wanted.making::<F>(security, party.mesh.parties(), false).0);
+    let mut stock =
+        Stock::new(source, wanted.making::<F>(security, party.mesh.parties(), Link::Near).0);
     let mut bridge = Bridge::set_up(party.mesh, security, &wanted, 0)?;
     let (setup, watch) = (Stopwatch(start, 0).stop(party.mesh)?, Stopwatch::start(party.mesh)?);
     widths(count, WIDTH)

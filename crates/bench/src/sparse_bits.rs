@@ -57,7 +57,7 @@ pub fn measure(
     let mut wanted = Material { complete: 2 * count, ..Material::default() };
     wanted.tinyot.random = (halvings + 1) * count;
     wanted.tinyot.add_triples(Shape::AND, halvings * count);
-    let demand = wanted.making::<P128>(security, mesh.parties(), false).0;
+    let demand = wanted.making::<P128>(security, mesh.parties(), boolean::Link::Near).0;
     let party = &mut Party { mesh, key: &mut MacKey::<P128>::generate(security) };
     let stock = &mut Stock::new(P128::fresh_supply(protocol, party)?, demand);
 

@@ -28,5 +28,5 @@ pub use garbled::{Garbled, Garbler, InputLabels};
 pub use plain::Plain;
 pub use sizes::Sizes;
 pub use tinyot::opening::MACS_MATCH;
-pub use tinyot::{Demand, InputMasks, MacLog, Pads, Products, Shape, TinyOt, Triples};
+pub use tinyot::{Demand, InputMasks, Link, MacLog, Pads, Products, Shape, TinyOt, Triples};
 pub use tinytable::{MacScheme, TinyTable};

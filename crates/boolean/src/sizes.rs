@@ -4,7 +4,7 @@ use spdz::Security;
 
 use crate::bridge::{dabits, edabits};
 use crate::minimac;
-use crate::tinyot::{buckets, zero_test};
+use crate::tinyot::{sizing, zero_test};
 
 pub struct Sizes {
     pub tested_bits: usize,
@@ -19,10 +19,10 @@ pub struct Sizes {
 
 impl Sizes {
     pub fn of(security: Security) -> Self {
-        let shortest = |rows| [rows, buckets::least_len(security, rows)];
+        let shortest = |rows| [rows, sizing::least_len(security, rows)];
         Self {
             tested_bits: zero_test::tested_bits(security),
-            shortest_rows: buckets::ROWS.map(shortest).collect(),
+            shortest_rows: sizing::ROWS.map(shortest).collect(),
             parity_tests: dabits::tests(security),
             deals: edabits::deals(security),
             groups: edabits::GROUPS,

@@ -34,22 +34,32 @@ impl Oracles {
         )
     }
 
-    fn key(&self, index: usize, side: u8, pair: &[Encoded; 2], shared: RistrettoPoint) -> u128 {
+    fn key(&self, index: usize, side: u8, pair: &[Encoded; 2], shared: &Encoded) -> u128 {
         let hash = self.key.clone().with_number(index).with(&[side]).with(pair.as_flattened());
-        hash.with(shared.compress().as_bytes()).block()
+        hash.with(shared).block()
     }
 }
 
 /// Runs the OTs with every peer, on random choices.
 pub fn random_ots(mesh: &mut Mesh) -> Result<Vec<RandomOts>, Abort> {
+    chosen_ots(mesh, |_| Prg::from_entropy().random())
+}
+
+/// `choices` gives this party's for its i-th peer. What it sends is uniform whatever they are.
+pub fn chosen_ots(
+    mesh: &mut Mesh,
+    choices: impl Fn(usize) -> u128,
+) -> Result<Vec<RandomOts>, Abort> {
     let (me, mut prg) = (mesh.me(), Prg::from_entropy());
     let mut started = Vec::new();
-    for peer in mesh.peers() {
-        let (b, choices) = (scalar(&mut prg), prg.random::<u128>());
+    for (i, peer) in mesh.peers().enumerate() {
+        let (b, choices) = (scalar(&mut prg), choices(i));
         mesh.send(peer, SENDER_POINT, RistrettoPoint::mul_base(&b).compress().as_bytes());
         let oracles = Oracles::new(mesh, peer, me);
-        let choose = |index| choose(&oracles, index, bit(choices, index), &mut prg);
-        let (scalars, pairs): (Vec<Scalar>, Vec<[Encoded; 2]>) = (0..COUNT).map(choose).unzip();
+        let others = doubled((0..COUNT).map(|_| RistrettoPoint::from_uniform_bytes(&prg.random())));
+        let choose = |(index, other)| choose(&oracles, index, bit(choices, index), other, &mut prg);
+        let (scalars, pairs): (Vec<Scalar>, Vec<[Encoded; 2]>) =
+            others.into_iter().enumerate().map(choose).unzip();
         mesh.send(peer, RECEIVER_POINTS, &pairs);
         started.push((peer, b, choices, scalars, pairs));
     }
@@ -71,32 +81,47 @@ pub fn random_ots(mesh: &mut Mesh) -> Result<Vec<RandomOts>, Abort> {
 
         let (oracles, table) =
             (Oracles::new(mesh, peer, me), RistrettoBasepointTable::create(&decode(their_point)?));
-        let receive =
-            |i: usize| oracles.key(i, bit(choices, i), &my_pairs[i], &table * &scalars[i]);
-        let received = (0..COUNT).map(receive).collect();
+        let receive = |(i, shared)| oracles.key(i, bit(choices, i), &my_pairs[i], &shared);
+        let received = doubled(scalars.iter().map(|a| &table * a))
+            .into_iter()
+            .enumerate()
+            .map(receive)
+            .collect();
 
-        let oracles = Oracles::new(mesh, me, peer);
-        let key = |i: usize, j: usize| {
-            let point = decode(pairs[i][j])? + oracles.point(i, j as u8, &pairs[i][1 - j]);
-            Ok::<_, Abort>(oracles.key(i, j as u8, &pairs[i], b * point))
-        };
-        let sent =
-            (0..COUNT).map(|i| Ok([key(i, 0)?, key(i, 1)?])).collect::<Result<_, Abort>>()?;
+        let (oracles, mut shared) = (Oracles::new(mesh, me, peer), Vec::new());
+        for (i, j) in (0..COUNT).flat_map(|i| [(i, 0), (i, 1)]) {
+            shared.push(b * (decode(pairs[i][j])? + oracles.point(i, j as u8, &pairs[i][1 - j])));
+        }
+        let shared = doubled(shared.into_iter());
+        let keys =
+            |i: usize| [0, 1].map(|j| oracles.key(i, j as u8, &pairs[i], &shared[2 * i + j]));
+        let sent = (0..COUNT).map(keys).collect();
         Ok(RandomOts { peer, sent, choices, received })
     };
     started.into_iter().map(finish).collect()
 }
 
-/// A scalar a, and R₀, R₁ with R_c = aG − H(R₁₋c).
-fn choose(oracles: &Oracles, index: usize, choice: u8, prg: &mut Prg) -> (Scalar, [Encoded; 2]) {
+/// A scalar a, and R₀, R₁ with R_c = aG − H(R₁₋c). `other` is R₁₋c, and uniform.
+fn choose(
+    oracles: &Oracles,
+    index: usize,
+    choice: u8,
+    mut other: Encoded,
+    prg: &mut Prg,
+) -> (Scalar, [Encoded; 2]) {
     let a = scalar(prg);
-    let mut other = RistrettoPoint::from_uniform_bytes(&prg.random()).compress().0;
     let mut chosen =
         (RistrettoPoint::mul_base(&a) - oracles.point(index, choice, &other)).compress().0;
     for (first, second) in chosen.iter_mut().zip(&mut other) {
         u8::conditional_swap(first, second, Choice::from(choice));
     }
     (a, [chosen, other])
+}
+
+/// Twice each point. Doubling permutes the group, and lets all the encodings share one inversion.
+fn doubled(points: impl Iterator<Item = RistrettoPoint>) -> Vec<Encoded> {
+    let encoded = RistrettoPoint::double_and_compress_batch(&Vec::from_iter(points));
+    encoded.into_iter().map(|point| point.0).collect()
 }
 
 fn scalar(prg: &mut Prg) -> Scalar {

@@ -8,14 +8,12 @@ use std::mem::take;
 use std::ops::Range;
 
 use algebra::kernels::Cpu;
-use net::{Abort, Mesh, Step};
+use net::{Abort, Mesh};
 use symmetric::Prg;
 
+use crate::base;
 use crate::extension::{self, CHECK_BYTES, COLUMN_BYTES, Extension};
 use crate::silent::{self, Base, Start};
-use crate::{base, mask};
-
-const OFFSET: Step = Step::new("correlated OT: change of choices");
 
 pub struct Correlator {
     /// `None` after a failure.
@@ -34,21 +32,8 @@ pub struct Correlated {
 impl Correlator {
     /// `offset` gives the offset towards the i-th peer. Nothing here shows that they are equal.
     pub fn set_up(mesh: &mut Mesh, offset: impl Fn(usize) -> u128) -> Result<Self, Abort> {
-        // The extension's offset is the complement of the base OTs' choices. Those are uniform, so
-        // they hide the request to swap some of the pads.
-        let mut base = base::random_ots(mesh)?;
-        let mut requests = Vec::new();
-        for (i, ots) in base.iter_mut().enumerate() {
-            let wanted = !offset(i);
-            requests.push(vec![ots.choices ^ wanted]);
-            ots.choices = wanted;
-        }
-        for (ots, request) in base.iter_mut().zip(mesh.swap(OFFSET, &requests, 1)?) {
-            for (bit, pads) in ots.sent.iter_mut().enumerate() {
-                let difference = (pads[0] ^ pads[1]) & mask(request[0], bit);
-                *pads = pads.map(|pad| pad ^ difference);
-            }
-        }
+        // The extension's offset is the complement of the base OTs' choices.
+        let base = base::chosen_ots(mesh, |i| !offset(i))?;
         Ok(Self { extensions: Some(extension::set_up(mesh, base)?) })
     }
 

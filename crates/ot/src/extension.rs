@@ -27,6 +27,8 @@ pub const TILE: usize = 64;
 pub const COLUMN_BYTES: usize = 16 * TREES;
 pub const CHECK_BYTES: usize = PADDING * COLUMN_BYTES + 16 * 130;
 
+/// Each message takes a system call, which costs as much as several kilobytes.
+const TILES_A_MESSAGE: usize = 4;
 /// Columns of random choices, the first of which hides the others in the check.
 const PADDING: usize = 2;
 
@@ -115,22 +117,38 @@ pub fn extend<'a, 'c>(
     let challenges: Vec<u128> = extensions.iter().map(|_| prg.random()).collect();
     let my_weights = Vec::from_iter(challenges.iter().map(|&key| weights(key, columns)));
     let mut my_hashes = vec![[0; 128]; extensions.len()];
-    let (mut corrections, mut total) = (vec![0; TREES * TILE], Row::new());
-    for turn in mesh.pipeline(tiles.len() + 1, extensions.len() * TILE * COLUMN_BYTES) {
+    let (all, mut total) = (Vec::from_iter((0..=tiles.len()).map(tile)), Row::new());
+    let messages = Vec::from_iter(all.chunks(TILES_A_MESSAGE));
+    let mut received = vec![0; TREES * (columns + PADDING).min(TILES_A_MESSAGE * TILE)];
+    for turn in mesh.pipeline(messages.len(), extensions.len() * size_of_val(&received[..])) {
         let (Turn::Send(number) | Turn::Receive(number)) = turn;
-        let corrections = &mut corrections[..TREES * tile(number).len()];
+        let (tiles, first) = (messages[number], messages[number][0].start);
+        let part = |tile: &Range<usize>| TREES * (tile.start - first)..TREES * (tile.end - first);
+        let length = part(&tiles[tiles.len() - 1]).end;
         for (i, extension) in extensions.iter_mut().enumerate() {
             if let Turn::Send(_) = turn {
-                let choices =
-                    tiles.get(number).map_or(&padding[i][..], |tile| &choices(i)[tile.clone()]);
-                mesh.compose(extension.peer, CORRECTIONS, corrections.len(), |corrections| {
-                    extension.expand_as_receiver(tile(number), choices, corrections, &mut total);
+                mesh.compose(extension.peer, CORRECTIONS, length, |message| {
+                    for tile in tiles {
+                        let choices = if tile.start < columns {
+                            &choices(i)[tile.clone()]
+                        } else {
+                            &padding[i]
+                        };
+                        extension.expand_as_receiver(
+                            tile.clone(),
+                            choices,
+                            &mut message[part(tile)],
+                            &mut total,
+                        );
+                    }
                 });
-            } else {
-                mesh.receive(extension.peer, CORRECTIONS, corrections)?;
-                extension.expand_as_sender(tile(number), corrections, &mut total);
+                continue;
+            }
+            mesh.receive(extension.peer, CORRECTIONS, &mut received[..length])?;
+            for tile in tiles {
+                extension.expand_as_sender(tile.clone(), &received[part(tile)], &mut total);
                 extension.sender.hash_and_transpose(
-                    tile(number),
+                    tile.clone(),
                     &my_weights[i],
                     &mut my_hashes[i],
                 );
@@ -146,8 +164,8 @@ pub fn extend<'a, 'c>(
         mesh.receive(extension.peer, CHALLENGE, &mut challenge)?;
         let weights = weights(challenge[0], columns);
         let mut response = [0; 129];
-        for number in 0..=tiles.len() {
-            extension.receiver.hash_and_transpose(tile(number), &weights, &mut response);
+        for tile in &all {
+            extension.receiver.hash_and_transpose(tile.clone(), &weights, &mut response);
         }
         response[128] = Gf128::dot(&weights[..columns], choices(i)).0 ^ padding[i][0];
         mesh.send(extension.peer, RESPONSE, &response);

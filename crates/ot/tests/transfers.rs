@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use cotally_ot::RandomOts;
 use cotally_ot::base::{RECEIVER_POINTS, SENDER_POINT, random_ots};
-use cotally_ot::extension::{CORRECTIONS, RESPONSE, SAME_CHOICES, extend, set_up};
+use cotally_ot::extension::{COLUMN_BYTES, CORRECTIONS, RESPONSE, SAME_CHOICES, extend, set_up};
 use cotally_ot::seed_tree::{SEED_TREES, TREES_ARE_WHOLE};
 use net::testing::World;
 use net::{Abort, Mesh};
@@ -83,15 +83,11 @@ fn a_bad_seed_tree_is_caught() {
 #[test]
 fn choices_that_differ_between_trees_are_caught() {
     // Another choice bit in half of the trees is a bet on 64 bits of Δ.
-    for tile in 0..3 {
+    for (first, width) in [(0, 64), (64, 6), (70, 2)] {
         let flip = move |message: net::testing::Message| {
-            if message.number == tile {
-                let row = message.bytes.len() / 32;
-                // In two columns, so that the errors would cancel in a plain sum.
-                (0..16)
-                    .flat_map(|tree| [3, 19].map(|at| tree * row + at))
-                    .for_each(|at| message.bytes[at] ^= 4);
-            }
+            let (tile, row) = (&mut message.bytes[COLUMN_BYTES * first..], 16 * width);
+            // In two columns, so that the errors would cancel in a plain sum.
+            (0..16).flat_map(|tree| [3, 19].map(|at| tree * row + at)).for_each(|at| tile[at] ^= 4);
         };
         World::new(2)
             .tamper_towards(1, 0, CORRECTIONS, flip)

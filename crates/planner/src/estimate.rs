@@ -133,7 +133,7 @@ impl Code {
             ),
         };
         let kit = workload.boolean.as_ref().filter(|_| part.kits > 0);
-        let kit = kit.map(|work| (work, &work.making[usize::from(options.is_link_slow())]));
+        let kit = kit.map(|work| (work, work.making(options.link())));
         let spread = kit.filter(|_| part.by_workers);
         let spread = spread.map_or(0.0, |(_, making)| making.seconds * part.kits as f64);
         let work = (cost(1).seconds + spread) / SECONDS_FOR_A_THREAD;

@@ -190,13 +190,12 @@ impl Code {
             in_proportion(field.saturating_sub(making(&none(), with_keys)), apart.collect());
 
         if let Some(work) = &workload.boolean {
-            let is_link_slow = options.is_link_slow();
-            let making = |demand: &boolean::Demand| {
-                demand.cost(self.security, parties, is_link_slow).bytes[party]
-            };
+            let link = options.link();
+            let making =
+                |demand: &boolean::Demand| demand.cost(self.security, parties, link).bytes[party];
             let (set_up, with_bits) =
                 (making(&Default::default()), making(&work.usage.material.tinyot));
-            let all = work.making[usize::from(is_link_slow)].bytes[party];
+            let all = work.making(link).bytes[party];
             let apart = [
                 (Kind::BooleanBits, with_bits.saturating_sub(set_up)),
                 (Kind::DaBits, all.saturating_sub(with_bits)),

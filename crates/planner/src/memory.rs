@@ -180,7 +180,7 @@ impl Code {
             Protocol::HighGear => highgear::memory::<F>(&demand, self.security, price.threads),
         };
         let boolean = workload.boolean.as_ref().map(|work| {
-            work.usage.material.tinyot.memory(self.security, parties, price.helpers)
+            work.usage.material.tinyot.memory(self.security, parties, options.link(), price.helpers)
                 + work.usage.binary.batch_memory(parties, !options.ruled_out.lpn)
         });
         // A party holds its own inputs as integers, and as elements.

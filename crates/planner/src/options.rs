@@ -27,6 +27,10 @@ impl Options {
         !self.ruled_out.lpn
             && self.network.is_some_and(|it| it.bits_per_second < ot::silent::FASTEST_BITS_A_SECOND)
     }
+
+    pub fn link(&self) -> boolean::Link {
+        boolean::Link::new(self.is_link_slow(), false)
+    }
 }
 
 impl Default for Options {

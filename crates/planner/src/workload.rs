@@ -1,5 +1,6 @@
 //! What a job consumes and sends, whichever protocol makes its material.
 
+use boolean::Link;
 use spdz::Demand;
 use spdz::cost::{Cost, Round};
 
@@ -32,8 +33,7 @@ pub struct BooleanWork {
     pub usage: Usage,
     /// What making its material takes of the field's, and costs besides.
     pub demand: Demand,
-    /// On a fast link, and on a slow one.
-    pub making: [Cost; 2],
+    by_link: [Cost; 3],
 }
 
 impl Workload {
@@ -148,9 +148,13 @@ impl BooleanWork {
             usage.add(&Usage::of(instruction, &placement.instructions, parties));
         }
         usage.making_rounds += if usage.garbled_bytes > 0 { 5 } else { 1 };
-        let [(demand, fast), (_, slow)] = [false, true]
-            .map(|is_link_slow| usage.material.making::<F>(code.security, parties, is_link_slow));
-        Self { usage, demand, making: [fast, slow] }
+        let [(demand, near), (_, far), (_, slow)] =
+            Link::ALL.map(|link| usage.material.making::<F>(code.security, parties, link));
+        Self { usage, demand, by_link: [near, far, slow] }
+    }
+
+    pub fn making(&self, link: Link) -> &Cost {
+        &self.by_link[link as usize]
     }
 }
 

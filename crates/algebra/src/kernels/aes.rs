@@ -73,22 +73,25 @@ impl Aes {
     }
 
     /// Adds what [`Aes::counter`] gives to `sums`, and then those to `totals`.
-    #[inline]
+    #[inline(always)]
     pub fn add_counter(&self, first: u64, sums: &mut [u128], totals: &mut [u128]) {
         assert_eq!(sums.len(), totals.len());
         match &self.0 {
-            Schedule::Portable(..) => {
-                let mut stream = vec![0; sums.len()];
-                self.counter(first, &mut stream);
-                crate::blocks::add(sums, &stream);
-                crate::blocks::add(totals, sums);
-            }
+            Schedule::Portable(..) => self.add_counter_in_steps(first, sums, totals),
             // SAFETY: the level was detected.
             #[cfg(target_arch = "x86_64")]
             Schedule::X86(level, keys) => unsafe {
                 x86::add_counter(*level, keys, first, sums, totals);
             },
         }
+    }
+
+    #[inline(never)]
+    fn add_counter_in_steps(&self, first: u64, sums: &mut [u128], totals: &mut [u128]) {
+        let mut stream = vec![0; sums.len()];
+        self.counter(first, &mut stream);
+        crate::blocks::add(sums, &stream);
+        crate::blocks::add(totals, sums);
     }
 
     #[inline]

@@ -49,6 +49,24 @@ pub fn expand_key(key: u128) -> RoundKeys {
     keys
 }
 
+/// Written out, since the compiler would keep a call, or a loop over the rounds, and with it half as
+/// many instructions again.
+macro_rules! encrypt {
+    ($keys:ident, $x:ident, $register:ident, $splat:expr, [$xor:ident, $round:ident, $last:ident]) => {
+        encrypt!($keys, $x, $register, $splat, 0 $xor 1 $round 2 $round 3 $round 4 $round 5 $round
+            6 $round 7 $round 8 $round 9 $round 10 $last)
+    };
+    ($keys:ident, $x:ident, $register:ident, $splat:expr, $($number:literal $round:ident)*) => {$(
+        let key = $splat($keys[$number]);
+        for x in $x.iter_mut() {
+            *x = $round(*x, key);
+            // SAFETY: it is empty. It keeps the ways interleaved, which the compiler would
+            // otherwise run one after another, at each round's full latency.
+            unsafe { asm!("/* {} */", inout($register) *x, options(nomem, nostack, preserves_flags)) };
+        }
+    )*};
+}
+
 macro_rules! kernels {
     ($name:ident, $features:literal, $vector:ty, $register:ident, $blocks:literal, $splat:expr,
      $xor:ident, $add:ident, $round:ident, $last_round:ident) => {
@@ -56,30 +74,6 @@ macro_rules! kernels {
             use super::*;
 
             type Blocks = [u128; $blocks];
-
-            #[inline]
-            #[target_feature(enable = $features)]
-            fn encrypt<const WAYS: usize>(keys: &RoundKeys, x: &mut [$vector; WAYS]) {
-                for round in 0..11 {
-                    let key = $splat(keys[round]);
-                    for x in x.iter_mut() {
-                        *x = match round {
-                            0 => $xor(*x, key),
-                            10 => $last_round(*x, key),
-                            _ => $round(*x, key),
-                        };
-                        // SAFETY: it is empty. It keeps the ways interleaved, which the compiler
-                        // would otherwise run one after another, at each round's full latency.
-                        unsafe {
-                            asm!(
-                                "/* {} */",
-                                inout($register) * x,
-                                options(nomem, nostack, preserves_flags)
-                            )
-                        };
-                    }
-                }
-            }
 
             /// Gives one vector after another of the counter from `first` + `done`.
             #[inline]
@@ -114,12 +108,12 @@ macro_rules! kernels {
                         for i in 0..WAYS {
                             x[i] = $xor(cast(input[i]), $splat(cast(offset)));
                         }
-                        encrypt(keys, &mut x);
+                        encrypt!(keys, x, $register, $splat, [$xor, $round, $last_round]);
                         let inner = x;
                         for i in 0..WAYS {
                             x[i] = $xor(inner[i], position());
                         }
-                        encrypt(keys, &mut x);
+                        encrypt!(keys, x, $register, $splat, [$xor, $round, $last_round]);
                         for i in 0..WAYS {
                             output[i] = cast($xor(x[i], inner[i]));
                         }
@@ -130,7 +124,7 @@ macro_rules! kernels {
                         for i in 0..WAYS {
                             x[i] = position();
                         }
-                        encrypt(keys, &mut x);
+                        encrypt!(keys, x, $register, $splat, [$xor, $round, $last_round]);
                         for i in 0..WAYS {
                             output[i] = cast(x[i]);
                         }
@@ -156,7 +150,7 @@ macro_rules! kernels {
                     for i in 0..WAYS {
                         x[i] = position();
                     }
-                    encrypt(keys, &mut x);
+                    encrypt!(keys, x, $register, $splat, [$xor, $round, $last_round]);
                     for i in 0..WAYS {
                         let sum = $xor(x[i], cast(sums[i]));
                         (sums[i], totals[i]) = (cast(sum), cast($xor(sum, cast(totals[i]))));
@@ -195,7 +189,7 @@ pub unsafe fn aes(level: Level, keys: &RoundKeys, mode: Mode, input: &[u128], ou
 
 /// # Safety
 /// `level` was detected, and is not the portable one.
-#[inline]
+#[inline(always)]
 pub unsafe fn add_counter(
     level: Level,
     keys: &RoundKeys,

@@ -6,7 +6,7 @@ use spdz::cost::{Cost, Round, Tally};
 
 use super::edabits::{self, WIDTH};
 use super::{COMPLETE_BATCH, dabits};
-use crate::Demand;
+use crate::{Demand, Link};
 
 /// For each peer, beyond committing to them, on the machine that `benchmarks/README.md` describes.
 const SECONDS_A_DABIT: f64 = 150e-9;
@@ -81,7 +81,7 @@ impl Material {
         &self,
         security: Security,
         parties: usize,
-        is_link_slow: bool,
+        link: Link,
     ) -> (spdz::Demand, Cost) {
         let (mut tally, mut commitments) = (Tally::new(parties, F::BYTES), Vec::new());
         let (mut dabits, mut elements, mut seconds) = (self.dabits(parties), self.elements, 0.0);
@@ -107,7 +107,7 @@ impl Material {
             tally.check();
         }
 
-        let mut cost = self.tinyot.cost_with(&commitments, security, parties, is_link_slow);
+        let mut cost = self.tinyot.cost_with(&commitments, security, parties, link);
         cost.bytes.iter_mut().zip(&tally.bytes).for_each(|(bytes, more)| *bytes += more);
         cost.rounds += tally.rounds + 2 * commitments.len() as u64;
         cost.seconds += seconds * (parties - 1) as f64;

@@ -4,19 +4,18 @@ use net::testing::{Message, Run, World};
 use net::{Abort, SAME_BROADCASTS};
 use ot::extension::{CORRECTIONS, SAME_CHOICES};
 
-use super::{SCHEMES, SECURITY, Switch, every_gate, flip, run, set_up, times_sent};
+use super::{FIRST_SUM, SCHEMES, SECURITY, Switch, every_gate, flip, run, set_up, times_sent};
 use crate::garbled::{GARBLED_ROWS, INPUT_LABELS, LABEL_IS_MINE};
 use crate::tinyot::authenticate::{COMBINED_BITS, SAME_BITS, SAME_OFFSET};
-use crate::tinyot::buckets::PRODUCTS_ARE_RIGHT;
+use crate::tinyot::buckets::{PRODUCTS, PRODUCTS_ARE_RIGHT};
 use crate::tinyot::inputs::MASKED_INPUTS;
-use crate::tinyot::leaky::{CROSS_TERMS, PRODUCTS};
+use crate::tinyot::leaky::CROSS_TERMS;
 use crate::tinyot::opening::{MACS_MATCH, RELEASED_SHARES, SHARES};
 use crate::tinytable::ENTRIES;
 use crate::{Demand, Engine, Plain, TinyOt};
 
-/// The numbers of the messages of [`SHARES`], for a small circuit.
-const BUCKETS: usize = 0;
-const FIRST_PRODUCTS: usize = 1;
+/// The number of a message of [`SHARES`], for a small circuit.
+const FIRST_PRODUCTS: usize = 0;
 /// Likewise of [`RELEASED_SHARES`].
 const INPUT_MASKS: usize = 0;
 const OUTPUTS: usize = 1;
@@ -100,8 +99,12 @@ fn a_lost_bet_on_the_offset_ends_the_key() {
 
 #[test]
 fn a_wrong_product() {
-    for (parties, errors) in [(2, 1), (3, 1), (3, 0b11)] {
-        let world = World::new(parties).tamper(1, PRODUCTS, flip(0, errors));
+    // In the columns' sums, and in the weighted sum that follows them.
+    for (parties, at, errors) in
+        [(2, FIRST_SUM, 1), (3, FIRST_SUM, 0b11), (2, FIRST_SUM + 448 / 8, 1)]
+    {
+        let world =
+            World::new(parties).tamper(1, PRODUCTS, move |message| message.bytes[at] ^= errors);
         make_triples(world).assert_caught(PRODUCTS_ARE_RIGHT);
     }
 }
@@ -120,7 +123,11 @@ fn many_bets_on_x() {
 
 #[test]
 fn a_wrong_difference_in_a_bucket() {
-    make_triples(World::new(3).tamper(1, SHARES, flip(BUCKETS, 1))).assert_caught(MACS_MATCH);
+    // One error, two that share a packed MAC, and one in the last row's last column.
+    for (at, errors) in [(0, 1), (0, 0b11), (FIRST_SUM - 1, 0x80)] {
+        let world = World::new(3).tamper(1, PRODUCTS, move |message| message.bytes[at] ^= errors);
+        make_triples(world).assert_caught(MACS_MATCH);
+    }
 }
 
 #[test]
@@ -143,7 +150,7 @@ fn a_wrong_opening_stops_the_run_before_any_output() {
 #[test]
 fn a_leader_that_alters_an_honest_share() {
     // Party 0 leads the first opening. Its answer begins with its own share, and then party 1's.
-    let alter = |message: Message| message.bytes[1] ^= u8::from(message.number == 1);
+    let alter = |message: Message| message.bytes[1] ^= u8::from(message.number == 0);
     let run = World::new(5).tamper_towards(0, 2, SHARES, alter).run(|mesh| {
         let mut party = set_up(mesh)?;
         let bit = party.random(mesh, 1)?;
@@ -231,7 +238,7 @@ fn no_share_of_an_output_mask_leaves_before_the_masked_inputs_have_arrived() {
     let world = World::new(2).tamper_towards(1, 0, MASKED_INPUTS, flip(0, 1 << 3));
     let run = evaluate(world, Engine::Garbled);
     assert_eq!(run.honest_aborts(), [Abort::Malformed { peer: "party1".into() }]);
-    assert_eq!(times_sent(&run, SHARES), [BUCKETS, FIRST_PRODUCTS].len());
+    assert_eq!(times_sent(&run, SHARES), FIRST_PRODUCTS + 1);
     assert_eq!(times_sent(&run, RELEASED_SHARES), OUTPUTS);
     assert_eq!(times_sent(&run, INPUT_LABELS), 0);
 }

@@ -56,7 +56,7 @@ fn numbers_are_random_and_the_same_in_both_domains_and_take_what_was_foreseen() 
             }
             Ok((sent, dealt.lock().unwrap().masks[0]))
         });
-        let (demand, cost) = material.making::<P64>(SECURITY, parties, false);
+        let (demand, cost) = material.making::<P64>(SECURITY, parties, crate::Link::Near);
         let (sent, masks) = run.values()[0];
         assert!(sent.abs_diff(cost.bytes[0]) < sent / 10, "{sent} and not {}", cost.bytes[0]);
         assert!(masks.abs_diff(demand.masks[0]) <= masks / 10, "{masks} and not {demand:?}");

@@ -3,11 +3,14 @@ use std::collections::HashSet;
 use net::Abort;
 use net::testing::World;
 use spdz::Security;
+use symmetric::Prg;
 
 use super::{SCHEMES, SECURITY, every_gate, in_clear, random_bits, random_circuit, run, set_up};
-use crate::tinyot::buckets::Batch;
 use crate::tinyot::leaky::CROSS_TERMS;
-use crate::{Bits, Circuit, Demand, Engine, MacScheme, Plain, Shape, TinyOt};
+use crate::tinyot::merge::{Buckets, Rotation};
+use crate::tinyot::places::Places;
+use crate::tinyot::sizing::{Batch, Sizing};
+use crate::{Bits, Circuit, Demand, Engine, Link, MacScheme, Plain, Shape, TinyOt, Triples};
 
 #[test]
 fn engines_agree_with_the_clear_evaluator_in_the_promised_rounds() {
@@ -62,11 +65,37 @@ fn triples_of_any_shape_are_random_and_right_across_batches() {
 
 #[test]
 fn batches_have_enough_rows_for_their_length() {
-    let batch = |wanted| Batch::for_triples(SECURITY, 1, Shape::AND, wanted);
-    let sizes =
-        [1, 3000, 4096, 200_000, 370_000].map(|wanted| (batch(wanted).rows, batch(wanted).len));
-    assert_eq!(sizes, [(5, 448), (5, 3008), (4, 4096), (4, 200_000), (3, 370_752)]);
-    assert_eq!(Batch::for_triples(Security::new(64).unwrap(), 1, Shape::AND, 1).rows, 8);
+    let size = |security, link, wanted| {
+        let demand = Demand { random: 0, triples: [(Shape::AND, wanted)].into() };
+        let Batch { rows, len } = Sizing::new(security, 1, link, &demand).batch(Shape::AND, wanted);
+        (rows, len)
+    };
+    let far = [1, 3000, 4096, 200_000, 370_000].map(|wanted| size(SECURITY, Link::Far, wanted));
+    assert_eq!(far, [(5, 448), (5, 3008), (4, 4096), (4, 200_000), (3, 370_752)]);
+    let near = [1, 320_000, 1 << 20, 1 << 24].map(|wanted| size(SECURITY, Link::Near, wanted));
+    assert_eq!(near, [(5, 448), (4, 32_000), (3, 1 << 19), (3, 600_000)]);
+    assert_eq!(size(Security::new(64).unwrap(), Link::Near, 1).0, 8);
+}
+
+#[test]
+fn no_batch_is_shorter_than_its_rows_allow() {
+    let shapes = [Shape::AND, Shape { left: 15, right: 15 }, Shape { left: 64, right: 32 }];
+    for (security, link) in [40, 64]
+        .into_iter()
+        .flat_map(|bits| Link::ALL.map(|link| (Security::new(bits).unwrap(), link)))
+    {
+        for (peers, shape) in
+            [1, 2, 63].into_iter().flat_map(|peers| shapes.map(|shape| (peers, shape)))
+        {
+            for wanted in (0..40).map(|power| 1.5_f64.powi(power) as usize) {
+                let demand = Demand { random: 0, triples: [(shape, wanted)].into() };
+                let Batch { rows, len } =
+                    Sizing::new(security, peers, link, &demand).batch(shape, wanted);
+                let level = rows as f64 + (rows - 1) as f64 * (len as f64).log2();
+                assert!(level >= security.bits() as f64 && len.is_multiple_of(64));
+            }
+        }
+    }
 }
 
 #[test]
@@ -80,26 +109,19 @@ fn a_single_triple_still_comes_from_a_whole_batch() {
 }
 
 #[test]
-fn a_fresh_coin_rotates_each_row() {
-    const LEN: usize = 448;
-    let run = World::new(2).run(|mesh| {
-        let mut party = set_up(mesh)?;
-        // A bucket sums the x of its members, so each row's marked plane shows how far it moved.
-        let shape = Shape { left: 5, right: 1 };
-        let marked = |at: usize| at.is_multiple_of((shape.bits() + 1) * LEN);
-        let leaky = party.constants(&(0..5 * shape.bits() * LEN).map(marked).collect());
-        let mut marks = || -> Result<_, Abort> {
-            let mut made = party.no_triples(shape, 0);
-            party.merge(mesh, Batch { rows: 5, len: LEN }, &leaky, &mut made)?;
-            let merged = Bits::concat(&made.x);
-            let merged = party.reveal(mesh, &merged)?;
-            Ok(Vec::from_iter((0..5 * LEN).filter(|&i| merged.get(i)).map(|i| i % LEN)))
-        };
-        Ok([marks()?, marks()?, marks()?])
-    });
-    let places = &run.values()[0];
-    assert!(places.iter().all(|places| places.len() == 5));
-    assert!(places.concat().into_iter().collect::<HashSet<_>>().len() > 8);
+fn the_coin_rotates_each_later_row() {
+    // A bucket sums the x of its members, so each row's marked plane shows how far it moved.
+    let places = Places { shape: Shape { left: 5, right: 1 }, batch: Batch { rows: 5, len: 448 } };
+    let is_marked = |at: usize| (0..5).any(|row| at == places.x(row, row));
+    let marks = |seed| {
+        let rotation = Rotation::new(places, &mut Prg::from_seed(seed));
+        let bits = Bits::clear((0..places.bits()).map(is_marked).collect());
+        let mut made =
+            Triples::from_planes(places.shape, &mut std::iter::repeat_with(Bits::default));
+        Buckets::new(rotation, bits, Plain::filled(false, 4 * 448)).move_to(&mut made, 448);
+        made.x.into_iter().map(|x| x.plain.iter().position(|bit| bit).unwrap())
+    };
+    assert!((0..3).flat_map(marks).collect::<HashSet<_>>().len() > 10);
 }
 
 #[test]

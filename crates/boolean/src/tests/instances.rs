@@ -7,9 +7,8 @@ use net::testing::World;
 
 use super::*;
 use crate::Shape;
-use crate::tinyot::buckets::PRODUCTS_ARE_RIGHT;
+use crate::tinyot::buckets::{PRODUCTS, PRODUCTS_ARE_RIGHT};
 use crate::tinyot::instances::{ONE_OFFSET, PROBE, PROBE_MACS};
-use crate::tinyot::leaky::PRODUCTS;
 
 fn ands(count: usize) -> Demand {
     let mut demand = Demand::default();
@@ -38,8 +37,8 @@ fn helped(
 
 #[test]
 fn helpers_make_what_is_wanted_and_the_key_itself_any_more() {
-    // The second takes its helper two batches.
-    for (parties, helpers, wanted) in [(2, 3, 5000), (3, 1, 200_000)] {
+    // The second takes its helper several batches.
+    for (parties, helpers, wanted) in [(2, 3, 5000), (3, 1, 40_000)] {
         let run = World::new(parties).run_with_channels(|mesh, channels| {
             let mut party = helped(mesh, channels, helpers, wanted)?;
             let before = party.spent().bytes;
@@ -57,7 +56,7 @@ fn helpers_make_what_is_wanted_and_the_key_itself_any_more() {
 #[test]
 fn a_failure_at_a_helper_stops_the_thread_that_has_not_asked_for_its_batch() {
     // Both channels' first batches come before it.
-    let world = World::new(2).tamper(1, PRODUCTS, flip(2, 1));
+    let world = World::new(2).tamper(1, PRODUCTS, wrong_product(2));
     let run = world.run_with_channels(|mesh, channels| -> Result<(), Abort> {
         let _party = helped(mesh, channels, 1, 5000)?;
         std::iter::repeat_with(|| mesh.toss_coin()).take(1 << 22).try_for_each(|it| it.map(drop))
@@ -69,10 +68,11 @@ fn a_failure_at_a_helper_stops_the_thread_that_has_not_asked_for_its_batch() {
 
 #[test]
 fn cheating_in_a_batch_that_is_never_needed_is_reported() {
-    let run = World::new(2).tamper(1, PRODUCTS, flip(2, 1)).run_with_channels(|mesh, channels| {
-        drop(helped(mesh, channels, 1, 5000)?);
-        mesh.recall_helpers()
-    });
+    let run =
+        World::new(2).tamper(1, PRODUCTS, wrong_product(2)).run_with_channels(|mesh, channels| {
+            drop(helped(mesh, channels, 1, 5000)?);
+            mesh.recall_helpers()
+        });
     assert!(run.honest_aborts()[0].is_cheating());
 }
 

@@ -1,5 +1,6 @@
 //! Small circuits, and one way to run them on each engine.
 
+mod bets;
 mod bristol;
 mod cheating;
 mod dabits;
@@ -24,6 +25,8 @@ use crate::{Bits, Circuit, Demand, Engine, MacScheme, Plain, Prepared, TinyOt};
 
 const SECURITY: Security = Security::DEFAULT;
 const SCHEMES: [MacScheme; 2] = [MacScheme::StoredTags, MacScheme::Linear];
+/// In the masked products of the shortest batch, the byte that follows four rows of differences.
+const FIRST_SUM: usize = 4 * 448 / 8;
 
 /// From a, b and c: a·b, b·c, ¬(a·b·b·c) ⊕ 1·a, c·c, 0, 1 and b.
 const EVERY_GATE: &str = "\
@@ -101,6 +104,14 @@ fn flip(number: usize, bits: u8) -> impl FnMut(Message) + Send {
         if message.number == number {
             message.bytes[0] ^= bits;
         }
+    }
+}
+
+/// Alters the last column's z in that message of masked products.
+fn wrong_product(number: usize) -> impl FnMut(Message) + Send {
+    move |message| {
+        let at = message.bytes.len() - 17;
+        message.bytes[at] ^= u8::from(message.number == number) << 7;
     }
 }
 

@@ -5,7 +5,7 @@ use net::testing::World;
 
 use super::{SECURITY, set_up};
 use crate::tinyot::stock::RANDOM_BATCH;
-use crate::{Bits, Demand, Plain, Shape, TinyOt};
+use crate::{Bits, Demand, Link, Plain, Shape, TinyOt};
 
 const WIDE: Shape = Shape { left: 3, right: 7 };
 
@@ -97,11 +97,27 @@ fn the_cost_predicts_the_bytes() {
             Ok((mesh.bytes_sent() - before) / (parties as u64 - 1))
         });
         for (sent, predicted) in
-            run.values().into_iter().zip(demand.cost(SECURITY, parties, false).bytes)
+            run.values().into_iter().zip(demand.cost(SECURITY, parties, Link::Near).bytes)
         {
             assert!(sent.abs_diff(predicted) < sent / 10, "{sent} and not {predicted}");
         }
     }
+}
+
+#[test]
+fn random_bits_that_come_with_the_first_batch_are_no_part_of_its_triples() {
+    let run = World::new(3).run(|mesh| {
+        mesh.is_link_slow = true;
+        let mut party = TinyOt::set_up(mesh, SECURITY, demand(300, 100, 0))?;
+        let sent = mesh.bytes_sent();
+        let mut lists = party.triples(mesh, Shape::AND, 300)?.into_planes().concat();
+        lists.push(party.random(mesh, 300)?);
+        assert_eq!((mesh.bytes_sent(), party.wanted()), (sent, &Demand::default()));
+        let all = Bits::concat(&lists);
+        party.reveal(mesh, &all)?;
+        Ok(HashSet::<&u128>::from_iter(all.macs(0)).len())
+    });
+    assert_eq!(run.values(), [1200; 3]);
 }
 
 #[test]

@@ -19,12 +19,27 @@ const COMBINED_MAC: Step = Step::new("TinyOT: MAC on combined bits");
 pub const SAME_OFFSET: Check = Check("a party used different keys towards different peers");
 pub const SAME_BITS: Check = Check("a party used different bits towards different peers");
 
-/// The last bits of each extension are thrown away. They hide the others in the check.
+/// The last bits of each extension are thrown away. They hide the others in the check. As many
+/// before them go too, since the first extension tests the offsets with those.
 const PADDING: usize = 128;
 
 /// The bits that are authenticated for so many shares.
 pub(super) fn padded(shares: usize) -> usize {
-    (shares + PADDING).next_multiple_of(256)
+    (shares + 2 * PADDING).next_multiple_of(256)
+}
+
+/// Those that [`TinyOt::authenticate`] takes beyond the extension's.
+pub(super) fn checking_rounds(parties: usize, is_first: bool) -> u64 {
+    if parties == 2 { 0 } else { 4 + 4 * u64::from(is_first) }
+}
+
+/// Opens the sum of a term from each party, but not the terms. Gives that of the others'.
+fn open_sum(mesh: &mut Mesh, term: Gf128) -> Result<Gf128, Abort> {
+    let mut prg = Prg::from_entropy();
+    let blinds: Vec<Vec<Gf128>> = mesh.peers().map(|_| vec![prg.random()]).collect();
+    let theirs = mesh.swap(ZERO_SHARES, &blinds, 1)?;
+    let blinded = blinds.iter().chain(&theirs).fold(term, |sum, blind| sum + blind[0]);
+    Ok(mesh.broadcast(BLINDED_SHARE, blinded)?.into_iter().fold(term, |a, b| a + b))
 }
 
 impl TinyOt {
@@ -67,16 +82,29 @@ impl TinyOt {
     ) -> Result<(), Abort> {
         self.guarded(|this| {
             this.correlator()?.extend(mesh, &shares, ots)?;
-            if mesh.parties() > 2 {
-                this.check_bits(mesh, cast_slice(shares(0)), ots)?;
+            if mesh.parties() == 2 {
+                return Ok(());
             }
-            Ok(())
+            let (shares, at) = (shares(0), shares(0).len() - 2);
+            let is_first = !std::mem::replace(&mut this.has_authenticated, true);
+            let others = is_first.then(|| open_sum(mesh, Gf128(shares[at]))).transpose()?;
+            let mut coin = mesh.toss_coin()?;
+            if let Some(others) = others {
+                this.check_offsets(mesh, &mut coin, others, 128 * at, ots)?;
+            }
+            this.check_bits(mesh, coin, cast_slice(shares), ots)
         })
     }
 
     /// Each party broadcasts a random combination of its bits, and shows each peer the MAC on it.
-    fn check_bits(&self, mesh: &mut Mesh, shares: &[u64], ots: &[Correlated]) -> Result<(), Abort> {
-        let (len, mut coin) = (64 * shares.len(), mesh.toss_coin()?);
+    fn check_bits(
+        &self,
+        mesh: &mut Mesh,
+        mut coin: Prg,
+        shares: &[u64],
+        ots: &[Correlated],
+    ) -> Result<(), Abort> {
+        let len = 64 * shares.len();
         let (mut weights, mut terms) = (vec![0; len.min(PIECE)], vec![0; len.min(PIECE)]);
         let (mut macs, mut keys) = (vec![vec![Gf128(0)]; ots.len()], vec![Gf128(0); ots.len()]);
         for start in (0..len).step_by(PIECE) {
@@ -101,27 +129,23 @@ impl TinyOt {
         })
     }
 
-    /// Opens the sum y of a random element from each party, but not its terms, and tests the shares
-    /// of y·Δⱼ for every j. With different offsets for two peers, j would have to know their terms
-    /// (after Hazay, Scholl and Soria-Vazquez, ePrint 2017/214). The base OTs fix each offset, so
-    /// once is enough.
-    pub(super) fn check_offsets(&mut self, mesh: &mut Mesh) -> Result<(), Abort> {
-        let mut prg = Prg::from_entropy();
-        let columns: [u128; 2] = prg.random();
-        let mut ots = Vec::from_iter(mesh.peers().map(|_| Correlated::default()));
-        self.correlator()?.extend(mesh, |_| &columns, &mut ots)?;
-        let blinds: Vec<Vec<Gf128>> = ots.iter().map(|_| vec![prg.random()]).collect();
-        let theirs = mesh.swap(ZERO_SHARES, &blinds, 1)?;
-        let term = Gf128(columns[0]);
-        let blinded = blinds.iter().chain(&theirs).fold(term, |sum, blind| sum + blind[0]);
-        let others = mesh.broadcast(BLINDED_SHARE, blinded)?.into_iter().fold(term, |a, b| a + b);
-
-        let weights: Vec<Gf128> = mesh.toss_coin()?.elements(mesh.parties());
+    /// Tests the shares of y·Δⱼ for every j, where y is the opened sum of each party's element at
+    /// `first`. With different offsets for two peers, j would have to know their terms (after Hazay,
+    /// Scholl and Soria-Vazquez, ePrint 2017/214). The base OTs fix each offset, so once is enough.
+    fn check_offsets(
+        &self,
+        mesh: &mut Mesh,
+        coin: &mut Prg,
+        others: Gf128,
+        first: usize,
+        ots: &[Correlated],
+    ) -> Result<(), Abort> {
+        let weights: Vec<Gf128> = coin.elements(mesh.parties());
         let (powers, own_weight) = (powers_of_x(), weights[mesh.me()]);
         let mut residue = own_weight * others * Gf128(self.offset);
-        for (peer, ots) in mesh.peers().zip(&ots) {
-            residue += own_weight * Gf128::dot(&powers, &ots.keys);
-            residue += weights[peer] * Gf128::dot(&powers, &ots.macs);
+        for (peer, ots) in mesh.peers().zip(ots) {
+            residue += own_weight * Gf128::dot(&powers, &ots.keys[first..]);
+            residue += weights[peer] * Gf128::dot(&powers, &ots.macs[first..]);
         }
         SAME_OFFSET.require(sums_to_zero(mesh, residue)?)
     }

@@ -2,26 +2,60 @@
 
 use std::collections::BTreeMap;
 
+use net::Mesh;
 use ot::correlated::Correlator;
 use ot::silent::FEWEST;
 use spdz::Security;
 use spdz::cost::Cost;
 
 use super::Shape;
-use super::authenticate::padded;
-use super::buckets::{Batch, MOST_BITS};
+use super::authenticate::{checking_rounds, padded};
+use super::buckets::batch_rounds;
 use super::leaky::packed_bytes;
+use super::places::Places;
+use super::sizing::{MOST_BITS, Sizing};
 use super::stock::RANDOM_BATCH;
-use super::zero_test::{test_triples, tested_bits};
+use super::zero_test::test_triples;
 
 /// For each peer, on the machine that `benchmarks/README.md` describes.
-const SET_UP_SECONDS: f64 = 0.03;
-const SET_UP_BYTES: usize = 11_000;
-const SECONDS_A_RANDOM_BIT: f64 = 48e-9;
-/// For each bit of a batch's rows. Shapes differ by up to a fifth.
-const SECONDS_A_LEAKY_BIT: f64 = 66e-9;
-/// What silent OT adds to either.
+const SET_UP_SECONDS: f64 = 0.025;
+const SET_UP_BYTES: usize = 14_500;
+/// The base OTs and the seed trees.
+const SET_UP_ROUNDS: u64 = 2;
+/// A batch's coins and checks.
+const CHECK_BYTES: usize = 400;
+const SECONDS_A_BIT: f64 = 30e-9;
+/// What silent OT adds to that.
 const SECONDS_A_SILENT_BIT: f64 = 40e-9;
+/// For each x of a batch's rows.
+const SECONDS_A_PRODUCT: f64 = 35e-9;
+
+/// What matters most on the links between the parties. All must take it to be the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// Computing and memory.
+    Near,
+    /// Rounds too.
+    Far,
+    /// Rounds and bytes, so silent OT pays.
+    Slow,
+}
+
+impl Link {
+    pub const ALL: [Self; 3] = [Self::Near, Self::Far, Self::Slow];
+
+    pub fn new(is_slow: bool, is_far: bool) -> Self {
+        match (is_slow, is_far) {
+            (true, _) => Self::Slow,
+            (false, true) => Self::Far,
+            (false, false) => Self::Near,
+        }
+    }
+
+    pub fn of(mesh: &Mesh) -> Self {
+        Self::new(mesh.is_link_slow, false)
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Demand {
@@ -53,15 +87,21 @@ impl Demand {
     }
 
     /// With the triples that testing its batches takes.
-    pub(super) fn with_tests(mut self, security: Security, peers: usize) -> Self {
-        let batches = self.batches(security, peers).count();
-        self.add_triples(Shape::AND, test_triples(security) * (batches + 2));
+    pub(super) fn with_tests(mut self, sizing: Sizing) -> Self {
+        let batches = self.batches(sizing).count();
+        self.add_triples(Shape::AND, test_triples(sizing.security) * (batches + 2));
         self
     }
 
-    fn batches(&self, security: Security, peers: usize) -> impl Iterator<Item = (Shape, Batch)> {
+    /// Where rounds matter, so many of the random bits are authenticated with the first batch.
+    pub(super) fn random_with_first_batch(&self, peers: usize, link: Link) -> usize {
+        if link == Link::Near { 0 } else { self.random.min(RANDOM_BATCH / peers) }
+    }
+
+    /// AND triples come first.
+    fn batches(&self, sizing: Sizing) -> impl Iterator<Item = Places> {
         self.triples.iter().flat_map(move |(&shape, &count)| {
-            let next = move |wanted| Batch::for_triples(security, peers, shape, wanted);
+            let next = move |wanted| sizing.batch(shape, wanted);
             // While more are wanted than any batch holds, all batches are alike.
             let (mut wanted, full) = (count, (count >= MOST_BITS).then(|| next(MOST_BITS)));
             std::iter::from_fn(move || {
@@ -69,28 +109,34 @@ impl Demand {
                     .filter(|_| wanted >= MOST_BITS)
                     .or_else(|| (wanted > 0).then(|| next(wanted)))?;
                 wanted = wanted.saturating_sub(batch.len);
-                Some((shape, batch))
+                Some(Places { shape, batch })
             })
         })
     }
 
-    /// About the most bytes that batches take, if so many more threads make AND triples. The factor
-    /// is fitted to real runs.
-    pub fn memory(&self, security: Security, parties: usize, helpers: usize) -> usize {
-        let peers = parties - 1;
-        let first = |(&shape, &count): (&Shape, &usize)| {
-            let Batch { rows, len } = Batch::for_triples(security, peers, shape, count);
-            (rows + 1) * len * shape.bits()
-        };
-        let bits = self.triples.iter().map(first).max().unwrap_or(0)
-            + self.random.min(RANDOM_BATCH / peers);
+    /// About the most bytes that batches take, if so many more threads make AND triples.
+    pub fn memory(&self, security: Security, parties: usize, link: Link, helpers: usize) -> usize {
         // A bit has a MAC and a key for each peer.
-        (1 + helpers) * bits * 32 * peers * 3 / 4
+        let (peers, bit_bytes) = (parties - 1, 32 * (parties - 1));
+        let first = |(&shape, &count): (&Shape, &usize)| {
+            let threads = if shape == Shape::AND { helpers } else { 0 };
+            let each = Self { random: 0, triples: [(shape, count / threads.max(1))].into() };
+            let batch =
+                Sizing::new(security, peers, link, &each).batch(shape, each.triples[&shape]);
+            let places = Places { shape, batch };
+            let own = places.bits() * bit_bytes + 16 * places.product(batch.rows, 0);
+            // A helper merges its batch, and the batch before it is in use.
+            own.max(
+                threads * own + (threads + threads.min(1)) * shape.bits() * batch.len * bit_bytes,
+            )
+        };
+        self.triples.iter().map(first).sum::<usize>()
+            + self.random.min(RANDOM_BATCH / peers) * bit_bytes
     }
 
     /// Of making it all under a fresh key.
-    pub fn cost(&self, security: Security, parties: usize, is_link_slow: bool) -> Cost {
-        self.cost_with(&[], security, parties, is_link_slow)
+    pub fn cost(&self, security: Security, parties: usize, link: Link) -> Cost {
+        self.cost_with(&[], security, parties, link)
     }
 
     /// The same, with lists of so many bits that each party commits to.
@@ -99,38 +145,32 @@ impl Demand {
         commitments: &[usize],
         security: Security,
         parties: usize,
-        is_link_slow: bool,
+        link: Link,
     ) -> Cost {
-        let peers = parties - 1;
-        let (mut bytes, mut rounds, mut silent) = (SET_UP_BYTES, 8, 0);
-        let random = self.random + commitments.iter().sum::<usize>();
-        let mut seconds = SET_UP_SECONDS + random as f64 * SECONDS_A_RANDOM_BIT;
-        let mut authenticate = |count: usize| {
-            let (bytes, more_rounds) = Correlator::cost(padded(count) / 128, is_link_slow);
-            silent += if is_link_slow && count >= FEWEST { count } else { 0 };
-            rounds += more_rounds + if peers > 1 { 4 } else { 0 };
-            bytes
-        };
-        bytes += commitments.iter().map(|&count| authenticate(count)).sum::<usize>();
+        let (peers, is_slow) = (parties - 1, link == Link::Slow);
+        let (mut bytes, mut rounds, mut seconds) = (SET_UP_BYTES, SET_UP_ROUNDS, SET_UP_SECONDS);
+        let (early, mut extensions) = (self.random_with_first_batch(peers, link), Vec::new());
+        let sizing = Sizing::new(security, peers, link, self);
+        for places in self.clone().with_tests(sizing).batches(sizing) {
+            let (Places { shape, batch }, is_first) = (places, extensions.is_empty());
+            extensions.push(places.bits() + if is_first { early } else { 0 });
+            let products = places.product(batch.rows, 0);
+            let masked = (batch.rows - 1 + shape.left) * shape.right * batch.len;
+            bytes += products * packed_bytes(shape) + masked / 8 + CHECK_BYTES;
+            rounds += batch_rounds(security, parties, is_first);
+            seconds += products as f64 * SECONDS_A_PRODUCT;
+        }
         let most = RANDOM_BATCH / peers;
-        for first in (0..self.random).step_by(most) {
-            bytes += authenticate(most.min(self.random - first));
+        extensions
+            .extend((early..self.random).step_by(most).map(|first| most.min(self.random - first)));
+        for (number, &count) in extensions.iter().chain(commitments).enumerate() {
+            let (more_bytes, more_rounds) = Correlator::cost(padded(count) / 128, is_slow);
+            bytes += more_bytes;
+            rounds += more_rounds + checking_rounds(parties, number == 0);
+            let is_silent = is_slow && padded(count) >= FEWEST;
+            seconds +=
+                count as f64 * (SECONDS_A_BIT + if is_silent { SECONDS_A_SILENT_BIT } else { 0.0 });
         }
-        let mut batches = 0;
-        for (shape, Batch { rows, len }) in
-            self.clone().with_tests(security, peers).batches(security, peers)
-        {
-            let leaky = rows * len;
-            bytes += authenticate(leaky * shape.bits()) + authenticate(tested_bits(security));
-            bytes += leaky * shape.left * packed_bytes(shape)
-                + leaky * (shape.left + 1) * shape.right / 8;
-            seconds += (leaky * shape.bits()) as f64 * SECONDS_A_LEAKY_BIT;
-            batches += 1;
-        }
-        Cost {
-            bytes: vec![bytes as u64; parties],
-            rounds: rounds + 14 * batches,
-            seconds: peers as f64 * (seconds + silent as f64 * SECONDS_A_SILENT_BIT),
-        }
+        Cost { bytes: vec![bytes as u64; parties], rounds, seconds: peers as f64 * seconds }
     }
 }

@@ -135,7 +135,7 @@ fn help(
 ) -> Result<(), Abort> {
     let mut instance = TinyOt::set_up_with(channel, security, Demand::default(), |_| offset)?;
     hatch.put(Report::Probe(instance.probe(channel)?));
-    instance.stock.wanted = demand.with_tests(security, instance.peers());
+    instance.want(channel, demand);
     loop {
         let batch = instance.whole_batch(channel)?;
         let has_more = !instance.stock.wanted.triples.is_empty();

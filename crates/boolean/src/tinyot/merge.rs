@@ -1,156 +1,191 @@
-//! Merges random buckets of leaky triples into triples that leak nothing.
+//! Merges random buckets of leaky products into triples that leak nothing.
+//!
+//! With d = y₁ ⊕ y₂ opened, two rows give (x₁ ⊕ x₂, y₁, x₁·y₁ ⊕ x₂·y₂ ⊕ d·x₂). The MACs and keys are
+//! merged only as the triples are taken, which saves their memory and a pass over it.
 
 use std::ops::Range;
 
-use algebra::blocks::{self, PIECE};
-use net::{Abort, Mesh};
+use algebra::blocks;
+use symmetric::Prg;
 
-use super::buckets::Batch;
-use super::opening::SHARES;
-use super::places::Places;
+use super::opening::Packed;
+use super::places::{Places, parts};
 use super::{TinyOt, Triples};
 use crate::bits::{key, mac};
-use crate::{Bits, Plain, exchange};
+use crate::{Bits, Plain};
 
-/// A batch's planes, as they are after the coin has rotated the rows.
-struct Rotated<'b> {
-    bits: &'b Bits,
-    places: Places,
-    /// By row.
+/// How far a coin has rotated each row of a batch. The first stays.
+pub(crate) struct Rotation {
+    pub places: Places,
     turns: Vec<usize>,
 }
 
-impl Rotated<'_> {
-    fn plain(&self, row: usize, plane: usize) -> Plain {
-        self.bits.plain.slice(plane..plane + self.places.batch.len).rotated(self.turns[row])
+impl Rotation {
+    pub fn new(places: Places, coin: &mut Prg) -> Self {
+        // 96 random bits leave no bias to speak of.
+        let turn = |_| (((coin.random::<u128>() >> 32) * places.batch.len as u128) >> 96) as usize;
+        Self { places, turns: [0].into_iter().chain((1..places.batch.rows).map(turn)).collect() }
     }
 
-    /// Part of a column. `spare` holds it if it wraps round.
-    fn blocks<'s>(
-        &'s self,
-        (row, plane): (usize, usize),
-        (column, part): (usize, &Range<usize>),
-        spare: &'s mut Vec<u128>,
-    ) -> &'s [u128] {
-        let plane = &self.bits.columns[column][plane..][..self.places.batch.len];
-        let rest = &plane[(part.start + self.turns[row]) % plane.len()..];
+    fn plain(&self, row: usize, bits: &Bits, plane: usize) -> Plain {
+        bits.plain.slice(plane..plane + self.places.batch.len).rotated(self.turns[row])
+    }
+
+    /// Part of the plane that `blocks` starts with. `spare` holds it if it wraps round.
+    pub fn part<'b>(
+        &self,
+        row: usize,
+        blocks: &'b [u128],
+        part: &Range<usize>,
+        spare: &'b mut Vec<u128>,
+    ) -> &'b [u128] {
+        let len = self.places.batch.len;
+        let rest = &blocks[(part.start + self.turns[row]) % len..len];
         rest.get(..part.len()).unwrap_or_else(|| {
-            spare.clear();
-            spare.extend_from_slice(rest);
-            spare.extend_from_slice(&plane[..part.len() - rest.len()]);
+            *spare = [rest, &blocks[..part.len() - rest.len()]].concat();
             spare
         })
     }
 
-    fn parts(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let len = self.places.batch.len;
-        (0..len).step_by(PIECE).map(move |start| start..len.min(start + PIECE))
+    /// The later rows, each with each plane of y.
+    fn later_ys(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let Places { shape, batch } = self.places;
+        (1..batch.rows).flat_map(move |row| (0..shape.right).map(move |j| (row, j)))
+    }
+
+    /// Where the difference from that plane starts among all.
+    fn difference(&self, row: usize, j: usize) -> usize {
+        ((row - 1) * self.places.shape.right + j) * self.places.batch.len
+    }
+
+    /// This party's shares of the first row's y minus each later row's.
+    pub fn differences(&self, bits: &Bits) -> Plain {
+        let mut all = Plain::default();
+        for (row, j) in self.later_ys() {
+            let mut difference = self.plain(row, bits, self.places.y(row, j));
+            difference ^= &self.plain(0, bits, self.places.y(0, j));
+            all.append(&difference);
+        }
+        all
     }
 }
 
 impl TinyOt {
-    /// Opens d = y₁ ⊕ y₂, and keeps (x₁ ⊕ x₂, y₁, z₁ ⊕ z₂ ⊕ d·x₂). `made` must be empty.
-    pub(crate) fn merge(
+    /// Logs the MACs on the differences, of which the i-th peer has sent those shares.
+    pub(super) fn log_differences(
         &mut self,
-        mesh: &mut Mesh,
-        batch: Batch,
+        rotation: &Rotation,
         bits: &Bits,
-        made: &mut Triples,
-    ) -> Result<(), Abort> {
-        let (shape, mut coin) = (made.shape(), mesh.toss_coin()?);
-        // 96 random bits leave no bias to speak of.
-        let turn = |_| (((coin.random::<u128>() >> 32) * batch.len as u128) >> 96) as usize;
-        let (turns, places) = ((0..batch.rows).map(turn).collect(), Places { shape, batch });
-        let rows = Rotated { bits, places, turns };
-        made.planes_mut().for_each(|plane| plane.reserve(batch.len));
-        let differences = self.open_differences(mesh, &rows, &mut made.y)?;
-        self.check(mesh)?;
-
-        let difference = |row: usize, j: usize| &differences[(row - 1) * shape.right + j];
-        let spare = &mut Vec::new();
-        for (i, (x, zs)) in made.x.iter_mut().zip(made.z.chunks_mut(shape.right)).enumerate() {
-            x.plain = rows.plain(0, places.x(0, i));
-            zs.iter_mut().enumerate().for_each(|(j, z)| z.plain = rows.plain(0, places.z(0, i, j)));
-            for row in 1..batch.rows {
-                let other = rows.plain(row, places.x(row, i));
-                x.plain ^= &other;
-                for (j, z) in zs.iter_mut().enumerate() {
-                    z.plain ^= &rows.plain(row, places.z(row, i, j));
-                    z.plain ^= &(&other & difference(row, j));
-                }
-            }
-
-            for (column, part) in
-                (0..bits.columns.len()).flat_map(|c| rows.parts().map(move |p| (c, p)))
+        peer: usize,
+        shares: &[u64],
+    ) {
+        let (places, offset, spare) = (rotation.places, self.offset, &mut Vec::new());
+        let log = self.log(peer);
+        for part in parts(0..places.batch.len) {
+            for (j, column) in
+                (0..places.shape.right).flat_map(|j| [(j, mac(peer)), (j, key(peer))])
             {
-                let at = (column, &part);
-                for (j, z) in zs.iter_mut().enumerate() {
-                    let z = &mut z.columns[column];
-                    z.extend_from_slice(rows.blocks((0, places.z(0, i, j)), at, spare));
-                    for row in 1..batch.rows {
-                        blocks::add(
-                            &mut z[part.clone()],
-                            rows.blocks((row, places.z(row, i, j)), at, spare),
+                let y = |row: usize| &bits.columns[column][places.y(row, j)..];
+                let first_row = Packed::of(&y(0)[part.clone()]);
+                for row in 1..places.batch.rows {
+                    let packed = first_row.plus(rotation.part(row, y(row), &part, spare));
+                    if column == mac(peer) {
+                        log.add_packed_macs(packed);
+                    } else {
+                        let first = rotation.difference(row, j) + part.start;
+                        log.add_packed_keys(
+                            packed,
+                            offset,
+                            &shares[first / 64..][..part.len() / 64],
                         );
                     }
                 }
-                let x = &mut x.columns[column];
-                x.extend_from_slice(rows.blocks((0, places.x(0, i)), at, spare));
-                for row in 1..batch.rows {
-                    let other = rows.blocks((row, places.x(row, i)), at, spare);
-                    blocks::add(&mut x[part.clone()], other);
-                    for (j, z) in zs.iter_mut().enumerate() {
-                        let factors = &difference(row, j).words()[part.start / 64..];
-                        blocks::add_where(&mut z.columns[column][part.clone()], other, factors);
-                    }
+            }
+        }
+    }
+}
+
+/// A batch that has passed its checks.
+pub(crate) struct Buckets {
+    rotation: Rotation,
+    bits: Bits,
+    /// As they were opened.
+    differences: Plain,
+    /// This party's shares of the merged x, y and z.
+    shares: Vec<Plain>,
+    /// The columns that have not been taken.
+    left: Range<usize>,
+}
+
+impl Buckets {
+    /// The planes of z in `bits` hold the sums of the columns' products.
+    pub fn new(rotation: Rotation, bits: Bits, differences: Plain) -> Self {
+        let (places @ Places { shape, batch }, mut zs) = (rotation.places, Vec::new());
+        let first_row = |plane: usize| rotation.plain(0, &bits, plane);
+        let mut shares =
+            Vec::from_iter((0..shape.left + shape.right).map(|at| first_row(places.x(0, at))));
+        for (i, x) in shares[..shape.left].iter_mut().enumerate() {
+            zs.extend((0..shape.right).map(|j| first_row(places.z(i, j))));
+            for row in 1..batch.rows {
+                let other = rotation.plain(row, &bits, places.x(row, i));
+                *x ^= &other;
+                for (j, z) in zs[i * shape.right..].iter_mut().enumerate() {
+                    let first = rotation.difference(row, j);
+                    *z ^= &(&other & &differences.slice(first..first + batch.len));
                 }
             }
         }
-        Ok(())
+        shares.append(&mut zs);
+        Self { rotation, bits, differences, shares, left: 0..batch.len }
     }
 
-    /// Copies the first row's y to `ys`, and opens its difference from each later row's. Their MACs
-    /// go to the log piece by piece, and are never held.
-    fn open_differences(
-        &mut self,
-        mesh: &mut Mesh,
-        rows: &Rotated,
-        ys: &mut [Bits],
-    ) -> Result<Vec<Plain>, Abort> {
-        let (places, Batch { rows: count, len }) = (rows.places, rows.places.batch);
-        ys.iter_mut().enumerate().for_each(|(j, y)| y.plain = rows.plain(0, places.y(0, j)));
-        let mut mine = Plain::default();
-        for (row, (j, y)) in (1..count).flat_map(|row| ys.iter().enumerate().map(move |y| (row, y)))
-        {
-            let mut difference = rows.plain(row, places.y(row, j));
-            difference ^= &y.plain;
-            mine.append(&difference);
-        }
-        let all = exchange::broadcast(mesh, SHARES, &mine)?;
+    pub fn len(&self) -> usize {
+        self.left.len()
+    }
 
-        let (offset, right, [sum, spare]) = (self.offset, ys.len(), &mut [Vec::new(), Vec::new()]);
-        for (peer, party) in mesh.peers().enumerate() {
-            let log = self.log(peer);
-            for (j, y) in ys.iter_mut().enumerate() {
-                for (column, part) in
-                    rows.parts().flat_map(|p| [(mac(peer), p.clone()), (key(peer), p)])
-                {
-                    let (y, at) = (&mut y.columns[column], (column, &part));
-                    y.extend_from_slice(rows.blocks((0, places.y(0, j)), at, spare));
-                    for row in 1..count {
-                        sum.clear();
-                        sum.extend_from_slice(&y[part.clone()]);
-                        blocks::add(sum, rows.blocks((row, places.y(row, j)), at, spare));
-                        if column == mac(peer) {
-                            log.add_sent(sum);
-                        } else {
-                            let first = ((row - 1) * right + j) * len + part.start;
-                            log.add_expected(sum, offset, &all[party].words()[first / 64..]);
+    /// Merges the next `count` columns onto the end of `triples`.
+    pub fn move_to(&mut self, triples: &mut Triples, count: usize) {
+        assert!(count <= self.len());
+        let (taken, rotation, places) =
+            (self.left.start..self.left.start + count, &self.rotation, self.rotation.places);
+        self.left.start = taken.end;
+        for (plane, shares) in triples.planes_mut().zip(&self.shares) {
+            plane.plain.append(&shares.slice(taken.clone()));
+        }
+        let (Triples { x: xs, y: ys, z: zs }, spare) = (triples, &mut Vec::new());
+        for part in parts(taken) {
+            let factors = |(row, j)| {
+                let first = rotation.difference(row, j);
+                self.differences.slice(first + part.start..first + part.end)
+            };
+            let factors = Vec::from_iter(rotation.later_ys().map(factors));
+            for (column, blocks) in self.bits.columns.iter().enumerate() {
+                let start = xs[0].columns[column].len();
+                let append = |plane: &mut Bits, first: usize| {
+                    plane.columns[column].extend_from_slice(&blocks[first..][part.clone()]);
+                };
+                ys.iter_mut().enumerate().for_each(|(j, y)| append(y, places.y(0, j)));
+                for (i, (x, zs)) in xs.iter_mut().zip(zs.chunks_mut(ys.len())).enumerate() {
+                    append(x, places.x(0, i));
+                    zs.iter_mut().enumerate().for_each(|(j, z)| append(z, places.z(i, j)));
+                    for (row, factors) in (1..).zip(factors.chunks(ys.len())) {
+                        let other = rotation.part(row, &blocks[places.x(row, i)..], &part, spare);
+                        blocks::add(&mut x.columns[column][start..], other);
+                        for (z, factors) in zs.iter_mut().zip(factors) {
+                            blocks::add_where(
+                                &mut z.columns[column][start..],
+                                other,
+                                factors.words(),
+                            );
                         }
                     }
                 }
             }
         }
-        Ok(exchange::sum(all).split(vec![len; (count - 1) * right]))
+    }
+
+    /// Its memory, for another batch.
+    pub fn into_bits(self) -> Bits {
+        self.bits
     }
 }

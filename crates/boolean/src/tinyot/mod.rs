@@ -6,10 +6,12 @@ mod demand;
 pub(crate) mod inputs;
 pub(crate) mod instances;
 pub(crate) mod leaky;
-mod merge;
+pub(crate) mod merge;
 pub(crate) mod opening;
 pub(crate) mod own_gates;
-mod places;
+pub(crate) mod places;
+pub(crate) mod product_test;
+pub(crate) mod sizing;
 pub(crate) mod stock;
 mod triples;
 pub(crate) mod zero_test;
@@ -19,10 +21,11 @@ use net::{Abort, Effort, Mesh};
 use ot::correlated::Correlator;
 use spdz::Security;
 
-pub use self::demand::Demand;
+pub use self::demand::{Demand, Link};
 pub use self::inputs::InputMasks;
 pub use self::leaky::Pads;
 pub use self::opening::MacLog;
+use self::sizing::Sizing;
 use self::stock::Stock;
 pub use self::triples::{Products, Shape, Triples};
 use crate::bits::key;
@@ -38,6 +41,9 @@ pub struct TinyOt {
     me: usize,
     /// `None` for a key that came from disk with its material, and makes no more.
     correlator: Option<Correlator>,
+    /// The first authentication also compares the offsets.
+    has_authenticated: bool,
+    sizing: Sizing,
     /// By peer.
     logs: Vec<MacLog>,
     pads: Vec<Pads>,
@@ -65,15 +71,12 @@ impl TinyOt {
         if security.smallest_field() > 128 {
             return Err(Abort::Local("Boolean circuits support security 40 and 64 only".into()));
         }
-        let mut party = Self::new(mesh, security, offset_towards(0), Stock::new(demand));
+        let mut party = Self::new(mesh, security, offset_towards(0), Stock::default());
         party.making(mesh, |party, mesh| {
             party.correlator = Some(Correlator::set_up(mesh, offset_towards)?);
-            let coin = mesh.toss_coin()?.random();
-            party.pads = mesh.peers().map(|peer| Pads::new(mesh, coin, peer)).collect();
-            if mesh.parties() > 2 {
-                party.check_offsets(mesh)?;
-            }
-            party.make_first_triples(mesh)
+            let label = mesh.fresh_hash("TinyOT key").block();
+            party.pads = mesh.peers().map(|peer| Pads::new(mesh, label, peer)).collect();
+            party.make_first_triples(mesh, demand)
         })?;
         Ok(party)
     }
@@ -84,6 +87,8 @@ impl TinyOt {
             security,
             me: mesh.me(),
             correlator: None,
+            has_authenticated: false,
+            sizing: Sizing::new(security, mesh.parties() - 1, Link::of(mesh), &Demand::default()),
             logs: mesh.peers().map(|peer| MacLog::new(mesh, peer)).collect(),
             pads: Vec::new(),
             unchecked: false,

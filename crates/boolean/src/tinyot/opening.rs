@@ -3,8 +3,11 @@
 //! Checks are between two parties, and what is sent is known to the receiver already. So unlike a
 //! test that sums to zero, a failed one shows nothing of an offset.
 
-use algebra::blocks::{self, PIECE};
-use bytemuck::cast_slice;
+use std::sync::LazyLock;
+
+use algebra::blocks::{self, PIECE, powers_of_x};
+use algebra::kernels::Cpu;
+use bytemuck::{cast_slice, cast_slice_mut};
 use net::{Abort, Check, Mesh, Step};
 use symmetric::{Digest, Hash};
 
@@ -30,17 +33,47 @@ impl MacLog {
         Self { sent: hash(mesh.me(), peer), expected: hash(peer, mesh.me()) }
     }
 
-    /// Each piece is hashed by itself first, since only whole, aligned pieces get BLAKE3's full speed.
     pub(super) fn add_sent(&mut self, macs: &[u128]) {
-        for piece in macs.chunks(PIECE) {
-            self.sent.add(blake3::hash(cast_slice(piece)).as_bytes());
+        macs.chunks(PIECE).for_each(|piece| self.add_packed_macs(Packed::of(piece)));
+    }
+
+    fn add_expected(&mut self, keys: &[u128], offset: u128, shares: &Plain) {
+        for (piece, shares) in keys.chunks(PIECE).zip(shares.words().chunks(PIECE / 64)) {
+            self.add_packed_keys(Packed::of(piece), offset, shares);
         }
     }
 
-    /// Turns one piece of keys into the MACs on the peer's `shares`.
-    pub(super) fn add_expected(&mut self, keys: &mut [u128], offset: u128, shares: &[u64]) {
-        blocks::add_one_where(keys, offset, shares);
-        self.expected.add(blake3::hash(cast_slice(keys)).as_bytes());
+    pub(super) fn add_packed_macs(&mut self, macs: Packed) {
+        self.sent.add(cast_slice(&macs.sums[..macs.len]));
+    }
+
+    /// Adds the MACs that those keys give on the peer's `shares`.
+    pub(super) fn add_packed_keys(&mut self, keys: Packed, offset: u128, shares: &[u64]) {
+        let macs = &mut [0; PIECE / 128][..keys.len];
+        cast_slice_mut(macs)[..shares.len()].copy_from_slice(shares);
+        Cpu::best().binary_products(macs, &[offset; PIECE / 128]);
+        blocks::add(macs, &keys.sums[..keys.len]);
+        self.expected.add(cast_slice(macs));
+    }
+}
+
+/// Σ Xⁱ·blockᵢ for each 128 blocks of a piece. That turns MACs on bits into the MAC on the element
+/// with those bits, which is as hard to forge and a 128th as much to hash.
+#[derive(Clone, Copy)]
+pub(super) struct Packed {
+    sums: [u128; PIECE / 128],
+    len: usize,
+}
+
+impl Packed {
+    pub fn of(piece: &[u128]) -> Self {
+        Self { sums: [0; PIECE / 128], len: piece.len().div_ceil(128) }.plus(piece)
+    }
+
+    pub fn plus(mut self, piece: &[u128]) -> Self {
+        static POWERS: LazyLock<[u128; 128]> = LazyLock::new(powers_of_x);
+        Cpu::best().add_row_products(piece, &*POWERS, &mut self.sums[..self.len]);
+        self
     }
 }
 
@@ -74,7 +107,7 @@ impl TinyOt {
             let received = mesh.swap(RELEASED_SHARES, &messages, length + size_of::<Digest>())?;
             for (peer, (party, message)) in mesh.peers().zip(received).enumerate() {
                 let shares = exchange::parse(mesh, party, &message[..length], mine.len())?;
-                this.expect(peer, mine, &shares);
+                this.logs[peer].add_expected(mine.keys(peer), this.offset, &shares);
                 MACS_MATCH.require(message[length..] == this.logs[peer].expected.digest())?;
                 values ^= &shares;
             }
@@ -101,7 +134,7 @@ impl TinyOt {
                     lists.iter().zip(all[party].split(lists.iter().map(Bits::len)))
                 {
                     this.log(peer).add_sent(bits.macs(peer));
-                    this.expect(peer, bits, &shares);
+                    this.logs[peer].add_expected(bits.keys(peer), this.offset, &shares);
                 }
             }
             Ok(all)
@@ -126,13 +159,5 @@ impl TinyOt {
             MACS_MATCH
                 .require(logs.fold(true, |all, (log, got)| all & (got[0] == log.expected.digest())))
         })
-    }
-
-    fn expect(&mut self, peer: usize, bits: &Bits, shares: &Plain) {
-        let mut piece = Vec::new();
-        for (keys, shares) in bits.keys(peer).chunks(PIECE).zip(shares.words().chunks(PIECE / 64)) {
-            keys.clone_into(&mut piece);
-            self.logs[peer].add_expected(&mut piece, self.offset, shares);
-        }
     }
 }

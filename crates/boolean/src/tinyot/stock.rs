@@ -1,17 +1,20 @@
 //! Random bits and triples on their way to the online phase. A batch is made whenever some run out.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::mem::take;
 
 use net::{Abort, Effort, Mesh};
 use spdz::Security;
 use symmetric::Prg;
 
-use super::buckets::Batch;
+use super::buckets::Memory;
 use super::instances::Helpers;
-use super::places::Leaky;
+use super::merge::Buckets;
+use super::places::Places;
+use super::sizing::Sizing;
 use super::zero_test::test_triples;
-use super::{Demand, Shape, TinyOt, Triples};
+use super::{Demand, Link, Shape, TinyOt, Triples};
 use crate::{Bits, Plain};
 
 pub(crate) const RANDOM_BATCH: usize = 1 << 20;
@@ -22,23 +25,39 @@ pub(super) struct Stock {
     pub wanted: Demand,
     pub helpers: Helpers,
     random: Bits,
+    /// From disk or from a helper.
     triples: BTreeMap<Shape, Triples>,
+    /// This key's own.
+    batches: BTreeMap<Shape, Buckets>,
     /// Kept back for testing the next batch of AND triples.
     for_test: Option<Triples>,
     /// The last batch's memory, while more are wanted.
-    leaky: Leaky,
+    memory: Memory,
 }
 
 impl Stock {
-    pub fn new(wanted: Demand) -> Self {
-        Self { wanted, ..Self::default() }
-    }
-
-    /// For two stocks of the same shapes.
+    /// For two stocks from disk, of the same shapes.
     pub fn absorb(&mut self, mut other: Self) {
         self.random.extend(&other.random, 0..other.random.len());
         for (held, more) in self.triples.values_mut().zip(other.triples.values_mut()) {
             more.move_to(held, more.len());
+        }
+    }
+
+    /// Fills `taken` up to `count` triples, or as far as its shape's batch goes.
+    fn take_from_batch(&mut self, taken: &mut Triples, count: usize) {
+        let Entry::Occupied(mut batch) = self.batches.entry(taken.shape()) else { return };
+        let more = batch.get().len().min(count - taken.len());
+        batch.get_mut().move_to(taken, more);
+        if batch.get().len() == 0 {
+            self.memory.bits = batch.remove().into_bits();
+            self.free_memory_if_done();
+        }
+    }
+
+    fn free_memory_if_done(&mut self) {
+        if self.wanted.triples.is_empty() {
+            self.memory = Memory::default();
         }
     }
 }
@@ -77,10 +96,11 @@ impl TinyOt {
             if let Some(held) = self.stock.triples.get_mut(&shape) {
                 let more = held.len().min(count - taken.len());
                 held.move_to(&mut taken, more);
-                if held.len() == 0 && !self.stock.wanted.triples.contains_key(&shape) {
+                if held.len() == 0 {
                     self.stock.triples.remove(&shape);
                 }
             }
+            self.stock.take_from_batch(&mut taken, count);
             if taken.len() == count {
                 return Ok(taken);
             }
@@ -88,11 +108,10 @@ impl TinyOt {
         }
     }
 
-    /// A fresh batch of AND triples, without a copy.
+    /// A fresh batch of AND triples.
     pub(super) fn whole_batch(&mut self, mesh: &mut Mesh) -> Result<Triples, Abort> {
-        self.stock.triples.remove(&Shape::AND);
         self.making(mesh, |this, mesh| this.refill(mesh, Shape::AND, 0))?;
-        Ok(self.stock.triples.remove(&Shape::AND).expect("it has just been made"))
+        self.triples(mesh, Shape::AND, self.stock.batches[&Shape::AND].len())
     }
 
     fn refill(&mut self, mesh: &mut Mesh, shape: Shape, missing: usize) -> Result<(), Abort> {
@@ -109,52 +128,60 @@ impl TinyOt {
             _ => Some(self.triples(mesh, Shape::AND, test_triples(self.security))?),
         };
         assert!(for_test.is_some() || self.correlator.is_none());
-        self.make_triples(mesh, shape, missing, for_test)
+        self.make_triples(mesh, shape, [missing, 0], for_test)
     }
 
-    pub(super) fn make_first_triples(&mut self, mesh: &mut Mesh) -> Result<(), Abort> {
-        self.stock.wanted = self.stock.wanted.clone().with_tests(self.security, self.peers());
-        let wanted = self.stock.wanted.triples[&Shape::AND];
-        if Batch::for_triples(self.security, self.peers(), Shape::AND, wanted).len >= wanted {
-            return self.make_triples(mesh, Shape::AND, 0, None);
-        }
-        // Several batches hold their memory from the first to the last, so they begin when needed.
-        let later = take(&mut self.stock.wanted.triples);
-        self.make_triples(mesh, Shape::AND, 0, None)?;
-        self.stock.wanted.triples = later;
-        Ok(())
+    /// Sizes the batches from now on for that demand.
+    pub fn want(&mut self, mesh: &Mesh, demand: Demand) {
+        self.sizing = Sizing::new(self.security, self.peers(), Link::of(mesh), &demand);
+        self.stock.wanted = demand.with_tests(self.sizing);
     }
 
-    /// One batch, when none of that shape are left.
+    pub(super) fn make_first_triples(
+        &mut self,
+        mesh: &mut Mesh,
+        demand: Demand,
+    ) -> Result<(), Abort> {
+        let random = demand.random_with_first_batch(self.peers(), Link::of(mesh));
+        self.want(mesh, demand);
+        self.make_triples(mesh, Shape::AND, [0, random], None)
+    }
+
+    /// One batch, when none of that shape are left. With it come so many random bits, if none are
+    /// held.
     fn make_triples(
         &mut self,
         mesh: &mut Mesh,
         shape: Shape,
-        missing: usize,
+        [missing, random]: [usize; 2],
         for_test: Option<Triples>,
     ) -> Result<(), Abort> {
         let kept_back = if shape == Shape::AND { test_triples(self.security) } else { 0 };
         let wanted = self.stock.wanted.triples.remove(&shape).unwrap_or(0).max(missing + kept_back);
-        let mut made =
-            self.stock.triples.remove(&shape).unwrap_or_else(|| self.no_triples(shape, 0));
-        let mut leaky = take(&mut self.stock.leaky);
-        self.batch(mesh, wanted, for_test, &mut leaky, &mut made)?;
-        self.stock.wanted.add_triples(shape, wanted.saturating_sub(made.len()));
-        if !self.stock.wanted.triples.is_empty() {
-            self.stock.leaky = leaky;
+        let batch = self.sizing.batch(shape, wanted);
+        let mut memory = take(&mut self.stock.memory);
+        let (mut made, bits) =
+            self.batch(mesh, Places { shape, batch }, random, for_test, &mut memory)?;
+        if random > 0 {
+            self.stock.random = bits;
+            self.stock.wanted.random -= random;
         }
+        self.stock.wanted.add_triples(shape, wanted.saturating_sub(made.len()));
+        self.stock.memory = memory;
+        self.stock.free_memory_if_done();
         if shape == Shape::AND {
             let mut for_test = self.no_triples(shape, kept_back);
             made.move_to(&mut for_test, kept_back);
             self.stock.for_test = Some(for_test);
         }
-        self.stock.triples.insert(shape, made);
+        self.stock.batches.insert(shape, made);
         Ok(())
     }
 
     /// Whether any has been made and not yet used.
     pub fn holds_material(&self) -> bool {
-        !self.stock.random.is_empty() || self.stock.triples.values().any(|held| held.len() > 0)
+        let Stock { random, triples, batches, .. } = &self.stock;
+        !random.is_empty() || !batches.is_empty() || triples.values().any(|held| held.len() > 0)
     }
 
     /// What has yet to be made.
@@ -203,7 +230,7 @@ impl TinyOt {
     ) -> Option<Self> {
         let offset = bytemuck::pod_read_unaligned(bytes.split_off(..16)?);
         let mut read = |len: usize| Bits::read(bytes, 2 * (mesh.parties() - 1), len);
-        let mut stock = Stock { random: read(demand.random)?, ..Stock::new(Demand::default()) };
+        let mut stock = Stock { random: read(demand.random)?, ..Stock::default() };
         for (&shape, &count) in &demand.triples {
             let planes: Vec<Bits> =
                 (0..shape.bits()).map(|_| read(count)).collect::<Option<_>>()?;

@@ -1,7 +1,7 @@
 //! All products of a mask's bits. They span the same as the thesis's one-hot vector (5.6.3), and
 //! are the products of those of the mask's two halves.
 
-use boolean::{Bits, Demand, Plain, Shape, TinyOt};
+use boolean::{Bits, Demand, Link, Plain, Shape, TinyOt};
 use net::{Abort, Mesh};
 use spdz::Security;
 
@@ -24,7 +24,8 @@ impl Demux {
         let bytes = |demux: &Self| {
             let mut needs = Needs::default();
             demux.count(tables.min(MANY_TABLES), &mut needs);
-            Demand::cost(&needs.demand, Security::DEFAULT, parties, false).bytes[0] + needs.bytes
+            Demand::cost(&needs.demand, Security::DEFAULT, parties, Link::Far).bytes[0]
+                + needs.bytes
         };
         let all = [1, 3, 5, 15].map(|side| Self { bits, side });
         all.into_iter().min_by_key(bytes).expect("there are some")

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use algebra::Field;
-use boolean::Bridge;
+use boolean::{Bridge, Link};
 use bytemuck::{cast_slice, pod_collect_to_vec, pod_read_unaligned};
 use ir::in_field;
 use net::{Abort, Channels, Fault, Mesh, PartyList, Term, Transport};
@@ -92,7 +92,7 @@ fn make_kit<F: ProgramField>(
     offset: u128,
 ) -> Result<Vec<u8>, Abort> {
     let material = kits::material(kit);
-    let (demand, _) = material.making::<F>(party.security(), party.mesh.parties(), false);
+    let (demand, _) = material.making::<F>(party.security(), party.mesh.parties(), Link::Near);
     let mut stock = Stock::new(Box::new(Supply::new(source, Vec::new())), demand);
     Bridge::make_kit(party, &mut stock, &material, offset)
 }

@@ -215,8 +215,7 @@ fn a_kit_serves_any_job_that_it_covers() {
     let larger = there_and_back(&[(json!({"op": "is_zero", "a": 4, "bits": 7}), 1)]);
     let prepared =
         Prepared { code: there_and_back(&[]), ..Prepared::new(larger, Nonlinear::TinyOt, 1) };
-    let base_transfers = |run: &Run<Outcome>| {
-        run.sent_by(0).contains(&Step::new("correlated OT: change of choices"))
-    };
+    let base_transfers =
+        |run: &Run<Outcome>| run.sent_by(0).contains(&Step::new("TinyOT: cross terms of products"));
     assert_eq!([(); 2].map(|()| base_transfers(&prepared.run(World::new(3)))), [false, true]);
 }

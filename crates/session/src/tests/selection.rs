@@ -73,7 +73,7 @@ fn a_stock_holds_all_that_it_takes() {
     };
     both_runs(true).values();
     let run = both_runs(false);
-    assert!(!run.sent_by(0).contains(&Step::new("correlated OT: change of choices")));
+    assert!(!run.sent_by(0).contains(&Step::new("TinyOT: cross terms of products")));
     assert_eq!(run.values(), [expected(RANK), expected(RANK)]);
 }
 
