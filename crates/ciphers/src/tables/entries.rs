@@ -85,25 +85,26 @@ impl Entries {
     pub fn fill(&mut self, sbox: usize, mut first: usize, masks: Masks) {
         let form = normal_form(self.sboxes.tables[sbox].iter().copied());
         let Layout { words, table_bytes, ref places } = self.layout;
-        for start in masks.range.clone().step_by(LANES) {
-            let group = Masks { range: start..masks.range.end.min(start + LANES), ..masks };
-            // Shares go through the same sums as a MAC under the offset X⁶⁴.
-            let shares = group.entries(&form, |bits, at| u128::from(bits.plain().get(at)) << 64);
-            let mut words = Vec::from_iter(
-                (0..words).map(|word| group.entries(&form, |x, at| column(x, word)[at])),
-            );
+        let mut shares = Vec::new();
+        for (number, start) in masks.range.clone().step_by(LANES).enumerate() {
+            let count = LANES.min(masks.range.end - start);
+            if number % 8 == 0 {
+                shares = masks.entries(&form, |bits| shares_as_blocks(bits, start));
+            }
+            let word = |word| masks.entries(&form, |bits| blocks(&column(bits, word)[start..]));
+            let mut words = Vec::from_iter((0..words).map(word));
             if let Some(of_macs) = &mut self.hash_of_macs {
                 // Only one entry of a table is ever opened, so they can all have its tweak.
                 for tags in &mut words[0] {
                     *tags = hash(of_macs.at(self.made), *tags);
                 }
             }
-            self.made += group.range.len() as u64;
+            self.made += count as u64;
             let tables = self.bytes[first * table_bytes..].chunks_mut(table_bytes);
-            for (lane, table) in tables.take(group.range.len()).enumerate() {
+            for (lane, table) in tables.take(count).enumerate() {
                 for (index, (shares, &place)) in shares.iter().zip(places).enumerate() {
                     let entry = &mut table[place..];
-                    entry[0] = shares[lane] as u8;
+                    entry[0] = shares[lane].to_le_bytes()[number % 8];
                     for (bytes, word) in entry[1..].as_chunks_mut().0.iter_mut().zip(&words) {
                         *bytes = word[index][lane].to_le_bytes();
                     }
@@ -168,11 +169,8 @@ pub fn table_bytes(sboxes: &Sboxes, peers: usize) -> usize {
 }
 
 impl Masks<'_> {
-    /// One packed word of every entry. `block` gives what stands for a bit: its MAC, say.
-    fn entries(&self, form: &[u8], block: impl Fn(&Bits, usize) -> u128) -> Vec<Lanes> {
-        let lanes = |bits: &Bits| -> [u128; LANES] {
-            from_fn(|lane| block(bits, (self.range.start + lane).min(self.range.end - 1)))
-        };
+    /// One word of every entry of some tables. `lanes` gives what stands for their bits: MACs, say.
+    fn entries(&self, form: &[u8], lanes: impl Fn(&Bits) -> [u128; LANES]) -> Vec<Lanes> {
         let mut sums = vec![[0; LANES]; form.len()];
         Cpu::best().vectorized(
             #[inline(always)]
@@ -202,6 +200,26 @@ impl Masks<'_> {
         );
         sums
     }
+}
+
+/// The first few, padded with zeros. Asks for the next too, as the processor cannot follow so many
+/// planes by itself.
+#[inline(always)]
+fn blocks(column: &[u128]) -> [u128; LANES] {
+    let Some((first, rest)) = column.split_first_chunk() else {
+        return from_fn(|lane| column.get(lane).copied().unwrap_or(0));
+    };
+    prefetch(&rest[..LANES.min(rest.len())]);
+    *first
+}
+
+/// Shares go through the same sums as a MAC, and stay within a byte. So the eight bytes of each
+/// lane serve eight groups of tables.
+#[inline(always)]
+fn shares_as_blocks(bits: &Bits, start: usize) -> [u128; LANES] {
+    let word = |at: usize| u128::from(bits.plain().words().get(at).copied().unwrap_or(0));
+    let shares = ((word(start / 64 + 1) << 64 | word(start / 64)) >> (start % 64)) as u64;
+    from_fn(|lane| u128::from(shares >> lane & 0x0101_0101_0101_0101) << 64)
 }
 
 #[inline(always)]
