@@ -20,6 +20,7 @@ SMALL = {
     "contributors": ({}, ["tally", "uploads", "--scale=0.0001"], 2),
     "form": ({', "staff.xlsx":': ",:"}, ["--rows=5"], 1),
     "large": ({}, ["lopsided", "sums", "--scale=0.00002"], 2),
+    "links": ({}, ["--rows=5", "--network=9Gbit,0ms"], 2),
     "memory": ({"100_000, 100": "100, 3"}, [], 3),
     "relay": ({}, ["--repeats=1"], 1),
     "studies": ({}, ["survival", "--scale=0.0001"], 1),

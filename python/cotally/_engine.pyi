@@ -34,6 +34,7 @@ class InstructionCost(TypedDict):
 class Price(TypedDict):
     protocol: str
     nonlinear: str
+    preprocessing_rounds: int  # With those of the set-up.
     bytes_sent: int
     seconds: float
 
@@ -41,6 +42,7 @@ class Estimate(Price):
     assumptions: list[str]
     alternatives: list[Price]  # The other protocols, fastest first.
     allows_lpn: bool  # False if any party has ruled it out.
+    network: tuple[float, float] | None  # Given or measured. A rate that is not known is infinite.
     online_rounds: int
     array_bytes: int  # The most that a party's arrays take at once.
     peak_bytes: int  # The most that the engine holds at once for one party.
@@ -64,6 +66,7 @@ class Outcome(TypedDict):
     protocol: str
     nonlinear: str
     seconds: float
+    preprocessing_rounds: int
     online_seconds: float
     online_rounds: int
     online_bytes: int

@@ -11,6 +11,7 @@ STATS = {
     "field_bits",
     "seconds",
     "online_seconds",
+    "preprocessing_rounds",
     "online_rounds",
     "bytes_sent",
     "peak_mb",

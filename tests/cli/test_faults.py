@@ -44,8 +44,9 @@ WAYS = {
 }
 # Around the sizes of the record, the ledger, its journal and the parcels.
 FILE_LIMITS = [0, 2500, 4096, 8192, 9000, 20_000, 60_000]
-# Beyond this much traffic, the parties have agreed on the run and are using the key.
-AGREED_BYTES = 40_000
+# Beyond this much traffic, the parties have agreed on the run and are using the key. Before
+# a preparation they also measure the links' rate.
+AGREED_BYTES = {"party": 40_000, "prepare": 650_000}
 
 
 class Case(NamedTuple):
@@ -235,11 +236,11 @@ def test_a_fault_costs_the_run_and_at_most_the_key(shell, baselines, case, recor
     assert relay.has_acted or case.fraction > 0.99
 
     left = [parties.positions(name, baseline.key) for name in PARTIES]
-    has_used_key = point > AGREED_BYTES or 0 in codes.values()
+    has_used_key = point > AGREED_BYTES[case.command] or 0 in codes.values()
     runs_spent = 2 if case.command == "party" and has_used_key else 1
     for positions in filter(None, left):
         assert all(positions[kind] >= runs_spent * n for kind, n in baseline.each_run.items())
-    if point > AGREED_BYTES and case.fraction < 0.8 and case.fault != "disk":
+    if point > AGREED_BYTES[case.command] and case.fraction < 0.8 and case.fault != "disk":
         assert 0 not in codes.values()
         assert left == [None] * 3
 

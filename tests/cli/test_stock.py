@@ -91,7 +91,7 @@ def test_a_killed_party_costs_the_key_and_nothing_else(shell):
     assert bob.wait() != 0
     assert "bob" in shell.finish(alice, code=3)[1]
     assert (keys(shell, "alice"), keys(shell, "bob")[0]["in_use"]) == ([], True)
-    run_parties(shell)
+    run_parties(shell, "--protocol", "mascot")
     assert not list(shell.folder.glob("*/stock/*.parcel"))
 
 

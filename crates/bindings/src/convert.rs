@@ -105,6 +105,7 @@ pub fn outcome<'py>(py: Python<'py>, outcome: &Outcome) -> PyResult<Bound<'py, P
     dict.set_item("protocol", outcome.protocol.name())?;
     dict.set_item("nonlinear", outcome.nonlinear.name())?;
     dict.set_item("seconds", outcome.seconds)?;
+    dict.set_item("preprocessing_rounds", outcome.preprocessing_rounds)?;
     dict.set_item("online_seconds", outcome.online.time.as_secs_f64())?;
     dict.set_item("online_rounds", outcome.online.rounds)?;
     dict.set_item("online_bytes", outcome.online.bytes)?;
@@ -120,7 +121,8 @@ pub fn estimate<'py>(
     let price = |price: &Price| -> PyResult<_> {
         let dict = PyDict::new(py);
         dict.set_item("protocol", price.protocol.name())?;
-        dict.set_item("nonlinear", price.nonlinear.name())?;
+        dict.set_item("nonlinear", price.strategy.domain.name())?;
+        dict.set_item("preprocessing_rounds", price.preprocessing_rounds)?;
         dict.set_item("bytes_sent", price.bytes_sent)?;
         dict.set_item("seconds", price.seconds)?;
         Ok(dict)
@@ -143,6 +145,8 @@ pub fn estimate<'py>(
         estimate.alternatives.iter().map(price).collect::<PyResult<Vec<_>>>()?,
     )?;
     dict.set_item("allows_lpn", !options.ruled_out.lpn)?;
+    let network = options.network.map(|it| (it.bits_per_second, it.round_trip.as_secs_f64()));
+    dict.set_item("network", network)?;
     dict.set_item("online_rounds", estimate.online_rounds)?;
     dict.set_item("set_up_bytes", estimate.set_up_bytes)?;
     dict.set_item("peak_bytes", estimate.peak_bytes)?;

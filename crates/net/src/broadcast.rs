@@ -59,6 +59,7 @@ impl Mesh {
     pub(crate) fn send_to_all<T: Pod>(&mut self, step: Step, message: &mut [T]) {
         #[cfg(feature = "tamper")]
         self.tamper_in_place(step, message);
+        self.sequence.end_round();
         for peer in self.peers() {
             self.send(peer, step, message);
         }

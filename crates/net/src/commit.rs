@@ -21,6 +21,8 @@ pub(crate) struct Commitments {
     /// Binds each commitment to its place in the run, against replay.
     counter: usize,
     next_coin: Option<Committed>,
+    /// Whether the peers' commitments to the first coin have yet to be read.
+    awaits_first: bool,
 }
 
 /// One commitment from each party, and this party's opening.
@@ -32,7 +34,7 @@ struct Committed {
 
 impl Default for Commitments {
     fn default() -> Self {
-        Self { prg: Prg::from_entropy(), counter: 0, next_coin: None }
+        Self { prg: Prg::from_entropy(), counter: 0, next_coin: None, awaits_first: false }
     }
 }
 
@@ -62,6 +64,7 @@ impl Mesh {
     /// Randomness that nobody could foresee or steer before this party called. One round: each
     /// toss carries the commitment for the next.
     pub fn toss_coin(&mut self) -> Result<Prg, Abort> {
+        self.receive_first_coin()?;
         let this = self.commitments.next_coin.take().expect("the parties agree on a run first");
         let seed = self.commitments.prg.random();
         let (mut next, digest) = self.commit(seed);
@@ -74,10 +77,28 @@ impl Mesh {
         Ok(Prg::from_seed(coin.block()))
     }
 
-    pub(crate) fn commit_to_first_coin(&mut self) -> Result<(), Abort> {
+    /// It takes no round of its own: the peers' commitments are read before whatever they send next.
+    pub(crate) fn commit_to_first_coin(&mut self) {
         let seed = self.commitments.prg.random();
         let (mut first, digest) = self.commit(seed);
-        first.all = self.broadcast(FIRST_COIN, digest)?;
+        first.all = vec![digest; self.parties()];
+        self.send_to_all(FIRST_COIN, &mut [digest]);
+        (self.commitments.next_coin, self.commitments.awaits_first) = (Some(first), true);
+    }
+
+    /// They join no transcript. A party that sends different ones must open them differently, and
+    /// the openings do.
+    pub(crate) fn receive_first_coin(&mut self) -> Result<(), Abort> {
+        if !std::mem::take(&mut self.commitments.awaits_first) {
+            return Ok(());
+        }
+        let mut first = self.commitments.next_coin.take().expect("it has not been tossed");
+        for peer in self.peers() {
+            if self.next_header(peer, FIRST_COIN)? != size_of::<Digest>() as u64 {
+                return Err(self.malformed(peer));
+            }
+            self.read_exactly(peer, &mut first.all[peer])?;
+        }
         self.commitments.next_coin = Some(first);
         Ok(())
     }

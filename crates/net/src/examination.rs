@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use transport::shaped::Network;
 use transport::tls::{Endpoint, KeyPair, Listener, connect_to_examine};
 
-use crate::{Abort, Mesh, PartyList, Step};
+use crate::measurement::PROBE;
+use crate::{Abort, Mesh, PartyList};
 
-const PROBE: Step = Step::new("probe");
 const PINGS: usize = 5;
 /// Loads grow until one takes long enough to tell the rate.
 const LOADS: [usize; 6] = [1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 24, 1 << 26];
@@ -56,22 +56,23 @@ fn measure(mesh: &mut Mesh, peer: usize) -> Result<Network, Abort> {
     }
 }
 
-/// A message's first byte says whether another follows.
+/// A doctor has time for loads that fill the connection's window, so waits for that count too.
 fn probe(mesh: &mut Mesh, peer: usize) -> Result<Network, Abort> {
-    let mut timed = |message: &[u8]| {
-        let start = Instant::now();
-        mesh.send(peer, PROBE, message);
-        mesh.receive(peer, PROBE, &mut [0_u8]).map(|()| start.elapsed())
-    };
     let mut network = Network { bits_per_second: 0.0, round_trip: Duration::MAX };
     for _ in 0..PINGS {
-        network.round_trip = network.round_trip.min(timed(&[1])?);
+        let start = Instant::now();
+        mesh.send(peer, PROBE, &[0_u8]);
+        mesh.receive(peer, PROBE, &mut [0_u8])?;
+        network.round_trip = network.round_trip.min(start.elapsed());
     }
     for bytes in LOADS {
-        let sending = timed(&vec![1; bytes])?.saturating_sub(network.round_trip);
+        let start = Instant::now();
+        mesh.send_load(peer, bytes);
+        mesh.receive(peer, PROBE, &mut [0_u8])?;
+        let sending = start.elapsed().saturating_sub(network.round_trip);
         network.bits_per_second = 8.0 * bytes as f64 / sending.as_secs_f64().max(1e-6);
         let goes_on = sending < LONG_ENOUGH.max(4 * network.round_trip);
-        timed(&[goes_on.into()])?;
+        mesh.send(peer, PROBE, &[u8::from(goes_on)]);
         if !goes_on {
             break;
         }
@@ -80,12 +81,16 @@ fn probe(mesh: &mut Mesh, peer: usize) -> Result<Network, Abort> {
 }
 
 fn echo(mesh: &mut Mesh, peer: usize) -> Result<(), Abort> {
-    let loads = LOADS.into_iter().flat_map(|bytes| [bytes, 1]);
-    for bytes in [1; PINGS].into_iter().chain(loads) {
-        let mut message = vec![0_u8; bytes];
-        mesh.receive(peer, PROBE, &mut message)?;
+    for _ in 0..PINGS {
+        mesh.receive(peer, PROBE, &mut [0_u8])?;
         mesh.send(peer, PROBE, &[0_u8]);
-        if message[0] == 0 {
+    }
+    for bytes in LOADS {
+        mesh.receive_load(peer, bytes)?;
+        mesh.send(peer, PROBE, &[0_u8]);
+        let mut goes_on = [0_u8];
+        mesh.receive(peer, PROBE, &mut goes_on)?;
+        if goes_on == [0] {
             break;
         }
     }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 
 use crate::mesh::TICK;
+use crate::sequence::Count;
 use crate::{Abort, Control, Mesh};
 
 #[derive(Default)]
@@ -21,8 +22,10 @@ pub(crate) struct Helpers {
 
 /// One end of the way between a helper and the thread that started it.
 pub struct Hatch<Out, In> {
-    outgoing: Sender<Out>,
-    incoming: Mutex<Receiver<In>>,
+    /// Each item goes with its sender's count of rounds.
+    outgoing: Sender<(Out, u64)>,
+    incoming: Mutex<Receiver<(In, u64)>>,
+    count: Count,
     control: Arc<Control>,
     failure: Arc<OnceLock<Abort>>,
 }
@@ -30,7 +33,7 @@ pub struct Hatch<Out, In> {
 impl<Out, In> Hatch<Out, In> {
     /// If the other end has gone, the next `take` says so.
     pub fn put(&self, item: Out) {
-        drop(self.outgoing.send(item));
+        drop(self.outgoing.send((item, self.count.get())));
     }
 
     /// An end that has gone counts as an interruption.
@@ -39,7 +42,10 @@ impl<Out, In> Hatch<Out, In> {
             let item = self.incoming.lock().expect("no wait panics").recv_timeout(TICK);
             go_on(&self.control, &self.failure)?;
             match item {
-                Ok(item) => return Ok(item),
+                Ok((item, count)) => {
+                    self.count.catch_up(count);
+                    return Ok(item);
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(Abort::Interrupted),
             }
@@ -63,10 +69,13 @@ impl Mesh {
         let mut mesh = others.remove(0);
         mesh.channels = others;
         self.helpers.bytes_sent += mesh.bytes_sent();
+        let count = mesh.sequence.count.clone();
+        count.catch_up(self.rounds_in_sequence());
         let ((orders, incoming), (reports, reported)) = (mpsc::channel(), mpsc::channel());
         let shared = || (Arc::clone(&self.party_list.control), Arc::clone(&self.helpers.failure));
         let (control, failure) = shared();
-        let theirs = Hatch { outgoing: reports, incoming: incoming.into(), control, failure };
+        let theirs =
+            Hatch { outgoing: reports, incoming: incoming.into(), count, control, failure };
         let (control, failure) = shared();
         self.helpers.threads.push(thread::spawn(move || {
             // It is dropped last, so that the failure is known by then.
@@ -77,7 +86,8 @@ impl Mesh {
             }
             mesh
         }));
-        Hatch { outgoing: orders, incoming: reported.into(), control, failure }
+        let count = self.sequence.count.clone();
+        Hatch { outgoing: orders, incoming: reported.into(), count, control, failure }
     }
 
     /// Waits for the helpers, which must be done or have lost their hatches, and takes their

@@ -88,6 +88,7 @@ impl Mesh {
         let mut pieces = Vec::from_iter(pieces.zip((self.next_leader..).map(|at| at % parties)));
         self.next_leader += pieces.len();
         self.rounds += 2;
+        self.sequence.note_two_rounds(step);
         pieces.sort_by_key(|&(_, leader)| leader != me);
         for (piece, leader) in pieces.iter().filter(|&&(_, leader)| leader != me) {
             self.send(*leader, step, &mine[piece.clone()]);

@@ -6,13 +6,16 @@ mod agreement;
 mod broadcast;
 mod commit;
 mod effort;
+mod ending;
 mod examination;
 mod helpers;
 mod leaders;
+mod measurement;
 mod mesh;
 mod pair;
 mod pairwise;
 mod pipeline;
+mod sequence;
 #[cfg(feature = "tamper")]
 pub mod sweep;
 #[cfg(feature = "tamper")]
@@ -28,6 +31,7 @@ pub use effort::Effort;
 pub use examination::{Finding, examine};
 pub use helpers::Hatch;
 pub use leaders::has_leaders;
+pub use measurement::{FAR_ROUND_TRIP, FIGURES};
 pub use mesh::{Mesh, Step};
 pub use pipeline::Turn;
 pub use transport::{Channels, Control, Fault, PartyList, Transport};

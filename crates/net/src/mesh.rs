@@ -12,22 +12,15 @@ use symmetric::{Digest, Hash};
 use transport::DEFAULT_TIMEOUT;
 
 use crate::commit::Commitments;
+use crate::ending::FAREWELL;
 use crate::helpers::Helpers;
+use crate::sequence::Sequence;
 use crate::wait::{LONGEST_WAIT, Wait};
 use crate::{Abort, Check, Control, Effort, Fault, PartyList, Transport};
 
 /// How often a wait looks at the clock and for an interruption.
 pub(crate) const TICK: Duration = Duration::from_millis(50);
 const STALLED: Duration = Duration::from_millis(200);
-const LINGER: Duration = Duration::from_secs(2);
-
-/// A frame of this step ends a run early. Its length field holds the reason.
-const FAREWELL: Step = Step::new("farewell");
-const STOPPED: u64 = u64::MAX;
-const DECLINED: u64 = u64::MAX - 1;
-const INTERRUPTED: u64 = u64::MAX - 3;
-const OWN_TROUBLE: u64 = u64::MAX - 4;
-const SAW_CHEATING: u64 = u64::MAX - 2;
 
 /// Names a kind of message, for framing and for tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +54,7 @@ pub struct Mesh {
     pub(crate) transcripts: Vec<Hash>,
     pub(crate) commitments: Commitments,
     pub(crate) rounds: u64,
+    pub(crate) sequence: Sequence,
     pub(crate) next_leader: usize,
     pub(crate) fresh_hashes: usize,
     since: Instant,
@@ -72,8 +66,10 @@ pub struct Mesh {
     pub longest_wait: Duration,
     /// While a commitment is being opened, nobody has reason to be busy.
     pub(crate) strict: bool,
-    /// Whether the first rounds of the run were quick.
-    pub(crate) near: bool,
+    /// Whether the first rounds of the run were slow, if they were timed.
+    pub(crate) began_slowly: bool,
+    /// Whether to spend memory and bytes on saving rounds. All parties must set it alike.
+    pub is_link_far: bool,
     /// Whether to spend computing on sending less. All parties must set it alike.
     pub is_link_slow: bool,
     /// Whether a protocol may rest on learning parity with noise. All must set that alike too.
@@ -100,6 +96,7 @@ impl Mesh {
             run: None,
             commitments: Commitments::default(),
             rounds: 0,
+            sequence: Sequence::default(),
             next_leader: 0,
             fresh_hashes: 0,
             since: Instant::now(),
@@ -107,13 +104,29 @@ impl Mesh {
             awaits_people: true,
             longest_wait: LONGEST_WAIT,
             strict: false,
-            near: false,
+            began_slowly: false,
+            is_link_far: false,
             is_link_slow: false,
             allows_lpn: true,
             channels: Vec::new(),
             helpers: Helpers::default(),
             #[cfg(feature = "tamper")]
             tamperer: None,
+        }
+    }
+
+    /// A mesh with this one's settings, for another part of its run.
+    pub(crate) fn alike(&self, transport: Box<dyn Transport>, party_list: PartyList) -> Self {
+        let Self { began_slowly, is_link_far, is_link_slow, allows_lpn, longest_wait, .. } = *self;
+        Self {
+            began_slowly,
+            is_link_far,
+            is_link_slow,
+            allows_lpn,
+            longest_wait,
+            #[cfg(feature = "tamper")]
+            tamperer: self.tamperer.clone(),
+            ..Self::new(transport, party_list)
         }
     }
 
@@ -150,6 +163,11 @@ impl Mesh {
         self.rounds
     }
 
+    /// How many rounds of any kind this party has had to wait for, one after another.
+    pub fn rounds_in_sequence(&self) -> u64 {
+        self.sequence.count.get()
+    }
+
     /// Since the mesh was made.
     pub fn effort(&self) -> Effort {
         Effort { time: self.since.elapsed(), rounds: self.rounds, bytes: self.bytes_sent() }
@@ -160,6 +178,7 @@ impl Mesh {
         let payload: &[u8] = cast_slice(payload);
         #[cfg(feature = "tamper")]
         let payload = &self.tampered(step, Some(to), payload, size_of::<T>())[..];
+        self.sequence.note_sent(step);
         self.write_frame(to, step, payload.len() as u64, payload);
     }
 
@@ -176,6 +195,7 @@ impl Mesh {
         if self.tamperer.is_some() {
             return self.send(to, step, &values(count, fill));
         }
+        self.sequence.note_sent(step);
         let length = count * size_of::<T>();
         let head = [&step.tag.to_le_bytes()[..], &(length as u64).to_le_bytes()];
         self.transport.compose(to, &head, length, &mut |bytes| fill(cast_slice_mut(bytes)));
@@ -234,39 +254,6 @@ impl Mesh {
         Ok(())
     }
 
-    /// Ends a run that went well, once the peers have all that was sent.
-    pub fn finish(&mut self) -> Result<(), Abort> {
-        let mut wait = Wait::default();
-        while let Some(peer) = self.transport.drain(TICK) {
-            self.keep_waiting(peer, &mut wait)?;
-        }
-        self.transport.close(LINGER);
-        self.channels.iter_mut().try_for_each(Self::finish)
-    }
-
-    /// Ends a run early, and tells the peers why.
-    pub fn abandon(&mut self, cause: &Abort) {
-        self.stop_helpers(cause);
-        self.say_farewell(match cause {
-            _ if cause.is_cheating() => SAW_CHEATING,
-            Abort::Peer { peer, .. } => self
-                .party_list
-                .names
-                .iter()
-                .position(|name| name == peer)
-                .map_or(STOPPED, |i| i as u64),
-            Abort::Interrupted => INTERRUPTED,
-            Abort::Local(_) => OWN_TROUBLE,
-            _ => STOPPED,
-        });
-        drop(self.recall_helpers());
-        self.channels.iter_mut().for_each(|channel| channel.abandon(cause));
-    }
-
-    pub fn decline(&mut self) {
-        self.say_farewell(DECLINED);
-    }
-
     /// For a check that only `party` can make fail.
     pub fn require_of(&self, party: usize, check: Check, held: bool) -> Result<(), Abort> {
         if check.require(held).is_ok() {
@@ -284,19 +271,18 @@ impl Mesh {
         Abort::Peer { peer: self.party_list.names[peer].clone(), fault }
     }
 
-    fn say_farewell(&mut self, reason: u64) {
-        for peer in self.peers() {
-            self.write_frame(peer, FAREWELL, reason, &[]);
-        }
-        self.transport.close(LINGER);
-    }
-
-    fn write_frame(&mut self, to: usize, step: Step, length: u64, payload: &[u8]) {
+    pub(crate) fn write_frame(&mut self, to: usize, step: Step, length: u64, payload: &[u8]) {
         self.transport.write(to, &[&step.tag.to_le_bytes(), &length.to_le_bytes(), payload]);
     }
 
     /// Gives the length that the peer claims.
     pub(crate) fn read_header(&mut self, from: usize, step: Step) -> Result<u64, Abort> {
+        self.receive_first_coin()?;
+        self.sequence.has_waited = true;
+        self.next_header(from, step)
+    }
+
+    pub(crate) fn next_header(&mut self, from: usize, step: Step) -> Result<u64, Abort> {
         let mut header = [0_u32; 3];
         self.read_exactly(from, cast_slice_mut(&mut header))?;
         let length = u64::from(header[2]) << 32 | u64::from(header[1]);
@@ -304,19 +290,6 @@ impl Mesh {
             tag if tag == step.tag => Ok(length),
             tag if tag == FAREWELL.tag => Err(self.farewell_from(from, length)),
             _ => Err(self.malformed(from)),
-        }
-    }
-
-    fn farewell_from(&self, peer: usize, reason: u64) -> Abort {
-        let blamed =
-            usize::try_from(reason).ok().and_then(|party| self.party_list.names.get(party));
-        match (reason, blamed) {
-            (SAW_CHEATING, _) => Abort::Reported { peer: self.party_list.names[peer].clone() },
-            (DECLINED, _) => self.fault(peer, Fault::Declined),
-            (INTERRUPTED, _) => self.fault(peer, Fault::Interrupted),
-            (OWN_TROUBLE, _) => self.fault(peer, Fault::OwnTrouble),
-            (_, Some(name)) => self.fault(peer, Fault::Blames(name.clone())),
-            (_, None) => self.fault(peer, Fault::Stopped),
         }
     }
 
@@ -340,7 +313,7 @@ impl Mesh {
     }
 
     /// A peer that is at work is not silent, unless the run has yet to begin.
-    fn keep_waiting(&mut self, peer: usize, wait: &mut Wait) -> Result<(), Abort> {
+    pub(crate) fn keep_waiting(&mut self, peer: usize, wait: &mut Wait) -> Result<(), Abort> {
         self.go_on()?;
         if self.transport.is_busy(peer) && !self.patient && !self.strict {
             wait.heard(0);

@@ -24,21 +24,18 @@ impl Mesh {
         work: impl FnOnce(&mut Self) -> Result<T, Abort>,
     ) -> Result<T, Abort> {
         let (me, both) = (self.me(), [self.me().min(peer), self.me().max(peer)]);
+        self.receive_first_coin()?;
         // A transport with no peers keeps the place of this mesh's own while that is lent.
         let shared: Shared = Arc::new(Mutex::new(memory::channels(1).remove(0).open()?));
         std::mem::swap(&mut self.transport, &mut lock(&shared));
         let names = both.map(|party| self.party_list.names[party].clone()).into();
-        let mut pair = Self::new(
+        let mut pair = self.alike(
             Box::new(Renumbered { shared: Arc::clone(&shared), parties: both }),
             PartyList { names, me: usize::from(me > peer), ..self.party_list.clone() },
         );
-        (pair.is_link_slow, pair.allows_lpn) = (self.is_link_slow, self.allows_lpn);
-        pair.longest_wait = self.longest_wait;
-        #[cfg(feature = "tamper")]
-        pair.tamperer.clone_from(&self.tamperer);
 
         let run = self.hash("pair").with_number(both[0]).with_number(both[1]).digest();
-        let result = pair.begin(run).and_then(|()| work(&mut pair));
+        let result = pair.compare_and_begin(run).and_then(|()| work(&mut pair));
         std::mem::swap(&mut self.transport, &mut lock(&shared));
         // A farewell numbers the party that it blames as the whole mesh does.
         result.map_err(|cause| match cause {

@@ -14,6 +14,7 @@ impl Mesh {
         messages: &[Vec<T>],
         length: usize,
     ) -> Result<Vec<Vec<T>>, Abort> {
+        self.sequence.end_round();
         for (peer, message) in self.peers().zip(messages) {
             self.send(peer, step, message);
         }

@@ -3,19 +3,17 @@
 use std::panic::resume_unwind;
 use std::thread;
 
+use crate::sequence::Sequence;
 use crate::{Abort, Mesh, Transport};
 
 impl Mesh {
-    /// Takes a transport for one more thread into this run.
+    /// Takes a transport for one more thread into this run. It takes no round.
     pub fn add_channel(&mut self, transport: Box<dyn Transport>) -> Result<(), Abort> {
-        let mut channel = Self::new(transport, self.party_list.clone());
+        let mut channel = self.alike(transport, self.party_list.clone());
         channel.helpers.failure.clone_from(&self.helpers.failure);
-        (channel.is_link_slow, channel.allows_lpn) = (self.is_link_slow, self.allows_lpn);
-        channel.longest_wait = self.longest_wait;
-        #[cfg(feature = "tamper")]
-        channel.tamperer.clone_from(&self.tamperer);
-        let begun = channel.begin(self.hash("channel").with_number(self.channel_count()).digest());
-        let begun = begun.and_then(|()| channel.flush());
+        channel.begin(self.hash("channel").with_number(self.channel_count()).digest());
+        channel.sequence = Sequence::default();
+        let begun = channel.flush();
         self.channels.push(channel);
         begun
     }
@@ -38,6 +36,9 @@ impl Mesh {
             result.inspect_err(|cause| channel.abandon(cause))
         };
         let (mut jobs, mut channels) = (jobs.into_iter(), std::mem::take(&mut self.channels));
+        channels
+            .iter()
+            .for_each(|channel| channel.sequence.count.catch_up(self.rounds_in_sequence()));
         let results: Vec<Result<T, Abort>> = thread::scope(|scope| {
             let first = jobs.next();
             let others = channels.iter_mut().zip(&mut jobs);
@@ -52,6 +53,7 @@ impl Mesh {
         assert!(jobs.next().is_none(), "more jobs than channels");
         for channel in &channels {
             self.transcripts[0].add(b"channel").add(&channel.transcript());
+            self.sequence.count.catch_up(channel.rounds_in_sequence());
         }
         self.channels = channels;
         Abort::gather(results)

@@ -21,6 +21,7 @@ pub struct Code {
     /// Both by strategy, each made when it is first needed. Tiles change no choice of domain.
     pub(crate) choices: [OnceLock<Choice>; Strategy::ALL.len()],
     pub(crate) placements: [[OnceLock<Result<Placement, Refusal>>; 2]; Strategy::ALL.len()],
+    pub(crate) fits_in_bits: OnceLock<bool>,
 }
 
 impl Deref for Code {
@@ -40,8 +41,8 @@ impl Code {
         let (digest, blocks) =
             (ir::digest(text, &blobs), Blocks::read(&listing, &blobs, security)?);
         let program = Program::new(listing, blobs, &blocks)?;
-        let (choices, placements) = Default::default();
-        let code = Self { program, security, digest, blocks, choices, placements };
+        let (choices, placements, fits_in_bits) = Default::default();
+        let code = Self { program, security, digest, blocks, choices, placements, fits_in_bits };
         code.placement(code.plainest_strategy())?;
         Ok(code)
     }

@@ -174,6 +174,7 @@ impl Code {
         self.inputs::<F>()
             .for_each(|(_, request, _)| own[request.owner] += request.count * F::BYTES);
         let field = match price.protocol {
+            _ if workload.strategy.only_bits => 0,
             Protocol::Mascot => mascot::memory::<F>(&demand, price.threads, !options.ruled_out.lpn),
             _ if !F::SUITS_LATTICES => unreachable!("it is not supported"),
             Protocol::LowGear => lowgear::memory::<F>(&demand, self.security, price.threads),

@@ -18,10 +18,21 @@ pub struct Options {
     /// This party's share of the machine's cores, for estimates.
     pub cores: f64,
     pub timeout: Option<Duration>,
+    /// As given, or as measured. `None` is as good as loopback.
     pub network: Option<Network>,
 }
 
 impl Options {
+    /// HighGear assumes the most, so it must be asked for: a peer's prices could otherwise force it
+    /// on this party.
+    pub fn may_choose(&self, protocol: Protocol) -> bool {
+        self.protocol.map_or(protocol != Protocol::HighGear, |it| it == protocol)
+    }
+
+    pub fn is_link_far(&self) -> bool {
+        self.network.is_some_and(|it| it.round_trip >= net::FAR_ROUND_TRIP)
+    }
+
     /// Whether silent OT is allowed, and pays.
     pub fn is_link_slow(&self) -> bool {
         !self.ruled_out.lpn
@@ -29,7 +40,7 @@ impl Options {
     }
 
     pub fn link(&self) -> boolean::Link {
-        boolean::Link::new(self.is_link_slow(), false)
+        boolean::Link::new(self.is_link_slow(), self.is_link_far())
     }
 }
 

@@ -7,6 +7,7 @@ use net::Control;
 use planner::Options;
 use transport::memory;
 
+use crate::introduction::Measure;
 use crate::{Error, Session, on_threads, party_lists};
 
 pub struct Aligned {
@@ -26,8 +27,7 @@ impl Session {
             let job = match session.negotiated.take() {
                 Some(negotiated) => negotiated.digest,
                 None => {
-                    session.mesh.agree(&[])?;
-                    session.compare_assumptions()?;
+                    session.introduce(&[], Measure::Nothing)?;
                     Default::default()
                 }
             };

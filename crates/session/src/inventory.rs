@@ -38,6 +38,11 @@ pub struct Held {
     pub taken: Vec<Items>,
 }
 
+pub enum Whose {
+    Own,
+    Everyones,
+}
+
 impl Held {
     pub fn kit(&self) -> Option<&Kit> {
         self.entry.shelves.get(&self.taken.last()?.0)?.kit.as_ref()
@@ -71,6 +76,7 @@ impl Session {
         code: &Code,
         protocols: &[Protocol],
         workloads: &[Workload],
+        whose: Whose,
     ) -> Result<Vec<Option<Common>>, Error> {
         let find = |&protocol| {
             self.keeping
@@ -107,7 +113,10 @@ impl Session {
                 .collect()
         };
         let own = entries.iter().zip(protocols).flat_map(inventory).collect();
-        let all = self.mesh.broadcast_many(INVENTORY, own)?;
+        let all = match whose {
+            Whose::Own => vec![own],
+            Whose::Everyones => self.mesh.broadcast_many(INVENTORY, own)?,
+        };
 
         let common = |(number, entry): (usize, Option<Entry>)| {
             let views = Vec::from_iter(

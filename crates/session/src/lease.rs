@@ -57,7 +57,7 @@ impl Session {
             (estimate.chosen.protocol, self.label(code, estimate.chosen.protocol));
         SAME_BROADCASTS
             .require(self.mesh.swap_handshakes(&digest)?.iter().all(|theirs| *theirs == digest))?;
-        let start = Instant::now();
+        let (start, first_round) = (Instant::now(), self.mesh.rounds_in_sequence());
         let briefed = self.add_help(code, job, estimate.chosen, workers)?;
 
         let room = self.keeping.as_ref().map(|keeping| &keeping.room);
@@ -107,8 +107,18 @@ impl Session {
         let (outputs, online) = result?;
         let (seconds, bytes_sent) =
             (start.elapsed().as_secs_f64(), self.mesh.bytes_sent() + relayed);
-        let nonlinear = estimate.chosen.nonlinear;
-        Ok(Outcome { outputs, protocol, nonlinear, seconds, online, bytes_sent })
+        let nonlinear = estimate.chosen.strategy.domain;
+        let rounds = self.mesh.rounds_in_sequence() - first_round;
+        let preprocessing_rounds = rounds.saturating_sub(online.rounds);
+        Ok(Outcome {
+            outputs,
+            protocol,
+            nonlinear,
+            seconds,
+            preprocessing_rounds,
+            online,
+            bytes_sent,
+        })
     }
 }
 

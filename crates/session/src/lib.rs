@@ -3,12 +3,15 @@
 mod ahead;
 mod alignment;
 mod error;
+mod introduction;
 mod inventory;
 mod kits;
 mod lease;
 mod local;
 mod maker;
 mod negotiate;
+mod offers;
+mod overlap;
 mod pool;
 mod source;
 mod supply;
@@ -24,7 +27,7 @@ use net::{Abort, Channels, Effort, Mesh, PartyList};
 use planner::job::Job;
 use planner::workload::repeated;
 use planner::{Code, Estimate, Nonlinear, Options, Price, ProgramField, Protocol};
-use spdz::Online;
+use spdz::{Online, Stock};
 use store::{Parcel, Stockroom, Warning};
 use symmetric::Prg;
 use transport::shaped::ShapedChannels;
@@ -44,6 +47,7 @@ pub struct Outcome {
     pub protocol: Protocol,
     pub nonlinear: Nonlinear,
     pub seconds: f64,
+    pub preprocessing_rounds: u64,
     pub online: Effort,
     pub bytes_sent: u64,
 }
@@ -69,6 +73,8 @@ pub struct Session {
     pub mesh: Mesh,
     channels: Box<dyn Channels>,
     pub options: Options,
+    /// Whether `options.network` is to be what the negotiation measures.
+    measures_links: bool,
     keeping: Option<Keeping>,
     negotiated: Option<Negotiated>,
     /// The links to them.
@@ -76,14 +82,15 @@ pub struct Session {
 }
 
 impl Session {
-    /// Connects to all peers.
+    /// Connects to all peers. Unless `options.network` describes the links, they will be measured.
     pub fn open(
         mut channels: Box<dyn Channels>,
         party_list: PartyList,
         options: Options,
         keeping: Option<Keeping>,
     ) -> Result<Self, Error> {
-        Ok(Self::on(Mesh::new(channels.open()?, party_list), channels, options, keeping))
+        let session = Self::on(Mesh::new(channels.open()?, party_list), channels, options, keeping);
+        Ok(Self { measures_links: options.network.is_none(), ..session })
     }
 
     /// For parties on one machine: as [`Session::open`], with the links slowed to `options.network`.
@@ -96,7 +103,7 @@ impl Session {
         if let Some(network) = options.network {
             channels = Box::new(ShapedChannels::new(channels, network, party_list.names.len()));
         }
-        Self::open(channels, party_list, options, keeping)
+        Ok(Self::on(Mesh::new(channels.open()?, party_list), channels, options, keeping))
     }
 
     pub(crate) fn on(
@@ -105,9 +112,10 @@ impl Session {
         options: Options,
         keeping: Option<Keeping>,
     ) -> Self {
-        // Parties that could differ in it agree on it with the prices.
-        mesh.is_link_slow = options.is_link_slow();
-        Self { mesh, channels, options, keeping, negotiated: None, workers: Vec::new() }
+        // Parties that could differ in these agree on them with the prices.
+        (mesh.is_link_slow, mesh.is_link_far) = (options.is_link_slow(), options.is_link_far());
+        let (measures_links, negotiated, workers) = Default::default();
+        Self { mesh, channels, options, measures_links, keeping, negotiated, workers }
     }
 
     /// Has [`Session::prepare`] use these workers in the place of threads.
@@ -165,25 +173,30 @@ impl Session {
         let placement = code.placement(negotiated.workload.strategy)?;
         let material = negotiated.workload.boolean.as_ref().map(|work| work.usage.material.clone());
         let binary = negotiated.workload.boolean.as_ref().map(|work| work.usage.binary);
-        let helpers = negotiated.estimate.chosen.helpers;
+        let Price { helpers, overlaps, .. } = negotiated.estimate.chosen;
         self.with_material::<F>(code, negotiated, |party, stock, kit, _, _| {
-            let start = party.mesh.effort();
             let mut bridge = match (kit, material) {
                 (Some((material, bytes)), _) => {
                     Some(Bridge::from_kit(party.mesh, code.security, &material, &bytes)?)
+                }
+                (None, Some(material)) if overlaps => {
+                    Some(overlap::begin_both(party, stock, material)?)
                 }
                 (None, Some(material)) => {
                     Some(Bridge::set_up(party.mesh, code.security, &material, helpers)?)
                 }
                 (None, None) => None,
             };
+            let making = |stock: &Stock<F>, bridge: &Option<Bridge<F>>| {
+                stock.spent() + bridge.as_ref().map(Bridge::spent).unwrap_or_default()
+            };
+            let (start, made) = (party.mesh.effort(), making(stock, &bridge));
             let secure = Secure::new(Online::new(party, stock), bridge.as_mut());
             secure.garble_ahead(code, placement)?;
             secure.set_up_binary_field(&binary.unwrap_or_default())?;
             let outputs = executor::execute(code, placement, &secure, inputs)?;
             drop(secure);
-            let making = stock.spent() + bridge.map(|bridge| bridge.spent()).unwrap_or_default();
-            Ok((outputs, party.mesh.effort() - start - making))
+            Ok((outputs, party.mesh.effort() - start - (making(stock, &bridge) - made)))
         })
     }
 
@@ -255,7 +268,9 @@ impl Session {
         most_workers: Option<usize>,
     ) -> Result<Option<BriefedWorkers>, Abort> {
         let Some(most) = most_workers else {
-            let channels = job.channels_ahead(price).max(price.threads - 1) + price.helpers;
+            let channels = job.channels_ahead(price).max(price.threads - 1)
+                + price.helpers
+                + usize::from(price.overlaps);
             return self.add_channels(channels).map(|()| None);
         };
         let (workers, count) = (std::mem::take(&mut self.workers), price.threads.min(most));

@@ -9,6 +9,7 @@ use std::thread;
 use executor::Clear;
 use ir::{Integers, Op, in_field};
 use net::{Channels, Control, PartyList};
+use planner::placement::Strategy;
 use planner::{Code, Options};
 use transport::memory;
 
@@ -70,13 +71,8 @@ impl RunLocally for Code {
     fn simulate(&self, inputs: &[Integers], options: &Options) -> Result<Vec<Integers>, Error> {
         let placement = match (options.nonlinear, options.network) {
             (Some(_), _) => self.placements(options)?[0],
-            (None, Some(_)) => {
-                let domain = self.estimate(options)?.chosen.nonlinear;
-                self.placements(options)?
-                    .into_iter()
-                    .find(|each| each.strategy.domain == domain)
-                    .expect("it was priced")
-            }
+            (None, Some(_)) => self
+                .placement(Strategy { tiled: false, ..self.estimate(options)?.chosen.strategy })?,
             (None, None) => self.placement(self.plainest_strategy())?,
         };
         in_field!(of self, F => {

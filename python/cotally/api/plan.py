@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import linecache
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, TypeAlias
@@ -81,6 +82,7 @@ class Plan:
             "nonlinear": estimate["nonlinear"],
             "field_bits": job.compiled.field_bits,
             "security": min(job.levels),
+            "preprocessing_rounds": estimate["preprocessing_rounds"],
             "online_rounds": estimate["online_rounds"],
             "bytes_sent": estimate["bytes_sent"],
             "seconds": estimate["seconds"],
@@ -157,12 +159,13 @@ class Plan:
             (
                 price["protocol"],
                 price["nonlinear"],
+                f"{price['preprocessing_rounds']:,}",
                 byte_size(price["bytes_sent"]),
                 duration(price["seconds"]),
             )
             for price in (self._estimate, *self._estimate["alternatives"])
         ]
-        return [("Protocol", "Nonlinear", "Sent", "Time"), *rows], (2, 3)
+        return [("Protocol", "Nonlinear", "Preprocessing rounds", "Sent", "Time"), *rows], (2, 3, 4)
 
     def _cost_by_line(self) -> _Table:
         rows = [
@@ -208,8 +211,18 @@ def _summary(job: Job, estimate: _engine.Estimate) -> str:
         + f"Expect {counted(estimate['online_rounds'], 'online round')}, "
         f"about {byte_size(estimate['bytes_sent'])} sent by a party, "
         f"and about {duration(estimate['seconds'])}.\n"
+        f"Set-up and preprocessing take about {counted(estimate['preprocessing_rounds'], 'round')}"
+        f" more.\n{_measured(job, estimate)}"
         f"A party needs about {byte_size(peak_bytes(job, estimate))} of memory."
     )
+
+
+def _measured(job: Job, estimate: _engine.Estimate) -> str:
+    if job.options.network or not estimate["network"]:
+        return ""
+    rate, round_trip = estimate["network"]
+    carried = f", and carry about {rate / 1e6:,.1f} Mbit/s" if math.isfinite(rate) else ""
+    return f"The links have a round trip of about {1e3 * round_trip:,.1f} ms{carried}.\n"
 
 
 def _assumptions(job: Job, estimate: _engine.Estimate) -> list[str]:

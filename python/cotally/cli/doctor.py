@@ -71,6 +71,4 @@ def _advice(measured: Sequence[dict[str, Any]]) -> str:
         return ""
     rate = min(row["bits_per_second"] for row in measured) / 1e6
     delay = max(row["round_trip_seconds"] for row in measured) * 1e3
-    return (
-        f"Pass --network {max(rate, 0.1):.1f}Mbit,{delay:.2f}ms so that auto plans for these links."
-    )
+    return f"To plan for these links, give --network {max(rate, 0.1):.1f}Mbit,{delay:.2f}ms."

@@ -181,7 +181,8 @@ timeout = click.option(
 network = click.option(
     "--network",
     metavar="RATE,ROUND_TRIP",
-    help="Such as 50Mbit,100ms. Shapes the links between local parties, and informs estimates.",
+    help="Such as 50Mbit,100ms. Shapes the links between local parties, and informs estimates. "
+    "Without it, a party measures its links.",
 )
 state = click.option(
     "--state",

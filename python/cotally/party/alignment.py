@@ -98,9 +98,9 @@ class Alignment:
         """The estimate for the alignment and then the run."""
         cost = self.terms.cost(estimate["allows_lpn"])
         sent, seconds = cost["bytes_sent"], cost["seconds"]
-        if link := self._options.network:
-            seconds += 8 * sent / link.bits_per_second
-            seconds += cost["rounds"] * link.round_trip_seconds / 2
+        if estimate["network"]:
+            rate, round_trip = estimate["network"]
+            seconds += 8 * sent / rate + cost["rounds"] * round_trip / 2
         total, theirs = estimate.copy(), estimate["assumptions"]
         total["alternatives"] = [price.copy() for price in estimate["alternatives"]]
         for price in (total, *total["alternatives"]):

@@ -12,6 +12,7 @@ class Stats(TypedDict):
     field_bits: int
     seconds: float
     online_seconds: float
+    preprocessing_rounds: int
     online_rounds: int
     bytes_sent: int
     peak_mb: float

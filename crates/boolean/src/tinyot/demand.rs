@@ -53,7 +53,7 @@ impl Link {
     }
 
     pub fn of(mesh: &Mesh) -> Self {
-        Self::new(mesh.is_link_slow, false)
+        Self::new(mesh.is_link_slow, mesh.is_link_far)
     }
 }
 

@@ -56,8 +56,26 @@ pub struct Choice {
     pub compares_in_bits: Vec<bool>,
 }
 
+/// Whether every secret that is needed can be computed in bits, and is read only there.
+pub fn fits_in_bits(graph: &Graph) -> bool {
+    let pricing = Pricing { graph, strategy: Strategy::ALL[1], prices: &NEAR };
+    let fits = |number: usize| {
+        let node = &graph.nodes[number];
+        match node.op {
+            _ if node.public => graph.operands(number).iter().all(|&a| graph.nodes[a].public),
+            Op::Sum { a, .. } => node.bit_width.is_some() && !graph.nodes[a].public,
+            _ => graph.has_circuit(number) && pricing.in_bits(number) < NEVER,
+        }
+    };
+    (0..graph.nodes.len()).filter(|&number| graph.users[number].is_some()).all(fits)
+}
+
 pub fn choose(graph: &Graph, strategy: Strategy) -> Choice {
     let count = graph.nodes.len();
+    if strategy.only_bits {
+        let in_bits = graph.nodes.iter().map(|node| !node.public).collect();
+        return Choice { in_bits, compares_in_bits: vec![false; count] };
+    }
     let pricing = Pricing {
         graph,
         strategy,

@@ -41,7 +41,7 @@ impl Lowering<'_> {
         self.in_form(array, false)
     }
 
-    fn in_form(&mut self, a: usize, garbled: bool) -> usize {
+    pub fn in_form(&mut self, a: usize, garbled: bool) -> usize {
         let (len, planes) = (self.instructions[a].len, self.instructions[a].planes);
         if self.instructions[a].garbled == garbled {
             return a;

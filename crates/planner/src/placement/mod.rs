@@ -7,6 +7,7 @@ mod bit_op;
 mod blocks;
 mod broadcasts;
 mod choose;
+mod columns;
 mod cut;
 mod forms;
 mod graph;
@@ -79,20 +80,28 @@ pub struct Strategy {
     pub domain: Nonlinear,
     /// Otherwise a comparison stays in the field where that is cheaper.
     pub forced: bool,
+    /// Whether every secret stays in bits, sums too, which spares the field's whole set-up.
+    pub only_bits: bool,
     /// Whether large matrix products and broadcasts take matrix triples, and MiMC takes direct cube
     /// tuples. Only LowGear makes those.
     pub tiled: bool,
 }
 
 impl Strategy {
-    pub const FIELD: Self = Self { domain: Nonlinear::Field, forced: true, tiled: false };
-    pub const ALL: [Self; 5] = [
+    pub const FIELD: Self = Self::of(Nonlinear::Field, true);
+    pub const ALL: [Self; 7] = [
         Self::FIELD,
-        Self { domain: Nonlinear::TinyOt, forced: false, tiled: false },
-        Self { domain: Nonlinear::Garbled, forced: false, tiled: false },
-        Self { domain: Nonlinear::TinyOt, forced: true, tiled: false },
-        Self { domain: Nonlinear::Garbled, forced: true, tiled: false },
+        Self::of(Nonlinear::TinyOt, false),
+        Self::of(Nonlinear::Garbled, false),
+        Self::of(Nonlinear::TinyOt, true),
+        Self::of(Nonlinear::Garbled, true),
+        Self { only_bits: true, ..Self::of(Nonlinear::TinyOt, false) },
+        Self { only_bits: true, ..Self::of(Nonlinear::Garbled, false) },
     ];
+
+    const fn of(domain: Nonlinear, forced: bool) -> Self {
+        Self { domain, forced, only_bits: false, tiled: false }
+    }
 }
 
 pub struct Placement {
@@ -225,7 +234,7 @@ impl Code {
         if domain != Nonlinear::Field {
             allow_boolean(self.security, &format!("nonlinear {}", domain.name()))?;
         }
-        self.placement(Strategy { domain, forced: true, tiled: false })
+        self.placement(Strategy::of(domain, true))
     }
 
     /// Those that the options allow. All that are cheapest in the field count as one.
@@ -238,6 +247,9 @@ impl Code {
             let least = placements[0].masking_bits(self);
             let is_other = |each: &Strategy| !each.forced && *each != self.plainest_strategy();
             for strategy in Strategy::ALL.into_iter().filter(is_other) {
+                if strategy.only_bits && !self.could_leave_the_field(strategy.domain) {
+                    continue;
+                }
                 let is_new = |placement: &&Placement| match strategy.domain {
                     // A sort is never garbled, but gets shallow circuits.
                     Nonlinear::Garbled => placement.instructions.iter().any(|each| {
@@ -251,6 +263,14 @@ impl Code {
             }
         }
         Ok(placements)
+    }
+
+    /// Whether the cheapest cut for that domain keeps secrets in the field, which need not be there.
+    fn could_leave_the_field(&self, domain: Nonlinear) -> bool {
+        let in_field = |each: &Instruction| !each.public && each.planes == 0;
+        let cut = self.placement(Strategy::of(domain, false));
+        cut.is_ok_and(|placement| placement.instructions.iter().any(in_field))
+            && *self.fits_in_bits.get_or_init(|| choose::fits_in_bits(&Graph::new(self)))
     }
 
     /// All the statistical masks together hide as well as one of this many bits, which is less than

@@ -49,6 +49,10 @@ impl Lowering<'_> {
                 return Word { array: self.block_function(number), bit_width };
             }
             Op::Binary(ref op) => return Word { array: self.binary(op.clone(), len), bit_width },
+            Op::Sum { a, outer, inner, .. } => {
+                let word = self.word_of(a);
+                return self.sum_in_bits(word, [outer, inner], bit_width);
+            }
             Op::LessThanZero { a, .. } => {
                 let signed =
                     self.graph.nodes[a].bit_width.is_some_and(|bit_width| bit_width.signed);

@@ -34,6 +34,7 @@ pub struct Briefing {
     pub security: usize,
     pub protocol: String,
     pub is_link_slow: bool,
+    pub is_link_far: bool,
     pub allows_lpn: bool,
 }
 

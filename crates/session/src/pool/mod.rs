@@ -60,6 +60,7 @@ impl BriefedWorkers {
                 security: code.security.bits(),
                 protocol: protocol.name().into(),
                 is_link_slow: mesh.is_link_slow,
+                is_link_far: mesh.is_link_far,
                 allows_lpn: mesh.allows_lpn,
             };
             Ok(Worker::new(link, channels.open()?, &briefing))

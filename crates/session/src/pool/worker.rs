@@ -36,7 +36,7 @@ pub fn serve(mut link: Mesh) -> Result<(), Error> {
     let driver = Driver { link: Arc::new(link.into()), is_peer_busy: false };
     let mesh = &mut Mesh::new(Box::new(driver.clone()), party_list);
     (mesh.is_link_slow, mesh.allows_lpn) = (briefing.is_link_slow, briefing.allows_lpn);
-    mesh.awaits_people = false;
+    (mesh.is_link_far, mesh.awaits_people) = (briefing.is_link_far, false);
     let cause = match in_field!(of briefing, F => work::<F>(mesh, &driver, &briefing)) {
         Err(Error::Abort(cause)) => cause,
         other => return other,

@@ -19,6 +19,7 @@ mod binary;
 mod domains;
 mod keeping;
 mod lifetime;
+mod links;
 mod loops;
 mod ordering;
 mod owners;

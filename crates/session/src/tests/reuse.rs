@@ -93,7 +93,7 @@ fn a_product_after_a_loop_does_not_wait_for_one_that_was_skipped() {
 fn a_long_chain_holds_few_multiples_at_once() {
     let chain = |steps| (1..=steps).map(|at| json!({"op": "mul", "a": 0, "b": at})).collect();
     let [short, long] = [64, 640].map(|steps| program(chain(steps)).estimate(&LOWGEAR).unwrap());
-    assert!(long.chosen.tiled && long.array_bytes < 2 * short.array_bytes);
+    assert!(long.chosen.strategy.tiled && long.array_bytes < 2 * short.array_bytes);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! runs out. What it hands out is moved, so nothing is used twice.
 
 mod demand;
+mod first;
 mod paddings;
 pub(crate) mod tuples;
 

@@ -17,7 +17,7 @@ use super::cause::Cause;
 use super::link::Link;
 
 /// Changes with anything that parties send each other. Every version's hello starts with these two.
-const WIRE_VERSION: u32 = 2;
+const WIRE_VERSION: u32 = 3;
 const MAGIC: [u8; 8] = *b"cotally\0";
 const PREFIX: usize = 12;
 const HELLO_BYTES: usize = PREFIX + 37;
