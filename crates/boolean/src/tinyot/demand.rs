@@ -120,9 +120,8 @@ impl Demand {
         let (peers, bit_bytes) = (parties - 1, 32 * (parties - 1));
         let first = |(&shape, &count): (&Shape, &usize)| {
             let threads = if shape == Shape::AND { helpers } else { 0 };
-            let each = Self { random: 0, triples: [(shape, count / threads.max(1))].into() };
             let batch =
-                Sizing::new(security, peers, link, &each).batch(shape, each.triples[&shape]);
+                Sizing::new(security, peers, link, self).batch(shape, count / threads.max(1));
             let places = Places { shape, batch };
             let own = places.bits() * bit_bytes + 16 * places.product(batch.rows, 0);
             // A helper merges its batch, and the batch before it is in use.

@@ -11,8 +11,9 @@ use net::{Abort, Check, Hatch, Mesh, Step};
 use spdz::Security;
 use symmetric::{Digest, Prg};
 
+use super::sizing::Sizing;
 use super::zero_test::test_triples;
-use super::{Demand, Shape, TinyOt, Triples};
+use super::{Demand, Link, Shape, TinyOt, Triples};
 use crate::{Bits, Plain};
 
 const PROBE_SHARES: Step = Step::new("TinyOT: sum of the instances' bits");
@@ -46,12 +47,13 @@ impl TinyOt {
         if helpers == 0 {
             return Self::set_up_with(mesh, security, demand, |_| offset);
         }
+        let sizing = Sizing::new(security, mesh.parties() - 1, Link::of(mesh), &demand);
         let all = demand.triples.remove(&Shape::AND).unwrap_or(0);
         let mut each = Demand::default();
         each.add_triples(Shape::AND, all.div_ceil(helpers) + test_triples(security));
         let start = |_| {
             let each = each.clone();
-            mesh.start_helper(1, move |channel, hatch| help(channel, hatch, security, offset, each))
+            mesh.start_helper(1, move |channel, hatch| help(channel, hatch, sizing, offset, each))
         };
         let hatches = VecDeque::from_iter((0..helpers).map(start));
         let mut party = Self::set_up_with(mesh, security, demand, |_| offset)?;
@@ -129,13 +131,15 @@ impl Helpers {
 fn help(
     channel: &mut Mesh,
     hatch: &Hatch<Report, ()>,
-    security: Security,
+    sizing: Sizing,
     offset: u128,
     demand: Demand,
 ) -> Result<(), Abort> {
-    let mut instance = TinyOt::set_up_with(channel, security, Demand::default(), |_| offset)?;
+    let mut instance =
+        TinyOt::set_up_with(channel, sizing.security, Demand::default(), |_| offset)?;
     hatch.put(Report::Probe(instance.probe(channel)?));
-    instance.want(channel, demand);
+    // Its batches are of the kind that the whole job's would be, as the plan assumes.
+    (instance.sizing, instance.stock.wanted) = (sizing, demand.with_tests(sizing));
     loop {
         let batch = instance.whole_batch(channel)?;
         let has_more = !instance.stock.wanted.triples.is_empty();
