@@ -87,19 +87,26 @@ fn saved_material_works_in_a_later_run_and_then_runs_out() {
 }
 
 #[test]
-fn the_cost_predicts_the_bytes() {
-    for (parties, demand) in
-        [(2, demand(0, 0, 0)), (2, demand(50_000, 20_000, 5000)), (3, demand(9, 3000, 1))]
-    {
+fn the_cost_predicts_the_bytes_and_counts_the_rounds() {
+    let settings = [
+        (2, Link::Near, demand(0, 0, 0)),
+        (2, Link::Near, demand(50_000, 40_000, 5000)),
+        (2, Link::Slow, demand(9000, 60_000, 0)),
+        (3, Link::Far, demand(9, 3000, 1)),
+        (5, Link::Near, demand(9, 0, 1)),
+    ];
+    for (parties, link, demand) in settings {
         let run = World::new(parties).run(|mesh| {
-            let before = mesh.bytes_sent();
+            (mesh.is_link_far, mesh.is_link_slow) = (link == Link::Far, link == Link::Slow);
+            let (bytes, rounds) = (mesh.bytes_sent(), mesh.rounds_in_sequence());
             TinyOt::set_up(mesh, SECURITY, demand.clone())?.save(mesh, &demand)?;
-            Ok((mesh.bytes_sent() - before) / (parties as u64 - 1))
+            let sent = (mesh.bytes_sent() - bytes) / (parties as u64 - 1);
+            Ok((sent, mesh.rounds_in_sequence() - rounds))
         });
-        for (sent, predicted) in
-            run.values().into_iter().zip(demand.cost(SECURITY, parties, Link::Near).bytes)
-        {
-            assert!(sent.abs_diff(predicted) < sent / 10, "{sent} and not {predicted}");
+        let cost = demand.cost(SECURITY, parties, link);
+        for ((sent, rounds), predicted) in run.values().into_iter().zip(cost.bytes) {
+            assert!(sent.abs_diff(predicted) < sent / 25, "{sent} and not {predicted}");
+            assert_eq!(rounds, cost.rounds, "{parties} parties, {link:?}");
         }
     }
 }
@@ -107,7 +114,7 @@ fn the_cost_predicts_the_bytes() {
 #[test]
 fn random_bits_that_come_with_the_first_batch_are_no_part_of_its_triples() {
     let run = World::new(3).run(|mesh| {
-        mesh.is_link_slow = true;
+        mesh.is_link_far = true;
         let mut party = TinyOt::set_up(mesh, SECURITY, demand(300, 100, 0))?;
         let sent = mesh.bytes_sent();
         let mut lists = party.triples(mesh, Shape::AND, 300)?.into_planes().concat();
