@@ -87,8 +87,8 @@ def test_lowgear_keys_make_material_and_the_record_of_runs_goes_on(shell):
     words = program(shell, "product"), "--input=x=6", "--input=y=7", "--protocol=lowgear"
     got = shell.json("run", *words, "--state=.", "--threads=1")
     assert got["outputs"] == {"product": 42}
-    # With new keys it is over 8 MB.
-    assert got["stats"]["bytes_sent"] < 6_000_000, "the keys were not used"
+    # With new keys it is over 4.5 MB.
+    assert got["stats"]["bytes_sent"] < 4_000_000, "the keys were not used"
 
     stored, now = ((at / "a/runs.jsonl").read_text() for at in (STORED / "lowgear", shell.folder))
     assert now.startswith(stored)

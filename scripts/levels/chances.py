@@ -94,9 +94,10 @@ def _mascot(setting: Setting) -> Chances:
 
 def _lowgear(setting: Setting) -> Chances:
     sizes = setting["lowgear"]
+    of_key, of_factors = sizes["key_proof"], sizes["topgear"]
     return {
-        "LowGear's key proof": noise.false_proof(sizes["key_proof"], 2),
-        "LowGear's ciphertext proof": noise.false_proof(sizes["topgear"], 2 * sizes["degree"] + 1),
+        "LowGear's key proof": noise.false_proof(of_key, of_key["powers"] + 1),
+        "LowGear's ciphertext proof": noise.false_proof(of_factors, of_factors["powers"] + 1),
         "All LowGear replies": noise.LowGear(setting).leak(),
         "A bet on LowGear's noise": _half_to(sizes["wide_error"] + 1),
     }

@@ -4,7 +4,7 @@ import itertools
 import math
 from fractions import Fraction
 
-from .parameters import Proof, Setting
+from .parameters import LowGearProof, Proof, Setting
 
 
 def false_proof(proof: Proof, challenges: int) -> Fraction:
@@ -27,17 +27,15 @@ class LowGear:
         wide_error = self._error + (2 << self._sizes["wide_error"])
         self._honest_x = self._p * wide_error + self._p // 2
 
+    def width(self) -> int:
+        """Of the interval in which F is uniform."""
+        return self._p << (self._sizes["drowning"] + 1 - self._p.bit_length())
+
     def product_reply(self) -> Fraction:
-        """The distance of one reply to a factor, on average over a uniform multiplier."""
-        s, x = (2 * self._degree << mask for mask in self._sizes["topgear"]["masks"])
-        # A coefficient of b + p·v has the variance p²·(1/12 + 2/3).
-        deviation = Fraction(math.isqrt(self._degree * 10**12 * 3 // 4) + 1, 10**6)
-        return self._distance(x * self._p * deviation, s)
+        return self._distance(self._sizes["topgear"])
 
     def key_reply(self) -> Fraction:
-        """The distance of one reply to a MAC key, for the worst multiplier."""
-        s, e, m = (4 << mask for mask in self._sizes["key_proof"]["masks"])
-        return self._distance(Fraction(3 * self._degree * self._p * (m + self._p * e), 2), s)
+        return self._distance(self._sizes["key_proof"])
 
     def leak(self) -> Fraction:
         """The distance of all replies from honest to corrupt parties in the life of the keys."""
@@ -55,15 +53,19 @@ class LowGear:
         return (self._parties - 1) * each + Fraction(1, 256)
 
     def restart(self) -> Fraction:
-        n, error = self._degree, self._error
+        n, of_key = self._degree, self._p * self._error + self._p // 2
         return max(
-            restart(self._sizes["key_proof"], [n, n, 1], [1, error, self._p // 2]),
+            restart(self._sizes["key_proof"], [n, n], [1, of_key]),
             restart(self._sizes["topgear"], [n, n], [1, self._honest_x]),
         )
 
-    def _distance(self, multiplied: Fraction, s: int) -> Fraction:
-        bracket = multiplied + self._degree * self._p * s * self._error
-        return self._degree * bracket / (2 << self._sizes["drowning"])
+    def _distance(self, proof: LowGearProof) -> Fraction:
+        """Of one reply to a ciphertext with that proof, on average over a uniform multiplier."""
+        s, x = (proof["powers"] << mask for mask in proof["masks"])
+        # A coefficient of b + p·v has the variance p²·(1/12 + 2/3).
+        deviation = Fraction(math.isqrt(self._degree * 10**12 * 3 // 4) + 1, 10**6)
+        bracket = x * self._p * deviation + self._degree * self._p * s * self._error
+        return self._degree * bracket / self.width()
 
 
 class HighGear:

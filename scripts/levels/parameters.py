@@ -23,6 +23,10 @@ class Proof(TypedDict):
     ciphertexts: int
 
 
+class LowGearProof(Proof):
+    powers: int  # A challenge is 0 or one of so many powers of X.
+
+
 class LowGear(TypedDict):
     degree: int
     primes: list[int]
@@ -30,8 +34,8 @@ class LowGear(TypedDict):
     wide_error: int
     drowning: int
     terms: int  # The most products in one reply.
-    key_proof: Proof  # Of s, e, e' and m.
-    topgear: Proof  # Of s, e and x.
+    key_proof: LowGearProof  # Both are of s and x.
+    topgear: LowGearProof
     life: int  # In replies to a MAC key,
     product_weight: int  # of which a reply to a factor counts as so many.
 

@@ -76,7 +76,7 @@ def _drowning(setting: Setting) -> str:
     rows: list[tuple[str, Fraction | int]] = [
         ("The masks of x, 2ᵏ", mask),
         ("Proven x*, 2N·2ᵏ", 2 * sizes["degree"] * mask),
-        ("The width of F", 2 << sizes["drowning"]),
+        ("The width of F", bounds.width()),
         ("The distance of a reply to a factor", bounds.product_reply()),
         ("The distance of a reply to a MAC key", bounds.key_reply()),
         ("Replies to factors in the life of the keys", sizes["life"] // sizes["product_weight"]),

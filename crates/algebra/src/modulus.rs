@@ -29,6 +29,11 @@ impl Multiplier {
     pub fn value(self) -> u64 {
         self.value
     }
+
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn quotient(self) -> u64 {
+        self.quotient
+    }
 }
 
 /// x mod `bound`, for x below twice that.

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use algebra::{Field, P128};
 use boolean::{Bits, Bridge, Material, Shape};
+use highgear::WEIGHT;
 use net::{Abort, Mesh};
 use planner::Protocol;
 use session::FreshSupply;
@@ -16,8 +17,6 @@ use super::jobs::Stopwatch;
 use super::samplers::polynomials_of;
 
 pub const NAME: &str = "sample-from-bits";
-/// That of the paper's experiments.
-const WEIGHT: usize = 64;
 
 /// Each coefficient is a random sign with a chance of 2^−`halvings`, and else 0.
 fn draw(

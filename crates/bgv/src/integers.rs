@@ -25,6 +25,44 @@ fn word(words: &[u64], i: usize) -> u64 {
     words.get(i).copied().unwrap_or(sign_word(words))
 }
 
+/// Calls `$work` with two widths, as constants if they are usual ones, so that its loops unroll.
+macro_rules! with_widths {
+    ($widths:expr, $work:ident($($argument:expr),*)) => {
+        match $widths {
+            [1, 1] => $work([1, 1], $($argument),*),
+            [2, 1] => $work([2, 1], $($argument),*),
+            [2, 2] => $work([2, 2], $($argument),*),
+            [3, 1] => $work([3, 1], $($argument),*),
+            [3, 2] => $work([3, 2], $($argument),*),
+            [4, 3] => $work([4, 3], $($argument),*),
+            widths => $work(widths, $($argument),*),
+        }
+    };
+}
+
+#[inline(always)]
+fn add_all([width, other]: [usize; 2], sums: &mut [u64], terms: &[u64], negate: bool) {
+    let flip = u64::from(negate).wrapping_neg();
+    for (sum, term) in sums.chunks_exact_mut(width).zip(terms.chunks_exact(other)) {
+        let mut carry = negate;
+        for (i, sum) in sum.iter_mut().enumerate() {
+            (*sum, carry) = sum.carrying_add(word(term, i) ^ flip, carry);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_multiples([width, other]: [usize; 2], sums: &mut [u64], terms: &[u64], factor: &[u64]) {
+    for (sum, term) in sums.chunks_exact_mut(width).zip(terms.chunks_exact(other)) {
+        for shift in 0..width {
+            let (digit, mut carry) = (factor.get(shift).copied().unwrap_or(0), 0);
+            for (i, sum) in sum[shift..].iter_mut().enumerate() {
+                (*sum, carry) = word(term, i).carrying_mul_add(digit, *sum, carry);
+            }
+        }
+    }
+}
+
 impl Integers {
     pub fn zero(count: usize, bits: usize) -> Self {
         assert!(bits > 0);
@@ -64,11 +102,6 @@ impl Integers {
 
     pub fn to_public(&self) -> Vec<BigInt> {
         self.iter().map(|words| BigInt::from_signed_bytes_le(bytemuck::cast_slice(words))).collect()
-    }
-
-    /// Modulo p, element by element.
-    pub fn subtract_from<F: PrimeField>(&self, elements: &mut [F]) {
-        elements.iter_mut().zip(self.iter()).for_each(|(x, words)| *x -= F::from_signed(words));
     }
 
     /// The residues modulo p.
@@ -131,13 +164,7 @@ impl Integers {
         let (low, high) = other.words.split_at((count - power % count) * other.width());
         for (sums, terms, negate) in [(moved, low, power >= count), (wrapped, high, power < count)]
         {
-            let flip = u64::from(negate).wrapping_neg();
-            for (sum, term) in sums.chunks_exact_mut(width).zip(terms.chunks_exact(other.width())) {
-                let mut carry = negate;
-                for (i, sum) in sum.iter_mut().enumerate() {
-                    (*sum, carry) = sum.carrying_add(word(term, i) ^ flip, carry);
-                }
-            }
+            with_widths!([width, other.width()], add_all(sums, terms, negate));
         }
         self.wrap();
     }
@@ -145,15 +172,8 @@ impl Integers {
     /// self ← self + other·factor.
     pub fn add_scaled(&mut self, other: &Self, factor: &BigUint) {
         assert_eq!(other.len(), self.len());
-        let factor = factor.to_u64_digits();
-        for (sum, term) in self.iter_mut().zip(other.iter()) {
-            for (shift, &digit) in factor.iter().enumerate() {
-                let mut carry = 0;
-                for (i, sum) in sum.iter_mut().skip(shift).enumerate() {
-                    (*sum, carry) = word(term, i).carrying_mul_add(digit, *sum, carry);
-                }
-            }
-        }
+        let (widths, factor) = ([self.width(), other.width()], factor.to_u64_digits());
+        with_widths!(widths, add_multiples(&mut self.words, &other.words, &factor));
         self.wrap();
     }
 

@@ -16,6 +16,7 @@ mod switch;
 mod wire;
 
 pub use integers::Integers;
+pub use lift::Summand;
 pub use limits::most_modulus_bits;
 pub use num_bigint::{BigInt, BigUint};
 pub use poly::{Coefficients, Evaluations, Poly};

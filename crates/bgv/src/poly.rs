@@ -76,6 +76,10 @@ impl<Form> Poly<Form> {
         self.words().chunks_exact(self.degree)
     }
 
+    pub(crate) fn row(&self, index: usize) -> &[u64] {
+        &self.words()[index * self.degree..][..self.degree]
+    }
+
     /// The caller keeps the residues in range.
     pub fn rows_mut(&mut self) -> ChunksExactMut<'_, u64> {
         let degree = self.degree;

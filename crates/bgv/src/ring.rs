@@ -25,7 +25,7 @@ pub struct Ring {
 
 impl Ring {
     /// `degree` is a power of two. The primes differ, have at most 62 bits and are 1 mod 2·`degree`
-    /// (see [`Modulus::ntt_primes`]). Those below 2⁵⁰ are several times faster.
+    /// (see [`Modulus::ntt_primes`]). Those below 2⁵⁰ are the fastest.
     pub fn new(degree: usize, primes: &[u64]) -> Self {
         assert!(!primes.is_empty() && (1..primes.len()).all(|i| !primes[..i].contains(&primes[i])));
         Self {
@@ -81,6 +81,33 @@ impl Ring {
     pub fn inverse(&self, mut poly: Poly<Evaluations>) -> Poly<Coefficients> {
         self.each(&mut poly).for_each(|(ntt, row)| ntt.inverse(row));
         poly.into_form()
+    }
+
+    /// `poly` + a·b. Like the next, it finishes each row while that is in the cache.
+    pub fn forward_with_product(
+        &self,
+        mut poly: Poly<Coefficients>,
+        a: &Poly<Evaluations>,
+        b: &Poly<Evaluations>,
+    ) -> Poly<Evaluations> {
+        for ((ntt, row), (a, b)) in self.each(&mut poly).zip(self.read(a).zip(self.read(b))) {
+            ntt.forward(row);
+            ntt.add_product(row, a, b);
+        }
+        poly.into_form()
+    }
+
+    /// Σ a·b, of at least one term.
+    pub fn inverse_of_products(&self, terms: &[[&Poly<Evaluations>; 2]]) -> Poly<Coefficients> {
+        let mut sum = self.blank();
+        for (index, (ntt, row)) in self.each(&mut sum).enumerate() {
+            let mut rows = terms.iter().map(|term| term.map(|poly| poly.row(index)));
+            let [a, b] = rows.next().expect("a sum has terms");
+            ntt.product(row, a, b);
+            rows.for_each(|[a, b]| ntt.add_product(row, a, b));
+            ntt.inverse(row);
+        }
+        sum
     }
 
     /// a ← a + b.

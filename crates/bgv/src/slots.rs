@@ -3,7 +3,7 @@
 use algebra::PrimeField;
 #[cfg(target_arch = "x86_64")]
 use algebra::kernels::WideNtt;
-use algebra::kernels::{Cpu, reverse_bits};
+use algebra::kernels::{Cpu, powers_in_reversed_order};
 use num_bigint::BigUint;
 
 /// p.
@@ -34,11 +34,10 @@ impl<F: PrimeField> Slots<F> {
         let mut candidates = (2..).map(|base| F::from_u64(base).pow(exponent.words()));
         let psi = candidates.find(|root| root.pow(&[degree as u64]) == -F::ONE);
         let psi = psi.expect("half of all bases give a root");
-        let (mut roots, mut power) = (vec![F::ZERO; degree], F::ONE);
-        for exponent in 0..degree {
-            roots[reverse_bits(exponent, degree)] = power;
-            power = power * psi;
-        }
+        let roots = powers_in_reversed_order(F::ONE, degree, |powers, exponent| {
+            let factor = psi.pow(&[exponent]);
+            powers.iter_mut().for_each(|power| *power = *power * factor);
+        });
         Self {
             #[cfg(target_arch = "x86_64")]
             kernel: match *F::MODULUS {

@@ -1,11 +1,12 @@
 //! Scaling from one modulus to another without leaving RNS form.
 
-use algebra::kernels::Ntt;
+use algebra::kernels::{Limb, Ntt, Weights};
 use algebra::{Modulus, PrimeField};
 use bytemuck::pod_read_unaligned;
 use num_bigint::{BigInt, BigUint};
 
-use crate::{Coefficients, Poly, Ring, Scalar, characteristic};
+use crate::lift::{PIECE, set};
+use crate::{Coefficients, Evaluations, Integers, Poly, Ring, Scalar, characteristic};
 
 /// The inverse modulo `q` of the product of all other `moduli`.
 fn cofactor_inverse(q: Modulus, moduli: impl Iterator<Item = Modulus>) -> u64 {
@@ -18,17 +19,21 @@ fn cofactor_inverse(q: Modulus, moduli: impl Iterator<Item = Modulus>) -> u64 {
 /// With yⱼ = z·(Q/qⱼ)⁻¹ mod qⱼ, z/Q − Σ yⱼ/qⱼ is an integer, and the sum of k terms is in [0, k).
 pub struct Switch {
     ring: Ring,
-    /// For each kept prime, −1/qⱼ for each dropped one.
-    inverses: Vec<Vec<u64>>,
+    small: Ring,
+    /// For each kept prime, −1/qⱼ for each dropped one, and the middle of their sum's range.
+    inverses: Vec<Weights>,
 }
 
 impl Switch {
     pub fn new(ring: &Ring, kept: usize) -> Self {
         assert!(ring.moduli().all(|q| q.bits() <= Ntt::VECTOR_BITS));
+        let dropped = ring.moduli().skip(kept);
         let inverses = |q: Modulus| {
-            ring.moduli().skip(kept).map(|other| q.neg(q.inverse(other.value()))).collect()
+            let inverses = dropped.clone().map(|other| q.neg(q.inverse(other.value())));
+            Weights::new(q, inverses.collect(), dropped.len() as u64 / 2)
         };
-        Self { ring: ring.clone(), inverses: ring.moduli().take(kept).map(inverses).collect() }
+        let inverses = ring.moduli().take(kept).map(inverses).collect();
+        Self { ring: ring.clone(), small: ring.prefix(kept), inverses }
     }
 
     /// `factor` times the weight that [`Switch::apply`] expects. Callers can usually fold it into a
@@ -50,12 +55,41 @@ impl Switch {
     pub fn apply(&self, mut weighted: Poly<Coefficients>) -> Poly<Coefficients> {
         let mut rows: Vec<_> = self.ring.each(&mut weighted).collect();
         let (kept, dropped) = rows.split_at_mut(self.inverses.len());
-        for ((ntt, row), inverses) in kept.iter_mut().zip(&self.inverses) {
-            let terms = dropped.iter().zip(inverses).map(|((_, y), &inverse)| (&**y, inverse));
-            ntt.combine(row, Some(1), &terms.collect::<Vec<_>>(), dropped.len() as u64 / 2);
+        let piece = PIECE.min(self.ring.degree());
+        let mut limbs = vec![Limb::default(); dropped.len() * piece];
+        for first in (0..self.ring.degree()).step_by(piece).filter(|_| !dropped.is_empty()) {
+            for (limbs, (_, y)) in limbs.chunks_exact_mut(piece).zip(&*dropped) {
+                set(limbs, &y[first..], &y[first..], |y, _| y);
+            }
+            for ((ntt, row), inverses) in kept.iter_mut().zip(&self.inverses) {
+                ntt.weigh(&mut row[first..first + piece], true, &limbs, inverses);
+            }
         }
         weighted.truncate(self.inverses.len());
         weighted
+    }
+
+    /// [`Switch::apply`] of a·b + `factor`·`integers`, transformed. The kept rows of a·b never leave
+    /// that form.
+    pub fn of_product(
+        &self,
+        [a, b]: [&Poly<Evaluations>; 2],
+        integers: &Integers,
+        factor: &Scalar,
+    ) -> Poly<Evaluations> {
+        let (ring, mut rest) = (&self.ring, self.ring.blank::<Coefficients>());
+        for (index, ((ntt, row), (a, b))) in
+            ring.each(&mut rest).zip(a.rows().zip(b.rows())).enumerate()
+        {
+            if index < self.inverses.len() {
+                row.fill(0);
+            } else {
+                ntt.product(row, a, b);
+                ntt.inverse(row);
+            }
+        }
+        ring.add_lifted(&mut rest, integers, factor);
+        self.small.forward_with_product(self.apply(rest), a, b)
     }
 }
 
@@ -86,17 +120,27 @@ impl<F: PrimeField> Rounding<F> {
 
     /// Adds the result to `sums`, coefficient by coefficient.
     pub fn add_to(&self, sums: &mut [F], mut poly: Poly<Coefficients>) {
+        assert_eq!(sums.len(), self.ring.degree());
+        self.ring.scale(&mut poly, &self.inverses);
+        let rows: Vec<_> = poly.rows().zip(self.ratios.iter().copied()).collect();
+        // With the usual lengths known, the loop over the rows is unrolled.
+        match rows[..] {
+            [a, b] => self.add_rounded(sums, &[a, b]),
+            [a, b, c] => self.add_rounded(sums, &[a, b, c]),
+            _ => self.add_rounded(sums, &rows),
+        }
+    }
+
+    #[inline(always)]
+    fn add_rounded(&self, sums: &mut [F], rows: &[(&[u64], (F, u64))]) {
         let small = |word: u64| {
             let mut element = F::ZERO;
             bytemuck::cast_slice_mut(std::slice::from_mut(&mut element))[0] = word;
             element
         };
-        assert_eq!(sums.len(), self.ring.degree());
-        self.ring.scale(&mut poly, &self.inverses);
-        let rows: Vec<_> = poly.rows().zip(self.ratios.iter().copied()).collect();
         for (index, sum) in sums.iter_mut().enumerate() {
             let (mut whole, mut fraction) = (F::WIDE_ZERO, 1_u128 << 63);
-            for &(row, (ratio, part)) in &rows {
+            for &(row, (ratio, part)) in rows {
                 F::add_product(&mut whole, ratio, small(row[index]));
                 fraction = fraction.wrapping_add(u128::from(row[index]) * u128::from(part));
             }

@@ -23,7 +23,7 @@ impl Ring {
     pub fn pack_into<Form>(&self, poly: &Poly<Form>, words: &mut [u64]) {
         let mut writer = Writer::new(words);
         for (bits, row) in self.moduli().map(|q| q.bits()).zip(self.read(poly)) {
-            row.iter().for_each(|&residue| writer.put(residue, bits));
+            writer.put_all(row, bits);
         }
         writer.finish();
     }
@@ -32,11 +32,7 @@ impl Ring {
     pub fn unpack<Form>(&self, words: &[u64]) -> Option<Poly<Form>> {
         let (mut poly, mut reader, mut in_range) = (self.blank(), Reader::new(words), true);
         for (ntt, row) in self.each(&mut poly) {
-            let (q, bits) = (ntt.modulus().value(), ntt.modulus().bits());
-            for residue in row {
-                *residue = reader.take(bits);
-                in_range &= *residue < q;
-            }
+            in_range &= reader.take_all(row, ntt.modulus().bits()) < ntt.modulus().value();
         }
         (in_range && reader.finish()).then_some(poly)
     }

@@ -2,7 +2,8 @@
 
 use algebra::{Field, Modulus, P64, P128, P256, PrimeField};
 use cotally_bgv::{
-    BigInt, BigUint, Coefficients, Integers, Ring, Rounding, Slots, Switch, characteristic, sample,
+    BigInt, BigUint, Coefficients, Integers, Ring, Rounding, Slots, Summand, Switch,
+    characteristic, sample,
 };
 use symmetric::Prg;
 
@@ -148,6 +149,24 @@ fn samples_have_their_range_and_variance() {
     }
 }
 
+/// The noise is added to a multiple of a given polynomial, and every one of its bits varies.
+#[test]
+fn wide_noise_is_uniform_in_all_its_bits() {
+    let (degree, exponent) = (1024, 130);
+    let ring = Ring::new(degree, &Vec::from_iter(Modulus::ntt_primes(50, degree).take(4)));
+    let given = sample::wide(&mut Prg::from_seed(8), degree, 150);
+    let terms =
+        [(Summand::Given(&given), &ring.scalar(3)), (Summand::Wide { exponent }, &ring.scalar(1))];
+    let sums = ring.reconstruct(&ring.lift_sum(&terms)).to_public();
+    let offset = |(sum, x): (BigInt, BigInt)| sum - 3 * x + (BigInt::from(1) << exponent);
+    let noise: Vec<BigInt> = sums.into_iter().zip(given.to_public()).map(offset).collect();
+    for bit in 0..200 {
+        let ones = noise.iter().filter(|x| x.bit(bit as u64)).count();
+        assert!(if bit <= exponent { (384..640).contains(&ones) } else { ones == 0 }, "{bit}");
+    }
+    assert_eq!(noise.iter().collect::<std::collections::HashSet<_>>().len(), degree);
+}
+
 fn slots_multiply<F: PrimeField>() {
     let mut prg = Prg::from_seed(7);
     for degree in [1, 2, 8, 64] {
@@ -183,6 +202,12 @@ fn switching_and_rounding_stay_within_their_errors() {
         let divisor = &q / BigInt::from(small.modulus());
         let (switch, mut weighted) = (Switch::new(&ring, kept), poly.clone());
         ring.scale(&mut weighted, &switch.weighted(5));
+        let (a, b) = (sample::uniform(&mut Prg::from_seed(3), &ring), ring.forward(poly.clone()));
+        let (error, factor) =
+            (sample::error(&mut Prg::from_seed(4), ring.degree()), ring.scalar(7));
+        let mut sum = ring.inverse(ring.product(&a, &b));
+        ring.add_lifted(&mut sum, &error, &factor);
+        assert!(switch.of_product([&a, &b], &error, &factor) == small.forward(switch.apply(sum)));
         let switched = small.reconstruct(&switch.apply(weighted)).to_public();
         let errors = switched.iter().zip(&values).map(|(got, x)| got * &divisor - 5 * x).collect();
         let bound = &divisor * Switch::error_bound(8 - kept);

@@ -34,7 +34,7 @@ use self::engine::Engine;
 use self::keys::Keys;
 use self::parameters::{Decryptions, Parameters};
 use self::products::Kind;
-pub use self::samplers::Sampler;
+pub use self::samplers::{Sampler, WEIGHT};
 use self::scheme::Scheme;
 
 /// What a key counts as having done while a batch is unchecked, and for ever if it fails.

@@ -9,7 +9,7 @@ use spdz::{Demand, Party, Share, Stock};
 use crate::keygen::{sample, sparse};
 
 /// That of the paper's experiments (Rotaru et al., ePrint 2019/1300, section 7).
-const WEIGHT: usize = 64;
+pub const WEIGHT: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Sampler {

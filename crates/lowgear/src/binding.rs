@@ -6,7 +6,8 @@ use spdz::opening::{Exposure, Openings};
 use spdz::{Party, Share};
 
 /// Opens a random combination of `shares` and checks its MAC. Among them must be a uniform dummy
-/// from each party that authenticated anything, which is then thrown away.
+/// from each party that authenticated anything, which is then thrown away. They must be whole blocks,
+/// or a MAC key that differs by slot could pass.
 pub fn bind<'a, F: Field>(
     party: &mut Party<F>,
     shares: impl Iterator<Item = &'a [Share<F>]>,

@@ -11,6 +11,9 @@ use crate::{cubes, replies_for};
 
 /// The coins, commitments and frames of one batch, with one peer.
 const BATCH_BYTES: f64 = 2000.0;
+const CHECK_ROUNDS: usize = 2;
+/// A coin, an opening and its check.
+const BINDING_ROUNDS: usize = 2 + CHECK_ROUNDS;
 /// TLS adds 22 bytes to each record of 16 KiB.
 const TRANSPORT_OVERHEAD: f64 = 1.0 + 22.0 / 16384.0;
 
@@ -21,9 +24,9 @@ const LEAST_MEMORY: usize = 40_000_000;
 type Rate = [f64; 2];
 const TABLES: Rate = [130e-9, 26e-9];
 const PROOF_ROW: Rate = [36e-9, 19e-9];
-const TRIPLES: Rate = [240e-9, 135e-9];
-const CUBES: Rate = [410e-9, 180e-9];
-const MASKS: Rate = [66e-9, 38e-9];
+const TRIPLES: Rate = [192e-9, 108e-9];
+const CUBES: Rate = [328e-9, 144e-9];
+const MASKS: Rate = [53e-9, 30e-9];
 /// Seconds for the root behind a random bit, over the cube of the field's words.
 const ROOT: f64 = 200e-9;
 
@@ -93,23 +96,23 @@ fn estimate(
     let ciphertext = 8.0 * parameters.packed_words(parameters.primes.len()) as f64;
     let reply_part = 8.0 * parameters.packed_words(parameters.kept) as f64;
 
-    // Among three or more parties, each proof takes a round to compare broadcasts.
-    let comparison = usize::from(demand.masks.len() > 2);
-    let (mut common, mut rounds, mut seconds) = (BATCH_BYTES, 2, time(1, TABLES));
+    // Among three or more parties, each proof takes a round to compare who answered.
+    let proof_rounds = 3 + usize::from(demand.masks.len() > 2);
+    // A coin gives A, or the saved keys are compared.
+    let (mut common, mut rounds, mut seconds) = (BATCH_BYTES, 1, time(1, TABLES));
     if with_set_up {
-        // Half of the challenges are answered with a seed.
-        common += ciphertext + (4 * key_proof.rows * key_proof.response_words()) as f64;
-        rounds += 4 + comparison;
+        common += ciphertext + (8 * key_proof.rows * key_proof.response_words()) as f64;
+        rounds += proof_rounds;
         seconds += time(key_proof.rows + 1, PROOF_ROW);
     }
     // The rates are those of the 128-bit field, and material also takes arithmetic modulo p.
     let time = |count, rate| time(count, rate) * (element as f64 / 16.0).powf(0.4);
-    // With the heads and bodies of a set, its time, and the rounds of a batch.
+    // With the heads and bodies of a set, its time, and the rounds of a batch's replies and coins.
     let tiles = products(demand).map(|(tile, count)| {
         let [in_a, in_b, in_c] = tile.sizes();
-        (tile, count, in_a + 3 * in_b + 2 * in_c, TRIPLES, 12)
+        (tile, count, in_a + 3 * in_b + 2 * in_c, TRIPLES, 2)
     });
-    let cubes = (cubes::LIKE, demand.direct_cubes, 9, CUBES, 19);
+    let cubes = (cubes::LIKE, demand.direct_cubes, 9, CUBES, 10);
     for (tile, count, reply_parts, rate, batch_rounds) in tiles.chain([cubes]) {
         let (batches, sets) = (count.div_ceil(sizes.most_tiles(tile)), sizes.blocks(count));
         let (channels, [in_a, ..]) =
@@ -119,7 +122,7 @@ fn estimate(
             * (BATCH_BYTES + (8 * topgear.rows * topgear.response_words()) as f64)
             + sets as f64 * (in_a as f64 * ciphertext + reply_parts as f64 * reply_part)
             + key_heads;
-        rounds += batches * (batch_rounds + comparison);
+        rounds += batches * (proof_rounds + batch_rounds + BINDING_ROUNDS);
         // Threads that have no set to work on save nothing.
         let blocks =
             (effort(tile) * sizes.channels) as f64 / (effort(Tile::TRIPLE) * channels) as f64;
@@ -131,13 +134,13 @@ fn estimate(
     seconds += time(cube_batches, MASKS);
     // A bit is a triple with two openings, each checked.
     common += (2 * demand.bits * element) as f64;
-    rounds += 11 * demand.bits.div_ceil(sizes.most_tiles(Tile::TRIPLE));
+    rounds += (2 + 3 * CHECK_ROUNDS) * demand.bits.div_ceil(sizes.most_tiles(Tile::TRIPLE));
     seconds += demand.bits as f64 * ROOT * (element / 8).pow(3) as f64;
 
     let most_masks = demand.masks.iter().copied().max().unwrap_or(0);
     let mask_batches = most_masks.div_ceil(sizes.most_masks);
     common += mask_batches as f64 * BATCH_BYTES / 2.0;
-    rounds += 6 * mask_batches;
+    rounds += (1 + BINDING_ROUNDS) * mask_batches;
     seconds += time(sizes.blocks(most_masks), MASKS);
 
     let sent = |&masks: &usize| common + 2.0 * reply_part * sizes.blocks(masks) as f64;

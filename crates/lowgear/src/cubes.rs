@@ -12,7 +12,7 @@ use crate::binding::bind;
 use crate::encrypted::Encrypted;
 use crate::masks::authenticate;
 use crate::parameters::PRODUCT_WEIGHT;
-use crate::products::{Set, authenticated, unchecked};
+use crate::products::{Set, authenticated, by_key, unchecked};
 use crate::worker::{Column, Worker};
 
 /// A batch is as large as one of triples, which has as many ciphertexts and shares.
@@ -46,8 +46,11 @@ fn powers<F: PrimeField>(
     factors: &[Encrypted],
 ) -> Result<Vec<Set<F>>, Abort> {
     let parts = |v: Vec<Share<F>>| v.into_iter().map(|v| (v.value, v.mac)).unzip();
+    let mut column = [by_key(worker, factors)];
+    worker.exchange(mesh, &mut column)?;
+    let [column] = column;
     let (mut v, mut v_macs): (Vec<Vec<F>>, Vec<Vec<F>>) =
-        authenticated(mesh, worker, v, factors)?.map(parts).unzip();
+        authenticated(worker, v, column).map(parts).unzip();
     let root = Root { worker, factors, mine: v.clone() };
     let mut squares = root.times(mesh, &mut v)?;
     let mut square_macs = root.times(mesh, &mut v_macs)?;

@@ -3,20 +3,21 @@
 use algebra::PrimeField;
 use bgv::Integers;
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_collect_to_vec, pod_read_unaligned};
-use net::{Abort, Fault, Mesh, SAME_BROADCASTS, Step};
+use net::{Abort, Fault, Mesh, Step};
 use spdz::{Party, Security};
 use symmetric::{Digest, Hash};
 
 use crate::LowGear;
 use crate::batch::Sizes;
-use crate::encrypted::{Encrypted, Unproven};
+use crate::encrypted::Encrypted;
 use crate::parameters::Parameters;
+use crate::proof::Proof;
 use crate::reply::Context;
 use crate::scheme::{Scheme, Witness};
 use crate::worker::Worker;
 
-pub const KEY_DIGEST: Step = Step::new("digest of the LowGear keys");
-pub const REPLIES_SO_FAR: Step = Step::new("replies under the LowGear keys");
+/// The count of replies under them, and then their digest.
+pub const SAVED_KEYS: Step = Step::new("state of the saved LowGear keys");
 
 /// Changes with the layout below, the parameters, the expansion of the seed or the ring's order of
 /// evaluations.
@@ -66,19 +67,16 @@ pub fn swap_keys(
     channels: usize,
 ) -> Result<(Encrypted, Digest), Abort> {
     let mine = scheme.encrypt(&witness);
-    let unproven = Unproven::swap(mesh, scheme, vec![witness])?;
-    let encrypted_keys =
-        unproven.prove(mesh, scheme, &scheme.parameters.key_proof, channels)?.remove(0);
+    let proof = Proof::new(mesh, scheme, &scheme.parameters.key_proof, channels);
+    let unproven = proof.swap(mesh, vec![witness], 0..proof.relation.rows)?;
 
     // A party with another MAC key for each peer could test guesses of their masks.
-    let mut all: Vec<_> = encrypted_keys.theirs.iter().collect();
+    let mut all: Vec<_> = unproven.swapped[0].theirs.iter().collect();
     all.insert(mesh.me(), &mine);
     let hash = Hash::new("LowGear keys").with(bytes_of(&seed));
     let digest =
         all.into_iter().fold(hash, |hash, key| hash.with(cast_slice(&scheme.pack(key)))).digest();
-    SAME_BROADCASTS
-        .require(mesh.broadcast(KEY_DIGEST, digest)?.iter().all(|theirs| *theirs == digest))?;
-    Ok((encrypted_keys, digest))
+    Ok((proof.run(mesh, unproven, &digest)?.remove(0), digest))
 }
 
 impl<F: PrimeField> LowGear<F> {
@@ -88,13 +86,24 @@ impl<F: PrimeField> LowGear<F> {
     }
 
     pub(crate) fn set_up_with(party: &mut Party<F>, parameters: Parameters) -> Result<Self, Abort> {
+        let mut constant = vec![F::ZERO; parameters.degree];
+        constant[0] = party.key.share();
+        Self::encrypting(party, parameters, &constant)
+    }
+
+    /// Only in tests is the `plaintext` anything but the share of the MAC key.
+    pub(crate) fn encrypting(
+        party: &mut Party<F>,
+        parameters: Parameters,
+        plaintext: &[F],
+    ) -> Result<Self, Abort> {
         let (key, owner, mesh) = (party.key.share(), owner(party), &mut *party.mesh);
         let channels =
             Sizes::new(&parameters, F::BYTES, mesh.parties(), mesh.channel_count()).channels;
         let seed = mesh.toss_coin()?.random();
         let context = Context::new(parameters, seed);
         let scheme = &context.scheme;
-        let witness = scheme.key_witness(Context::plaintext(&[key]));
+        let witness = scheme.key_witness(&Context::plaintext(plaintext));
         let secret = witness[0].clone();
         let (encrypted_keys, digest) = swap_keys(mesh, scheme, seed, witness, channels)?;
         let origin = Origin { seed, secret, digest, owner };
@@ -137,14 +146,14 @@ impl<F: PrimeField> LowGear<F> {
         let mut restored =
             parsed.map_err(|why| Abort::Local(format!("the stored LowGear keys {why}")))?;
         let (mesh, digest) = (&mut *party.mesh, restored.origin.digest);
-        if let Some(peer) =
-            mesh.broadcast(KEY_DIGEST, digest)?.iter().position(|theirs| *theirs != digest)
-        {
+        let state: [u64; 5] = pod_read_unaligned(&[bytes_of(&restored.replies), &digest].concat());
+        let states = mesh.broadcast(SAVED_KEYS, state)?;
+        if let Some(peer) = states.iter().position(|theirs| theirs[1..] != state[1..]) {
             let fault = Fault::Disagrees("has other LowGear keys");
             return Err(Abort::Peer { peer: mesh.party_list().names[peer].clone(), fault });
         }
         // A party that saved less often than the others catches up.
-        let counts = mesh.broadcast(REPLIES_SO_FAR, restored.replies)?;
+        let counts = Vec::from_iter(states.iter().map(|state| state[0]));
         if let Some(peer) = mesh.peers().find(|&peer| counts[peer] > restored.parameters().life) {
             return Err(mesh.malformed(peer));
         }
@@ -179,7 +188,8 @@ impl<F: PrimeField> LowGear<F> {
         let theirs = theirs.chunks(8 * scheme.ring.packed_words()).skip(1).step_by(2);
         let theirs: Option<_> =
             theirs.map(|bytes| scheme.ring.unpack(&pod_collect_to_vec(bytes))).collect();
-        let encrypted_keys = Encrypted::new(scheme, &secret, theirs.ok_or(DAMAGED)?);
+        let encrypted_keys =
+            Encrypted::new(scheme, &scheme.small.evaluate(&secret), theirs.ok_or(DAMAGED)?);
         let worker = Worker { context, key: party.key.share(), encrypted_keys };
         Ok(Self { worker, origin: Origin { seed, secret, digest, owner: saved_by }, replies })
     }

@@ -15,6 +15,7 @@ mod masks;
 pub mod parameters;
 mod products;
 mod proof;
+mod relation;
 mod reply;
 mod scheme;
 #[cfg(test)]

@@ -28,28 +28,24 @@ pub fn make<F: PrimeField>(
         party.mesh.on_channels(shares, |mesh, range| authenticate(mesh, worker, &blocks, range))?;
     bind(party, made.iter().flat_map(|channel| &channel.shares).map(Vec::as_slice))?;
 
-    let degree = worker.degree();
-    let shares = counts.iter().enumerate().map(|(owner, &count)| {
-        without_dummies(made.iter().map(|channel| &channel.shares[owner][..]), degree, count)
-    });
-    let mine = without_dummies(
-        made.iter().map(|channel| &channel.mine[..]),
-        degree,
-        counts[party.mesh.me()],
-    );
-    Ok(Masks { shares: shares.collect(), mine })
+    let (degree, mut made) = (worker.degree(), made.into_iter());
+    let mut all =
+        made.next().unwrap_or(Masks { shares: vec![Vec::new(); counts.len()], mine: Vec::new() });
+    for Masks { shares, mine } in made {
+        all.shares.iter_mut().zip(shares).for_each(|(all, more)| all.extend(more));
+        all.mine.extend(mine);
+    }
+    all.shares.iter_mut().zip(counts).for_each(|(all, &count)| drop_dummies(all, degree, count));
+    drop_dummies(&mut all.mine, degree, counts[party.mesh.me()]);
+    Ok(all)
 }
 
-fn without_dummies<'a, T: Copy + 'a>(
-    channels: impl Iterator<Item = &'a [T]>,
-    degree: usize,
-    count: usize,
-) -> Vec<T> {
-    let mut kept = Vec::with_capacity(count);
-    for block in channels.flat_map(|channel| channel.chunks(degree)) {
-        kept.extend_from_slice(&block[..(degree - 1).min(count - kept.len())]);
+/// In place, since fresh memory is slow to come by.
+fn drop_dummies<T: Copy>(blocks: &mut Vec<T>, degree: usize, count: usize) {
+    for block in 1..blocks.len() / degree {
+        blocks.copy_within(block * degree..(block + 1) * degree - 1, block * (degree - 1));
     }
-    kept
+    blocks.truncate(count);
 }
 
 /// Steps 1 to 5 for those of each owner's `blocks` that are in `range`.

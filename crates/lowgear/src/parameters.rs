@@ -8,6 +8,8 @@ use bgv::sample::ERROR_BOUND;
 use bgv::{BigUint, Switch, characteristic, most_modulus_bits};
 use spdz::Security;
 
+pub use crate::relation::{Part, Relation};
+
 /// How often a prover may start. An honest attempt fails less than once in a hundred.
 pub const MOST_ATTEMPTS: usize = 8;
 /// U: the most ciphertexts in one proof.
@@ -22,27 +24,6 @@ pub const PRODUCT_WEIGHT: u64 = 3 << 19;
 const AMPLE_LIFE: u64 = 1 << 41;
 const SHORTEST_LIFE: u64 = 1 << 32;
 
-/// One polynomial, or single integer, of a proof's witness.
-#[derive(Clone)]
-pub struct Part {
-    pub count: usize,
-    /// No honest coefficient is larger.
-    pub bound: BigUint,
-    /// Masks and responses are in [−2^exponent, 2^exponent).
-    pub exponent: usize,
-}
-
-/// What a proof shows, and how.
-#[derive(Clone)]
-pub struct Relation {
-    /// s and x for a fresh ciphertext; s, e and m for a MAC key's.
-    pub parts: Vec<Part>,
-    /// V: how many masks there are.
-    pub rows: usize,
-    /// A challenge is 0 or one of the first so many powers of X.
-    pub powers: usize,
-}
-
 #[derive(Clone)]
 pub struct Parameters {
     pub degree: usize,
@@ -51,7 +32,7 @@ pub struct Parameters {
     pub kept: usize,
     /// e₀ is an ordinary error plus two integers in [−2^wide_error, 2^wide_error).
     pub wide_error: usize,
-    /// F is in [−2^drowning, 2^drowning).
+    /// F is uniform in an interval within [−2^drowning, 2^drowning), and all but as wide.
     pub drowning: usize,
     pub key_proof: Relation,
     pub topgear: Relation,
@@ -101,12 +82,6 @@ impl Parameters {
         let small = |bound: u32, exposed| part(degree, bound.into(), exposed);
         let restarts = MOST_ATTEMPTS.ilog2() as usize;
 
-        let rows = security + 1 + restarts;
-        let exposed = rows * (2 * degree + 1);
-        let error = small(ERROR_BOUND, exposed);
-        let parts = vec![small(1, exposed), error, part(1, p / 2_u8, exposed)];
-        let key_proof = Relation { parts, rows, powers: 1 };
-
         let rows = (security + 2 + restarts).div_ceil(degree.ilog2() as usize + 1);
         // The masks of x set the drowning, so x may cause two thirds of the restarts.
         let exposed = rows * 3 * degree * MOST_CIPHERTEXTS;
@@ -114,10 +89,16 @@ impl Parameters {
         let parts = vec![small(1, exposed), noise];
         let topgear = Relation { parts, rows, powers: 2 * degree };
 
+        // With one more row and fewer challenges, the proven bound is tighter.
+        let (rows, powers) = (rows + 1, 1 << (security + 1 + restarts).div_ceil(rows + 1));
+        let exposed = rows * 2 * degree;
+        let parts = vec![small(1, exposed), part(degree, p * ERROR_BOUND + p / 2_u8, exposed)];
+        let key_proof = Relation { parts, rows, powers };
+
         // Each honest party replies to each corrupt one, and all of it may leak 2^−(security + 2).
         let pairs = (parties * parties / 4).max(1);
-        let leak = (product_shift(&topgear, p) * degree * pairs) << (security + 2);
-        assert!(key_shift(&key_proof, p) * PRODUCT_WEIGHT <= product_shift(&topgear, p));
+        let leak = (mean_shift(&topgear, p) * degree * pairs) << (security + 2);
+        assert!(mean_shift(&key_proof, p) * PRODUCT_WEIGHT <= mean_shift(&topgear, p));
         let wanted = log_above(&(&leak * AMPLE_LIFE / PRODUCT_WEIGHT)) - 1;
         // All peers' replies are added before they are decrypted.
         let headroom = 2 + (parties - 1).next_power_of_two().ilog2() as usize;
@@ -160,18 +141,12 @@ impl Parameters {
 }
 
 /// The mean size of what the drowning noise must hide in one coefficient of a reply, if the
-/// multiplier is uniform and the ciphertext is the worst whose double passes TopGear.
-pub fn product_shift(topgear: &Relation, p: &BigUint) -> BigUint {
-    let degree = topgear.parts[0].count;
-    let [s, x] = [0, 1].map(|part| power_of_two(topgear.parts[part].exponent + 1) * degree);
+/// multiplier is uniform and the ciphertext is the worst whose double passes that proof.
+pub fn mean_shift(proof: &Relation, p: &BigUint) -> BigUint {
+    let degree = proof.parts[0].count;
+    let [s, x] = [0, 1].map(|part| power_of_two(proof.parts[part].exponent) * proof.powers);
     // A coefficient of b + p·v has the variance 9p²/12.
     x * p * 3_u8 * ((degree / 12).isqrt() + 1) + s * ERROR_BOUND * p * degree
-}
-
-/// The same for any multiplier and the double of the worst ciphertext that passes the key proof.
-fn key_shift(key_proof: &Relation, p: &BigUint) -> BigUint {
-    let [s, e, m] = [0, 1, 2].map(|i| power_of_two(key_proof.parts[i].exponent + 2));
-    ((e * p + m) * 3_u8 / 2_u8 + s * ERROR_BOUND) * p * key_proof.parts[0].count
 }
 
 /// Appends as few new primes as have vector kernels and `bits` bits in all.

@@ -4,6 +4,8 @@
 //! which gives the MAC of A, the product, and its MAC. A *set* holds one block for each element of a
 //! tile, and so a tile in each slot. The last slot's is a dummy.
 
+use std::iter::{once, repeat, repeat_n};
+
 use algebra::PrimeField;
 use net::{Abort, Mesh};
 use spdz::{Party, Share, Tile};
@@ -12,6 +14,7 @@ use symmetric::Prg;
 use crate::batch::{Sizes, divide};
 use crate::binding::bind;
 use crate::encrypted::{Encrypted, Unproven};
+use crate::proof::Proof;
 use crate::reply::Context;
 use crate::worker::{Column, Worker};
 
@@ -46,14 +49,16 @@ pub fn unchecked<F: PrimeField>(
     let (scheme, [in_a, ..]) = (&worker.context.scheme, tile.sizes());
     let shares =
         divide(sizes.blocks(count), sizes.channels).map(|sets| sets.start * in_a..sets.end * in_a);
-    let sent = mesh.on_channels(shares.clone(), |mesh, blocks| {
+    let proof = Proof::new(mesh, scheme, &scheme.parameters.topgear, sizes.channels);
+    let rows = divide(proof.relation.rows, shares.clone().count()).chain(repeat(0..0));
+    let sent = mesh.on_channels(shares.clone().zip(rows), |mesh, (blocks, rows)| {
         let a = random_blocks(worker, blocks.len());
         let witnesses = a.iter().map(|a| scheme.witness(&Context::plaintext(a))).collect();
-        Ok((a, Unproven::swap(mesh, scheme, witnesses)?))
+        Ok((a, proof.swap(mesh, witnesses, rows)?))
     })?;
     let (a, unproven): (Vec<_>, Vec<_>) = sent.into_iter().unzip();
-    let unproven = unproven.into_iter().fold(Unproven::default(), Unproven::join);
-    let factors = unproven.prove(mesh, scheme, &scheme.parameters.topgear, sizes.channels)?;
+    let unproven = unproven.into_iter().reduce(Unproven::join).expect("a batch has a set");
+    let factors = proof.run(mesh, unproven, &[])?;
 
     let sets =
         mesh.on_channels(shares.zip(a), |mesh, (blocks, a)| replies(mesh, a, &factors[blocks]))?;
@@ -72,23 +77,24 @@ fn random_blocks<F: PrimeField>(worker: &Worker<F>, count: usize) -> Vec<Vec<F>>
     (0..count).map(|_| prg.elements(worker.degree())).collect()
 }
 
-/// Replies with the shares of Δ. Gives the blocks of A by slot, with their MACs.
-pub fn authenticated<'a, F: PrimeField>(
-    mesh: &mut Mesh,
-    worker: &'a Worker<F>,
-    a: Vec<Vec<F>>,
-    factors: &[Encrypted],
-) -> Result<impl Iterator<Item = Vec<Share<F>>> + use<'a, F>, Abort> {
+/// The replies with the shares of Δ.
+pub fn by_key<'a, F: PrimeField>(worker: &Worker<F>, factors: &'a [Encrypted]) -> Column<'a, F> {
     let mut key = vec![F::ZERO; worker.degree()];
     key[0] = worker.key;
-    let mut by_key = [Column::new(vec![key], factors)];
-    worker.exchange(mesh, &mut by_key)?;
-    let [Column { sums: cross_terms, .. }] = by_key;
-    Ok(a.into_iter().zip(cross_terms).map(|blocks| {
+    Column::new(vec![key], factors)
+}
+
+/// The blocks of A by slot, with their MACs, once those replies have been exchanged.
+pub fn authenticated<'a, F: PrimeField>(
+    worker: &'a Worker<F>,
+    a: Vec<Vec<F>>,
+    by_key: Column<F>,
+) -> impl Iterator<Item = Vec<Share<F>>> + use<'a, F> {
+    a.into_iter().zip(by_key.sums).map(|blocks| {
         let mut a = shares(worker, blocks);
         a.iter_mut().for_each(|a| a.mac += a.value * worker.key);
         a
-    }))
+    })
 }
 
 fn multiply<F: PrimeField>(
@@ -98,14 +104,14 @@ fn multiply<F: PrimeField>(
     a: Vec<Vec<F>>,
     factors: &[Encrypted],
 ) -> Result<Vec<Set<F>>, Abort> {
-    let mut a = authenticated(mesh, worker, a, factors)?;
     let in_a = tile.sizes()[0];
     let column =
         |factors| Column::new(random_blocks(worker, tile.inner), factors).with_macs(worker.key);
-    let matrices =
-        factors.chunks(in_a).flat_map(|matrix| std::iter::repeat_n(matrix, tile.columns));
-    let mut by_b = Vec::from_iter(matrices.map(column));
+    let matrices = factors.chunks(in_a).flat_map(|matrix| repeat_n(matrix, tile.columns));
+    // Steps 2 and 3 share a round.
+    let mut by_b = Vec::from_iter(once(by_key(worker, factors)).chain(matrices.map(column)));
     worker.exchange(mesh, &mut by_b)?;
+    let mut a = authenticated(worker, a, by_b.remove(0));
     let mut by_macs = Vec::from_iter(
         by_b.iter_mut().map(|b| Column::new(std::mem::take(&mut b.macs), b.factors)),
     );

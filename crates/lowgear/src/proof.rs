@@ -1,193 +1,170 @@
 //! The proof that ciphertexts have small keys and noise.
 //!
-//! With challenges 0 and 1 it is the key proof. With all powers of X it is TopGear, which bounds
-//! only the doubles of the ciphertexts. Both use rejection sampling, as in Figure 4.3 of Rotaru's
+//! With powers of X as challenges it is TopGear, which bounds only the doubles of the ciphertexts.
+//! Characteristic two takes 0 and 1. Both use rejection sampling, as in Figure 4.3 of Rotaru's
 //! thesis. A response's encoding is what bounds it.
 
-use bgv::{BigUint, Integers, sample};
-use bytemuck::cast_slice;
-use net::{Abort, Check, Mesh, Step, Turn};
-use symmetric::{Digest, Hash, Prg};
+use net::{Abort, Check, Mesh, SAME_BROADCASTS, Step, Turn};
+use symmetric::{Digest, Hash};
 
-use crate::encrypted::Encrypted;
-use crate::parameters::{MOST_ATTEMPTS, Relation};
+use crate::batch::divide;
+use crate::encrypted::{Encrypted, Masks, Unproven};
+use crate::parameters::MOST_ATTEMPTS;
+use crate::relation::{Challenge, Relation, Seed, is_zero};
 use crate::scheme::{Ciphertext, Scheme, Witness};
 
-pub const MASK_DIGESTS: Step = Step::new("digests of a proof's masks");
+/// A flag, and the digest of all that the parties must agree on.
 pub const ANSWERS: Step = Step::new("whether a prover answers");
 pub const RESPONSE: Step = Step::new("response of a proof");
+pub const ANSWERS_HEARD: Step = Step::new("which provers were heard to answer");
 
 pub const PROOF_HOLDS: Check = Check("a ciphertext's proof was false");
 pub const PROOF_ENDS: Check = Check("a ciphertext's proof was restarted too often");
 
-/// A row of W: for each ciphertext a power of X, or `None` for zero.
-type Challenge = Vec<Option<usize>>;
-
-/// What a zero challenge is answered with: the key and nonce of the mask's stream.
-type Seed = [u64; 4];
-
+/// Every party proves all of its ciphertexts to every other.
 pub struct Proof<'a> {
     pub scheme: &'a Scheme,
     pub relation: &'a Relation,
-    pub witnesses: &'a [Witness],
-    pub swapped: &'a [Encrypted],
-    pub channels: usize,
+    /// Binds the digests to the run.
+    pub context: Hash,
+    channels: usize,
+    /// So many attempts go unanswered.
+    #[cfg(test)]
+    pub refusals: usize,
 }
 
 /// What the parties have sent and tossed in one attempt.
 struct Attempt {
-    /// Binds the digests to the run and the attempt.
-    context: Hash,
-    /// By party and row.
-    digests: Vec<Vec<Digest>>,
+    number: usize,
+    masks: Masks,
     challenges: Vec<Challenge>,
-    answering: Vec<bool>,
+    agreed: Digest,
+    /// None, if this party does not answer.
     responses: Vec<Vec<u64>>,
 }
 
-impl Relation {
-    pub fn response_words(&self) -> usize {
-        self.parts.iter().map(|part| Integers::packed_words(part.count, part.exponent + 1)).sum()
-    }
-
-    fn mask(&self, seed: Seed) -> Witness {
-        let mut prg = Prg::from_secret(bytemuck::cast(seed));
-        self.parts.iter().map(|part| sample::wide(&mut prg, part.count, part.exponent)).collect()
-    }
-
-    fn unpack(&self, mut words: &[u64]) -> Option<Witness> {
-        let parts = self.parts.iter().map(|part| {
-            let own = words.split_off(..Integers::packed_words(part.count, part.exponent + 1))?;
-            Integers::unpack(own, part.count, part.exponent + 1)
-        });
-        parts.collect()
-    }
-
-    /// Exactly uniform, by rejection.
-    fn challenge(&self, coin: &mut Prg) -> Option<usize> {
-        loop {
-            let choice = coin.random::<u32>() as usize % (2 * self.powers);
-            if choice <= self.powers {
-                return choice.checked_sub(1);
-            }
+impl<'a> Proof<'a> {
+    pub fn new(mesh: &Mesh, scheme: &'a Scheme, relation: &'a Relation, channels: usize) -> Self {
+        Self {
+            scheme,
+            relation,
+            context: mesh.hash("LowGear proof"),
+            channels,
+            #[cfg(test)]
+            refusals: 0,
         }
     }
-}
 
-fn is_zero(challenge: &Challenge) -> bool {
-    challenge.iter().all(Option::is_none)
-}
-
-fn digest(context: &Hash, prover: usize, ciphertext: &Ciphertext) -> Digest {
-    context.clone().with_number(prover).with(cast_slice(ciphertext.words())).digest()
-}
-
-impl Proof<'_> {
-    /// The ciphertexts stay the same in every attempt, or restarts would be free guesses.
-    pub fn run(&self, mesh: &mut Mesh) -> Result<(), Abort> {
-        let mut pending = vec![true; mesh.parties()];
+    /// The ciphertexts stay the same in every attempt, or restarts would be free guesses. The parties
+    /// also compare `common`.
+    pub fn run(
+        &self,
+        mesh: &mut Mesh,
+        Unproven { witnesses, swapped, masks }: Unproven,
+        common: &[u8],
+    ) -> Result<Vec<Encrypted>, Abort> {
+        let (mut pending, mut first) = (vec![true; mesh.parties()], Some(masks));
         for number in 0..MOST_ATTEMPTS {
-            let attempt = self.begin(mesh, &pending, number)?;
-            mesh.on_channels(0..self.channels, |mesh, channel| {
-                self.finish(mesh, channel, &attempt)
-            })?;
-            pending.iter_mut().zip(attempt.answering).for_each(|(pending, done)| *pending &= !done);
+            let masks = first.take().map_or_else(|| self.new_masks(mesh, number, &pending), Ok)?;
+            let mut coin = mesh.toss_coin()?;
+            let agreed = self.context.clone().with(&coin.random::<Digest>()).with(common).digest();
+            let row = |_| witnesses.iter().map(|_| self.relation.challenge(&mut coin)).collect();
+            let challenges: Vec<Challenge> = (0..self.relation.rows).map(row).collect();
+            let responses = self.responses(mesh, &masks.seeds, &challenges, &witnesses)?;
+            #[cfg(test)]
+            let responses = if number < self.refusals { Vec::new() } else { responses };
+
+            let attempt = Attempt { number, masks, challenges, agreed, responses };
+            let answered = self.finish(mesh, &attempt, &swapped)?;
+            pending.iter_mut().zip(answered).for_each(|(pending, flag)| *pending &= flag == 0);
             if !pending.contains(&true) {
-                return Ok(());
+                return Ok(swapped);
             }
         }
         mesh.peers().try_for_each(|peer| mesh.require_of(peer, PROOF_ENDS, !pending[peer]))?;
         Err(Abort::Local("this party's proof of its ciphertexts kept failing".into()))
     }
 
-    /// Commits to masks, tosses W, and hears who will answer.
-    fn begin(&self, mesh: &mut Mesh, pending: &[bool], number: usize) -> Result<Attempt, Abort> {
-        let (me, rows, mut prg) = (mesh.me(), self.relation.rows, Prg::from_entropy());
-        let context = mesh.hash("LowGear proof").with_number(number);
-        let seeds: Vec<Seed> =
-            (0..if pending[me] { rows } else { 0 }).map(|_| prg.random()).collect();
-        let mine = self.each_row(mesh, seeds.len(), |row| {
-            digest(&context, me, &self.scheme.encrypt(&self.relation.mask(seeds[row])))
-        })?;
-        mesh.peers().for_each(|peer| mesh.send(peer, MASK_DIGESTS, &mine));
-        let mut digests = vec![Vec::new(); mesh.parties()];
-        for peer in mesh.peers() {
-            digests[peer] = vec![Digest::default(); if pending[peer] { rows } else { 0 }];
-            mesh.receive(peer, MASK_DIGESTS, &mut digests[peer])?;
-        }
-
-        let mut coin = mesh.toss_coin()?;
-        let row = |_| self.witnesses.iter().map(|_| self.relation.challenge(&mut coin)).collect();
-        let challenges: Vec<Challenge> = (0..rows).map(row).collect();
-        let responses =
-            self.each_row(mesh, seeds.len(), |row| self.respond(seeds[row], &challenges[row]))?;
-        let responses: Vec<Vec<u64>> =
-            responses.into_iter().collect::<Option<_>>().unwrap_or_default();
-
-        let flags = mesh.broadcast(ANSWERS, u8::from(!responses.is_empty()))?;
-        // Honest parties who were given different coins or flags would blame each other.
-        mesh.compare_broadcasts()?;
-        let mut answering = Vec::new();
-        for (party, flag) in flags.into_iter().enumerate() {
-            if flag > u8::from(pending[party]) {
-                return Err(mesh.malformed(party));
-            }
-            answering.push(flag == 1);
-        }
-        Ok(Attempt { context, digests, challenges, answering, responses })
+    /// For all rows, or for none. The channels' threads share the work.
+    fn responses(
+        &self,
+        mesh: &mut Mesh,
+        seeds: &[Seed],
+        challenges: &[Challenge],
+        witnesses: &[Witness],
+    ) -> Result<Vec<Vec<u64>>, Abort> {
+        let respond = |row: usize| self.relation.respond(seeds[row], &challenges[row], witnesses);
+        let shares = divide(seeds.len(), self.channels);
+        let done = mesh.on_channels(shares, |_, rows| Ok(Vec::from_iter(rows.map(respond))))?;
+        Ok(done.into_iter().flatten().collect::<Option<_>>().unwrap_or_default())
     }
 
-    /// mask + Σ challenge·witness, unless that is so near the edge that it could tell on a witness.
-    fn respond(&self, seed: Seed, challenge: &Challenge) -> Option<Vec<u64>> {
-        if is_zero(challenge) {
-            return Some(seed.to_vec());
+    /// Gives a flag for each party, which is 1 if all its rows have been verified.
+    fn finish(
+        &self,
+        mesh: &mut Mesh,
+        attempt: &Attempt,
+        swapped: &[Encrypted],
+    ) -> Result<Vec<u8>, Abort> {
+        let verify = |mesh: &mut Mesh, channel| self.on_channel(mesh, channel, attempt, swapped);
+        let mut heard = mesh.on_channels(0..self.channels, verify)?;
+        // A prover could otherwise withhold the rows of one channel.
+        match mesh.peers().find(|&peer| heard.iter().any(|flags| flags[peer] != heard[0][peer])) {
+            Some(peer) => Err(mesh.malformed(peer)),
+            None => Ok(heard.swap_remove(0)),
         }
-        let (mut words, mut hides) = (Vec::with_capacity(self.relation.response_words()), true);
-        for (index, (mut z, part)) in
-            self.relation.mask(seed).into_iter().zip(&self.relation.parts).enumerate()
-        {
-            // A sum that wraps around lands as near the other edge, and is rejected too.
-            for (witness, power) in self.witnesses.iter().zip(challenge) {
-                power.inspect(|&power| z.add_rotated(&witness[index], power));
-            }
-            let edge = BigUint::from(1_u8) << part.exponent;
-            hides &= z.is_within(&(edge - &part.bound * self.witnesses.len()));
-            z.pack(&mut words);
-        }
-        hides.then_some(words)
     }
 
-    /// Swaps and verifies the responses that fall to this channel.
-    fn finish(&self, mesh: &mut Mesh, channel: usize, attempt: &Attempt) -> Result<(), Abort> {
-        let me = mesh.me();
+    /// Swaps the flags and the responses that fall to this channel, all in one round.
+    fn on_channel(
+        &self,
+        mesh: &mut Mesh,
+        channel: usize,
+        attempt: &Attempt,
+        swapped: &[Encrypted],
+    ) -> Result<Vec<u8>, Abort> {
+        let (me, rows) = (mesh.me(), self.relation.rows);
+        let answers = !attempt.responses.is_empty();
+        let message = [&[u8::from(answers)][..], &attempt.agreed].concat();
+        mesh.peers().for_each(|peer| mesh.send(peer, ANSWERS, &message));
+
+        // Honest parties who were given different flags would blame each other for what follows.
+        let (mut flags, mut unsent, mut echoes) = (Vec::new(), rows, mesh.parties() > 2);
         let row_bytes = 8 * self.relation.response_words() * (mesh.parties() - 1);
-        for turn in mesh.pipeline(self.relation.rows, row_bytes / self.channels) {
+        for turn in mesh.pipeline(rows, row_bytes / self.channels) {
+            match turn {
+                Turn::Send(_) => unsent -= 1,
+                Turn::Receive(0) => flags = receive_flags(mesh, attempt)?,
+                Turn::Receive(_) => {}
+            }
             let (Turn::Send(row) | Turn::Receive(row)) = turn;
-            let peers = mesh
-                .peers()
-                .enumerate()
-                .filter(|(_, peer)| (row + me + peer) % self.channels == channel);
-            for (position, peer) in peers {
-                match turn {
-                    Turn::Send(_) if attempt.answering[me] => {
-                        mesh.send(peer, RESPONSE, &attempt.responses[row])
-                    }
-                    Turn::Receive(_) if attempt.answering[peer] => {
-                        let challenge = &attempt.challenges[row];
-                        let masked = self.recompute(
-                            self.receive(mesh, peer, challenge)?,
-                            challenge,
-                            position,
-                        );
-                        let holds =
-                            digest(&attempt.context, peer, &masked) == attempt.digests[peer][row];
-                        mesh.require_of(peer, PROOF_HOLDS, holds)?;
-                    }
-                    _ => {}
+            let peers = mesh.peers().enumerate();
+            let peers = peers.filter(|(_, peer)| (row + me + peer) % self.channels == channel);
+            if turn == Turn::Send(row) {
+                for (_, peer) in peers.filter(|_| answers) {
+                    mesh.send(peer, RESPONSE, &attempt.responses[row]);
                 }
+                continue;
+            }
+            if unsent == 0 && std::mem::take(&mut echoes) {
+                mesh.peers().for_each(|peer| mesh.send(peer, ANSWERS_HEARD, &flags));
+            }
+            for (position, peer) in peers.filter(|&(_, peer)| flags[peer] == 1) {
+                let challenge = &attempt.challenges[row];
+                let response = self.receive(mesh, peer, challenge)?;
+                let masked = self.recompute(response, challenge, swapped, position);
+                let digest = self.digest(attempt.number, peer, &masked);
+                mesh.require_of(peer, PROOF_HOLDS, digest == attempt.masks.digests[peer][row])?;
             }
         }
-        Ok(())
+        if mesh.parties() > 2 {
+            let mut theirs = flags.clone();
+            for peer in mesh.peers() {
+                mesh.receive(peer, ANSWERS_HEARD, &mut theirs)?;
+                SAME_BROADCASTS.require(theirs == flags)?;
+            }
+        }
+        Ok(flags)
     }
 
     fn receive(
@@ -207,9 +184,15 @@ impl Proof<'_> {
     }
 
     /// Enc(response) − Σ challenge·ciphertext, for the peer at `position`.
-    fn recompute(&self, response: Witness, challenge: &Challenge, position: usize) -> Ciphertext {
+    fn recompute(
+        &self,
+        response: Witness,
+        challenge: &Challenge,
+        swapped: &[Encrypted],
+        position: usize,
+    ) -> Ciphertext {
         let (ring, mut sum) = (&self.scheme.ring, self.scheme.encrypt(&response));
-        for (encrypted, &power) in self.swapped.iter().zip(challenge) {
+        for (encrypted, &power) in swapped.iter().zip(challenge) {
             let theirs = &encrypted.theirs[position];
             match power {
                 None => {}
@@ -222,16 +205,20 @@ impl Proof<'_> {
         }
         sum
     }
+}
 
-    /// Local work on each of `rows`, shared among the channels' threads.
-    fn each_row<T: Send>(
-        &self,
-        mesh: &mut Mesh,
-        rows: usize,
-        work: impl Fn(usize) -> T + Sync,
-    ) -> Result<Vec<T>, Abort> {
-        let shares = crate::batch::divide(rows, self.channels);
-        let done = mesh.on_channels(shares, |_, rows| Ok(rows.map(&work).collect::<Vec<T>>()))?;
-        Ok(done.into_iter().flatten().collect())
+/// By party. No response is judged before its sender is known to have had the same coin.
+fn receive_flags(mesh: &mut Mesh, attempt: &Attempt) -> Result<Vec<u8>, Abort> {
+    let mut flags = vec![u8::from(!attempt.responses.is_empty()); mesh.parties()];
+    for peer in mesh.peers() {
+        let mut message = [0_u8; 1 + size_of::<Digest>()];
+        mesh.receive(peer, ANSWERS, &mut message)?;
+        SAME_BROADCASTS.require(message[1..] == attempt.agreed)?;
+        // A prover that is done has no masks.
+        if message[0] > u8::from(!attempt.masks.digests[peer].is_empty()) {
+            return Err(mesh.malformed(peer));
+        }
+        flags[peer] = message[0];
     }
+    Ok(flags)
 }

@@ -7,8 +7,8 @@
 
 use algebra::PrimeField;
 use bgv::{
-    Coefficients, Evaluations, Integers, Poly, Rounding, Scalar, Slots, Switch, characteristic,
-    sample,
+    Coefficients, Evaluations, Integers, Poly, Rounding, Scalar, Slots, Summand, Switch,
+    characteristic, sample,
 };
 use symmetric::Prg;
 
@@ -22,11 +22,12 @@ pub struct Context<F> {
     pub slots: Slots<F>,
     pub switch: Switch,
     rounding: Rounding<F>,
-    /// 1/p, 2/p and 2 modulo q, with the switch's weight. Dividing by p moves the plaintext to the
+    /// 1/p, 2/p, 2 and 1 modulo q, with the switch's weight. Dividing by p moves the plaintext to the
     /// top of the range, where it survives scaling down.
     pub over_p: Scalar,
     twice_over_p: Scalar,
     twice: Scalar,
+    once: Scalar,
 }
 
 /// b′, times [`Context::twice_over_p`].
@@ -46,6 +47,7 @@ impl<F: PrimeField> Context<F> {
             twice_over_p: switch.weighted(&over_p * 2_u8),
             over_p: switch.weighted(over_p),
             twice: switch.weighted(2),
+            once: switch.weighted(1),
             switch,
             scheme,
         }
@@ -59,13 +61,12 @@ impl<F: PrimeField> Context<F> {
 
     /// Gives the head too.
     pub fn multiplier(&self, coefficients: &[F]) -> (Multiplier, Poly<Evaluations>) {
-        let (Scheme { ring, small, a, .. }, mut prg) = (&self.scheme, Prg::from_entropy());
-        let mut b = ring.lift_scaled(&Integers::centred(coefficients), &self.twice_over_p);
-        ring.add_lifted(&mut b, &sample::ternary(&mut prg, ring.degree()), &self.twice);
-        let b = ring.forward(b);
-        let mut head = ring.inverse(ring.product(&b, a));
-        ring.add_lifted(&mut head, &sample::error(&mut prg, ring.degree()), &self.twice);
-        (Multiplier(b), small.forward(self.switch.apply(head)))
+        let (Scheme { ring, a, .. }, prg) = (&self.scheme, &mut Prg::from_entropy());
+        let (b, v) = (Integers::centred(coefficients), sample::ternary(prg, ring.degree()));
+        let terms = [(Summand::Given(&b), &self.twice_over_p), (Summand::Given(&v), &self.twice)];
+        let b = ring.forward(ring.lift_sum(&terms));
+        let head = self.switch.of_product([&b, a], &sample::error(prg, ring.degree()), &self.twice);
+        (Multiplier(b), head)
     }
 
     /// Adds this party's share of the sum of products, which is −F, to `share`.
@@ -74,14 +75,14 @@ impl<F: PrimeField> Context<F> {
         terms: &[(&Multiplier, &Ciphertext)],
         share: &mut [F],
     ) -> Poly<Coefficients> {
-        let (ring, prg) = (&self.scheme.ring, &mut Prg::from_entropy());
-        let [(first, ciphertext), others @ ..] = terms else { panic!("a sum has terms") };
-        let mut sum = ring.product(&first.0, ciphertext);
-        others.iter().for_each(|(b, ciphertext)| ring.add_product(&mut sum, &b.0, ciphertext));
-        let mut body = ring.inverse(sum);
-        let noise = sample::wide(prg, ring.degree(), self.scheme.parameters.drowning);
-        noise.subtract_from(share);
-        ring.add_lifted(&mut body, &noise, &self.over_p);
+        let (ring, terms) = (&self.scheme.ring, terms.iter().map(|&(b, theirs)| [&b.0, theirs]));
+        let mut body = ring.inverse_of_products(&Vec::from_iter(terms));
+        // F = f + p·E, for a centred f.
+        let f = Prg::from_entropy().elements(ring.degree());
+        share.iter_mut().zip(&f).for_each(|(share, &f)| *share -= f);
+        let (f, exponent) = (Integers::centred(&f), self.scheme.parameters.drowning - F::BITS);
+        let noise = [(Summand::Given(&f), &self.over_p), (Summand::Wide { exponent }, &self.once)];
+        ring.add_lifted_sum(&mut body, &noise);
         self.switch.apply(body)
     }
 
@@ -93,9 +94,8 @@ impl<F: PrimeField> Context<F> {
         share: &mut [F],
     ) {
         let small = &self.scheme.small;
-        let mut sum = small.product(terms[0].0, &terms[0].1.key);
-        terms[1..].iter().for_each(|(head, own)| small.add_product(&mut sum, head, &own.key));
-        let mut phase = small.inverse(sum);
+        let terms = Vec::from_iter(terms.iter().map(|&(head, own)| [head, &own.key]));
+        let mut phase = small.inverse_of_products(&terms);
         small.add(&mut phase, body);
         self.rounding.add_to(share, phase);
     }

@@ -38,28 +38,43 @@ impl Scheme {
         }
     }
 
-    /// A fresh key and noise for a polynomial with centred coefficients.
+    /// A fresh key and wide noise for a polynomial with centred coefficients.
     pub fn witness(&self, plaintext: &Integers) -> Witness {
         let (degree, width, mut prg) =
             (self.ring.degree(), self.parameters.wide_error, Prg::from_entropy());
         let mut e0 = sample::error(&mut prg, degree).resized(width + 3);
         e0.add(&sample::wide(&mut prg, degree, width));
         e0.add(&sample::wide(&mut prg, degree, width));
-        let mut x = plaintext.resized(plaintext.bits() + width + 3);
-        x.add_scaled(&e0, &self.characteristic);
-        vec![sample::ternary(&mut prg, degree), x]
+        self.with_error(plaintext, &e0, &mut prg)
     }
 
-    /// The same, with an ordinary error, for the lowest coefficients alone. One fills every slot.
-    pub fn key_witness(&self, plaintext: Integers) -> Witness {
+    /// The same with an ordinary error.
+    pub fn key_witness(&self, plaintext: &Integers) -> Witness {
+        let prg = &mut Prg::from_entropy();
+        self.with_error(plaintext, &sample::error(prg, self.ring.degree()), prg)
+    }
+
+    /// s, e and m apart, for a plaintext of only the lowest coefficients.
+    pub fn short_witness(&self, plaintext: Integers) -> Witness {
         let (degree, prg) = (self.ring.degree(), &mut Prg::from_entropy());
         vec![sample::ternary(prg, degree), sample::error(prg, degree), plaintext]
     }
 
+    fn with_error(&self, plaintext: &Integers, error: &Integers, prg: &mut Prg) -> Witness {
+        let mut x = plaintext.resized(plaintext.bits() + error.bits());
+        x.add_scaled(error, &self.characteristic);
+        vec![sample::ternary(prg, self.ring.degree()), x]
+    }
+
     /// Linear in the witness, so it serves for masks and responses too.
     pub fn encrypt(&self, witness: &[Integers]) -> Ciphertext {
+        self.encrypt_under(&self.ring.evaluate(&witness[0]), witness)
+    }
+
+    /// The same, where `s` is the witness's own.
+    pub fn encrypt_under(&self, s: &Poly<Evaluations>, witness: &[Integers]) -> Ciphertext {
         let ring = &self.ring;
-        let mut d = ring.forward(match witness.get(2) {
+        let x = match witness.get(2) {
             None => ring.lift(&witness[1]),
             Some(low) => {
                 let mut x = ring.lift_scaled(&witness[1], &self.p);
@@ -71,9 +86,8 @@ impl Scheme {
                 }
                 x
             }
-        });
-        ring.add_product(&mut d, &self.a, &ring.evaluate(&witness[0]));
-        d
+        };
+        ring.forward_with_product(x, &self.a, s)
     }
 
     pub fn pack(&self, ciphertext: &Ciphertext) -> Vec<u64> {

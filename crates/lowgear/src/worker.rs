@@ -57,7 +57,7 @@ impl<F: PrimeField> Worker<F> {
 
     /// Every party replies to every other for each column.
     pub fn exchange(&self, mesh: &mut Mesh, columns: &mut [Column<F>]) -> Result<(), Abort> {
-        let Column { multipliers, sums, .. } = &columns[0];
+        let Column { multipliers, sums, .. } = &columns[columns.len() - 1];
         for turn in mesh.pipeline(columns.len(), self.reply_bytes(multipliers.len() + sums.len())) {
             match turn {
                 Turn::Send(index) => self.send(mesh, &mut columns[index]),

@@ -56,6 +56,7 @@ fn of_lowgear(sizes: &lowgear::parameters::Parameters) -> Value {
     let proof = |relation: &Relation, ciphertexts: usize| {
         json!({
             "rows": relation.rows,
+            "powers": relation.powers,
             "masks": Vec::from_iter(relation.parts.iter().map(|part| part.exponent)),
             "attempts": MOST_ATTEMPTS,
             "ciphertexts": ciphertexts,

@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 
 pub use self::aes::Aes;
 pub use self::mask::mask;
-pub use self::ntt::{Ntt, reverse_bits};
+pub use self::ntt::{Limb, Ntt, Weights, powers_in_reversed_order};
 pub use self::prefetch::prefetch;
 #[cfg(target_arch = "x86_64")]
 pub use self::wide_ntt::WideNtt;

@@ -15,9 +15,10 @@ use self::points::Points;
 use self::replies::{Binary, Replies};
 use self::sizes::{DEGREE, MOST_BATCHES, MOST_BLOCKS, SECURITY};
 use crate::binding::bind;
-use crate::encrypted::{Encrypted, Unproven};
+use crate::encrypted::Encrypted;
 use crate::keys::swap_keys;
 use crate::masks::SHARE_SEED;
+use crate::proof::Proof;
 use crate::worker::{MAC_BODY, PRODUCT_BODY};
 
 /// One party's keys. They serve only under the MAC key that they were set up for.
@@ -70,8 +71,9 @@ impl BinaryLowGear {
     pub(crate) fn products(&self, mesh: &mut Mesh, blocks: &[Block]) -> Result<Vec<Gf128>, Abort> {
         let (replies, scheme) = (&self.replies, &self.replies.scheme);
         let witnesses = blocks.iter().map(|[.., b]| replies.witness(b)).collect();
-        let unproven = Unproven::swap(mesh, scheme, witnesses)?;
-        let factors = unproven.prove(mesh, scheme, &scheme.parameters.topgear, 1)?;
+        let proof = Proof::new(mesh, scheme, &scheme.parameters.topgear, 1);
+        let unproven = proof.swap(mesh, witnesses, 0..proof.relation.rows)?;
+        let factors = proof.run(mesh, unproven, &[])?;
         let multipliers = Vec::from_iter(blocks.iter().flat_map(|[a, a_hat, _]| [&a[..], a_hat]));
         let shares = replies.exchange(mesh, PRODUCT_BODY, &multipliers, |i| &factors[i / 2])?;
         drop(factors);

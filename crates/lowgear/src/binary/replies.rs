@@ -44,7 +44,7 @@ impl Replies {
     }
 
     pub fn witness(&self, plaintext: &[u128]) -> Witness {
-        self.scheme.key_witness(integers(plaintext, 128 * plaintext.len()))
+        self.scheme.short_witness(integers(plaintext, 128 * plaintext.len()))
     }
 
     /// Every party replies with its i-th multiplier to each peer's `factor(i)`. Gives this party's

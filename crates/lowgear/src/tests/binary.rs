@@ -15,7 +15,7 @@ use crate::binary::points::Points;
 use crate::binary::replies::Replies;
 use crate::binary::{BinaryLowGear, Block, sizes};
 use crate::encrypted::CIPHERTEXT;
-use crate::proof::PROOF_HOLDS;
+use crate::proof::{PROOF_HOLDS, Proof};
 use crate::worker::{MAC_BODY, PRODUCT_BODY};
 
 const SMALL: usize = 1024;
@@ -124,11 +124,20 @@ fn every_coefficient_of_a_reply_is_drowned() {
 
 #[test]
 fn a_plaintext_that_is_one_coefficient_too_long_is_caught() {
-    for (number, power) in [(0, 128), (1, SMALL / 2)] {
-        let run = triples(adding(CIPHERTEXT, number, power, 1));
-        run.assert_caught(PROOF_HOLDS);
-        assert_eq!(times_sent(&run, 0, PRODUCT_BODY), 0);
-    }
+    let run = triples(adding(CIPHERTEXT, 1, SMALL / 2, 1));
+    run.assert_caught(PROOF_HOLDS);
+    assert_eq!(times_sent(&run, 0, PRODUCT_BODY), 0);
+
+    // The key's proof by itself, since in a set-up the parties first find that their keys differ.
+    let replies = Replies::new(sizes::parameters(SMALL), 0);
+    let run = adding(CIPHERTEXT, 0, 128, 1).run(|mesh| {
+        let proof = Proof::new(mesh, &replies.scheme, &replies.scheme.parameters.key_proof, 1);
+        let unproven = proof.swap(mesh, vec![replies.witness(&[1])], 0..proof.relation.rows)?;
+        proof.run(mesh, unproven, &[])?;
+        // The third party stays until the victim has judged.
+        mesh.toss_coin().map(drop)
+    });
+    run.assert_caught(PROOF_HOLDS);
 }
 
 #[test]

@@ -11,9 +11,9 @@ use spdz::opening::{MACS_MATCH, UNIFORM};
 use spdz::{Preprocessing, Tile};
 
 use super::*;
-use crate::encrypted::CIPHERTEXT;
+use crate::encrypted::{CIPHERTEXT, MASK_DIGESTS};
 use crate::masks::SHARE_SEED;
-use crate::proof::{MASK_DIGESTS, PROOF_HOLDS, RESPONSE};
+use crate::proof::{PROOF_HOLDS, RESPONSE};
 use crate::reply::Context;
 use crate::worker::{Column, HEAD, MAC_BODY, PRODUCT_BODY};
 
@@ -73,6 +73,22 @@ fn another_mac_key_for_a_whole_batch_is_caught() {
             source.worker.key += P128::from_u64(party.mesh.me() as u64);
             let key = &mut MacKey::from_share(source.worker.key, level(40));
             batch(&mut source, &mut Party { mesh: party.mesh, key })
+        });
+        run.assert_caught(MACS_MATCH);
+    }
+}
+
+/// Its proof holds, and it has the right key in all slots but one, be that the dummy.
+#[test]
+fn a_mac_key_that_differs_by_slot_is_caught_by_the_first_check() {
+    const VICTIMS_MASKS: Batch = |source, party| source.masks(party, &[1, 0]).map(drop);
+    for (batch, slot) in [(VICTIMS_MASKS, 0), (TRIPLES, 5), (TRIPLES, 63), (TILES, 0), (CUBES, 0)] {
+        let run = run::<P128, _>(World::new(2).cheater(1), 40, 1, |party| {
+            let (mut plaintext, parameters) =
+                (vec![party.key.share(); 64], small_parameters(party));
+            plaintext[slot] += P128::from_u64(party.mesh.me() as u64);
+            bgv::Slots::new(64).encode(&mut plaintext);
+            batch(&mut LowGear::encrypting(party, parameters, &plaintext)?, party)
         });
         run.assert_caught(MACS_MATCH);
     }
@@ -202,9 +218,10 @@ fn shares_that_do_not_add_up_to_the_masks_are_caught() {
 
 #[test]
 fn nobody_replies_to_a_ciphertext_whose_proof_is_false() {
-    // The first ciphertext is the MAC key's.
+    // The first ciphertext is the MAC key's, which all must be given alike.
     for (number, batch) in [(0, TRIPLES), (1, TRIPLES), (2, TRIPLES), (2, CUBES)] {
-        let run = attack(flipping(CIPHERTEXT, number), batch);
+        let step = if number == 0 { RESPONSE } else { CIPHERTEXT };
+        let run = attack(flipping(step, number), batch);
         run.assert_caught(PROOF_HOLDS);
         assert_eq!(times_sent(&run, 0, HEAD), 0);
     }
@@ -218,12 +235,6 @@ fn residues_out_of_range_and_wrong_lengths_are_refused() {
     for step in [CIPHERTEXT, MASK_DIGESTS, RESPONSE, HEAD, MAC_BODY, PRODUCT_BODY] {
         assert_malformed(&attack(altering(step, 0, |bytes| bytes.extend([0; 8])), TRIPLES), 1);
     }
-    let padded = World::new(3).tamper_towards(1, 0, RESPONSE, |message| {
-        if message.bytes.len() > 32 {
-            *message.bytes.last_mut().unwrap() |= 0x80;
-        }
-    });
-    assert_malformed(&attack(padded, TRIPLES), 1);
 }
 
 #[test]

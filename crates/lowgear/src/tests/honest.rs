@@ -116,9 +116,9 @@ fn the_cost_foresees_the_traffic() {
         [true, false].map(|set_up| crate::cost::<P128>(&demand, level(40), 1, set_up));
     for (party, [set_up, rest]) in sent.values().into_iter().enumerate() {
         assert!((without.bytes[party] as f64 / rest as f64 - 1.0).abs() < 0.005);
-        // The key proof's size depends on its coins.
+        // A zero challenge, which is rare, is answered with a seed.
         let ratio = (with.bytes[party] - without.bytes[party]) as f64 / set_up as f64;
-        assert!((0.6..2.5).contains(&ratio));
+        assert!((0.7..1.4).contains(&ratio));
     }
     let huge = Demand { triples: 10_000_000_000, ..Demand::none(2) };
     let bits_each = 8 * crate::cost::<P128>(&huge, level(40), 4, true).bytes[0] / 10_000_000_000;

@@ -6,7 +6,7 @@ use spdz::{Demand, Preprocessing, Tile};
 
 use super::*;
 use crate::cost::life_under;
-use crate::keys::REPLIES_SO_FAR;
+use crate::keys::SAVED_KEYS;
 use crate::parameters::PRODUCT_WEIGHT;
 
 /// Each party's MAC key and saved keys.
@@ -110,8 +110,8 @@ fn replies_are_counted_across_runs_and_refused_beyond_the_life() {
 fn a_peers_count_beyond_the_life_is_malformed() {
     let life = Parameters::insecure::<P128>(level(40), 3).life;
     let claiming = |count: u64| {
-        let world = World::new(3).tamper(1, REPLIES_SO_FAR, move |message| {
-            message.bytes.copy_from_slice(&count.to_le_bytes());
+        let world = World::new(3).tamper(1, SAVED_KEYS, move |message| {
+            message.bytes[..8].copy_from_slice(&count.to_le_bytes());
         });
         run::<P128, _>(world, 40, 1, |party| {
             let bytes = small(party)?.save();

@@ -8,7 +8,7 @@ use symmetric::Prg;
 
 use super::*;
 use crate::encrypted::Encrypted;
-use crate::parameters::{MOST_TERMS, PRODUCT_WEIGHT, product_shift};
+use crate::parameters::{MOST_TERMS, PRODUCT_WEIGHT, mean_shift};
 use crate::reply::Context;
 
 fn real(value: impl ToString) -> f64 {
@@ -32,7 +32,8 @@ fn summary<F: PrimeField>(security: usize, parties: usize) -> [u64; 8] {
     let leak = shift + (n * replies as f64 * pairs).log2() - (parameters.drowning + 1) as f64;
     assert!(leak <= -(security as f64) - 2.0);
     assert!(topgear.rows as f64 * (2.0 * n + 1.0).log2() >= security as f64 + 5.0);
-    assert!(key_proof.rows >= security + 4 && parameters.wide_error >= security + 4);
+    assert!(key_proof.rows * key_proof.powers.ilog2() as usize >= security + 4);
+    assert!(key_proof.powers <= 2 * degree && parameters.wide_error >= security + 4);
     let counts = [*degree, primes.len(), topgear.rows, key_proof.rows, parameters.drowning]
         .map(|x| x as u64);
     [
@@ -64,12 +65,12 @@ fn parameters_are_as_documented_and_within_the_lattice_limits() {
         assert!(table(parties).iter().all(|&[.., log_life]| log_life >= 32));
     }
     let documented = [
-        [16384, 7, 300, 86, 3, 44, 298, 41],
-        [16384, 9, 428, 150, 3, 44, 426, 41],
-        [32768, 11, 480, 152, 5, 68, 478, 41],
-        [32768, 15, 687, 280, 3, 44, 685, 41],
-        [32768, 16, 736, 280, 5, 68, 734, 41],
-        [32768, 18, 865, 280, 9, 132, 863, 41],
+        [16384, 7, 300, 86, 3, 4, 298, 41],
+        [16384, 9, 428, 150, 3, 4, 426, 41],
+        [32768, 11, 480, 152, 5, 6, 478, 41],
+        [32768, 15, 687, 280, 3, 4, 685, 41],
+        [32768, 16, 736, 280, 5, 6, 734, 41],
+        [32768, 18, 865, 280, 9, 10, 863, 41],
     ];
     assert_eq!(table(2), documented);
 }
@@ -80,7 +81,7 @@ fn decrypts_the_worst_reply<F: PrimeField>(security: usize) {
     let (scheme, mut prg) = (&context.scheme, Prg::from_seed(2));
     let (ring, parameters, degree) = (&scheme.ring, &scheme.parameters, scheme.ring.degree());
     let s = Integers::from_small(vec![1; degree], 2);
-    let key = Encrypted::new(scheme, &s, Vec::new());
+    let key = Encrypted::new(scheme, &ring.evaluate(&s), Vec::new());
     let product = (&parameters.topgear.parts[1].bound * 3_u8 + 42_u8)
         * characteristic::<F>()
         * degree
@@ -129,8 +130,7 @@ fn the_worst_provable_noise_shifts_a_reply_by_no_more_than_is_counted() {
         let shifts = ring.reconstruct(&ring.inverse(ring.product(&b, &worst))).to_public();
         total += shifts.iter().map(BigInt::magnitude).sum::<BigUint>();
     }
-    let ratio =
-        real(total) / (200.0 * 64.0) / real(product_shift(topgear, &characteristic::<P128>()));
+    let ratio = real(total) / (200.0 * 64.0) / real(mean_shift(topgear, &characteristic::<P128>()));
     assert!((0.5..1.0).contains(&ratio), "{ratio}");
 }
 
@@ -160,8 +160,10 @@ fn every_reply_is_randomised_and_drowned() {
     let context = small_context();
     let (scheme, small, zeros) = (&context.scheme, &context.scheme.small, [P128::ZERO; 64]);
     let witness = scheme.witness(&Integers::zero(64, 128));
-    let (ciphertext, key) =
-        (scheme.encrypt(&witness), Encrypted::new(scheme, &witness[0], Vec::new()));
+    let (ciphertext, key) = (
+        scheme.encrypt(&witness),
+        Encrypted::new(scheme, &small.evaluate(&witness[0]), Vec::new()),
+    );
     let (mut steps, mut noises, mut last) = (Vec::new(), Vec::new(), small.zero());
     for _ in 0..50 {
         let (multiplier, head) = context.multiplier(&zeros);
@@ -183,11 +185,28 @@ fn every_reply_is_randomised_and_drowned() {
     assert!((spread(&noises, modulus / 24_f64.sqrt()) - 1.0).abs() < 0.08);
 }
 
+/// It alone hides the product from the peer that decrypts.
+#[test]
+fn every_reply_leaves_its_sender_a_fresh_uniform_share() {
+    let (context, zeros) = (small_context(), [P128::ZERO; 64]);
+    let (multiplier, ciphertext) = (context.multiplier(&zeros).0, context.scheme.ring.zero());
+    let mut shares = vec![P128::ZERO; 50 * 64];
+    for share in shares.chunks_mut(64) {
+        context.body(&[(&multiplier, &ciphertext)], share);
+    }
+    let distinct = std::collections::HashSet::<&[u64]>::from_iter(shares.iter().map(P128::words));
+    assert_eq!(distinct.len(), shares.len());
+    for bit in 0..128 {
+        assert!((1400..1800).contains(&shares.iter().filter(|share| share.bit(bit)).count()));
+    }
+}
+
 #[test]
 fn the_mac_keys_ciphertext_has_a_fresh_key_and_error() {
     let scheme = small_context().scheme;
-    let witnesses: Vec<_> = (0..100).map(|_| scheme.key_witness(Integers::zero(1, 128))).collect();
-    for (part, deviation) in [(0, (2.0_f64 / 3.0).sqrt()), (1, 3.24)] {
+    let witnesses: Vec<_> =
+        (0..100).map(|_| scheme.key_witness(&Integers::zero(64, 128))).collect();
+    for (part, deviation) in [(0, (2.0_f64 / 3.0).sqrt()), (1, 3.24 * 2_f64.powi(128))] {
         assert!(witnesses.windows(2).all(|pair| pair[0][part] != pair[1][part]));
         let values: Vec<_> = witnesses.iter().flat_map(|all| all[part].to_public()).collect();
         assert!((spread(&values, deviation) - 1.0).abs() < 0.08);

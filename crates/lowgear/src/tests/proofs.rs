@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use algebra::{Field, P128};
+use algebra::P128;
 use bgv::{BigInt, BigUint, Integers, characteristic};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use net::{COIN, Mesh, SAME_BROADCASTS, Step};
 use symmetric::{Digest, Prg};
 
 use super::*;
-use crate::encrypted::{CIPHERTEXT, Unproven};
+use crate::encrypted::{CIPHERTEXT, MASK_DIGESTS};
 use crate::parameters::{MOST_ATTEMPTS, Relation};
-use crate::proof::{ANSWERS, MASK_DIGESTS, PROOF_ENDS, PROOF_HOLDS, RESPONSE};
+use crate::proof::{ANSWERS, ANSWERS_HEARD, PROOF_ENDS, PROOF_HOLDS, Proof, RESPONSE};
 use crate::reply::Context;
 use crate::scheme::{Scheme, Witness};
 
@@ -25,24 +25,46 @@ fn scheme() -> Scheme {
     Scheme::new(Parameters::insecure::<P128>(level(40), 3), characteristic::<P128>(), 1)
 }
 
+/// On all of the mesh's channels. So many attempts go unanswered.
+fn swap_and_prove(
+    mesh: &mut Mesh,
+    scheme: &Scheme,
+    relation: &Relation,
+    witnesses: Vec<Witness>,
+    refusals: usize,
+) -> Result<(), Abort> {
+    let mut proof = Proof::new(mesh, scheme, relation, mesh.channel_count());
+    proof.refusals = refusals;
+    let unproven = proof.swap(mesh, witnesses, 0..relation.rows)?;
+    proof.run(mesh, unproven, &[]).map(drop)
+}
+
 /// Three parties prove. `cheat` alters the cheater's last witness and its idea of the relation.
 fn prove(world: World, of: Of, cheat: impl Fn(&mut Witness, &mut Relation) + Sync) -> Run<()> {
+    restarting(0, world, of, cheat)
+}
+
+fn restarting(
+    times: usize,
+    world: World,
+    of: Of,
+    cheat: impl Fn(&mut Witness, &mut Relation) + Sync,
+) -> Run<()> {
     let scheme = scheme();
     run::<P128, _>(world.cheater(1), 40, 2, |party| {
-        let random = |count| Context::<P128>::plaintext(&Prg::from_entropy().elements(count));
+        let random = || Context::<P128>::plaintext(&Prg::from_entropy().elements(64));
         let (mut witnesses, mut relation) = match of {
-            Of::Key => (vec![scheme.key_witness(random(1))], scheme.parameters.key_proof.clone()),
+            Of::Key => (vec![scheme.key_witness(&random())], scheme.parameters.key_proof.clone()),
             Of::Factors => (
-                (0..5).map(|_| scheme.witness(&random(64))).collect(),
+                (0..5).map(|_| scheme.witness(&random())).collect(),
                 scheme.parameters.topgear.clone(),
             ),
         };
-        if party.mesh.me() == 1 {
+        let cheats = party.mesh.me() == 1;
+        if cheats {
             cheat(witnesses.last_mut().unwrap(), &mut relation);
         }
-        Unproven::swap(party.mesh, &scheme, witnesses)?
-            .prove(party.mesh, &scheme, &relation, 2)
-            .map(drop)
+        swap_and_prove(party.mesh, &scheme, &relation, witnesses, if cheats { times } else { 0 })
     })
 }
 
@@ -56,11 +78,6 @@ fn shifting_plaintexts(world: World, power: usize) -> World {
     })
 }
 
-fn restarting(times: usize) -> World {
-    World::new(3)
-        .tamper(1, ANSWERS, move |message| message.bytes[0] &= u8::from(message.number >= times))
-}
-
 #[track_caller]
 fn assert_victim_objects(run: &Run<()>) {
     assert_eq!(run.results[0], Err(Abort::Culprit { peer: "party1".into(), check: PROOF_HOLDS }));
@@ -68,8 +85,8 @@ fn assert_victim_objects(run: &Run<()>) {
 
 #[test]
 fn one_oversized_coefficient_of_any_part_is_caught() {
-    for (of, parts) in [(Of::Key, 3), (Of::Factors, 2)] {
-        for part in 0..parts {
+    for of in [Of::Key, Of::Factors] {
+        for part in 0..2 {
             let cheat = |witness: &mut Witness, relation: &mut Relation| {
                 let mut values = witness[part].to_public();
                 values[0] = BigInt::from(2) << relation.parts[part].exponent;
@@ -91,23 +108,28 @@ fn an_oversized_response_is_refused() {
 }
 
 #[test]
-fn a_mac_key_that_differs_by_slot_is_caught() {
+fn another_ciphertext_than_the_proven_one_is_caught() {
     assert_victim_objects(&prove(shifting_plaintexts(World::new(3), 1), Of::Key, |_, _| ()));
 }
 
 #[test]
 fn a_restart_does_not_let_a_prover_change_its_ciphertexts() {
-    assert_victim_objects(&prove(shifting_plaintexts(restarting(1), 0), Of::Factors, |_, _| ()));
+    assert_victim_objects(&restarting(
+        1,
+        shifting_plaintexts(World::new(3), 0),
+        Of::Factors,
+        |_, _| (),
+    ));
 }
 
 #[test]
 fn a_prover_may_restart_but_gets_no_ninth_attempt() {
     for of in [Of::Key, Of::Factors] {
-        assert_eq!(prove(restarting(3), of, |_, _| ()).values().len(), 3);
-        let run = prove(restarting(8), of, |_, _| ());
+        assert_eq!(restarting(3, World::new(3), of, |_, _| ()).values().len(), 3);
+        let run = restarting(8, World::new(3), of, |_, _| ());
         let blamed = Abort::Culprit { peer: "party1".into(), check: PROOF_ENDS };
         assert!(run.honest_aborts().contains(&blamed));
-        assert_eq!(times_sent(&run, 0, ANSWERS), 2 * MOST_ATTEMPTS);
+        assert_eq!(times_sent(&run, 0, MASK_DIGESTS), 2 * MOST_ATTEMPTS);
     }
 }
 
@@ -122,21 +144,51 @@ fn a_response_near_the_edge_is_never_sent() {
 
 #[test]
 fn an_answer_that_is_neither_yes_nor_no_is_refused() {
-    let world = World::new(3).tamper(1, ANSWERS, |message| message.bytes[0] = 2);
+    let world = World::new(3).tamper_towards(1, 0, ANSWERS, |message| message.bytes[0] = 2);
     assert_malformed(&prove(world, Of::Key, |_, _| ()), 1);
 }
 
+/// The third party's proof needs more attempts, in which the cheater has no masks.
 #[test]
-fn another_mac_key_for_each_peer_is_caught_although_both_proofs_hold() {
-    let words = Integers::packed_words(1, scheme().parameters.key_proof.parts[2].exponent + 1);
-    let world =
-        shifting_plaintexts(World::new(3), 0).tamper_towards(1, 0, RESPONSE, move |mut message| {
-            if message.bytes.len() > 32 {
-                let last_part = message.bytes.len() / 8 - words;
-                message.shift(last_part, algebra::P64::ONE);
-            }
-        });
-    run::<P128, _>(world, 40, 1, small).assert_caught(SAME_BROADCASTS);
+fn a_prover_that_is_done_may_not_answer_again() {
+    let scheme = scheme();
+    let mut relation = scheme.parameters.key_proof.clone();
+    relation.parts.iter_mut().for_each(|part| part.bound = BigUint::ZERO);
+    let world = World::new(3).tamper_towards(1, 0, ANSWERS, |message| message.bytes[0] = 1);
+    let run = run::<P128, _>(world, 40, 1, |party| {
+        let (zero, refusals) = (vec![Integers::zero(64, 2); 2], usize::from(party.mesh.me() == 2));
+        swap_and_prove(party.mesh, &scheme, &relation, vec![zero], refusals)
+    });
+    assert_malformed(&run, 1);
+}
+
+/// The parties compare the keys before they judge any response, so it is no matter if that holds.
+#[test]
+fn another_mac_key_for_each_peer_is_caught() {
+    let run = run::<P128, _>(shifting_plaintexts(World::new(3), 0), 40, 1, small);
+    run.assert_caught(SAME_BROADCASTS);
+}
+
+/// The rows of the channel on which it says no would go unverified.
+#[test]
+fn a_prover_that_answers_on_one_channel_only_is_refused() {
+    let scheme = scheme();
+    let mut relation = scheme.parameters.key_proof.clone();
+    // One row falls to the second channel, which leaves the first with just the flag.
+    relation.rows = 1;
+    relation.parts.iter_mut().for_each(|part| part.bound = BigUint::ZERO);
+    let world = World::new(2).tamper_towards(1, 0, ANSWERS, move |message| {
+        let is_first_channel = std::thread::current().id() == *CHEATER.get().unwrap();
+        message.bytes[0] &= u8::from(is_first_channel);
+    });
+    static CHEATER: std::sync::OnceLock<std::thread::ThreadId> = std::sync::OnceLock::new();
+    let run = run::<P128, _>(world, 40, 2, |party| {
+        if party.mesh.me() == 1 {
+            CHEATER.get_or_init(|| std::thread::current().id());
+        }
+        swap_and_prove(party.mesh, &scheme, &relation, vec![vec![Integers::zero(64, 2); 2]], 0)
+    });
+    assert_malformed(&run, 1);
 }
 
 /// Sends the victim's next message back to it.
@@ -156,7 +208,7 @@ fn a_copy_of_the_victims_ciphertexts_and_proof_is_caught() {
         let mesh = &mut *party.mesh;
         if mesh.me() == 0 {
             let witnesses = (0..count).map(|_| scheme.witness(&Integers::zero(64, 128))).collect();
-            Unproven::swap(mesh, &scheme, witnesses)?.prove(mesh, &scheme, relation, 1)?;
+            swap_and_prove(mesh, &scheme, relation, witnesses, 0)?;
         } else {
             for _ in 0..count {
                 echo(mesh, CIPHERTEXT, 8 * scheme.ring.packed_words())?;
@@ -164,7 +216,7 @@ fn a_copy_of_the_victims_ciphertexts_and_proof_is_caught() {
             loop {
                 echo(mesh, MASK_DIGESTS, relation.rows * size_of::<Digest>())?;
                 mesh.toss_coin()?;
-                if echo(mesh, ANSWERS, 1)? == [1] {
+                if echo(mesh, ANSWERS, 1 + size_of::<Digest>())?[0] == 1 {
                     break;
                 }
             }
@@ -180,7 +232,7 @@ fn a_copy_of_the_victims_ciphertexts_and_proof_is_caught() {
 
 #[test]
 fn each_attempts_coin_is_tossed_after_all_digests_have_arrived() {
-    let mut steps = prove(restarting(2), Of::Factors, |_, _| ()).sent_by(0);
+    let mut steps = restarting(2, World::new(3), Of::Factors, |_, _| ()).sent_by(0);
     steps.retain(|step| [MASK_DIGESTS, COIN, ANSWERS].contains(step));
     steps.dedup();
     assert!(steps.len() >= 9);
@@ -192,18 +244,17 @@ fn each_attempts_coin_is_tossed_after_all_digests_have_arrived() {
     assert_eq!(times_sent(&run, 0, COIN), 0);
 }
 
-/// The same witness is proven twice. A row's response is a seed just if its challenge is zero.
+/// The same witness is proven twice. With challenges 0 and 1, a response is a seed just if its own is 0.
 #[test]
 fn every_proof_has_new_challenges_and_every_row_a_new_mask() {
     let scheme = scheme();
-    let (relation, witness) =
-        (&scheme.parameters.key_proof, scheme.key_witness(Integers::zero(1, 128)));
+    let relation = &Relation { rows: 44, powers: 1, ..scheme.parameters.topgear.clone() };
+    let witness = scheme.key_witness(&Integers::zero(64, 128));
     let [first, second] = [(); 2].map(|()| {
         let world = World::new(2);
         let responses = world.overhear(0, 1, RESPONSE);
         let run = run::<P128, _>(world, 40, 1, |party| {
-            let unproven = Unproven::swap(party.mesh, &scheme, vec![witness.clone()])?;
-            unproven.prove(party.mesh, &scheme, relation, 1).map(drop)
+            swap_and_prove(party.mesh, &scheme, relation, vec![witness.clone()], 0)
         });
         run.values();
         responses.try_iter().collect::<Vec<_>>()
@@ -213,13 +264,32 @@ fn every_proof_has_new_challenges_and_every_row_a_new_mask() {
 }
 
 #[test]
+fn challenges_are_all_the_evenly_spaced_powers_and_zero() {
+    let (relation, mut coin) = (scheme().parameters.key_proof, Prg::from_seed(1));
+    let drawn = HashSet::<_>::from_iter((0..2000).map(|_| relation.challenge(&mut coin)));
+    assert_eq!(relation.powers, 64);
+    assert_eq!(drawn, (0..128).step_by(2).map(Some).chain([None]).collect());
+}
+
+#[test]
 fn a_broadcast_that_differs_by_peer_gets_no_honest_party_named() {
-    // A coin's message ends with the commitment to the next coin.
-    for step in [ANSWERS, COIN] {
-        let world = World::new(3)
-            .tamper_towards(1, 0, step, |message| *message.bytes.last_mut().unwrap() ^= 1);
-        let run = prove(world, Of::Factors, |_, _| ());
+    // That is in the digest of the coin, or what the cheater says of itself.
+    for step in [ANSWERS, ANSWERS_HEARD] {
+        let world = World::new(3).tamper_towards(1, 0, step, |message| message.bytes[1] ^= 1);
+        let run = restarting(1, world, Of::Factors, |_, _| ());
         run.assert_caught(SAME_BROADCASTS);
-        assert_eq!(times_sent(&run, 0, RESPONSE) + times_sent(&run, 2, RESPONSE), 0);
+    }
+}
+
+/// It answers the third party, and tells the victim that it does not.
+#[test]
+fn a_prover_that_answers_only_some_gets_no_honest_party_named() {
+    let world = World::new(3).tamper_towards(1, 0, ANSWERS, |message| message.bytes[0] = 0);
+    let run = prove(world, Of::Factors, |_, _| ());
+    assert!(run.results[0].is_err());
+    for abort in run.results.into_iter().step_by(2).filter_map(Result::err) {
+        if let Abort::Malformed { peer } | Abort::Culprit { peer, .. } = abort {
+            assert_eq!(peer, "party1");
+        }
     }
 }

@@ -47,6 +47,11 @@ fn refill<T>(shelf: &mut VecDeque<T>, batch: Vec<T>) {
     }
 }
 
+/// The first `count`, likewise.
+fn take<T>(shelf: &mut VecDeque<T>, count: usize) -> Vec<T> {
+    if count == shelf.len() { std::mem::take(shelf).into() } else { shelf.drain(..count).collect() }
+}
+
 impl<F: ShareField> Stock<F> {
     pub fn new(mut source: Box<dyn Preprocessing<F>>, wanted: Demand) -> Self {
         source.expect(&wanted);
@@ -101,7 +106,7 @@ impl<F: ShareField> Stock<F> {
 
     pub fn triples(&mut self, party: &mut Party<F>, count: usize) -> Result<Vec<Triple<F>>, Abort> {
         self.reserve_triples(party, count)?;
-        Ok(self.triples.drain(..count).collect())
+        Ok(take(&mut self.triples, count))
     }
 
     pub(crate) fn tiles(
@@ -120,12 +125,12 @@ impl<F: ShareField> Stock<F> {
                 Ok(())
             })?;
         }
-        Ok(self.tiles.entry(tile).or_default().drain(..count * tile.shares()).collect())
+        Ok(take(self.tiles.entry(tile).or_default(), count * tile.shares()))
     }
 
     pub fn bits(&mut self, party: &mut Party<F>, count: usize) -> Result<Vec<Share<F>>, Abort> {
         self.reserve_bits(party, count)?;
-        Ok(self.bits.drain(..count).collect())
+        Ok(take(&mut self.bits, count))
     }
 
     pub fn reserve_bits(&mut self, party: &mut Party<F>, count: usize) -> Result<(), Abort> {
@@ -150,8 +155,8 @@ impl<F: ShareField> Stock<F> {
             self.make(party, |stock, party| stock.make_masks(party, counts))?;
         }
         let owners = self.masks.iter_mut().zip(counts);
-        let shares = owners.map(|(held, &count)| held.drain(..count).collect()).collect();
-        Ok(Masks { shares, mine: self.my_masks.drain(..counts[party.mesh.me()]).collect() })
+        let shares = owners.map(|(held, &count)| take(held, count)).collect();
+        Ok(Masks { shares, mine: take(&mut self.my_masks, counts[party.mesh.me()]) })
     }
 
     /// Uniform secrets that no party knows: sums of one mask from each.
@@ -168,7 +173,7 @@ impl<F: ShareField> Stock<F> {
         };
         let wanted: Vec<usize> = (0..counts.len()).map(wanted).collect();
         let batch = self.source.masks(party, &wanted)?;
-        self.my_masks.extend(batch.mine);
+        refill(&mut self.my_masks, batch.mine);
         for (owner, shares) in batch.shares.into_iter().enumerate() {
             self.wanted.masks[owner] = self.wanted.masks[owner].saturating_sub(shares.len());
             refill(&mut self.masks[owner], shares);

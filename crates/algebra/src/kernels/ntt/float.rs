@@ -5,7 +5,7 @@
 //! set, so the kernels use plain loops.
 
 use super::lanes::{Lanes, Twice};
-use super::{Job, Ntt, butterflies};
+use super::{Job, Limb, Weights, butterflies};
 use crate::Modulus;
 
 /// Rows are a multiple of this long, so that no kernel has a remainder.
@@ -15,6 +15,12 @@ pub const GRANULE: usize = 64;
 const ROUNDER: f64 = (3_u64 << 51) as f64;
 /// Adding this leaves a natural number below 2⁵² in the low bits.
 const ALIGNER: f64 = (1_u64 << 52) as f64;
+/// The same as [`ROUNDER`], to an even integer and below 2⁵².
+const EVEN_ROUNDER: f64 = 2.0 * ROUNDER;
+/// So many products of a limb and a centred residue, each at most 2⁹⁸, are summed before they are
+/// reduced. Added to `ANCHOR` they stay in [2¹⁰¹, 2¹⁰³), where a rounding is off by at most 2⁴⁹.
+const LIMBS_AT_ONCE: usize = 10;
+const ANCHOR: f64 = (20_u128 << 98) as f64;
 
 pub struct Tables {
     modulus: Modulus,
@@ -72,13 +78,13 @@ impl<L: Lanes> Residues<L> {
 }
 
 impl Tables {
-    pub fn new(ntt: &Ntt) -> Self {
-        let (modulus, degree) = (ntt.modulus, ntt.degree());
-        let roots: Vec<f64> = ntt.roots.iter().map(|w| modulus.centre(w.value()) as f64).collect();
+    pub fn new(modulus: Modulus, powers: &[u64]) -> Self {
+        let (degree, scale) = (powers.len(), modulus.inverse(powers.len() as u64));
+        let roots: Vec<f64> = powers.iter().map(|&power| modulus.centre(power) as f64).collect();
         let mut inverse_roots: Vec<f64> = roots.iter().map(|root| -root).collect();
         (0..degree.ilog2()).for_each(|level| inverse_roots[1 << level..2 << level].reverse());
-        let last = modulus.neg(modulus.mul_by(ntt.roots[1].value(), ntt.scale));
-        let scales = [ntt.scale.value(), last].map(|scale| modulus.centre(scale) as f64);
+        let last = modulus.neg(modulus.mul(powers[1], scale));
+        let scales = [scale, last].map(|scale| modulus.centre(scale) as f64);
         Self { modulus, roots, inverse_roots, scales }
     }
 
@@ -94,6 +100,9 @@ impl Tables {
             Job::Product(a, b) => products(zq.twice(), Own::Discarded, [(a, b)], row),
             Job::Combine { own, terms, constant } => {
                 self.combine(zq.twice().twice(), own, terms, constant, row)
+            }
+            Job::Weigh { adds, limbs, weights } => {
+                weigh(zq.twice().twice(), adds, limbs, weights, row)
             }
         }
     }
@@ -125,6 +134,41 @@ impl Tables {
             }
             zq.write(zq.reduce(sum), piece);
         }
+    }
+}
+
+/// Products are summed exactly, in two parts: `high` takes what it can of each, and `low` the rest.
+///
+/// In multiples of 2⁴⁹, `low` starts within 3, gains at most 1 for each limb, and then less than 3
+/// for the remainder of `high`. So it stays below 2⁵³.
+#[inline(always)]
+fn weigh<L: Lanes>(
+    zq: Residues<L>,
+    adds: bool,
+    limbs: &[Limb],
+    weights: &Weights,
+    row: &mut [u64],
+) {
+    let ((factors, constant), length) = (&weights.centred, row.len());
+    let limbs: &[u64] = bytemuck::cast_slice(limbs);
+    for (index, piece) in row.chunks_exact_mut(L::WIDTH).enumerate() {
+        let (mut low, mut at) = (L::splat(*constant), index * L::WIDTH);
+        if adds {
+            low = low.add(zq.read(piece));
+        }
+        for group in factors.chunks(LIMBS_AT_ONCE) {
+            let mut high = L::splat(ANCHOR);
+            for &factor in group {
+                let (limb, factor) = (L::load(&limbs[at..at + L::WIDTH]), L::splat(factor));
+                let next = limb.mul_add(factor, high);
+                (low, high) = (low.add(limb.mul_add(factor, high.sub(next))), next);
+                at += length;
+            }
+            let (high, rounder) = (high.sub(L::splat(ANCHOR)), L::splat(EVEN_ROUNDER));
+            let quotient = high.mul_add(zq.reciprocal, rounder).sub(rounder);
+            low = zq.reduce(low.add(quotient.mul_add(zq.minus_q, high)));
+        }
+        zq.write(low, piece);
     }
 }
 

@@ -6,12 +6,16 @@ mod butterflies;
 mod float;
 #[cfg(target_arch = "x86_64")]
 mod lanes;
+mod limbs;
 mod portable;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod tests;
+#[cfg(target_arch = "x86_64")]
+mod words;
 
 #[cfg(target_arch = "x86_64")]
 pub(super) use self::lanes::{UNZIP, ZIP};
+pub use self::limbs::{Limb, Weights};
 use super::Cpu;
 #[cfg(target_arch = "x86_64")]
 use super::Level;
@@ -26,6 +30,16 @@ enum Job<'a> {
     AddProduct(&'a [u64], &'a [u64]),
     Product(&'a [u64], &'a [u64]),
     Combine { own: Option<u64>, terms: &'a [(&'a [u64], u64)], constant: u64 },
+    Weigh { adds: bool, limbs: &'a [Limb], weights: &'a Weights },
+}
+
+enum Kernel {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Doubles(Level, float::Tables),
+    /// For the transforms alone.
+    #[cfg(target_arch = "x86_64")]
+    Words,
 }
 
 /// Every row that goes in or comes out holds residues in [0, q): N of them for a transform.
@@ -34,23 +48,32 @@ enum Job<'a> {
 /// is a root of Xᴺ + 1 that depends only on q and N. All kernels agree on this.
 pub struct Ntt {
     modulus: Modulus,
+    degree: usize,
     psi: u64,
-    /// ψ^rev(i).
+    /// ψ^rev(i), unless the kernel has its own.
     roots: Vec<Multiplier>,
     /// 1/N.
     scale: Multiplier,
-    #[cfg(target_arch = "x86_64")]
-    vector: Option<(Level, float::Tables)>,
+    kernel: Kernel,
 }
 
-/// `index` with its log₂(`degree`) bits in reverse order.
-#[inline]
-pub fn reverse_bits(index: usize, degree: usize) -> usize {
-    index.reverse_bits().unbounded_shr(usize::BITS - degree.ilog2())
+/// ψ^rev(i) for each i below `degree`. `times` multiplies the powers so far by ψ to an exponent.
+pub fn powers_in_reversed_order<T: Copy>(
+    one: T,
+    degree: usize,
+    times: impl Fn(&mut [T], u64),
+) -> Vec<T> {
+    let mut powers = Vec::with_capacity(degree);
+    powers.push(one);
+    for known in (0..degree.ilog2()).map(|level| 1 << level) {
+        powers.extend_from_within(..);
+        times(&mut powers[known..], (degree / known / 2) as u64);
+    }
+    powers
 }
 
 impl Ntt {
-    /// Primes of at most this many bits have vector kernels.
+    /// Primes of at most this many bits have the fastest kernels.
     pub const VECTOR_BITS: u32 = 50;
 
     pub fn new(prime: u64, degree: usize) -> Self {
@@ -63,34 +86,18 @@ impl Ntt {
         let mut candidates = (2..).map(|base| modulus.pow(base, prime / order));
         let psi = candidates.find(|&root| modulus.pow(root, degree as u64) == prime - 1);
         let psi = psi.expect("half of all bases give a root");
-        let (mut roots, mut power, step) =
-            (vec![Multiplier::default(); degree], 1, modulus.multiplier(psi));
-        for exponent in 0..degree {
-            roots[reverse_bits(exponent, degree)] = modulus.multiplier(power);
-            power = modulus.mul_by(power, step);
-        }
-        let scale = modulus.multiplier(modulus.inverse(degree as u64));
-        Self {
-            modulus,
-            psi,
-            roots,
-            scale,
+        let powers = powers_in_reversed_order(1, degree, |powers, exponent| {
+            let factor = modulus.multiplier(modulus.pow(psi, exponent));
+            powers.iter_mut().for_each(|power| *power = modulus.mul_by(*power, factor));
+        });
+        let kernel = Kernel::on(cpu, modulus, &powers);
+        let roots = match kernel {
             #[cfg(target_arch = "x86_64")]
-            vector: None,
-        }
-        .tuned_for(cpu)
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    fn tuned_for(self, Cpu(level): Cpu) -> Self {
-        let fits = self.modulus.bits() <= Self::VECTOR_BITS && self.degree() >= float::GRANULE;
-        let runs = level >= Level::Avx2 && is_x86_feature_detected!("fma");
-        Self { vector: (fits && runs).then(|| (level, float::Tables::new(&self))), ..self }
-    }
-
-    #[cfg(not(target_arch = "x86_64"))]
-    fn tuned_for(self, _: Cpu) -> Self {
-        self
+            Kernel::Doubles(..) => Vec::new(),
+            _ => powers.into_iter().map(|power| modulus.multiplier(power)).collect(),
+        };
+        let scale = modulus.multiplier(modulus.inverse(degree as u64));
+        Self { modulus, degree, psi, roots, scale, kernel }
     }
 
     pub fn modulus(&self) -> Modulus {
@@ -98,7 +105,7 @@ impl Ntt {
     }
 
     pub fn degree(&self) -> usize {
-        self.roots.len()
+        self.degree
     }
 
     /// From coefficients to values.
@@ -166,18 +173,49 @@ impl Ntt {
         self.run(Job::Combine { own, terms, constant }, row);
     }
 
+    /// row ← Σ limbs·factor + constant, plus the row's content if it `adds`. For each factor,
+    /// `limbs` has as many as the row is long.
+    pub fn weigh(&self, row: &mut [u64], adds: bool, limbs: &[Limb], weights: &Weights) {
+        assert!(!weights.factors.is_empty() && limbs.len() == row.len() * weights.factors.len());
+        self.run(Job::Weigh { adds, limbs, weights }, row);
+    }
+
     fn run(&self, job: Job, row: &mut [u64]) {
-        #[cfg(target_arch = "x86_64")]
-        if let Some((level, tables)) = &self.vector
-            && row.len().is_multiple_of(float::GRANULE)
-        {
-            return match level {
-                // SAFETY: the level was detected.
-                Level::Avx512 => unsafe { lanes::x86::avx512(tables, job, row) },
-                // SAFETY: there are tables only if AVX2 and FMA were detected.
-                _ => unsafe { lanes::x86::avx2(tables, job, row) },
-            };
+        match (&self.kernel, job) {
+            #[cfg(target_arch = "x86_64")]
+            (Kernel::Doubles(level, tables), _) if row.len().is_multiple_of(float::GRANULE) => {
+                match level {
+                    // SAFETY: the level was detected.
+                    Level::Avx512 => unsafe { lanes::x86::avx512(tables, job, row) },
+                    // SAFETY: there are tables only if AVX2 and FMA were detected.
+                    _ => unsafe { lanes::x86::avx2(tables, job, row) },
+                }
+            }
+            // SAFETY: this kernel is chosen only if AVX2 was detected.
+            #[cfg(target_arch = "x86_64")]
+            (Kernel::Words, Job::Forward) => unsafe { words::transform::<true>(self, row) },
+            // SAFETY: likewise.
+            #[cfg(target_arch = "x86_64")]
+            (Kernel::Words, Job::Inverse) => unsafe { words::transform::<false>(self, row) },
+            _ => portable::run(self, job, row),
         }
-        portable::run(self, job, row);
+    }
+}
+
+impl Kernel {
+    #[cfg(target_arch = "x86_64")]
+    fn on(Cpu(level): Cpu, modulus: Modulus, roots: &[u64]) -> Self {
+        if level < Level::Avx2 || roots.len() < float::GRANULE {
+            Self::Portable
+        } else if modulus.bits() <= Ntt::VECTOR_BITS && is_x86_feature_detected!("fma") {
+            Self::Doubles(level, float::Tables::new(modulus, roots))
+        } else {
+            Self::Words
+        }
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    fn on(_: Cpu, _: Modulus, _: &[u64]) -> Self {
+        Self::Portable
     }
 }

@@ -30,6 +30,17 @@ pub fn run(ntt: &Ntt, job: Job, row: &mut [u64]) {
                 *x = modulus.reduce_wide(sum);
             }
         }
+        Job::Weigh { adds, limbs, weights } => {
+            let length = row.len();
+            for (index, x) in row.iter_mut().enumerate() {
+                // Products have 112 bits, and no integer has 2¹⁶ limbs.
+                let mut sum = u128::from(weights.constant + if adds { *x } else { 0 });
+                for (limb, &factor) in weights.factors.iter().enumerate() {
+                    sum = sum.wrapping_add(product(limbs[limb * length + index].word(), factor));
+                }
+                *x = modulus.reduce_wide(sum);
+            }
+        }
     }
 }
 

@@ -26,12 +26,25 @@ fn vector_kernels_agree() {
         let portable = Ntt::on(Cpu::PORTABLE, q, degree);
         let (ntts, tables) = (
             Cpu::all().into_iter().map(|cpu| (cpu, Ntt::on(cpu, q, degree))),
-            float::Tables::new(&portable),
+            float::Tables::new(
+                portable.modulus,
+                &Vec::from_iter(portable.roots.iter().map(|root| root.value())),
+            ),
         );
         let (ntts, residues): (Vec<_>, _) = (ntts.collect(), rows(q, degree, &mut rng));
         let limbs = rows(1 << Ntt::VECTOR_BITS, degree, &mut rng);
         let varied: Vec<_> = limbs.iter().map(|limb| (&limb[..], rng.u64(..q))).collect();
         let largest = [(&limbs[1][..], q / 2); 32];
+        // The largest products of either sign, and then any.
+        let all = |words: &[&Vec<u64>]| {
+            Vec::from_iter(words.iter().flat_map(|row| row.iter().map(|&word| Limb::new(word))))
+        };
+        let weighing = |factors, constant| Weights::new(portable.modulus, factors, constant);
+        let weighed = [
+            (all(&[&limbs[0]; 21]), weighing(vec![q / 2; 21], q / 2)),
+            (all(&[&limbs[1]; 10]), weighing(vec![q / 2; 10], q / 2 + 1)),
+            (all(&Vec::from_iter(&limbs)), weighing(varied.iter().map(|term| term.1).collect(), 1)),
+        ];
         for row in &residues {
             let (top, random) = (&residues[1], &residues[residues.len() - 2]);
             for job in [
@@ -45,6 +58,9 @@ fn vector_kernels_agree() {
                 Job::Product(row, random),
                 Job::Combine { own: None, terms: &varied, constant: q - 1 },
                 Job::Combine { own: Some(q / 2), terms: &largest, constant: q / 2 },
+                Job::Weigh { adds: true, limbs: &weighed[0].0, weights: &weighed[0].1 },
+                Job::Weigh { adds: true, limbs: &weighed[1].0, weights: &weighed[1].1 },
+                Job::Weigh { adds: false, limbs: &weighed[2].0, weights: &weighed[2].1 },
             ] {
                 let after = |kernel: &dyn Fn(&mut [u64])| {
                     let mut row = row.clone();
@@ -57,6 +73,26 @@ fn vector_kernels_agree() {
                     assert!(after(&|row| ntt.run(job, row)) == want, "{cpu:?}");
                 }
             }
+        }
+    }
+}
+
+#[test]
+fn transforms_for_large_primes_agree() {
+    let mut rng = Rng::with_seed(2);
+    for (bits, degree) in [(62, 64), (51, 128), (62, 4096)] {
+        let q = Modulus::ntt_primes(bits, degree).next().unwrap();
+        let ntts = Vec::from_iter(Cpu::all().into_iter().map(|cpu| Ntt::on(cpu, q, degree)));
+        for (row, job) in rows(q, degree, &mut rng)
+            .iter()
+            .flat_map(|row| [(row, Job::Forward), (row, Job::Inverse)])
+        {
+            let after = |ntt: &Ntt| {
+                let mut row = row.clone();
+                ntt.run(job, &mut row);
+                row
+            };
+            assert!(ntts[1..].iter().all(|ntt| after(ntt) == after(&ntts[0])));
         }
     }
 }
