@@ -42,6 +42,20 @@ def test_a_party_is_refused_by_its_own_need(monkeypatch):
     check_party(job, {**estimate, "bytes_sent": estimate["bytes_sent"] // 10}, "a")  # From stock.
 
 
+def test_a_frugal_plan_for_a_measured_link_does_not_pass_for_stock():
+    inputs = {name: mpc.Input(name, mpc.Int(0, 2**32 - 1), shape=(20_000,)) for name in "xy"}
+    program = mpc.program(inputs)(lambda x, y: {"less": x < y})
+    job = Job(program._declaration, {}, Options.parse({}))
+    near, slow = (
+        job.compiled.code.estimate(Options.parse({"network": link}).for_engine(1))
+        for link in (None, "1Mbit,100ms")
+    )
+    # It is under half of what a near link would take, but not of what this one does.
+    negotiated = {**slow, "bytes_sent": slow["bytes_sent"] * 6 // 10}
+    assert 2 * negotiated["bytes_sent"] < near["bytes_sent"]
+    assert not footprint._is_from_stock(job, negotiated)
+
+
 @pytest.mark.parametrize(("parties", "measured_mb"), [(10, 95), (20, 182)])
 def test_each_peer_counts(parties, measured_mb):
     """The figures are those of `bench auction`, which loads no pandas."""

@@ -34,7 +34,7 @@ impl Code {
         in_field!(of self, F => {
             let workloads = self.workloads::<F>(options)?;
             let prices = self.prices::<F>(&workloads, options)?;
-            Ok(self.choose::<F>(&workloads, prices, options)?.0)
+            Ok(self.choose::<F>(&workloads, prices, options, options.link())?.0)
         })
     }
 
@@ -88,12 +88,14 @@ impl Code {
         Ok(Protocol::ALL.into_iter().filter(|&protocol| supports(protocol).is_ok()).collect())
     }
 
-    /// Takes the fastest with the protocol asked for. Gives its workload too.
+    /// Takes the fastest with the protocol asked for. Gives its workload too. `link` is what all
+    /// parties take the links to be, which sizes the batches.
     pub fn choose<'w, F: ProgramField>(
         &self,
         workloads: &'w [Workload],
         mut prices: Vec<Price>,
         options: &Options,
+        link: boolean::Link,
     ) -> Result<(Estimate, &'w Workload), Refusal> {
         prices.sort_by(|a, b| a.rank.total_cmp(&b.rank));
         let mut seen = Vec::new();
@@ -123,7 +125,7 @@ impl Code {
             assumptions: options.ruled_out.assumptions(chosen.protocol, workload.boolean.is_some()),
             instructions,
             set_up_bytes: chosen.bytes_sent.saturating_sub(itemised),
-            peak_bytes: self.peak_bytes::<F>(&chosen, workload, options),
+            peak_bytes: self.peak_bytes::<F>(&chosen, workload, options, link),
         };
         Ok((estimate, workload))
     }

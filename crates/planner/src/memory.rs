@@ -168,6 +168,7 @@ impl Code {
         price: &Price,
         workload: &Workload,
         options: &Options,
+        link: boolean::Link,
     ) -> u64 {
         let (parties, demand) = (self.parties.len(), workload.field_demand(false));
         let mut own = vec![0; parties];
@@ -181,7 +182,7 @@ impl Code {
             Protocol::HighGear => highgear::memory::<F>(&demand, self.security, price.threads),
         };
         let boolean = workload.boolean.as_ref().map(|work| {
-            work.usage.material.tinyot.memory(self.security, parties, options.link(), price.helpers)
+            work.usage.material.tinyot.memory(self.security, parties, link, price.helpers)
                 + work.usage.binary.batch_memory(parties, !options.ruled_out.lpn)
         });
         // A party holds its own inputs as integers, and as elements.

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bytemuck::cast;
-use net::{Abort, Term};
+use net::{Abort, SAME_BROADCASTS, Term};
 use planner::job::Job;
 use planner::workload::Workload;
 use planner::{Code, Nonlinear, Options, ProgramField, Protocol};
@@ -86,6 +86,15 @@ impl Session {
         Ok(if is_bulky { Measure::AlsoRate } else { Measure::RoundTrip })
     }
 
+    /// Until the approval, a third party can put two honest ones out of step, by telling them
+    /// different things. So an unexpected message does not show who is at fault.
+    pub(crate) fn without_blame(&self, cause: Abort) -> Abort {
+        match cause {
+            Abort::Malformed { .. } if self.mesh.parties() > 2 => Abort::Cheating(SAME_BROADCASTS),
+            cause => cause,
+        }
+    }
+
     /// Agrees on a run, and measures the links. What any party rules out, all do without.
     ///
     /// The parties' approvals, which come before any secret, confirm the run's identifier.
@@ -104,7 +113,8 @@ impl Session {
         self.options.ruled_out = own.with_peers(&Vec::from_iter(ruled_out.map(|byte| byte as u8)));
         self.mesh.allows_lpn = !self.options.ruled_out.lpn;
         if let Some(most @ 1..) = measures.max() {
-            let link = self.mesh.measure_links(asked, most >= Measure::AlsoRate as u64)?;
+            let link = self.mesh.measure_links(asked, most >= Measure::AlsoRate as u64);
+            let link = link.map_err(|cause| self.without_blame(cause))?;
             if self.measures_links {
                 self.options.network = link;
             }

@@ -115,7 +115,10 @@ impl Session {
         let own = entries.iter().zip(protocols).flat_map(inventory).collect();
         let all = match whose {
             Whose::Own => vec![own],
-            Whose::Everyones => self.mesh.broadcast_many(INVENTORY, own)?,
+            Whose::Everyones => self
+                .mesh
+                .broadcast_many(INVENTORY, own)
+                .map_err(|cause| self.without_blame(cause))?,
         };
 
         let common = |(number, entry): (usize, Option<Entry>)| {

@@ -1,6 +1,7 @@
 //! What the parties negotiate before they begin: the code, their position in the stock, and the
 //! protocol. No key is touched here.
 
+use boolean::Link;
 use bytemuck::cast_slice;
 use net::{Abort, Step};
 use planner::job::Job;
@@ -61,7 +62,8 @@ impl Session {
         let offers =
             offers::<F>((code, job), &workloads, (&protocols, &stocks), workers, &self.options);
         let prices = self.compare_prices(offers.iter().map(|offer| offer.0).collect())?;
-        let (estimate, workload) = code.choose::<F>(&workloads, prices, &self.options)?;
+        let (estimate, workload) =
+            code.choose::<F>(&workloads, prices, &self.options, Link::of(&self.mesh))?;
 
         let Price { protocol, strategy, threads, helpers, overlaps, .. } = estimate.chosen;
         let chosen = offers
@@ -129,7 +131,8 @@ impl Session {
                 price.overlaps.into(),
             ]
         };
-        let all = self.mesh.broadcast_many(PRICES, prices.iter().map(figures).collect())?;
+        let all = self.mesh.broadcast_many(PRICES, prices.iter().map(figures).collect());
+        let all = all.map_err(|cause| self.without_blame(cause))?;
         let any_says = |at: usize| all.iter().flatten().any(|theirs| theirs[at] != 0);
         self.mesh.is_link_slow = any_says(3) && self.mesh.allows_lpn;
         self.mesh.is_link_far = any_says(5);

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 from cotally import _engine, machine
 from cotally.errors import ProgramError
 from cotally.lower.traced.compiled import Compiled
-from cotally.options import Options
+from cotally.options import Network, Options
 from cotally.study.declaration import NOBODY, Declaration, Slot
 from cotally.types import Column, Key, Table, Text, coding_of
 
@@ -67,7 +68,9 @@ def require_memory(size: int, what: str, remedy: str = "use fewer rows") -> None
 
 def _is_from_stock(job: Job, negotiated: _engine.Estimate) -> bool:
     """The engine's peak includes making the material, which is also most of a run's traffic."""
-    afresh = job.priced(job.compiled.code.estimate(job.options.for_engine(1)))
+    link = negotiated["network"]
+    options = replace(job.options, network=Network(*link) if link else None)
+    afresh = job.priced(job.compiled.code.estimate(options.for_engine(1)))
     return 2 * negotiated["bytes_sent"] < afresh["bytes_sent"]
 
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use boolean::Material;
 use net::sweep::sweep;
-use net::{COIN, SAME_BROADCASTS};
+use net::{COIN, SAME_BROADCASTS, Step};
 use spdz::{Demand, MacKey, Party, Stock};
 use transport::shaped::Network;
 
@@ -88,4 +88,31 @@ fn a_claim_of_a_slow_link_brings_back_no_assumption() {
         });
         assert_eq!(run.values(), [!lpn; 2]);
     }
+}
+
+/// Party 1 alters its first message to party 0 alone, so many bytes from the end.
+fn with_another_note(from_end: usize) -> Run<Outcome> {
+    let alter = move |message: Message| {
+        let at = message.bytes.len().wrapping_sub(from_end);
+        if message.number == 0 {
+            message.bytes[at] ^= 1;
+        }
+    };
+    sign_of_product(World::new(3).tamper_towards(1, 0, Step::new("note"), alter), FAR)
+}
+
+#[test]
+fn a_nonce_that_differs_by_peer_is_caught_at_the_approval() {
+    let run = with_another_note(1);
+    run.assert_caught(SAME_BROADCASTS);
+    for party in [0, 2] {
+        let mut after_prices = run.sent_by(party).into_iter().skip_while(|&step| step != PRICES);
+        assert!(after_prices.all(|step| step == PRICES || step == Step::new("note")));
+    }
+}
+
+#[test]
+fn parties_that_a_third_puts_out_of_step_do_not_blame_each_other() {
+    // The last of its remarks, before the nonce, asks for a measurement.
+    with_another_note(32 + 8).assert_caught(SAME_BROADCASTS);
 }
