@@ -34,8 +34,13 @@ pub struct TinyTable<'c> {
 }
 
 enum Macs {
-    Stored { mine: Vec<u64>, theirs: Vec<[u64; 2]> },
-    Linear { mine: Vec<u128>, keys: Vec<u128> },
+    /// This party's tag, and the peer's for either share. They lie gate by gate, so that an
+    /// evaluation reads memory in order.
+    Stored(Vec<[[u64; 3]; ROWS]>),
+    Linear {
+        mine: Vec<u128>,
+        keys: Vec<u128>,
+    },
     MiniMac(Commitments),
 }
 
@@ -69,7 +74,7 @@ impl<'c> TinyTable<'c> {
     pub fn stored_bytes(&self) -> usize {
         self.shares.bytes().len()
             + match &self.macs {
-                Macs::Stored { mine, theirs } => size_of_val(&mine[..]) + size_of_val(&theirs[..]),
+                Macs::Stored(tags) => size_of_val(&tags[..]),
                 Macs::Linear { mine, keys } => size_of_val(&mine[..]) + size_of_val(&keys[..]),
                 Macs::MiniMac(commitments) => commitments.stored_bytes(),
             }
@@ -121,9 +126,9 @@ impl<'c> TinyTable<'c> {
         let claimed = &all[1 - mesh.me()];
         let claim = |i: usize| (start(row(alpha.get(i), beta.get(i))) + i, claimed.get(i));
         match &mut self.macs {
-            Macs::Stored { mine, theirs } => log(party.log(0), count, |i| {
-                let (at, bit) = claim(i);
-                (mine[at], theirs[at][usize::from(bit)])
+            Macs::Stored(tags) => log(party.log(0), count, |i| {
+                let tags = &tags[first + i][row(alpha.get(i), beta.get(i))];
+                (tags[0], tags[1 + usize::from(claimed.get(i))])
             }),
             Macs::Linear { mine, keys } => {
                 let offset = party.offset();
@@ -179,10 +184,9 @@ impl Macs {
         let [mut tags, mut if_zero, mut if_one] = [(); 3].map(|()| vec![0; entries.len()]);
         hashes.of_macs.apply(mine, [(0, &mut tags)]);
         hashes.of_keys.apply(keys, [(0, &mut if_zero), (offset, &mut if_one)]);
-        let both = |(zero, one): (u128, u128)| [zero as u64, one as u64];
-        Ok(Self::Stored {
-            mine: tags.into_iter().map(|tag| tag as u64).collect(),
-            theirs: if_zero.into_iter().zip(if_one).map(both).collect(),
-        })
+        let (gates, entry) =
+            (entries.len() / ROWS, |at: usize| [tags[at], if_zero[at], if_one[at]]);
+        let rows = |gate| from_fn(|row| entry(row * gates + gate).map(|tag| tag as u64));
+        Ok(Self::Stored((0..gates).map(rows).collect()))
     }
 }
