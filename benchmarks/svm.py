@@ -2,7 +2,8 @@
 
 .venv/bin/python benchmarks/svm.py
 
-The target for garbling is 3 times the speed of `field`.
+The target for garbling is 9.8 times the speed of `field`, as in the thesis, where ranges are not
+enforced.
 """
 
 from typing import Any

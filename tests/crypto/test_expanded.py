@@ -56,19 +56,19 @@ def test_either_key_opens_the_others_ciphertexts(mode):
         decrypt(expanded(), [1, 78], blocks, tags, DATA, mode=mode, prf=AHEAD)
 
 
-# A MAC check takes three rounds. Each run has a round for its inputs, and a decryption one for
-# its output. pOTR's first round multiplies blinds by the key.
+# A MAC check takes two rounds, or none if nothing has been opened. Each run has a round for its
+# inputs, and a decryption one for its output. pOTR's first round multiplies blinds by the key.
 @pytest.mark.parametrize(
     ("mode", "openings", "checks"),
-    [("ctr-ppmac", (7, 6), (4, 5)), ("ctr-htmac", (5, 4), (4, 5)), ("otr", (7, 10), (4, 6))],
+    [("ctr-ppmac", (7, 6), (4, 5)), ("ctr-htmac", (5, 4), (4, 4)), ("otr", (7, 10), (4, 6))],
 )
 def test_the_rounds_of_openings_are_the_papers(mode, openings, checks):
     def closed(key, x):
         return np.append(*encrypt(key, 9, x, mode=mode, prf=AHEAD))
 
-    assert rounds(closed) == 1 + openings[0] + 3 * checks[0]
+    assert rounds(closed) == 1 + openings[0] + 2 * checks[0]
     opened = rounds(lambda key, x: decrypt(key, 9, x[1:], x[0], mode=mode, prf=AHEAD))
-    assert opened == 2 + openings[1] + 3 * checks[1]
+    assert opened == 2 + openings[1] + 2 * checks[1]
 
 
 def test_a_run_on_another_partys_message_takes_the_planned_rounds():
@@ -76,7 +76,7 @@ def test_a_run_on_another_partys_message_takes_the_planned_rounds():
         {"key": expanded(), "x": [1, 2, 3]}, protocol="mascot", threads=1
     )
     assert got["z"] == encrypt(KEYS, 9, [1], prf="legendre")[1]
-    assert got.stats["online_rounds"] == 18
+    assert got.stats["online_rounds"] == 14
 
 
 def prf(key, x):
@@ -98,7 +98,7 @@ def test_a_check_comes_first_wherever_a_party_that_knows_the_key_could_test_a_gu
     assert checks_first(lambda key, x: prf(np.arange(258), x), x=THEIRS)[-1]
     assert checks_first(lambda key, x: prf(expand_key(key[0, 0]), x), x=THEIRS)[-1]
     assert checks_first(lambda key, x: prf(key[0] * key[1], 7))[-1]
-    assert rounds(lambda key, x: prf(key[0], x)) == rounds(lambda key, x: prf(key[0], 7)) + 3
+    assert rounds(lambda key, x: prf(key[0], x)) == rounds(lambda key, x: prf(key[0], 7)) + 2
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_each_step_of_a_loop_has_its_own_blinds_and_a_check():
         return over(function).plan().to_dict()
 
     three, four = chain(3), chain(4)
-    assert four["online_rounds"] - three["online_rounds"] == 2 + 3
+    assert four["online_rounds"] - three["online_rounds"] == 2 + 2
     bits = [sum(line["bits"] for line in x["lines"]) for x in (three, four)]
     assert bits[1] - bits[0] == 256
 

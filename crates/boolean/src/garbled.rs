@@ -38,6 +38,13 @@ impl Garbler {
         masks
     }
 
+    /// Wires that carry these very bits, as their masks. Their masked values are 0, and everyone
+    /// may know the labels for that, so those are 0 too.
+    pub fn fixed_wires(mut bits: Bits) -> Bits {
+        bits.columns.push(vec![0; bits.len()]);
+        bits
+    }
+
     /// Takes wires apart again.
     pub fn masks_and_labels(mut wires: Bits) -> (Bits, InputLabels) {
         let labels = wires.columns.pop().unwrap_or_default();
@@ -73,7 +80,7 @@ impl Garbler {
         let [us, vs, labels] =
             [left, right, results].map(|wires| wires.columns.pop().unwrap_or_default());
         let entries = self.gates.rows(mesh, party)?;
-        let mut cipher = RowCipher::new(mesh)?;
+        let mut cipher = RowCipher::new(mesh);
         let mut rows = vec![0; ROWS * labels.len() * parties];
         for (alpha, beta) in [(false, false), (false, true), (true, false), (true, true)] {
             let entries = &entries[row(alpha, beta)];
@@ -163,10 +170,10 @@ struct RowCipher {
 }
 
 impl RowCipher {
-    fn new(mesh: &mut Mesh) -> Result<Self, Abort> {
-        let (mut coin, parties) = (mesh.toss_coin()?, mesh.parties());
-        let hashes = (0..parties).map(|_| OtHash::new(coin.random())).collect();
-        Ok(Self { hashes, labels: vec![0; 2 * parties], pads: vec![0; 2 * parties] })
+    fn new(mesh: &mut Mesh) -> Self {
+        let parties = mesh.parties();
+        let hashes = (0..parties).map(|_| OtHash::new(mesh.fresh_hash("rows").block())).collect();
+        Self { hashes, labels: vec![0; 2 * parties], pads: vec![0; 2 * parties] }
     }
 
     fn add_pads(&mut self, party: usize, index: usize, [u, v]: [u128; 2], row: &mut [u128]) {
@@ -193,7 +200,7 @@ mod tests {
         const PARTIES: usize = 3;
         const GATES: usize = 5;
         let run = World::new(PARTIES).run(|mesh| {
-            let (mut cipher, mut pads) = (RowCipher::new(mesh)?, HashSet::new());
+            let (mut cipher, mut pads) = (RowCipher::new(mesh), HashSet::new());
             for index in 0..GATES * ROWS {
                 // The pads of label 9 cancel, which leaves those of one side.
                 for side in [[[1, 9], [2, 9]], [[9, 1], [9, 2]]] {

@@ -18,6 +18,13 @@ use crate::owners::Proofs;
 /// Those in the field and those in bits; `None` where another party learns one.
 pub type Outputs<F> = (Vec<Option<Vec<F>>>, Vec<Option<Plain>>);
 
+/// An input in bits, and the number of its instruction.
+pub struct BitRequest {
+    pub number: usize,
+    pub owner: usize,
+    pub count: usize,
+}
+
 /// One element of a secret array.
 pub trait Cell<F>: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<F, Output = Self> {
     const ZERO: Self;
@@ -37,6 +44,17 @@ pub trait Backend<F>: Proofs<F, Self::Cell> + BinaryBackend {
         requests: &[Request<F>],
         values: &[Vec<F>],
     ) -> Result<Vec<Vec<Self::Cell>>, Error>;
+
+    /// The masks by request, and the values of those whose inputs are given here.
+    #[expect(clippy::type_complexity, reason = "it is one pair")]
+    fn input_masks(&self, requests: &[Request<F>])
+    -> Result<(Vec<Vec<Self::Cell>>, Vec<F>), Error>;
+
+    fn run_round_with_inputs(
+        &self,
+        requests: &[Request<F>],
+        masked: Vec<F>,
+    ) -> Result<Vec<Vec<F>>, Error>;
 
     async fn multiply(
         &self,
@@ -127,22 +145,23 @@ pub trait Backend<F>: Proofs<F, Self::Cell> + BinaryBackend {
 
     fn constants(&self, values: &Plain) -> Bits;
 
-    /// A request is an owner and a count.
-    fn input_bits(&self, requests: &[(usize, usize)], mine: &[Plain]) -> Result<Vec<Bits>, Error>;
+    fn input_bits(&self, requests: &[BitRequest], mine: &[Plain]) -> Result<Vec<Bits>, Error>;
 
     async fn and(&self, left: Bits, right: Bits) -> Result<Bits, Error>;
 
     /// The planes of a [`MASK`](planner::placement::MASK), and unless it wraps the upper part of `x`.
+    /// For a task, `place` is the number of its instruction and of its first element.
     async fn mask(
         &self,
+        place: Option<[usize; 2]>,
         x: &[Self::Cell],
         masking: Masking,
     ) -> Result<(Vec<Bits>, Vec<Self::Cell>), Error>;
 
     async fn to_field(&self, bits: Bits) -> Result<Vec<Self::Cell>, Error>;
 
-    /// Blames `owner` unless all the flags are 0.
-    async fn enforce(&self, flags: Bits, owner: usize) -> Result<(), Error>;
+    /// Blames `owner` unless all the flags are 0, before anything is exposed.
+    fn enforce(&self, flags: Bits, owner: usize) -> Result<(), Error>;
 
     /// `number` is the instruction's, here and in the next two.
     async fn garble(&self, number: usize, bits: Bits) -> Result<Bits, Error>;

@@ -16,7 +16,7 @@ use spdz::shuffle::Tables;
 use spdz::sort::{index_bits, invert};
 use symmetric::Prg;
 
-use super::backend::{Backend, Cell, Outputs};
+use super::backend::{Backend, BitRequest, Cell, Outputs};
 use super::local::decomposed;
 use super::plain::{mimc, sorted};
 use super::planes::of_integers;
@@ -78,6 +78,22 @@ impl<F: PrimeField> Backend<F> for Clear {
 
     fn input(&self, _requests: &[Request<F>], values: &[Vec<F>]) -> Result<Vec<Vec<F>>, Error> {
         Ok(values.to_vec())
+    }
+
+    fn input_masks(&self, requests: &[Request<F>]) -> Result<(Vec<Vec<F>>, Vec<F>), Error> {
+        let masks = requests.iter().map(|request| self.random(request.count));
+        let masks: Vec<Vec<F>> = masks.collect::<Result<_, _>>()?;
+        let all = masks.concat();
+        Ok((masks, all))
+    }
+
+    fn run_round_with_inputs(
+        &self,
+        requests: &[Request<F>],
+        masked: Vec<F>,
+    ) -> Result<Vec<Vec<F>>, Error> {
+        let mut masked = masked.into_iter();
+        Ok(requests.iter().map(|request| masked.by_ref().take(request.count).collect()).collect())
     }
 
     async fn multiply(
@@ -207,7 +223,7 @@ impl<F: PrimeField> Backend<F> for Clear {
         Bits::clear(values.clone())
     }
 
-    fn input_bits(&self, _requests: &[(usize, usize)], all: &[Plain]) -> Result<Vec<Bits>, Error> {
+    fn input_bits(&self, _requests: &[BitRequest], all: &[Plain]) -> Result<Vec<Bits>, Error> {
         Ok(all.iter().cloned().map(Bits::clear).collect())
     }
 
@@ -216,7 +232,12 @@ impl<F: PrimeField> Backend<F> for Clear {
     }
 
     /// With random numbers, so that the circuits which remove them are put to the test.
-    async fn mask(&self, x: &[F], masking: Masking) -> Result<(Vec<Bits>, Vec<F>), Error> {
+    async fn mask(
+        &self,
+        _place: Option<[usize; 2]>,
+        x: &[F],
+        masking: Masking,
+    ) -> Result<(Vec<Bits>, Vec<F>), Error> {
         let (low, mut prg) = (masking.low(), Prg::from_entropy());
         if masking.wraps() {
             return self.wrapping_mask(x, masking).map(|planes| (planes, Vec::new()));
@@ -240,7 +261,7 @@ impl<F: PrimeField> Backend<F> for Clear {
         Ok(bits.plain().iter().map(|bit| F::from_u64(bit.into())).collect())
     }
 
-    async fn enforce(&self, flags: Bits, _owner: usize) -> Result<(), Error> {
+    fn enforce(&self, flags: Bits, _owner: usize) -> Result<(), Error> {
         if flags.plain().any() { Err(Error::OutOfRange) } else { Ok(()) }
     }
 

@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use algebra::PrimeField;
 use boolean::Plain;
-use ir::Integers;
-use planner::Code;
-use planner::placement::{PlacedOp, Placement};
+use ir::{Integers, Op};
+use planner::placement::{Instruction, PlacedOp, Placement};
+use planner::{Code, first_products};
+use spdz::input::Request;
 
-use super::Arrays;
-use super::backend::Backend;
+use super::arrays::Arrays;
+use super::backend::{Backend, BitRequest};
+use super::first_products::enter_and_multiply;
 use super::local::Array;
 use crate::Error;
 
@@ -42,58 +44,75 @@ pub fn offsets<F: PrimeField>(
     offsets.collect()
 }
 
+/// The inputs that are shared in the field.
+pub(crate) struct FieldInputs<F> {
+    pub requests: Vec<Request<F>>,
+    /// The offsets of those that are given here.
+    pub values: Vec<Vec<F>>,
+    /// Each one's instruction and lower bound.
+    pub places: Vec<(usize, F)>,
+}
+
 pub(crate) fn enter_inputs<F: PrimeField, B: Backend<F>>(
     code: &Code,
     placement: &Placement,
     backend: &B,
     offsets: Vec<Option<Vec<F>>>,
 ) -> Result<Arrays<F, B::Cell>, Error> {
-    let (mut requests, mut values, mut bit_requests, mut bits) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let field = own_copies(code, placement, &offsets);
-    for (((_, request, _), &number), offsets) in
+    let (planes, binary) = field.iter().map(|_| Default::default()).unzip();
+    let mut arrays = Arrays { field, planes, binary };
+    let mut inputs = FieldInputs { requests: Vec::new(), values: Vec::new(), places: Vec::new() };
+    let mut bits = Vec::new();
+    for (((_, request, bounds), &number), offsets) in
         code.inputs::<F>().zip(&placement.inputs).zip(offsets)
     {
         let planes = placement.instructions[number].planes;
         if placement.instructions[number].enters_the_field() {
-            requests.push(request);
-            values.extend(offsets);
+            inputs.requests.push(request);
+            inputs.values.extend(offsets);
+            inputs.places.push((number, bounds.map_or(F::ZERO, |[low, _]| low)));
         } else if planes > 0 {
-            bit_requests.push((request.owner, request.count * planes));
             let planes_of = |offsets: Vec<F>| {
                 Vec::from_iter((0..planes).map(|bit| Plain::of(&offsets, |x| x.bit(bit))))
             };
             bits.extend(offsets.map(|offsets| Plain::concat(&planes_of(offsets))));
         }
     }
-    let mut cells = backend.input(&requests, &values)?.into_iter();
-    let mut bits = if bit_requests.is_empty() {
-        Vec::new()
-    } else {
-        backend.input_bits(&bit_requests, &bits)?
-    }
-    .into_iter();
 
-    let (planes, binary) = field.iter().map(|_| Default::default()).unzip();
-    let mut arrays = Arrays { field, planes, binary };
-    for ((_, request, bounds), &number) in code.inputs::<F>().zip(&placement.inputs) {
-        let planes = placement.instructions[number].planes;
-        if placement.instructions[number].enters_the_field() {
-            let (mut cells, low) = (
-                cells.next().expect("it was requested"),
-                backend.one() * bounds.map_or(F::ZERO, |[low, _]| low),
-            );
+    let products = first_products(placement);
+    if products.is_empty() {
+        let all = backend.input(&inputs.requests, &inputs.values)?;
+        for (mut cells, (number, low)) in all.into_iter().zip(inputs.places) {
+            let low = backend.one() * low;
             cells.iter_mut().for_each(|cell| *cell = *cell + low);
             arrays.field[number] = Array::Secret(cells.into());
-        } else if planes > 0 {
-            arrays.planes[number] = bits
-                .next()
-                .expect("it was requested")
-                .split(std::iter::repeat_n(request.count, planes))
-                .into();
+        }
+    } else {
+        enter_and_multiply((code, placement), backend, &mut arrays, inputs, &products)?;
+    }
+
+    let requests = bit_requests(placement);
+    if !requests.is_empty() {
+        for (request, bits) in requests.iter().zip(backend.input_bits(&requests, &bits)?) {
+            let Instruction { len, planes, .. } = placement.instructions[request.number];
+            arrays.planes[request.number] = bits.split(std::iter::repeat_n(len, planes)).into();
         }
     }
     Ok(arrays)
+}
+
+pub(crate) fn bit_requests(placement: &Placement) -> Vec<BitRequest> {
+    let request = |&number: &usize| match placement.instructions[number] {
+        Instruction {
+            op: PlacedOp::Listed(Op::Input { owner, .. }),
+            len,
+            planes: planes @ 1..,
+            ..
+        } => Some(BitRequest { number, owner, count: len * planes }),
+        _ => None,
+    };
+    placement.inputs.iter().filter_map(request).collect()
 }
 
 /// An array for each instruction. All are empty but the private copies of this party's inputs.

@@ -10,9 +10,10 @@ use planner::Code;
 use planner::placement::PlacedOp::{self, Listed};
 use planner::placement::{BitOp, Instruction, MASK, Plane};
 
+use super::arrays::Arrays;
 use super::backend::{Backend, Cell};
 use super::local::strided;
-use super::{Arrays, Piece, Task};
+use super::tasks::{Piece, Task};
 use crate::Error;
 
 /// By instruction.
@@ -54,6 +55,9 @@ pub fn compute<F: PrimeField, B: Backend<F>>(
                 &select(planes, blocks, 0..len),
             )
         }
+        BitOp::Enforce { flags, a, owner } => {
+            backend.enforce(planes[flags][0].clone(), owner).map(|()| planes[a].to_vec())
+        }
         BitOp::Ungarble { a } => Ok(backend.ungarble(number, &planes[a])),
         _ => unreachable!("the instruction is a task"),
     }
@@ -76,8 +80,9 @@ pub fn start<'a, F: PrimeField, B: Backend<F>>(
             Box::pin(async move {
                 let mut upper = Vec::new();
                 if let Some((cells, masking)) = cells.zip(instruction.masking) {
+                    let place = Some([number, elements.start]);
                     let mask;
-                    (mask, upper) = backend.mask(&cells[elements], masking).await?;
+                    (mask, upper) = backend.mask(place, &cells[elements], masking).await?;
                     wires = from_mask(mask, inputs);
                 }
                 let planes = evaluate(backend, circuit, count, wires).await?;
@@ -99,13 +104,7 @@ pub fn start<'a, F: PrimeField, B: Backend<F>>(
                 Ok(Piece::cells(cells))
             })
         }
-        BitOp::Enforce { flags, a, owner } => {
-            let (flags, planes) = (planes[flags][0].clone(), Rc::clone(&planes[a]));
-            Box::pin(async move {
-                backend.enforce(flags, owner).await.map(|()| Piece::planes(planes.to_vec()))
-            })
-        }
-        BitOp::Garble { a } => {
+        BitOp::Garble { a, .. } => {
             let bits = Bits::concat(planes[a].iter());
             let lengths = std::iter::repeat_n(instruction.len, instruction.planes);
             Box::pin(async move {

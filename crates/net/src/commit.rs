@@ -4,7 +4,7 @@ use algebra::Field;
 use bytemuck::{bytes_of, pod_read_unaligned};
 use symmetric::{Digest, Prg};
 
-use crate::{Abort, Check, Mesh, SAME_BROADCASTS, Step};
+use crate::{Abort, Check, Mesh, Posted, SAME_BROADCASTS, Step};
 
 pub const COMMITMENT: Step = Step::new("commitment");
 pub const OPENING: Step = Step::new("opening of a commitment");
@@ -32,6 +32,17 @@ struct Committed {
     all: Vec<Digest>,
 }
 
+/// Everyone's commitments to some bytes, on their way.
+#[must_use]
+pub struct Commitment {
+    counter: usize,
+    length: usize,
+    /// The bytes, padded, and then the random ones that hide them.
+    opening: Vec<[u8; 32]>,
+    transcript: Digest,
+    posted: Posted<[Digest; 2]>,
+}
+
 impl Default for Commitments {
     fn default() -> Self {
         Self { prg: Prg::from_entropy(), counter: 0, next_coin: None, awaits_first: false }
@@ -39,26 +50,54 @@ impl Default for Commitments {
 }
 
 impl Mesh {
-    /// Everyone commits to an element, and opens it once all commitments have arrived and all
-    /// broadcasts so far are known to agree. Two rounds.
+    /// Everyone commits to an element, and opens it. Two rounds.
     pub fn commit_and_open<F: Field>(&mut self, value: F) -> Result<Vec<F>, Abort> {
-        let mut padded = [0; 32];
-        padded[..F::BYTES].copy_from_slice(bytes_of(&value));
-        let (mut committed, digest) = self.commit(padded);
-        let transcript = self.transcript();
-        let messages = self.broadcast(COMMITMENT, [digest, transcript])?;
-        SAME_BROADCASTS.require(messages.iter().all(|&[_, theirs]| theirs == transcript))?;
-        committed.all = messages.iter().map(|&[digest, _]| digest).collect();
+        let commitment = self.commit_to(bytes_of(&value));
+        let all = self.open_commitment(commitment)?;
+        let all = all.iter().map(|bytes| vec![pod_read_unaligned(bytes)]).collect();
+        Ok(self.require_canonical::<F>(all)?.concat())
+    }
 
+    /// Everyone commits to equally many bytes. That travels with the next round, and so does a
+    /// hash of all broadcasts so far.
+    pub fn commit_to(&mut self, value: &[u8]) -> Commitment {
+        self.commitments.counter += 1;
+        let (counter, length) = (self.commitments.counter, value.len());
+        let mut opening = vec![[0; 32]; length.div_ceil(32)];
+        opening.as_flattened_mut()[..length].copy_from_slice(value);
+        opening.push(self.commitments.prg.random());
+        let (digest, transcript) =
+            (self.commitment(counter, self.me(), &opening), self.transcript());
+        let posted = self.post(COMMITMENT, vec![[digest, transcript]], &vec![1; self.parties()]);
+        Commitment { counter, length, opening, transcript, posted }
+    }
+
+    /// Opens it once all commitments have arrived, and the broadcasts before them are known to
+    /// agree. Gives everyone's bytes.
+    pub fn open_commitment(&mut self, commitment: Commitment) -> Result<Vec<Vec<u8>>, Abort> {
+        let Commitment { counter, length, opening, transcript, posted } = commitment;
+        let digests = self.await_commitments(posted, transcript)?;
         self.strict = true;
-        let openings = self.broadcast(OPENING, committed.mine)?;
+        let openings = self.broadcast_many(OPENING, opening)?;
         self.strict = false;
-        self.verify(&committed, &openings)?;
-        let parse = |(party, [padded, _]): (usize, &Opening)| {
-            let value: F = pod_read_unaligned(&padded[..F::BYTES]);
-            if value.is_canonical() { Ok(value) } else { Err(self.malformed(party)) }
-        };
-        openings.iter().enumerate().map(parse).collect()
+        let opens = |i: usize| self.commitment(counter, i, &openings[i]) == digests[i];
+        COMMITMENT_OPENS.require(self.peers().all(opens))?;
+        Ok(openings.iter().map(|opening| opening.as_flattened()[..length].to_vec()).collect())
+    }
+
+    /// Only compares the broadcasts before it.
+    pub fn leave_unopened(&mut self, commitment: Commitment) -> Result<(), Abort> {
+        self.await_commitments(commitment.posted, commitment.transcript).map(drop)
+    }
+
+    fn await_commitments(
+        &mut self,
+        posted: Posted<[Digest; 2]>,
+        transcript: Digest,
+    ) -> Result<Vec<Digest>, Abort> {
+        let messages = self.collect(posted)?.concat();
+        SAME_BROADCASTS.require(messages.iter().all(|&[_, theirs]| theirs == transcript))?;
+        Ok(messages.iter().map(|&[digest, _]| digest).collect())
     }
 
     /// Randomness that nobody could foresee or steer before this party called. One round: each
@@ -109,17 +148,19 @@ impl Mesh {
         (Committed { counter, mine, all: Vec::new() }, self.commitment(counter, self.me(), &mine))
     }
 
-    fn commitment(&self, counter: usize, sender: usize, [value, salt]: &Opening) -> Digest {
+    fn commitment(&self, counter: usize, sender: usize, opening: &[[u8; 32]]) -> Digest {
+        let (salt, value) = opening.split_last().expect("it has its random bytes");
         self.hash("commitment")
             .with_number(counter)
             .with_number(sender)
-            .with(value)
+            .with(value.as_flattened())
             .with(salt)
             .digest()
     }
 
     fn verify(&self, committed: &Committed, openings: &[Opening]) -> Result<(), Abort> {
-        let opens = |i| self.commitment(committed.counter, i, &openings[i]) == committed.all[i];
+        let opens =
+            |i: usize| self.commitment(committed.counter, i, &openings[i]) == committed.all[i];
         COMMITMENT_OPENS.require(self.peers().all(opens))
     }
 }

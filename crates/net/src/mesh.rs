@@ -14,6 +14,7 @@ use transport::DEFAULT_TIMEOUT;
 use crate::commit::Commitments;
 use crate::ending::FAREWELL;
 use crate::helpers::Helpers;
+use crate::posted::Postings;
 use crate::sequence::Sequence;
 use crate::wait::{LONGEST_WAIT, Wait};
 use crate::{Abort, Check, Control, Effort, Fault, PartyList, Transport};
@@ -53,6 +54,7 @@ pub struct Mesh {
     /// What each party has broadcast.
     pub(crate) transcripts: Vec<Hash>,
     pub(crate) commitments: Commitments,
+    pub(crate) postings: Postings,
     pub(crate) rounds: u64,
     pub(crate) sequence: Sequence,
     pub(crate) next_leader: usize,
@@ -95,6 +97,7 @@ impl Mesh {
             party_list,
             run: None,
             commitments: Commitments::default(),
+            postings: Postings::default(),
             rounds: 0,
             sequence: Sequence::default(),
             next_leader: 0,
@@ -278,6 +281,7 @@ impl Mesh {
     /// Gives the length that the peer claims.
     pub(crate) fn read_header(&mut self, from: usize, step: Step) -> Result<u64, Abort> {
         self.receive_first_coin()?;
+        self.set_aside(from)?;
         self.sequence.has_waited = true;
         self.next_header(from, step)
     }

@@ -25,6 +25,7 @@ impl Mesh {
     ) -> Result<T, Abort> {
         let (me, both) = (self.me(), [self.me().min(peer), self.me().max(peer)]);
         self.receive_first_coin()?;
+        self.set_aside(peer)?;
         // A transport with no peers keeps the place of this mesh's own while that is lent.
         let shared: Shared = Arc::new(Mutex::new(memory::channels(1).remove(0).open()?));
         std::mem::swap(&mut self.transport, &mut lock(&shared));

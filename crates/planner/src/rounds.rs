@@ -4,13 +4,14 @@ use algebra::{Field, Gf128, PrimeField};
 use binary::Work;
 use ir::{Op, OwnerOp};
 use spdz::cost::{Round, Tally};
+use spdz::input::Request;
 use spdz::opening::Exposure;
 use spdz::shuffle::Tables;
 use spdz::sort::quicksort::{expected_comparisons, expected_levels};
 
-use crate::Code;
 use crate::placement::PlacedOp::{self, Listed};
 use crate::placement::{BitOp, BitSort, Placement, Task, Tick};
+use crate::{Code, first_products};
 
 /// A frame, a TLS record, and perhaps a hash.
 pub const BYTES_A_ROUND: u64 = 48;
@@ -22,6 +23,8 @@ pub struct Rounds {
     binary: Tally,
     /// Bits have been opened since their last check.
     unchecked: bool,
+    /// The flags of inputs' ranges await that check.
+    has_flags: bool,
 }
 
 /// What tasks have queued for one exchange.
@@ -30,7 +33,7 @@ pub struct Queued {
     field: Round,
     openings: bool,
     labels: bool,
-    flags: bool,
+    input_labels: bool,
 }
 
 impl Queued {
@@ -41,7 +44,7 @@ impl Queued {
             None => match task.ticks[step - task.script.rounds.len()] {
                 Tick::Open => self.openings = true,
                 Tick::Labels => self.labels = true,
-                Tick::Reveal => self.flags = true,
+                Tick::InputLabels => self.input_labels = true,
             },
         }
         step + 1 < task.script.rounds.len() + task.ticks.len()
@@ -51,7 +54,21 @@ impl Queued {
 impl Rounds {
     pub fn new<F: PrimeField>(parties: usize) -> Self {
         let [field, binary] = [F::BYTES, Gf128::BYTES].map(|bytes| Tally::new(parties, bytes));
-        Self { field, binary, unchecked: false }
+        Self { field, binary, unchecked: false, has_flags: false }
+    }
+
+    /// For the inputs in the field.
+    pub fn input<F: PrimeField>(&mut self, placement: &Placement, requests: &[Request<F>]) {
+        let (products, mut queued) = (first_products(placement), Queued::default());
+        if products.is_empty() {
+            return self.field.input_unchecked(requests);
+        }
+        for task in products.iter().filter_map(|&at| placement.instructions[at].task.as_ref()) {
+            self.field.start(&task.script, task.count);
+            queued.join(task, 0, task.count);
+        }
+        self.field.input_beside(requests);
+        self.exchange(queued);
     }
 
     pub fn exchange(&mut self, queued: Queued) {
@@ -59,19 +76,23 @@ impl Rounds {
             self.open(queued.field);
         }
         self.open_bits(queued.openings.into());
-        if queued.labels {
-            self.compared_broadcast();
-        }
-        if queued.flags {
-            self.reveal_bits();
+        if queued.labels || queued.input_labels {
+            self.field.begin_check();
+            if queued.labels { self.compared_broadcast() } else { self.take(1) }
         }
     }
 
     pub fn open(&mut self, round: Round) {
         if round.exposure > Exposure::Uniform {
-            self.check_bits();
+            self.check_both();
         }
         self.field.open(round);
+    }
+
+    pub fn check_both(&mut self) {
+        self.field.begin_check();
+        self.check_bits();
+        self.field.check();
     }
 
     pub fn compared_broadcast(&mut self) {
@@ -79,8 +100,8 @@ impl Rounds {
     }
 
     pub fn check_bits(&mut self) {
-        let rounds = std::mem::take(&mut self.unchecked).into();
-        self.take(rounds);
+        let rounds = [&mut self.unchecked, &mut self.has_flags].map(std::mem::take);
+        self.take(rounds.into_iter().map(u64::from).sum());
     }
 
     pub fn reveal_bits(&mut self) {
@@ -94,6 +115,7 @@ impl Rounds {
             (&placement.instructions, &placement.instructions[number]);
         match (&instruction.op, instruction.sorting(), instruction.masking) {
             (Listed(Op::Owner(op)), ..) => self.at_owner::<F>(code, placement, op, instruction.len),
+            (PlacedOp::Boolean(BitOp::Enforce { .. }), ..) => self.has_flags = true,
             (PlacedOp::Boolean(BitOp::Tables { circuit, .. }), ..) => {
                 self.open_bits(1 + circuit.and_depth() as u64)
             }
@@ -134,8 +156,9 @@ impl Rounds {
     }
 
     pub fn prove_claims(&mut self) {
-        if self.field.prove_claims() {
+        if self.field.has_claims() {
             self.check_bits();
+            self.field.prove_claims();
         }
     }
 
@@ -193,6 +216,9 @@ impl Rounds {
             self.open_bits(sort.unmask.0.and_depth() as u64);
         }
         self.field.check();
+        if self.has_flags {
+            self.check_bits();
+        }
         for _ in 0..expected_levels(batch, rows)
             + expected_comparisons(batch, rows) as usize / sort.portion()
         {

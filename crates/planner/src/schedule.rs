@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use ir::Op;
 
+use crate::first_products;
 use crate::placement::{PlacedOp, Placement};
 
 /// In units of about one triple. It bounds memory.
@@ -43,6 +44,8 @@ pub struct Schedule<'a> {
     ready_alone: VecDeque<usize>,
     under_way: usize,
     skipped: Vec<bool>,
+    /// They are done with the inputs, so they count as local here.
+    first_products: Vec<usize>,
 }
 
 impl<'a> Schedule<'a> {
@@ -70,6 +73,7 @@ impl<'a> Schedule<'a> {
             ready_alone: VecDeque::new(),
             under_way: 0,
             skipped: vec![false; placement.instructions.len()],
+            first_products: first_products(placement),
         }
     }
 
@@ -120,6 +124,7 @@ impl<'a> Schedule<'a> {
         self.placement.instructions[instruction]
             .task
             .as_ref()
+            .filter(|_| self.first_products.binary_search(&instruction).is_err())
             .map_or((0, 1), |task| (task.count, task.weight))
     }
 

@@ -5,7 +5,7 @@ use ir::Op;
 use spdz::sort::quicksort::ample_comparisons;
 
 use crate::placement::PlacedOp::{self, Listed};
-use crate::placement::{BitOp, Instruction, Masked};
+use crate::placement::{BitOp, Entrance, Instruction, Masked};
 
 /// Computing for each peer, on the machine that `benchmarks/README.md` describes.
 const SECONDS_AN_AND: f64 = 60e-9;
@@ -34,9 +34,10 @@ impl Usage {
         let bits = len * instruction.planes;
         match &instruction.op {
             Listed(Op::Input { .. }) => usage.masked_openings(bits),
-            PlacedOp::Boolean(BitOp::Garble { .. }) => {
-                usage.masked_openings(bits);
-                usage.bytes += 16 * bits as u64;
+            &PlacedOp::Boolean(BitOp::Garble { entrance, .. }) => {
+                usage.masked_openings(if entrance == Entrance::Opened { bits } else { 0 });
+                let labels = if entrance == Entrance::Mask { bits / (parties + 1) } else { bits };
+                usage.bytes += 16 * labels as u64;
             }
             PlacedOp::Boolean(BitOp::Gates { circuit, masked, .. }) => {
                 usage.gates(circuit, len);

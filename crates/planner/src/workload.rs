@@ -47,7 +47,7 @@ impl Workload {
                 .filter(|(_, number)| instructions[**number].enters_the_field())
                 .map(|(input, _)| input.1),
         );
-        online.field.input(&in_field);
+        online.input(placement, &in_field);
         if placement.inputs.iter().any(|&number| instructions[number].planes > 0) {
             online.compared_broadcast();
         }
@@ -104,7 +104,7 @@ impl Workload {
             ));
         }
         if !in_bits.is_empty() {
-            online.field.check();
+            online.check_both();
             online.reveal_bits();
         }
 
@@ -147,7 +147,7 @@ impl BooleanWork {
         for instruction in placement.instructions.iter().filter(|each| each.is_boolean()) {
             usage.add(&Usage::of(instruction, &placement.instructions, parties));
         }
-        usage.making_rounds += if usage.garbled_bytes > 0 { 5 } else { 1 };
+        usage.making_rounds += if usage.garbled_bytes > 0 { 4 } else { 1 };
         let [(demand, near), (_, far), (_, slow)] =
             Link::ALL.map(|link| usage.material.making::<F>(code.security, parties, link));
         Self { usage, demand, by_link: [near, far, slow] }

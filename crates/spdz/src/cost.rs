@@ -1,16 +1,18 @@
 //! What the online phase will consume and send, worked out without running it.
 
 use algebra::PrimeField;
+use symmetric::Digest;
 
 use crate::input::{self, Request, Sizes};
+use crate::mac_check::Method;
 use crate::opening::{Exposure, MOST_UNCHECKED};
 use crate::stock::tuples;
 use crate::{Demand, Tile};
 
 /// The headers of the mesh, the stream and a TLS record.
 const MESSAGE_OVERHEAD: usize = 42;
-/// A coin, a commitment and its opening.
-const CHECK_MESSAGES: [usize; 3] = [96, 64, 64];
+const COIN_BYTES: usize = 96;
+const COMMITMENT_BYTES: usize = 64;
 
 /// What a preprocessing protocol takes to meet a [`Demand`].
 #[derive(Clone, Debug)]
@@ -84,6 +86,8 @@ pub struct Tally {
     element_bytes: usize,
     /// `None` just after a check.
     unchecked: Option<usize>,
+    /// How many rounds came before the commitment for the next check, if that still serves.
+    committed: Option<u64>,
 }
 
 impl Tally {
@@ -99,6 +103,7 @@ impl Tally {
             waiting: vec![Sizes::default(); parties],
             element_bytes,
             unchecked: Some(0),
+            committed: None,
         }
     }
 
@@ -122,6 +127,7 @@ impl Tally {
         }
         self.demand.triples += round.products;
         self.unchecked = Some(self.unchecked.unwrap_or(0) + round.openings());
+        self.committed = None;
         self.most_unchecked = self.most_unchecked.max(self.unchecked.unwrap_or(0));
         let bytes = round.openings() * self.element_bytes;
         let parties = self.bytes.len();
@@ -138,9 +144,15 @@ impl Tally {
     }
 
     pub fn input<F: PrimeField>(&mut self, requests: &[Request<F>]) {
-        let unchecked = self.unchecked.or(Some(0));
-        input::tally(self, requests);
+        let unchecked = self.unchecked.take().or(Some(0));
+        if input::tally(self, requests) {
+            self.check();
+        }
         self.unchecked = unchecked;
+    }
+
+    pub fn input_unchecked<F: PrimeField>(&mut self, requests: &[Request<F>]) {
+        input::tally(self, requests);
     }
 
     /// Adds to the demand what making its paddings, cubes and blinds takes. Gives the rounds and
@@ -162,7 +174,6 @@ impl Tally {
 
     /// Counts so many times what another tally has counted of inputs alone.
     fn add_inputs(&mut self, inputs: &Self, times: usize) {
-        self.demand.triples += times * inputs.demand.triples;
         let masks = self.demand.masks.iter_mut().zip(&inputs.demand.masks);
         masks.for_each(|(masks, more)| *masks += times * more);
         self.rounds += times as u64 * inputs.rounds;
@@ -174,26 +185,54 @@ impl Tally {
         self.most_input = self.most_input.max(inputs.most_input);
     }
 
-    pub(crate) fn share(&mut self, counts: &[usize]) {
+    pub(crate) fn take_masks(&mut self, counts: &[usize]) {
         self.demand.masks.iter_mut().zip(counts).for_each(|(masks, count)| *masks += count);
         self.inputs += counts.iter().sum::<usize>();
         self.most_input = self.most_input.max(counts.iter().sum());
+    }
+
+    pub(crate) fn share(&mut self, counts: &[usize]) {
+        self.take_masks(counts);
         let element_bytes = self.element_bytes;
         self.send(|owner| counts[owner] * element_bytes);
     }
 
     pub(crate) fn note_broadcast(&mut self) {
-        self.unchecked = self.unchecked.or(Some(0));
+        (self.unchecked, self.committed) = (self.unchecked.or(Some(0)), None);
     }
 
     pub fn toss_coin(&mut self) {
-        self.send(|_| CHECK_MESSAGES[0]);
+        self.send(|_| COIN_BYTES);
+    }
+
+    pub fn begin_check(&mut self) {
+        let parties = self.bytes.len();
+        let commits =
+            self.unchecked.is_some_and(|count| Method::of(parties, count).commits_first(parties));
+        if commits && self.committed.is_none() {
+            self.send(|_| COMMITMENT_BYTES);
+            self.rounds -= 1;
+            self.committed = Some(self.rounds);
+        }
     }
 
     pub fn check(&mut self) {
-        if self.unchecked.take().is_some() {
-            CHECK_MESSAGES.into_iter().for_each(|bytes| self.send(|_| bytes));
+        self.begin_check();
+        if let Some(rounds) = self.committed.take() {
+            self.rounds = self.rounds.max(rounds + 1);
         }
+        let Some(count) = self.unchecked.take() else { return };
+        let opened = match Method::of(self.bytes.len(), count) {
+            Method::Empty => return,
+            Method::Hashed => size_of::<Digest>(),
+            Method::Listed => count * self.element_bytes,
+            Method::Combined => {
+                self.toss_coin();
+                self.send(|_| COMMITMENT_BYTES);
+                self.element_bytes
+            }
+        };
+        self.send(|_| opened.next_multiple_of(32) + 32);
     }
 
     pub(crate) fn send(&mut self, bytes: impl Fn(usize) -> usize) {

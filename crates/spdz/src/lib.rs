@@ -7,6 +7,7 @@ pub mod digits;
 pub mod exponentiation;
 pub mod input;
 pub mod lookup;
+mod mac_check;
 mod online;
 pub mod opening;
 mod party;

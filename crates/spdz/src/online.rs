@@ -71,6 +71,11 @@ impl<'a, F: ShareField> Online<'a, F> {
         self.with(|state| state.party.check(&mut state.log))
     }
 
+    /// See [`Party::begin_check`].
+    pub fn begin_check(&self) -> Result<(), Abort> {
+        self.with(|state| state.party.begin_check(&mut state.log))
+    }
+
     /// Lends the mesh and the stock to another protocol, between rounds.
     pub fn lend<T>(&self, work: impl FnOnce(&mut Party<F>, &mut Stock<F>) -> T) -> T {
         self.with(|state| work(&mut state.party, state.stock))
@@ -179,6 +184,17 @@ impl<F: ShareField + PrimeField> Online<'_, F> {
         self.with(|state| {
             state.log.note_broadcast();
             input::share(&mut state.party, state.stock, requests, mine)
+        })
+    }
+
+    /// The next check, which comes before anything is exposed, tells whether the ranges hold.
+    pub fn input_unchecked(
+        &self,
+        requests: &[Request<F>],
+        mine: &[Vec<F>],
+    ) -> Result<Vec<Vec<Share<F>>>, Abort> {
+        self.with(|State { party, stock, log, .. }| {
+            input::share_unchecked(party, stock, log, requests, mine)
         })
     }
 }

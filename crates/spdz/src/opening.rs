@@ -3,9 +3,12 @@
 //! An opened value is [`Unchecked`]: it can scale, shift or select shares, and nothing more. Only
 //! [`Party::reveal`] and [`Exposure::Revealed`] give plain values, after a check on either side.
 
-use algebra::{Field, PrimeField, Symbol, legendre};
-use net::{Abort, Check, Step};
+use std::ops::Range;
 
+use algebra::{Field, PrimeField, Symbol, legendre};
+use net::{Abort, Check, Commitment, Step};
+
+use crate::mac_check::{Method, commit};
 use crate::{Party, Share};
 
 /// A round that opens only values under fresh uniform masks.
@@ -44,6 +47,13 @@ pub struct Openings<F> {
     unchecked: usize,
     /// Nothing has been opened or broadcast since the last check.
     checked: bool,
+    /// Whether each owner's proof holds, if the openings turn out to be right.
+    verdicts: Vec<(usize, Check, bool)>,
+    /// Some residues are of secrets that were not opened.
+    has_secrets: bool,
+    /// For the next check, and whether it still covers all.
+    commitment: Option<Commitment>,
+    is_committed: bool,
 }
 
 impl<F> Default for Openings<F> {
@@ -56,6 +66,10 @@ impl<F> Default for Openings<F> {
             residues: Vec::new(),
             unchecked: 0,
             checked: false,
+            verdicts: Vec::new(),
+            has_secrets: false,
+            commitment: None,
+            is_committed: false,
         }
     }
 }
@@ -79,12 +93,24 @@ impl<F: Field> Openings<F> {
     /// Has the next check also test that these secrets are zero, without opening them. Not for
     /// anything that depends on inputs: a failed check shows a multiple of their combination.
     pub fn expect_zeros(&mut self, macs: impl IntoIterator<Item = F>) {
+        self.has_secrets = true;
         self.add_residues(macs.into_iter().collect());
+    }
+
+    /// Has the next check blame `owner` unless that value is zero. Nobody is blamed before the
+    /// MACs have passed, since any party could have altered it.
+    pub(crate) fn require_zero(&mut self, owner: usize, check: Check, value: Unchecked<F>) {
+        self.verdicts.push((owner, check, value.0 == F::ZERO));
+        self.checked = false;
+    }
+
+    pub(crate) fn has_verdicts(&self) -> bool {
+        !self.verdicts.is_empty()
     }
 
     fn add_residues(&mut self, residues: Vec<F>) {
         self.unchecked += residues.len();
-        self.checked = false;
+        self.note_broadcast();
         match self.residues.last_mut() {
             Some(last) if last.len() + residues.len() <= SMALL_ARRAY => last.extend(residues),
             _ => self.residues.push(residues),
@@ -98,7 +124,12 @@ impl<F: Field> Openings<F> {
 
     /// Broadcasts, too, must be compared before anything exposed is opened.
     pub(crate) fn note_broadcast(&mut self) {
-        self.checked = false;
+        (self.checked, self.is_committed) = (false, false);
+    }
+
+    /// A failed check must show no more than one combination of secrets.
+    fn method(&self, parties: usize) -> Method {
+        if self.has_secrets { Method::Combined } else { Method::of(parties, self.unchecked) }
     }
 }
 
@@ -120,6 +151,11 @@ impl<F: Field> Opened<F> {
     #[inline(always)]
     pub(crate) fn weigh(&self, terms: impl Iterator<Item = (usize, Share<F>)>) -> Share<F> {
         Share::weighted_sum(terms.map(|(position, share)| (self.values[position], share)))
+    }
+
+    /// ⟨u, v⟩ − z, for the values at those positions.
+    pub(crate) fn inner_product_less(&self, [u, v]: [Range<usize>; 2], z: usize) -> Unchecked<F> {
+        Unchecked(F::inner_product(&self.values[u], &self.values[v]) - self.values[z])
     }
 
     pub(crate) fn released(&self) -> &[F] {
@@ -201,13 +237,39 @@ impl<F: Field> Party<'_, F> {
         Ok(self.open(log)?.released()[first..].to_vec())
     }
 
-    /// Checks the MACs of all openings in `log`, and that all broadcasts so far agree.
+    /// Checks the MACs of all openings in `log`, that all broadcasts so far agree, and that the
+    /// proofs which were opened hold.
     pub fn check(&mut self, log: &mut Openings<F>) -> Result<(), Abort> {
         if !log.checked {
-            self.check_residues(&log.residues)?;
+            let early = self.early_commitment(log)?;
+            self.check_residues(log.method(self.mesh.parties()), &log.residues, early)?;
+            for &(owner, check, holds) in &log.verdicts {
+                self.mesh.require_of(owner, check, holds)?;
+            }
             log.residues.clear();
-            (log.unchecked, log.checked) = (0, true);
+            log.verdicts.clear();
+            (log.unchecked, log.has_secrets, log.checked) = (0, false, true);
         }
         Ok(())
+    }
+
+    /// Has the first message of the next check travel with the next round of another protocol. It
+    /// serves unless more is opened before that check.
+    pub fn begin_check(&mut self, log: &mut Openings<F>) -> Result<(), Abort> {
+        let parties = self.mesh.parties();
+        let method = log.method(parties);
+        if !log.checked && method.commits_first(parties) {
+            let early = self.early_commitment(log)?;
+            log.commitment = early.or_else(|| Some(commit(self.mesh, method, &log.residues)));
+            log.is_committed = true;
+        }
+        Ok(())
+    }
+
+    fn early_commitment(&mut self, log: &mut Openings<F>) -> Result<Option<Commitment>, Abort> {
+        match log.commitment.take() {
+            Some(stale) if !log.is_committed => self.mesh.leave_unopened(stale).map(|()| None),
+            commitment => Ok(commitment),
+        }
     }
 }

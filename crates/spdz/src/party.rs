@@ -1,10 +1,9 @@
-//! A party's MAC key, and the MAC check.
+//! A party's MAC key, which a check can retire.
 
-use algebra::{Field, dot};
+use algebra::Field;
 use net::{Abort, Mesh};
 use symmetric::Prg;
 
-use crate::opening::MACS_MATCH;
 use crate::{Security, Share};
 
 /// This party's share Δᵢ of the MAC key.
@@ -69,18 +68,6 @@ impl<F: Field> Party<'_, F> {
             ));
         }
         Ok(())
-    }
-
-    /// MASCOT, Protocol 2 and "Check" of Protocol 3. `residues` holds mᵢ − y·Δᵢ for each opened y.
-    pub(crate) fn check_residues(&mut self, residues: &[Vec<F>]) -> Result<(), Abort> {
-        self.checking(|Party { mesh, .. }| {
-            let mut coin = mesh.toss_coin()?;
-            let weigh =
-                |part: &[F]| dot(coin.elements(part.len()).into_iter().zip(part.iter().copied()));
-            let parts = residues.iter().flat_map(|array| array.chunks(1 << 10));
-            let sigmas = mesh.commit_and_open(parts.map(weigh).fold(F::ZERO, F::add))?;
-            MACS_MATCH.require(sigmas.into_iter().fold(F::ZERO, F::add) == F::ZERO)
-        })
     }
 
     /// Runs a check that gives the key away unless it passes.

@@ -15,6 +15,11 @@ pub struct InputMasks {
 }
 
 impl InputMasks {
+    /// By owner, for garbled wires that are to have the same masks.
+    pub fn bits(&self) -> &[Bits] {
+        &self.bits
+    }
+
     /// Gives all inputs under their masks, by owner, once everyone is known to have heard the same.
     pub(crate) fn announce(self, mesh: &mut Mesh, inputs: &Plain) -> Result<Announced, Abort> {
         let Self { bits, mine: mut message } = self;
@@ -49,9 +54,19 @@ impl TinyOt {
         masks: InputMasks,
         mine: &Plain,
     ) -> Result<Vec<Bits>, Abort> {
+        Ok(self.input_and_masked(mesh, masks, mine)?.0)
+    }
+
+    /// Also gives the inputs under their masks.
+    pub fn input_and_masked(
+        &mut self,
+        mesh: &mut Mesh,
+        masks: InputMasks,
+        mine: &Plain,
+    ) -> Result<(Vec<Bits>, Vec<Plain>), Abort> {
         let Announced { mut masks, masked } = self.guarded(|_| masks.announce(mesh, mine))?;
         masks.iter_mut().zip(&masked).for_each(|(bits, masked)| self.add_public(bits, masked));
-        Ok(masks)
+        Ok((masks, masked))
     }
 
     /// One party's shares of `bits`, as secret bits of their own.

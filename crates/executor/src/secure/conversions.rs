@@ -13,29 +13,28 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
     /// See [`Backend::mask`](crate::backend::Backend::mask).
     pub(super) async fn open_into_bits(
         &self,
+        place: Option<[usize; 2]>,
         x: &[Share<F>],
         masking: Masking,
     ) -> Result<(Vec<Bits>, Vec<Share<F>>), Abort> {
-        let r = self.with_bridge(|bridge, party, stock| match masking.wraps() {
-            true => bridge.elements(party, stock, x.len()),
-            false => bridge.numbers(party, stock, masking.low(), x.len()),
-        })?;
+        let r = self.numbers(place, masking, x.len())?;
         let (parties, sums) = (r.field.len(), r.sums());
         let positions = masking.positions::<F>(parties);
         let Opening { planes, upper } = if masking.wraps() {
-            let planes = self.online.open_wrapping(x, &sums, positions.clone()).await;
+            let planes = self.online.open_wrapping(x, &sums, positions).await;
             Opening { planes, upper: Vec::new() }
         } else {
             self.online.open_under(x, &sums, parties, masking).await?
         };
-        self.with_tinyot(|tinyot, _| {
-            let opened = planes.into_iter().map(|words| Plain::from_words(words, x.len()));
-            let mut planes = Vec::from_iter(opened.map(|plane| tinyot.constants(&plane)));
-            for owner in 0..parties {
-                planes.extend(positions.clone().map(|at| tinyot.shares_of(owner, &r.planes[at])));
-            }
-            Ok((planes, upper))
-        })
+        let opened =
+            Vec::from_iter(planes.into_iter().map(|words| Plain::from_words(words, x.len())));
+        if let Some([number, _]) = place {
+            self.reserved.borrow_mut().note_masked(number, &opened);
+        }
+        let mut planes: Vec<Bits> = self
+            .with_tinyot(|tinyot, _| opened.iter().map(|plane| tinyot.constants(plane)).collect());
+        planes.extend(self.planes_of(&r, masking));
+        Ok((planes, upper))
     }
 
     pub(super) async fn open_into_field(&self, mut bits: Bits) -> Result<Vec<Share<F>>, Abort> {

@@ -7,7 +7,7 @@ use algebra::PrimeField;
 use boolean::{Bits, Circuit, Garbled, Garbler, InputLabels, Plain, TinyOt};
 use net::{Abort, Mesh};
 use planner::Code;
-use planner::placement::{BitOp, PlacedOp, Placement};
+use planner::placement::{BitOp, Entrance, PlacedOp, Placement};
 use spdz::ShareField;
 
 use super::Secure;
@@ -18,10 +18,24 @@ use crate::planes::{rearrange, select};
 pub struct Garbling {
     gates: Option<Garbled>,
     first_gates: HashMap<usize, usize>,
-    /// The masks and labels of the wires that shares turn into.
-    entrances: HashMap<usize, (Bits, InputLabels)>,
+    entrances: HashMap<usize, Wires>,
     /// The masks of the wires that turn into shares.
     exits: HashMap<usize, Vec<Bits>>,
+}
+
+/// The wires that an instruction's shares turn into, but for those that are fixed already.
+struct Wires {
+    source: usize,
+    entrance: Entrance,
+    masks: Bits,
+    labels: InputLabels,
+}
+
+/// Such wires, once their masked values are known.
+pub struct Entering {
+    entrance: Entrance,
+    labels: InputLabels,
+    masked: Plain,
 }
 
 const ONCE: &str = "the instruction was garbled, and runs once";
@@ -29,11 +43,28 @@ const ONCE: &str = "the instruction was garbled, and runs once";
 impl<F: ShareField + PrimeField> Secure<'_, F> {
     pub fn garble_ahead(&self, code: &Code, placement: &Placement) -> Result<(), Abort> {
         if placement.instructions.iter().any(|instruction| instruction.garbled) {
-            let garble =
-                |tinyot: &mut TinyOt, mesh: &mut Mesh| Garbling::new(mesh, tinyot, code, placement);
+            let reserved = self.reserve(placement)?;
+            let garble = |tinyot: &mut TinyOt, mesh: &mut Mesh| {
+                Garbling::new(mesh, tinyot, code, placement, reserved)
+            };
             self.garbling.replace(self.with_tinyot(|tinyot, mesh| tinyot.making(mesh, garble))?);
         }
         Ok(())
+    }
+
+    pub(super) async fn enter_wires(&self, number: usize, mut bits: Bits) -> Bits {
+        let Wires { source, entrance, masks, labels } =
+            self.garbling.borrow_mut().entrances.remove(&number).expect(ONCE);
+        let fixed = bits.len() - masks.len();
+        let masked = if entrance == Entrance::Opened {
+            bits ^= &masks;
+            self.open(vec![bits]).await.remove(0)
+        } else {
+            self.reserved.borrow_mut().take_masked(source)
+        };
+        let mut wires = self.enter(Entering { entrance, labels, masked }).await;
+        wires.extend(&wires.zeros(fixed), 0..fixed);
+        wires
     }
 }
 
@@ -43,6 +74,7 @@ impl Garbling {
         tinyot: &mut TinyOt,
         code: &Code,
         placement: &Placement,
+        mut reserved: HashMap<usize, Bits>,
     ) -> Result<Self, Abort> {
         let (mut this, mut garbler) = (Self::default(), Garbler::default());
         let mut wires: Vec<Rc<Vec<Bits>>> = Vec::new();
@@ -56,11 +88,21 @@ impl Garbling {
                     Vec::new()
                 }
                 _ if !instruction.garbled => Vec::new(),
-                PlacedOp::Boolean(BitOp::Garble { .. }) => {
-                    let fresh = Garbler::wires(tinyot.random(mesh, len * planes)?);
-                    let planes = fresh.split(std::iter::repeat_n(len, planes));
-                    this.entrances.insert(number, Garbler::masks_and_labels(fresh));
-                    planes
+                PlacedOp::Boolean(BitOp::Enforce { a, .. }) => wires[a].to_vec(),
+                PlacedOp::Boolean(BitOp::Garble { a, entrance }) => {
+                    let (masks, fixed) = match (entrance, reserved.remove(&a)) {
+                        (Entrance::Input, Some(masks)) => (masks, None),
+                        (Entrance::Mask, Some(numbers)) => {
+                            let zeros = numbers.zeros(len * planes - numbers.len());
+                            (zeros, Some(Garbler::fixed_wires(numbers)))
+                        }
+                        _ => (tinyot.random(mesh, len * planes)?, None),
+                    };
+                    let fresh = Garbler::wires(masks);
+                    let all = Bits::concat([&fresh].into_iter().chain(&fixed));
+                    let (masks, labels) = Garbler::masks_and_labels(fresh);
+                    this.entrances.insert(number, Wires { source: a, entrance, masks, labels });
+                    all.split(std::iter::repeat_n(len, planes))
                 }
                 PlacedOp::Boolean(BitOp::Gates { ref circuit, ref inputs, .. }) => {
                     this.first_gates.insert(number, garbler.gates());
@@ -73,21 +115,16 @@ impl Garbling {
         Ok(Self { gates: Some(garbler.finish(mesh, tinyot)?), ..this })
     }
 
-    pub fn entrance(&mut self, number: usize) -> (Bits, InputLabels) {
-        self.entrances.remove(&number).expect(ONCE)
-    }
-
     pub fn exit(&mut self, number: usize) -> Vec<Bits> {
         self.exits.remove(&number).expect(ONCE)
     }
 
-    pub fn enter(
-        &self,
-        mesh: &mut Mesh,
-        inputs: Vec<(InputLabels, Plain)>,
-    ) -> Result<Vec<Bits>, Abort> {
-        mesh.compare_broadcasts()?;
-        self.gates.as_ref().expect(ONCE).enter(mesh, inputs)
+    pub fn enter(&self, mesh: &mut Mesh, inputs: Vec<Entering>) -> Result<Vec<Bits>, Abort> {
+        if inputs.iter().any(|wires| wires.entrance != Entrance::Input) {
+            mesh.compare_broadcasts()?;
+        }
+        let inputs = inputs.into_iter().map(|wires| (wires.labels, wires.masked));
+        self.gates.as_ref().expect(ONCE).enter(mesh, inputs.collect())
     }
 
     pub fn evaluate(

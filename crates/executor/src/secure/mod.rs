@@ -4,10 +4,12 @@
 //! or opened under a statistical mask, both are checked.
 
 mod binary;
+mod checks;
 mod conversions;
 mod garbling;
 mod outputs;
 mod proofs;
+mod reserved;
 mod rounds;
 mod sorting;
 
@@ -16,19 +18,19 @@ use std::cell::RefCell;
 use algebra::PrimeField;
 use boolean::{Bits, Bridge, Circuit, MacScheme, Plain, Shape, TinyOt, TinyTable};
 use ciphers::Cipher;
-use net::{Abort, Check, Mesh};
+use net::Mesh;
 use planner::placement::BitSort;
 use spdz::compare::Masking;
 use spdz::input::Request;
 use spdz::shuffle::Tables;
 use spdz::{Online, Party, Share, ShareField, Stock, Tile};
 
+pub use self::checks::BITS_IN_RANGE;
 use self::garbling::Garbling;
+use self::reserved::Reserved;
 use self::rounds::Queues;
-use super::backend::{Backend, Cell, Outputs};
+use super::backend::{Backend, BitRequest, Cell, Outputs};
 use crate::Error;
-
-pub const BITS_IN_RANGE: Check = Check("it gave an input outside its declared range");
 
 /// About so many bits of Boolean material take as long to make as a triple in the field.
 const BITS_FOR_A_TRIPLE: f64 = 50.0;
@@ -40,7 +42,10 @@ pub struct Secure<'a, F> {
     /// For one that works in GF(2¹²⁸).
     binary: RefCell<Option<::binary::BinaryField>>,
     garbling: RefCell<Garbling>,
+    reserved: RefCell<Reserved<F>>,
     queues: RefCell<Queues>,
+    /// With their owners. The next check reveals them.
+    flags: RefCell<Vec<(Bits, usize)>>,
 }
 
 impl<F: PrimeField> Cell<F> for Share<F> {
@@ -58,7 +63,9 @@ impl<'a, F: ShareField + PrimeField> Secure<'a, F> {
             bridge: bridge.map(RefCell::new),
             binary: RefCell::default(),
             garbling: RefCell::default(),
+            reserved: RefCell::new(Reserved::none()),
             queues: RefCell::default(),
+            flags: RefCell::default(),
         }
     }
 
@@ -80,10 +87,6 @@ impl<'a, F: ShareField + PrimeField> Secure<'a, F> {
     fn with_tinyot<T>(&self, work: impl FnOnce(&mut TinyOt, &mut Mesh) -> T) -> T {
         self.with_bridge(|bridge, party, _| work(&mut bridge.tinyot, party.mesh))
     }
-
-    fn check_bits(&self) -> Result<(), Abort> {
-        self.bridge.as_ref().map_or(Ok(()), |_| self.with_tinyot(|tinyot, mesh| tinyot.check(mesh)))
-    }
 }
 
 impl<F: ShareField + PrimeField> Backend<F> for Secure<'_, F> {
@@ -98,7 +101,19 @@ impl<F: ShareField + PrimeField> Backend<F> for Secure<'_, F> {
         requests: &[Request<F>],
         values: &[Vec<F>],
     ) -> Result<Vec<Vec<Share<F>>>, Error> {
-        Ok(self.online.input(requests, values)?)
+        Ok(self.online.input_unchecked(requests, values)?)
+    }
+
+    fn input_masks(&self, requests: &[Request<F>]) -> Result<(Vec<Vec<Share<F>>>, Vec<F>), Error> {
+        Ok(self.online.input_masks(requests).map(|masks| (masks.shares, masks.mine))?)
+    }
+
+    fn run_round_with_inputs(
+        &self,
+        requests: &[Request<F>],
+        masked: Vec<F>,
+    ) -> Result<Vec<Vec<F>>, Error> {
+        Ok(self.online.run_round_with_inputs(requests, masked)?)
     }
 
     async fn multiply(
@@ -226,18 +241,8 @@ impl<F: ShareField + PrimeField> Backend<F> for Secure<'_, F> {
         self.with_tinyot(|tinyot, _| tinyot.constants(values))
     }
 
-    fn input_bits(&self, requests: &[(usize, usize)], mine: &[Plain]) -> Result<Vec<Bits>, Error> {
-        let mut by_owner = self.with_tinyot(|tinyot, mesh| {
-            let mut counts = vec![0; mesh.parties()];
-            requests.iter().for_each(|&(owner, count)| counts[owner] += count);
-            let masks = tinyot.input_masks(mesh, &counts)?;
-            tinyot.input(mesh, masks, &Plain::concat(mine))
-        })?;
-        let mut inputs = Vec::from_iter(
-            requests.iter().rev().map(|&(owner, count)| by_owner[owner].take(count)),
-        );
-        inputs.reverse();
-        Ok(inputs)
+    fn input_bits(&self, requests: &[BitRequest], mine: &[Plain]) -> Result<Vec<Bits>, Error> {
+        Ok(self.share_bits(requests, mine)?)
     }
 
     async fn and(&self, left: Bits, right: Bits) -> Result<Bits, Error> {
@@ -249,26 +254,24 @@ impl<F: ShareField + PrimeField> Backend<F> for Secure<'_, F> {
 
     async fn mask(
         &self,
+        place: Option<[usize; 2]>,
         x: &[Share<F>],
         masking: Masking,
     ) -> Result<(Vec<Bits>, Vec<Share<F>>), Error> {
-        Ok(self.open_into_bits(x, masking).await?)
+        Ok(self.open_into_bits(place, x, masking).await?)
     }
 
     async fn to_field(&self, bits: Bits) -> Result<Vec<Share<F>>, Error> {
         Ok(self.open_into_field(bits).await?)
     }
 
-    async fn enforce(&self, flags: Bits, owner: usize) -> Result<(), Error> {
-        let beyond = self.reveal_flags(flags).await.any();
-        Ok(self.with_tinyot(|_, mesh| mesh.require_of(owner, BITS_IN_RANGE, !beyond))?)
+    fn enforce(&self, flags: Bits, owner: usize) -> Result<(), Error> {
+        self.flags.borrow_mut().push((flags, owner));
+        Ok(())
     }
 
-    async fn garble(&self, number: usize, mut bits: Bits) -> Result<Bits, Error> {
-        let (masks, labels) = self.garbling.borrow_mut().entrance(number);
-        bits ^= &masks;
-        let masked = self.open(vec![bits]).await.remove(0);
-        Ok(self.enter(labels, masked).await)
+    async fn garble(&self, number: usize, bits: Bits) -> Result<Bits, Error> {
+        Ok(self.enter_wires(number, bits).await)
     }
 
     fn evaluate_garbled(

@@ -15,15 +15,11 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
         bits: &[(Bits, Option<usize>)],
     ) -> Result<Outputs<F>, Abort> {
         self.check_binary_field()?;
-        self.check_bits()?;
+        self.check_both()?;
         if bits.is_empty() {
             return Ok((self.online.output(cells)?, Vec::new()));
         }
-        let values = if cells.is_empty() {
-            self.online.check().map(|()| Vec::new())
-        } else {
-            self.online.output(cells)
-        }?;
+        let values = if cells.is_empty() { Vec::new() } else { self.online.output(cells)? };
         self.with_tinyot(|tinyot, mesh| {
             let learns = |party: usize, to: Option<usize>| to.is_none_or(|owner| owner == party);
             let none = tinyot.constants(&Plain::default());

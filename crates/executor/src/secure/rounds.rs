@@ -3,18 +3,18 @@
 use std::mem::take;
 
 use algebra::PrimeField;
-use boolean::{Bits, InputLabels, Plain};
+use boolean::{Bits, Plain};
 use net::Abort;
 use spdz::opening::Exposure;
 use spdz::{ShareField, a_round};
 
 use super::Secure;
+use super::garbling::Entering;
 
 #[derive(Default)]
 pub struct Queues {
     openings: Queue<Bits, Plain>,
-    labels: Queue<(InputLabels, Plain), Bits>,
-    flags: Queue<Bits, Plain>,
+    labels: Queue<Entering, Bits>,
 }
 
 struct Queue<Request, Answer> {
@@ -47,13 +47,8 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
         self.ask(|queues| &mut queues.openings, lists).await
     }
 
-    pub(super) async fn enter(&self, labels: InputLabels, masked: Plain) -> Bits {
-        self.ask(|queues| &mut queues.labels, vec![(labels, masked)]).await.remove(0)
-    }
-
-    /// Only for bits that depend on nothing in the field, which is not checked first.
-    pub(super) async fn reveal_flags(&self, flags: Bits) -> Plain {
-        self.ask(|queues| &mut queues.flags, vec![flags]).await.remove(0)
+    pub(super) async fn enter(&self, wires: Entering) -> Bits {
+        self.ask(|queues| &mut queues.labels, vec![wires]).await.remove(0)
     }
 
     async fn ask<Request, Answer: Default>(
@@ -72,20 +67,17 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
     pub(super) fn exchange(&self) -> Result<(), Abort> {
         if let Some(exposure) = self.online.exposure() {
             if exposure > Exposure::Uniform {
-                self.check_bits()?;
+                self.check_both()?;
             }
             self.online.run_round()?;
         }
-        let Queues { openings, labels, flags } = &mut *self.queues.borrow_mut();
+        let Queues { openings, labels } = &mut *self.queues.borrow_mut();
         openings
             .serve(|lists| self.with_tinyot(|tinyot, mesh| tinyot.open_unchecked(mesh, &lists)))?;
         labels.serve(|inputs| {
+            // Labels are often the last messages before a check.
+            self.online.begin_check()?;
             self.with_tinyot(|_, mesh| self.garbling.borrow().enter(mesh, inputs))
-        })?;
-        flags.serve(|lists| {
-            let flags =
-                self.with_tinyot(|tinyot, mesh| tinyot.reveal(mesh, &Bits::concat(&lists)))?;
-            Ok(flags.split(lists.iter().map(Bits::len)))
         })
     }
 }

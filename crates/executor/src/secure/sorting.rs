@@ -30,7 +30,8 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
         self.online.shuffle_and_order(distinct, cells, tables, |keys| {
             let mut planes = vec![Bits::default(); masking.low()];
             for keys in keys.chunks(sort.portion()) {
-                let inputs = from_mask(self.run_alone(self.mask(keys, masking))?.0, &unmask.1);
+                let inputs =
+                    from_mask(self.run_alone(self.mask(None, keys, masking))?.0, &unmask.1);
                 let bits = self.with_tinyot(|tinyot, mesh| {
                     tinyot.evaluate(mesh, &unmask.0, keys.len(), inputs)
                 })?;
@@ -40,6 +41,7 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
                     .for_each(|(plane, bits)| plane.extend(bits, 0..bits.len()));
             }
             self.online.check()?;
+            self.reveal_flags()?;
             quicksort::order(tables.batch, tables.rows, |pairs| {
                 let mut results = Vec::with_capacity(pairs.len());
                 for pairs in pairs.chunks(sort.portion()) {

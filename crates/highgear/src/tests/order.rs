@@ -1,7 +1,7 @@
 //! No coin is tossed before what it tests is fixed.
 
+use net::COIN;
 use net::testing::World;
-use net::{COIN, COMMITMENT, OPENING};
 use spdz::input::MASKED_INPUT;
 use spdz::opening::REVEALED;
 
@@ -33,7 +33,6 @@ fn each_challenge_follows_its_masks_and_nothing_opens_before_the_responses_are_c
 fn the_coin_of_the_check_across_the_primes_follows_the_samples_and_the_pads() {
     let sent = run(World::new(2), &|_, _| Ok(())).sent_by(0);
     let last = |step| sent.iter().rposition(|&other| other == step).unwrap();
-    // The second coin belongs to the MAC check before the quotients are opened.
-    let expected = [KEY_SHARES, MASKED_INPUT, COIN, COIN, COMMITMENT, OPENING];
+    let expected = [KEY_SHARES, MASKED_INPUT, COIN];
     assert_eq!(sent[last(KEY_SHARES)..last(REVEALED)], expected);
 }

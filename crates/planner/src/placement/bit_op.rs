@@ -25,6 +25,18 @@ pub struct Masked {
     pub wraps: bool,
 }
 
+/// How shares get their masked values as garbled wires.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entrance {
+    /// They are opened under fresh masks.
+    Opened,
+    /// They are an input, whose own masks serve.
+    Input,
+    /// They are the planes of a [`MASK`]. The opened value's wires need no masks, and the parties'
+    /// numbers are their own wires' masks.
+    Mask,
+}
+
 #[derive(Clone)]
 pub enum BitOp {
     /// The planes of a public array.
@@ -56,7 +68,7 @@ pub enum BitOp {
         width: usize,
         signed: bool,
     },
-    /// `a`, once `flags` have been revealed and are all 0. Otherwise `owner` has cheated.
+    /// `a`. The next check reveals `flags`, and `owner` has cheated unless they are all 0.
     Enforce {
         flags: usize,
         a: usize,
@@ -64,6 +76,7 @@ pub enum BitOp {
     },
     Garble {
         a: usize,
+        entrance: Entrance,
     },
     Ungarble {
         a: usize,
@@ -93,7 +106,7 @@ impl BitOp {
         let mut operands = match self {
             Self::Public { a }
             | Self::ToField { a, .. }
-            | Self::Garble { a }
+            | Self::Garble { a, .. }
             | Self::Ungarble { a } => vec![*a],
             Self::Enforce { flags, a, .. } => vec![*flags, *a],
             Self::Sort(sort) => vec![sort.a],

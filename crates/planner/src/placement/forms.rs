@@ -6,7 +6,7 @@ use boolean::{Circuit, Netlist, Wire};
 use ir::Op;
 
 use super::lower::Lowering;
-use super::{BitOp, Nonlinear, Plane};
+use super::{BitOp, Entrance, Nonlinear, PlacedOp, Plane};
 
 impl Lowering<'_> {
     pub fn compile(&mut self, netlist: &Netlist, outputs: &[Wire], len: usize) -> usize {
@@ -47,7 +47,11 @@ impl Lowering<'_> {
             return a;
         }
         if !self.other_forms.contains_key(&a) {
-            let op = if garbled { BitOp::Garble { a } } else { BitOp::Ungarble { a } };
+            let entrance = match self.instructions[a].op {
+                PlacedOp::Listed(Op::Input { .. }) => Entrance::Input,
+                _ => Entrance::Opened,
+            };
+            let op = if garbled { BitOp::Garble { a, entrance } } else { BitOp::Ungarble { a } };
             let other = self.emit(op, len, planes, garbled);
             self.other_forms.extend([(a, other), (other, a)]);
         }

@@ -27,7 +27,7 @@ use spdz::compare::Masking;
 use spdz::shuffle::Tables;
 
 use self::PlacedOp::Listed;
-pub use self::bit_op::{BitOp, BitSort, MASK, Masked, Plane};
+pub use self::bit_op::{BitOp, BitSort, Entrance, MASK, Masked, Plane};
 pub(crate) use self::choose::Choice;
 use self::graph::Graph;
 pub(crate) use self::graph::claimed_bits;

@@ -9,7 +9,7 @@ use spdz::{Tile, lookup, prf};
 use super::PlacedOp::{self, Listed};
 use super::graph::Selects;
 use super::reuse::shared_factors;
-use super::{BitOp, Instruction, Placement};
+use super::{BitOp, Entrance, Instruction, Placement};
 use crate::Code;
 use crate::mask_budget::budgeted;
 use crate::tiling::Tiling;
@@ -40,8 +40,10 @@ pub struct Task {
 #[derive(Clone, Copy)]
 pub enum Tick {
     Open,
+    /// Beyond two parties, the masked values are compared first.
     Labels,
-    Reveal,
+    /// Those of inputs have been compared already.
+    InputLabels,
 }
 
 impl Task {
@@ -227,10 +229,11 @@ impl Placement {
             (&PlacedOp::Boolean(BitOp::ToField { width, .. }), _) => {
                 Task { count: len, weight: width, ..Task::whole(vec![Tick::Open]) }
             }
-            (PlacedOp::Boolean(BitOp::Enforce { .. }), _) => Task::whole(vec![Tick::Reveal]),
-            (PlacedOp::Boolean(BitOp::Garble { .. }), _) => {
-                Task::whole(vec![Tick::Open, Tick::Labels])
-            }
+            (PlacedOp::Boolean(BitOp::Garble { entrance, .. }), _) => Task::whole(match entrance {
+                Entrance::Opened => vec![Tick::Open, Tick::Labels],
+                Entrance::Input => vec![Tick::InputLabels],
+                Entrance::Mask => vec![Tick::Labels],
+            }),
             (_, Some(masking)) => Task::in_field(len, masking.shift_script()),
             _ => return None,
         })

@@ -8,7 +8,7 @@ use spdz::compare::wrap_bits;
 use super::lower::Lowering;
 use super::placed_op::{masked_bits, tables};
 use super::words::{Word, extended, is_few};
-use super::{BitOp, BitSort, MASK, Masked, Nonlinear};
+use super::{BitOp, BitSort, Entrance, MASK, Masked, Nonlinear};
 
 /// For each value of a word, that many times `factor`, modulo 2 to the power of its length.
 fn times_constant(netlist: &mut Netlist, word: &[Wire], factor: &[Wire]) -> Vec<Wire> {
@@ -153,7 +153,14 @@ impl Lowering<'_> {
         let sum = self.unmasked((netlist, adder), terms.unwrap_or(MASK), masked, width);
         let wires = then(netlist, sum);
         match terms {
-            Some(terms) => (terms, self.compile(netlist, &wires, len)),
+            Some(a) => {
+                let result = self.compile(netlist, &wires, len);
+                if let Some(&wires) = self.other_forms.get(&a) {
+                    self.instructions[wires].op =
+                        BitOp::Garble { a, entrance: Entrance::Mask }.into();
+                }
+                (a, result)
+            }
             None => [opening(self, netlist, &wires); 2].into(),
         }
     }

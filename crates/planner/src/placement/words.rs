@@ -136,8 +136,9 @@ impl Lowering<'_> {
         let beyond = netlist.difference(adder, &reach[..=bits], &wires)[bits];
         if enforce && beyond != Wire::ZERO {
             let flags = self.compile(netlist, &[beyond], len);
-            let op = BitOp::Enforce { flags: self.as_shares(flags), a: offsets.array, owner };
-            offsets.array = self.emit(op, len, bits, false);
+            let garbled = self.instructions[flags].garbled;
+            let (flags, a) = (self.as_shares(flags), self.in_form(offsets.array, garbled));
+            offsets.array = self.emit(BitOp::Enforce { flags, a, owner }, len, bits, garbled);
         }
         if !low.contains(&Wire::ONE) && bits >= bit_width.total() {
             return Word { array: offsets.array, bit_width };

@@ -51,9 +51,9 @@ fn the_next_batch_is_made_unasked_but_not_checked() {
             ahead.finish(party).map(|()| early.filter(|_| !ahead.save().is_empty()))
         })
     });
-    // Four messages for each 64 triples. The set-up has two checks after one for its masks, and a
-    // batch has two.
-    assert_eq!(run.values()[0], Some([4 * MANY.div_ceil(64), 3 + 2]));
+    // Four messages for each 64 triples. The set-up has a check after one for its masks, and a batch
+    // has two.
+    assert_eq!(run.values()[0], Some([4 * MANY.div_ceil(64), 2 + 2]));
 }
 
 #[test]

@@ -23,12 +23,16 @@ fn options(domain: Nonlinear) -> Options {
 
 /// As [`code`], with bit widths: each instruction comes with the bits of its signed result.
 fn with_widths(rest: &[(Value, usize)], outputs: Value) -> Code {
+    wrapping_from(None, rest, outputs)
+}
+
+fn wrapping_from(wrap_from: Option<usize>, rest: &[(Value, usize)], outputs: Value) -> Code {
     let input = |owner| json!({"op": "input", "len": 4, "owner": owner, "bounds": {"blob": 0, "words": 1}, "enforce": true});
     let all = [&[(input(0), 7), (input(1), 7)], rest].concat();
     let (instructions, bit_widths): (Vec<Value>, Vec<Value>) =
         all.into_iter().map(|(op, bits)| (op, json!({"bits": bits, "signed": true}))).unzip();
     let parties = ["party0", "party1", "party2"];
-    let listing = json!({"field_bits": 64, "security": 40, "parties": parties, "instructions": instructions, "bit_widths": bit_widths, "outputs": outputs});
+    let listing = json!({"field_bits": 64, "security": 40, "wrap_from": wrap_from, "parties": parties, "instructions": instructions, "bit_widths": bit_widths, "outputs": outputs});
     Code::new(&listing.to_string(), vec![blob(&[-100, 100])]).unwrap()
 }
 
@@ -144,9 +148,34 @@ fn an_input_in_bits_must_stay_in_its_range() {
     // The last element is at the end of the range, 200 above its start. This makes that 201.
     for domain in [Nonlinear::TinyOt, Nonlinear::Garbled] {
         let beyond = |message: Message| message.bytes[0] ^= 1 << 3;
-        Prepared::new(xor_of_inputs(), domain, 1)
-            .run(World::new(3).tamper(1, MASKED_BITS, beyond))
-            .assert_caught(BITS_IN_RANGE);
+        let run = Prepared::new(xor_of_inputs(), domain, 1).run(World::new(3).tamper(
+            1,
+            MASKED_BITS,
+            beyond,
+        ));
+        run.assert_caught(BITS_IN_RANGE);
+        // To each peer went its inputs' masks and the flags, but no output.
+        assert_eq!(run.sent_by(0).iter().filter(|&&step| step == RELEASED_BITS).count(), 2 * 2);
+    }
+}
+
+#[test]
+fn an_input_beyond_its_range_is_caught_before_a_sort_or_a_reveal_shows_anything() {
+    let xor = (json!({"op": "bitwise", "operator": "xor", "a": 0, "b": 1, "bits": 7}), 7);
+    for last in [
+        json!({"op": "sort", "key": 2, "a": 2, "batch": 1, "rows": 4, "columns": 1, "bits": 7}),
+        json!({"op": "reveal", "a": 2, "reason": {"shows": "a value"}}),
+    ] {
+        let code = wrapping_from(Some(0), &[xor.clone(), (last, 7)], json!([{"value": 3}]));
+        let beyond = |message: Message| message.bytes[0] ^= 1 << 3;
+        let run = Prepared::new(code, Nonlinear::TinyOt, 1).run(World::new(3).tamper(
+            1,
+            MASKED_BITS,
+            beyond,
+        ));
+        run.assert_caught(BITS_IN_RANGE);
+        assert_eq!(run.sent_by(0).iter().filter(|&&step| step == RELEASED_BITS).count(), 2 * 2);
+        assert_eq!(sent_after_bits(&run, REVEALED), 0);
     }
 }
 
@@ -187,8 +216,7 @@ fn a_false_element_is_caught_before_any_bit_is_shown() {
 
 #[test]
 fn no_label_is_sent_for_masked_values_that_differ_by_party() {
-    // The first opening multiplies masks, while garbling.
-    let world = World::new(3).tamper_towards(1, 2, OPENED_BITS, flip(1, 0));
+    let world = World::new(3).tamper_towards(1, 2, STATISTICAL, flip(0, 0));
     let run = Prepared::new(there_and_back(&[]), Nonlinear::Garbled, 1).run(world);
     run.assert_caught(SAME_BROADCASTS);
     assert_eq!(sent_after_bits(&run, LABELS), 0);

@@ -148,8 +148,8 @@ fn arrays_longer_than_a_slice_come_out_in_order() {
     let products: Vec<i64> = x.iter().zip(&y).map(|(x, y)| x * y).collect();
     let sums: Vec<i64> = products.chunks(3000).map(|terms| terms.iter().sum()).collect();
     assert_eq!(outcome.outputs, [Some(integers(&products)), Some(integers(&sums))]);
-    // The input, both products together, and the output between two checks.
-    assert_eq!(outcome.online.rounds, 1 + 1 + 7);
+    // The input with both products, and the output between two checks.
+    assert_eq!(outcome.online.rounds, 1 + 7);
 }
 
 #[test]
@@ -272,6 +272,13 @@ fn an_unenforced_input_that_differs_by_peer_is_caught() {
     let world = World::new(3)
         .tamper_towards(0, 1, MASKED_INPUT, |mut message: Message| message.shift(0, P64::ONE));
     run(world, |_| code(1, false, json!([]), json!([{"value": 1, "to": null}])).unwrap())
+        .assert_caught(SAME_BROADCASTS);
+
+    // The same for one that travels beside a product.
+    let world = World::new(3)
+        .tamper_towards(0, 1, MASKED_INPUT, |mut message: Message| message.shift(0, P64::ONE));
+    let product = json!([{"op": "mul", "a": 0, "b": 1}]);
+    run(world, |_| code(1, false, product.clone(), json!([{"value": 2, "to": null}])).unwrap())
         .assert_caught(SAME_BROADCASTS);
 }
 

@@ -107,6 +107,11 @@ fn garbled() {
 }
 
 #[test]
+fn garbled_under_masks_that_wrap() {
+    sweep_domain(Nonlinear::Garbled, Some(0));
+}
+
+#[test]
 fn prepared_and_then_run() {
     let options = Options { nonlinear: Some(Nonlinear::TinyOt), ..MASCOT };
     let run = |world: World| {

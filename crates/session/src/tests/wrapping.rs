@@ -73,6 +73,8 @@ fn what_is_opened_is_uniform_and_needs_no_check_before() {
         let outcome = run.values().remove(0);
         assert!(outcome.outputs.iter().flatten().map(lowest_words).eq(edges(60, 40).1));
         assert_eq!(outcome.online.rounds, rounds);
+        // Inputs and product, conversions, labels and commitment, its opening, and the outputs.
+        assert!(nonlinear != Nonlinear::Garbled || rounds == 5);
 
         let last = heard.iter().map(|heard| pod_collect_to_vec(&heard.try_iter().last().unwrap()));
         let add = |x: Vec<P64>, y: Vec<P64>| x.into_iter().zip(y).map(|(x, y)| x + y).collect();
@@ -86,14 +88,18 @@ fn what_is_opened_is_uniform_and_needs_no_check_before() {
 
 #[test]
 fn a_false_product_or_opening_is_caught_before_any_bit_is_shown() {
-    // The product shares its round with the conversion of y. That of x·y follows.
-    for elements in [2 * 40 + 40, 40] {
+    // The product shares the inputs' round. The conversions of y and x·y follow, in as many elements.
+    for (number, nonlinear) in
+        [(1, Nonlinear::TinyOt), (2, Nonlinear::TinyOt), (2, Nonlinear::Garbled)]
+    {
+        let mut seen = 0;
         let alter = move |mut message: Message| {
-            if message.bytes.len() == 8 * elements {
-                message.shift(0, P64::ONE);
+            if message.bytes.len() == 8 * 2 * 40 {
+                seen += 1;
+                message.shift(0, P64::from_u64((seen == number).into()));
             }
         };
-        let (run, _) = take_part(World::new(2).tamper(1, UNIFORM, alter), Nonlinear::TinyOt);
+        let (run, _) = take_part(World::new(2).tamper(1, UNIFORM, alter), nonlinear);
         run.assert_caught(MACS_MATCH);
         let after = run.sent_by(0).into_iter().rev().take_while(|&sent| sent != UNIFORM);
         assert_eq!(after.filter(|&sent| sent == RELEASED_BITS).count(), 0);

@@ -9,6 +9,7 @@ use super::limbs::Cut;
 use super::{proof, share_raw};
 use crate::cost::Tally;
 use crate::online::State;
+use crate::opening::Openings;
 use crate::{Online, Share, ShareField};
 
 pub const PUBLISHED: Step = Step::new("published array");
@@ -174,7 +175,10 @@ impl<F: ShareField + PrimeField> Online<'_, F> {
                 true => share_raw(party, stock, &entries, &Vec::from_iter(my_counts))?,
                 false => vec![Vec::new(); entries.len()],
             };
-            proof::verify(party, stock, &shares, &counts, &mine)
+            // `log` may hold the queue of tasks that are under way.
+            let own = &mut Openings::default();
+            proof::verify(party, stock, own, &shares, &counts, &mine)?;
+            party.check(own)
         })
     }
 }
@@ -215,11 +219,14 @@ impl Tally {
         }
     }
 
-    /// Gives whether any were waiting.
-    pub fn prove_claims(&mut self) -> bool {
+    pub fn has_claims(&self) -> bool {
+        self.waiting.iter().any(|sizes| sizes.length() > 0)
+    }
+
+    pub fn prove_claims(&mut self) {
         let length = self.waiting.iter().map(Sizes::length).sum();
         if length == 0 {
-            return false;
+            return;
         }
         self.check();
         self.most_claims = self.most_claims.max(length);
@@ -228,9 +235,8 @@ impl Tally {
         if entries.iter().any(|&count| count > 0) {
             self.share(&entries);
         }
-        self.note_broadcast();
         proof::tally(self, &sizes);
-        true
+        self.check();
     }
 
     fn prove_if_full(&mut self) {

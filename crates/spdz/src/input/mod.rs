@@ -3,7 +3,9 @@
 //! The owner splits each value into small limbs whose weighted sums cover exactly its range, and
 //! inputs those. [`proof`] then shows that each limb lies in its table, or is a bit.
 
+mod beside;
 mod claims;
+mod folds;
 mod hints;
 mod limbs;
 mod proof;
@@ -17,6 +19,7 @@ pub(crate) use self::hints::Waiting;
 use self::limbs::Layout;
 pub use self::proof::{LIMBS_IN_TABLES, PRODUCTS_HOLD};
 use crate::cost::Tally;
+use crate::opening::Openings;
 use crate::{Masks, Party, Share, ShareField, Stock};
 
 pub const MASKED_INPUT: Step = Step::new("masked inputs");
@@ -50,6 +53,24 @@ pub fn share<F: ShareField + PrimeField>(
     requests: &[Request<F>],
     mine: &[Vec<F>],
 ) -> Result<Vec<Vec<Share<F>>>, Abort> {
+    let mut log = Openings::default();
+    let arrays = share_unchecked(party, stock, &mut log, requests, mine)?;
+    if log.has_verdicts() {
+        party.check(&mut log)?;
+    }
+    Ok(arrays)
+}
+
+/// As [`share`], but the ranges hold only once `log` has been checked. Until then the shares are
+/// like those that follow from an unchecked opening: they may be anything.
+pub fn share_unchecked<F: ShareField + PrimeField>(
+    party: &mut Party<F>,
+    stock: &mut Stock<F>,
+    log: &mut Openings<F>,
+    requests: &[Request<F>],
+    mine: &[Vec<F>],
+) -> Result<Vec<Vec<Share<F>>>, Abort> {
+    log.note_broadcast();
     let me = party.mesh.me();
     let mut mine = mine.iter();
     let values: Vec<&[F]> = requests
@@ -72,7 +93,7 @@ pub fn share<F: ShareField + PrimeField>(
         let each = layouts.iter().zip(&shares);
         let (claims, counts): (Vec<_>, Vec<_>) =
             each.map(|(layout, shares)| (layout.claims(shares), layout.counts(shares))).unzip();
-        proof::verify(party, stock, &claims, &counts, &layouts[me].claims(&limbs))?;
+        proof::verify(party, stock, log, &claims, &counts, &layouts[me].claims(&limbs))?;
         for ((pieces, layout), shares) in batch.iter().zip(&layouts).zip(&shares) {
             for (piece, group) in pieces.iter().zip(&layout.groups) {
                 arrays[piece.request].extend(group.recombine(shares));
@@ -82,13 +103,16 @@ pub fn share<F: ShareField + PrimeField>(
     Ok(arrays)
 }
 
-/// Counts what [`share`] will do.
-pub(crate) fn tally<F: PrimeField>(tally: &mut Tally, requests: &[Request<F>]) {
+/// Counts what [`share_unchecked`] will do. Gives whether it proves anything.
+pub(crate) fn tally<F: PrimeField>(tally: &mut Tally, requests: &[Request<F>]) -> bool {
+    tally.note_broadcast();
+    let mut proves = false;
     for batch in batches(requests, tally.bytes.len()) {
         let layouts: Vec<Layout<F>> = batch.iter().map(|pieces| Layout::cheapest(pieces)).collect();
         tally.share(&layouts.iter().map(Layout::first_inputs).collect::<Vec<_>>());
-        proof::tally(tally, &Vec::from_iter(layouts.iter().map(Layout::sizes)));
+        proves |= proof::tally(tally, &Vec::from_iter(layouts.iter().map(Layout::sizes)));
     }
+    proves
 }
 
 /// Each batch holds pieces by owner, so that all owners work at once.

@@ -1,9 +1,12 @@
 //! Claims about an owner's results, against an owner that cheats.
 
+use std::pin::pin;
+use std::task::{Context, Waker};
+
 use algebra::{Field, P128};
 use cotally_spdz::cost::Tally;
 use cotally_spdz::input::{LIMBS_IN_TABLES, MASKED_INPUT, PRODUCTS_HOLD, PUBLISHED};
-use cotally_spdz::opening::{MACS_MATCH, REVEALED, UNIFORM};
+use cotally_spdz::opening::{MACS_MATCH, UNIFORM};
 use cotally_spdz::{Online, Share};
 use net::testing::{Message, Run, World};
 use net::{Abort, SAME_BROADCASTS};
@@ -66,6 +69,22 @@ fn true_claims_pass_in_the_rounds_counted() {
 }
 
 #[test]
+fn a_proof_leaves_the_queue_of_a_task_that_is_under_way_alone() {
+    let run = claiming(World::new(2), &[3, 9], |online, x, mine| {
+        let (mut task, context) =
+            (pin!(online.multiply(1, |_| (x[0], x[1]))), &mut Context::from_waker(Waker::noop()));
+        assert!(task.as_mut().poll(context).is_pending());
+        online.claim_range(OWNER, (x, mine), [P128::ZERO, signed(9)], || Ok(()))?;
+        online.prove_claims(|| Ok(()))?;
+        online.run_round()?;
+        let product = online.run_alone(task)?;
+        assert_eq!(online.output(&[(&product, None)])?, [Some(vec![signed(27)])]);
+        Ok(())
+    });
+    assert_eq!(run.values().len(), 2);
+}
+
+#[test]
 fn a_value_just_beyond_its_range_is_caught() {
     for bad in [-6, 1001] {
         ranged(cheating(), &[bad], [-5, 1000]).assert_caught(PRODUCTS_HOLD);
@@ -107,7 +126,7 @@ fn a_shifted_opening_stops_the_run_before_a_proof_shows_anything() {
         online.claim_range(OWNER, (&square, mine), [P128::ZERO, signed(9)], || Ok(()))
     });
     run.assert_caught(MACS_MATCH);
-    assert!(!run.sent_by(OWNER).contains(&REVEALED));
+    assert_eq!(run.sent_by(OWNER).iter().filter(|&&step| step == UNIFORM).count(), 2);
 }
 
 #[test]
@@ -117,7 +136,7 @@ fn nothing_is_proven_unless_the_openings_outside_the_field_have_passed() {
         online.prove_claims(|| MACS_MATCH.require(false))
     });
     run.assert_caught(MACS_MATCH);
-    assert!(!run.sent_by(OWNER).contains(&REVEALED));
+    assert!(!run.sent_by(OWNER).contains(&UNIFORM));
 }
 
 /// Otherwise whether the run stops would show whether a party had read that cell.

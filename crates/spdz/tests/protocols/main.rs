@@ -3,6 +3,7 @@
 mod bits;
 mod dealer;
 mod hints;
+mod mac_check;
 mod online;
 mod orders;
 mod prfs;

@@ -1,6 +1,10 @@
 //! Declared ranges, against an owner that cheats at each step of its proof.
 
+use std::collections::HashSet;
+
 use algebra::{Field, P64, P128, PrimeField};
+use bytemuck::pod_collect_to_vec;
+use cotally_spdz::Online;
 use cotally_spdz::cost::Tally;
 use cotally_spdz::input::{LIMBS_IN_TABLES, MASKED_INPUT, PRODUCTS_HOLD, Request, share};
 use cotally_spdz::opening::{MACS_MATCH, Openings, REVEALED, UNIFORM};
@@ -128,20 +132,77 @@ fn a_bad_limb_with_a_good_limbs_inverse_and_count_is_caught() {
     input(shifting(0, &[(0, 1 << 40)]), 255, &many()).assert_caught(PRODUCTS_HOLD);
 }
 
+/// So many bits that they are folded twice.
+fn flags() -> Vec<P128> {
+    (0..33_000).map(|i| P128::from_u64(i % 3 % 2)).collect()
+}
+
 #[test]
-fn a_false_fold_is_caught() {
-    for number in [2, 7, 12] {
-        input(shifting(number, &[(0, 1)]), 255, &many()).assert_caught(PRODUCTS_HOLD);
-        input(shifting(number, &[(1, 1)]), 255, &many()).assert_caught(PRODUCTS_HOLD);
+fn a_false_coefficient_is_caught_in_either_fold() {
+    for shift in [&[(0, 1)], &[(63, 1)]] {
+        input(shifting(2, shift), 255, &many()).assert_caught(PRODUCTS_HOLD);
+    }
+    for number in [1, 2] {
+        input(shifting(number, &[(6, 1), (7, -1)]), 1, &flags()).assert_caught(PRODUCTS_HOLD);
     }
 }
 
 #[test]
-fn altering_the_last_product_or_the_verdict_is_caught() {
-    for step in [UNIFORM, REVEALED] {
-        let world = World::new(3).tamper(OWNER, step, |mut message| message.shift(0, P128::ONE));
-        input(world, 255, &[P128::ONE]).assert_caught(MACS_MATCH);
+fn a_false_bit_is_caught_wherever_it_lies() {
+    for (count, at) in (1..8)
+        .flat_map(|count| (0..count).map(move |at| (count, at)))
+        .chain([(33_000, 255), (33_000, 32_999)])
+    {
+        let mut bits = flags()[..count].to_vec();
+        bits[at] = P128::from_u64(2);
+        input(World::new(2), 1, &bits).assert_caught(PRODUCTS_HOLD);
     }
+}
+
+#[test]
+fn an_altered_opening_fails_the_mac_check_and_blames_no_owner() {
+    for (cheater, at) in [(OWNER, 0), (OWNER, 2), (2, 0), (2, 1), (2, 2)] {
+        let alter = move |mut message: Message| message.shift(at, P128::ONE);
+        let request = [Request { owner: OWNER, count: 1, maximum: Some(P128::ONE) }];
+        let run = World::new(3).tamper(cheater, UNIFORM, alter).run(|mesh| {
+            dealt(mesh, &[], |party, stock, _| {
+                share(party, stock, &request, &[vec![P128::ONE]]).map(drop)
+            })
+        });
+        run.assert_caught(MACS_MATCH);
+    }
+}
+
+/// Without the blinds, u would be 0 for these bits, and v the same in every row.
+#[test]
+fn the_vectors_that_are_opened_are_blinded() {
+    let world = World::new(2);
+    let heard = [0, 1].map(|from| world.overhear(from, 1 - from, UNIFORM));
+    input(world, 1, &[P128::ZERO; 100]).values();
+    let [ours, theirs] = heard.map(|sent| pod_collect_to_vec::<u8, P128>(&sent.recv().unwrap()));
+    let opened = Vec::from_iter(ours.into_iter().zip(theirs).map(|(x, y)| x + y));
+    assert_eq!(opened.len(), (2 * 3 + 1) + (2 * 10 + 1));
+    let values = opened.iter().chain([&P128::ZERO]).map(P128::words);
+    assert_eq!(HashSet::<&[u64]>::from_iter(values).len(), opened.len() + 1);
+}
+
+#[test]
+fn a_proof_that_shares_a_later_check_fails_before_anything_is_exposed() {
+    let request = [Request { owner: OWNER, count: 1, maximum: Some(P128::ONE) }];
+    let run = |value: u64| {
+        World::new(2).cheater(OWNER).run(|mesh| {
+            dealt(mesh, &[], |party, stock, _| {
+                let online = Online::new(party, stock);
+                let x = online.input_unchecked(&request, &[vec![P128::from_u64(value)]])?.concat();
+                let square = online.run_alone(online.multiply(1, |_| (x[0], x[0])))?;
+                online.output(&[(&square, None)])
+            })
+        })
+    };
+    assert_eq!(run(1).values()[0], [Some(vec![P128::ONE])]);
+    let cheated = run(2);
+    cheated.assert_caught(PRODUCTS_HOLD);
+    assert!(!cheated.sent_by(0).contains(&REVEALED));
 }
 
 #[test]
@@ -156,8 +217,11 @@ fn a_different_input_for_each_peer_is_caught() {
 
 #[test]
 fn every_challenge_is_tossed_after_the_inputs_that_it_tests() {
-    let mut steps = input(World::new(2), 255, &many()).sent_by(OWNER);
-    steps.retain(|&step| step == MASKED_INPUT || step == net::COIN);
-    // Limbs, inverses and eleven folds; then the two MAC checks.
-    assert_eq!(steps, [[MASKED_INPUT, net::COIN].repeat(13), vec![net::COIN; 2]].concat());
+    // Limbs, inverses and one fold; or bits and two folds.
+    for (maximum, values) in [(255, many()), (1, flags())] {
+        let mut steps = input(World::new(2), maximum, &values).sent_by(OWNER);
+        steps.truncate(steps.iter().position(|&step| step == UNIFORM).unwrap());
+        steps.retain(|&step| step == MASKED_INPUT || step == net::COIN);
+        assert_eq!(steps, [MASKED_INPUT, net::COIN].repeat(3));
+    }
 }

@@ -151,7 +151,7 @@ fn an_altered_comparison_is_caught_before_it_is_acted_on() {
 #[test]
 fn altered_and_repeated_places_are_caught() {
     let permute = |online: &Online<P64>, x: Cells| online.permute(&x, &x, one_column(1, 3));
-    run(altering(REVEALED, 1), &[2, 0, 1], permute).assert_caught(MACS_MATCH);
+    run(altering(REVEALED, 0), &[2, 0, 1], permute).assert_caught(MACS_MATCH);
     for places in [[2, 0, 2], [0, 1, 3]] {
         run(World::new(2).cheater(CHEATER), &places, permute).assert_caught(PLACES_DIFFER);
     }
