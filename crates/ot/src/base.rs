@@ -131,3 +131,22 @@ fn scalar(prg: &mut Prg) -> Scalar {
 fn bit(bits: u128, index: usize) -> u8 {
     (bits >> index & 1) as u8
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A cheater can make a shared point the identity, whose zero joins the shared inversion.
+    #[test]
+    fn the_identity_spoils_no_other_encoding() {
+        let mut prg = Prg::from_seed(1);
+        let mut points = Vec::new();
+        for _ in 0..8 {
+            let point = RistrettoPoint::from_uniform_bytes(&prg.random());
+            // Decoding can give another representative, and so each form of the identity.
+            points.extend([point, point - point.compress().decompress().unwrap()]);
+        }
+        let each = Vec::from_iter(points.iter().map(|point| (point + point).compress().0));
+        assert_eq!(doubled(points.into_iter()), each);
+    }
+}
