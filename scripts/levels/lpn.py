@@ -1,7 +1,8 @@
-"""The cost of decoding a sparse code on a part of its secret, as in docs/spec/silent.md."""
+"""The cost of the attacks on a sparse code with regular noise, as in docs/spec/silent.md."""
 
 import bisect
 import math
+import operator
 
 from .parameters import Code
 
@@ -54,14 +55,52 @@ def best_bits(code: Code, part: float, halves: bool) -> float:
     return min(bits(code, part, noisy, halves) for noisy in range(_MOST_TOLERATED + 1))
 
 
-def estimates(code: Code) -> tuple[float, float, float, float]:
-    """The rows of the table in docs/spec/silent.md, each a stronger attack than the last."""
+def solving_degree(unknowns: int, runs: dict[int, int]) -> int:
+    """Where the Hilbert series of the noise's equations first has no positive coefficient.
+
+    `runs` counts the runs by their length. The series is that of Briaud and Øygarden (ePrint
+    2023/176) for noise of bits, and its coefficients come from Newton's identities.
+    """
+    checks = sum(length * count for length, count in runs.items()) - unknowns
+    sums: list[int] = []
+    series = [1]
+    while series[-1] > 0:
+        degree = len(series)
+        of_runs = sum(count * (1 - length) ** degree for length, count in runs.items())
+        sums.append(1 + checks * (-1) ** degree - of_runs)
+        series.append(sum(map(operator.mul, sums, reversed(series))) // degree)
+    return len(series) - 1
+
+
+def algebraic_bits(code: Code) -> float:
+    """log2 of the steps to solve the equations which say that no run has two noisy outputs.
+
+    To lower their degree, the attacker first guesses that some outputs of each run have no noise.
+    """
+    trees, leaves = code["trees"], 1 << code["depth"]
+
+    def cost(guessed: int) -> float:
+        each, more = divmod(guessed, trees)
+        runs = {leaves - each: trees - more, leaves - each - 1: more}
+        unknowns = code["secret"] - guessed
+        degree = solving_degree(unknowns, runs)
+        log_chance = sum(count * math.log2(length / leaves) for length, count in runs.items())
+        # The noise of each run sums to 1, which removes an unknown.
+        monomials = math.comb(unknowns - trees + degree, degree)
+        return math.log2(3 * unknowns * monomials**2) - log_chance
+
+    return min(map(cost, range(0, code["secret"] - trees, code["secret"] // 256)))
+
+
+def estimates(code: Code) -> tuple[float, float, float, float, float]:
+    """The rows of the table in docs/spec/silent.md."""
     part = random_part(code)
     return (
         bits(code, part),
         best_bits(code, part, halves=False),
         best_bits(code, part, halves=True),
         best_bits(code, densest_part(code), halves=True),
+        algebraic_bits(code),
     )
 
 

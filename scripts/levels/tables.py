@@ -13,6 +13,7 @@ _LPN_ATTACKS = (
     "Some noisy rows, by trying each set",
     "The same, by matching halves",
     "The same, on the densest part",
+    "Quadratic equations",
 )
 
 

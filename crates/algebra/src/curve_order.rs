@@ -118,9 +118,9 @@ impl GadgetField for CurveOrder {
         (piece << 1).wrapping_add(u64::from(next))
     }
 
-    fn absorb_pieces(self, pieces: &[u64]) -> Self {
+    fn absorb_pieces(self, lows: &[u64], highs: &[u64]) -> Self {
         let [even, odd] =
-            [0, 1].map(|at| Self::below_twice(array::from_fn(|i| pieces[2 * i + at]), false));
+            [lows, highs].map(|pieces| Self::below_twice(array::from_fn(|i| pieces[i]), false));
         (self + odd) * Self::from_u64(1 << 32) + even
     }
 }

@@ -39,6 +39,7 @@ pub trait Field:
     fn reduce(sum: Self::Wide) -> Self;
 
     /// Σ aᵢ·bᵢ over the shorter of the two.
+    #[inline(always)]
     fn inner_product(a: &[Self], b: &[Self]) -> Self {
         dot(a.iter().copied().zip(b.iter().copied()))
     }
@@ -86,6 +87,12 @@ pub trait PrimeField: Field {
 
     /// `yes` if `condition`, else `no`, without a branch.
     fn select(condition: bool, yes: Self, no: Self) -> Self;
+
+    /// Squares each of these public values so many times. They hide each other's latency.
+    #[inline(always)]
+    fn square_public<const LANES: usize>(values: [Self; LANES], times: usize) -> [Self; LANES] {
+        (0..times).fold(values, |values, _| values.map(|x| x * x))
+    }
 
     fn power_of_two(exponent: usize) -> Self {
         Self::from_u64(2).pow(&[exponent as u64])

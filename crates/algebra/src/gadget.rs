@@ -10,7 +10,7 @@
 use bytemuck::cast_slice;
 
 use crate::Field;
-use crate::kernels::Cpu;
+use crate::kernels::{Cpu, mask};
 
 /// Sums of this many doubled 32-bit pieces fill a word.
 const PLANES_PER_CARRY: usize = 32;
@@ -31,15 +31,16 @@ pub trait GadgetField: Field {
     /// g·`piece` + `next`, unreduced.
     fn horner_step(piece: u64, next: u32) -> u64;
 
-    /// g³²·`self` + Σ g^(32·i)·`pieces[i]`.
-    fn absorb_pieces(self, pieces: &[u64]) -> Self;
+    /// g³²·`self` + Σ g^(64·i)·(`lows[i]` + g³²·`highs[i]`).
+    fn absorb_pieces(self, lows: &[u64], highs: &[u64]) -> Self;
 }
 
 /// The inner product of each lane's OT outputs with the gadget vector.
 pub struct GadgetSums<F> {
     totals: Vec<F>,
-    /// The latest planes, summed in 32-bit pieces so that carries need no attention.
-    pieces: Vec<u64>,
+    /// The latest planes, summed in 32-bit pieces so that carries need no attention. The low halves
+    /// of all words are apart from the high ones, so that no vector has to be shuffled.
+    pieces: [Vec<u64>; 2],
     planes: usize,
     /// For a field narrower than its pads.
     reduced: Vec<u64>,
@@ -51,7 +52,7 @@ impl<F: GadgetField> GadgetSums<F> {
     const STRIDE: usize = 2 * F::PAD_BLOCKS / Self::WORDS;
 
     pub fn new(lanes: usize) -> Self {
-        let pieces = vec![0; lanes * 2 * Self::WORDS];
+        let pieces = [(); 2].map(|()| vec![0; lanes * Self::WORDS]);
         let reduced = vec![0; lanes * Self::WORDS * (Self::STRIDE - 1)];
         Self { totals: vec![F::ZERO; lanes], pieces, planes: 0, reduced }
     }
@@ -67,17 +68,24 @@ impl<F: GadgetField> GadgetSums<F> {
                 for (word, t1) in corrections.iter_mut().zip(t1.chunks_exact(Self::STRIDE)) {
                     *word ^= t1[0];
                 }
-                for (piece, &next) in self.pieces.iter_mut().zip(cast_slice::<_, u32>(t0)) {
-                    *piece = F::horner_step(*piece, next);
-                }
+                Self::add_plane(&mut self.pieces, t0.iter().copied());
                 self.end_plane();
             },
         );
     }
 
-    /// The receiver's step: adds t₀ + bit·x. `masks` has a word for each word of `corrections`,
-    /// which is all ones in the lanes whose bit is 1, and else zero.
-    pub fn receive_plane(&mut self, t: &[u128], masks: &[u64], corrections: &[u64]) {
+    /// The receiver's step: adds t₀ + bit·x. For each word of `corrections`, `bits` has one that
+    /// holds its lane's bit at `position`.
+    pub fn receive_plane(
+        &mut self,
+        t: &[u128],
+        bits: &[u64],
+        position: usize,
+        corrections: &[u64],
+    ) {
+        // The optimiser cannot see that this is 1, so it finds no condition to branch on.
+        let one = mask(true).wrapping_neg();
+        let masks = || bits.iter().map(|word| (word >> position & one).wrapping_neg());
         Cpu::best().vectorized(
             #[inline(always)]
             || {
@@ -86,17 +94,15 @@ impl<F: GadgetField> GadgetSums<F> {
                     // A pad of side 1 is not reduced: its even words encrypt the correction.
                     Self::representatives(t, &mut self.reduced);
                     for ((word, t), mask) in
-                        self.reduced.iter_mut().zip(pads.chunks_exact(2)).zip(masks)
+                        self.reduced.iter_mut().zip(pads.chunks_exact(2)).zip(masks())
                     {
                         *word ^= (*word ^ t[0]) & mask;
                     }
                     pads = &self.reduced;
                 }
-                let halves = |words| cast_slice::<u64, u32>(words).iter();
-                let nexts = halves(pads).zip(halves(corrections)).zip(halves(masks));
-                for (piece, ((t, correction), mask)) in self.pieces.iter_mut().zip(nexts) {
-                    *piece = F::horner_step(*piece, t ^ correction & mask);
-                }
+                let terms = pads.iter().zip(corrections).zip(masks());
+                let terms = terms.map(|((t, correction), mask)| t ^ correction & mask);
+                Self::add_plane(&mut self.pieces, terms);
                 self.end_plane();
             },
         );
@@ -122,14 +128,22 @@ impl<F: GadgetField> GadgetSums<F> {
     }
 
     #[inline(always)]
+    fn add_plane([lows, highs]: &mut [Vec<u64>; 2], words: impl Iterator<Item = u64>) {
+        for ((low, high), word) in lows.iter_mut().zip(highs).zip(words) {
+            *low = F::horner_step(*low, word as u32);
+            *high = F::horner_step(*high, (word >> 32) as u32);
+        }
+    }
+
+    #[inline(always)]
     fn end_plane(&mut self) {
         self.planes += 1;
         if self.planes.is_multiple_of(PLANES_PER_CARRY) {
-            let pieces = self.pieces.chunks_exact(2 * Self::WORDS);
-            for (total, pieces) in self.totals.iter_mut().zip(pieces) {
-                *total = total.absorb_pieces(pieces);
+            let [lows, highs] = self.pieces.each_ref().map(|x| x.chunks_exact(Self::WORDS));
+            for ((total, lows), highs) in self.totals.iter_mut().zip(lows).zip(highs) {
+                *total = total.absorb_pieces(lows, highs);
             }
-            self.pieces.fill(0);
+            self.pieces.iter_mut().for_each(|pieces| pieces.fill(0));
         }
     }
 }

@@ -77,9 +77,9 @@ impl GadgetField for Gf128 {
     }
 
     #[inline(always)]
-    fn absorb_pieces(self, pieces: &[u64]) -> Self {
-        let odd = self.0 ^ join(pieces[1], pieces[3]);
-        Self::reduce([odd << 32 ^ join(pieces[0], pieces[2]), odd >> 96])
+    fn absorb_pieces(self, lows: &[u64], highs: &[u64]) -> Self {
+        let odd = self.0 ^ join(highs[0], highs[1]);
+        Self::reduce([odd << 32 ^ join(lows[0], lows[1]), odd >> 96])
     }
 }
 

@@ -128,6 +128,25 @@ impl<const N: usize, const C: u64> PrimeField for Fp<N, C> {
         Self(limbs::shift_right(self.0, by))
     }
 
+    /// Until the end, any words may stand for a residue.
+    #[inline(always)]
+    fn square_public<const LANES: usize>(values: [Self; LANES], times: usize) -> [Self; LANES] {
+        let mut values = values;
+        for _ in 0..times {
+            for Self(words) in &mut values {
+                let (low, high) = limbs::mul(*words, *words);
+                let (sum, top) = limbs::mul_add(high, C, low);
+                let (sum, carry) = limbs::add(sum, limbs::widen(top.wrapping_mul(C)), false);
+                *words = sum;
+                if carry {
+                    // Then the sum is below 2⁵⁴.
+                    words[0] += C;
+                }
+            }
+        }
+        values.map(|Self(words)| Self::below_twice(words, false))
+    }
+
     #[inline(always)]
     fn select(condition: bool, yes: Self, no: Self) -> Self {
         Self(limbs::select(condition, yes.0, no.0))
@@ -160,9 +179,9 @@ impl<const N: usize, const C: u64> GadgetField for Fp<N, C> {
     }
 
     #[inline(always)]
-    fn absorb_pieces(self, pieces: &[u64]) -> Self {
-        let even = array::from_fn(|i| pieces[2 * i]);
-        let odd = Self::below_twice(array::from_fn(|i| pieces[2 * i + 1]), false);
+    fn absorb_pieces(self, lows: &[u64], highs: &[u64]) -> Self {
+        let even = array::from_fn(|i| lows[i]);
+        let odd = Self::below_twice(array::from_fn(|i| highs[i]), false);
         let (words, top) = limbs::mul_add((self + odd).0, 1 << 32, even);
         Self::with_top(words, top)
     }

@@ -75,6 +75,10 @@ fn inverses_invert<F: Field>() {
 fn roots_and_symbols_are_found<F: PrimeField>(non_square: u64) {
     let rng = &mut Rng::with_seed(3);
     let squares: Vec<F> = (0..2001).map(|_| awkward::<F>(rng)).map(|x| x * x).collect();
+    for _ in 0..500 {
+        let x: [F; 2] = [awkward(rng), -awkward::<F>(rng)];
+        assert_eq!(F::square_public(x, 3), x.map(|x| x.pow(&[8])));
+    }
     let roots = InverseRoots::default();
     for (&x, root) in squares.iter().zip(roots.of(&squares)) {
         assert_eq!(root.map(|y| x * y * y), (x != F::ZERO).then_some(F::ONE));
@@ -104,13 +108,11 @@ fn gadget_sums_share_a_product<F: GadgetField>() {
                 [(); 2].map(|()| (0..lanes * F::PAD_BLOCKS).map(|_| block()).collect());
             let choice = |i: usize| usize::from(y[i / F::PAD_BLOCKS].bit(bit));
             let chosen: Vec<u128> = (0..t[0].len()).map(|i| t[choice(i)][i]).collect();
-            let masks: Vec<u64> = y
-                .iter()
-                .flat_map(|y| vec![u64::from(y.bit(bit)).wrapping_neg(); F::BYTES / 8])
-                .collect();
+            let bits =
+                Vec::from_iter(y.iter().flat_map(|y| vec![y.words()[bit / 64]; F::BYTES / 8]));
             let mut corrections = vec![0; lanes * F::BYTES / 8];
             sender.send_plane(&t[0], &t[1], &x, &mut corrections);
-            receiver.receive_plane(&chosen, &masks, &corrections);
+            receiver.receive_plane(&chosen, &bits, bit % 64, &corrections);
         }
         for (lane, (q, t)) in receiver.take().zip(sender.take()).enumerate() {
             assert_eq!(q - t, x[lane] * y[lane]);

@@ -14,6 +14,9 @@ use crate::worker::Worker;
 
 pub const COMBINATION: Step = Step::new("combination of authenticated values");
 
+/// Of the check, drawn at once. They stay in the cache.
+const WEIGHTS: usize = 1 << 10;
+
 /// This party's values, and its MAC shares of every party's.
 pub(crate) struct Batch<F> {
     pub mine: Vec<F>,
@@ -48,11 +51,12 @@ impl<F: GadgetField> Worker<F> {
             Some(voles) => voles.multiply(mesh, self, &mine, &counts)?,
             None => self.by_cope(mesh, |_| &mine, &counts)?,
         };
-        let (mut own, mut macs) = (Vec::from_iter(mine.iter().map(|&x| x * self.key)), Vec::new());
-        for Products { mine, theirs } in products {
-            own.iter_mut().zip(mine).for_each(|(sum, share)| *sum += share);
-            macs.push(theirs);
-        }
+        let (shares, mut macs): (Vec<_>, Vec<_>) =
+            products.into_iter().map(|Products { mine, theirs }| (mine, theirs)).unzip();
+        let mut shares = shares.into_iter();
+        let mut own = shares.next().expect("there is a peer");
+        own.iter_mut().zip(&mine).for_each(|(sum, &x)| *sum += x * self.key);
+        shares.for_each(|shares| own.iter_mut().zip(shares).for_each(|(sum, x)| *sum += x));
         let mut keys: Vec<F> = self.copes.iter().map(Cope::key).collect();
         macs.insert(mesh.me(), own);
         keys.insert(mesh.me(), self.key);
@@ -107,11 +111,12 @@ pub(crate) fn check<F: Field>(
     let mut macs = vec![F::ZERO; party.mesh.parties()];
     for batch in &mut batches {
         for (owner, owners_macs) in batch.macs.iter_mut().enumerate() {
-            let r: Vec<F> = coin.elements(owners_macs.len());
-            let combine = |values: &[F]| F::inner_product(&r, values);
-            macs[owner] += combine(owners_macs);
-            if owner == party.mesh.me() {
-                combination += combine(&batch.mine);
+            for (piece, owners_macs) in owners_macs.chunks(WEIGHTS).enumerate() {
+                let r: Vec<F> = coin.elements(owners_macs.len());
+                macs[owner] += F::inner_product(&r, owners_macs);
+                if owner == party.mesh.me() {
+                    combination += F::inner_product(&r, &batch.mine[piece * WEIGHTS..]);
+                }
             }
             owners_macs.pop();
         }

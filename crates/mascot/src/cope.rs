@@ -70,13 +70,15 @@ impl Cope {
     /// Sets `macs` to our shares for the peer's values.
     pub(crate) fn receive<F: GadgetField>(&mut self, corrections: &[u64], macs: &mut [F]) {
         let (blocks, mut sums) = (macs.len() * F::PAD_BLOCKS, GadgetSums::<F>::new(macs.len()));
-        let (t, mut masks) =
+        let (t, mut bits) =
             (&mut [0; MOST_PAD_BLOCKS][..blocks], vec![0; macs.len() * F::BYTES / 8]);
         let planes = corrections.chunks_exact(macs.len() * F::BYTES / 8);
         for (bit, plane) in (0..F::BITS).rev().zip(planes) {
             self.chosen[bit].counter(self.received, t);
-            masks.fill(((self.choices[bit / 128] >> (bit % 128)) as u64 & 1).wrapping_neg());
-            sums.receive_plane(t, &masks, plane);
+            if bit % 64 == 63 {
+                bits.fill((self.choices[bit / 128] >> (bit % 128 - 63)) as u64);
+            }
+            sums.receive_plane(t, &bits, bit % 64, plane);
         }
         self.received += blocks as u64;
         macs.iter_mut().zip(sums.take()).for_each(|(mac, q)| *mac = q);

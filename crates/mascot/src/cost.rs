@@ -2,12 +2,11 @@
 
 use algebra::gadget::GadgetField;
 use ot::extension::{CHECK_BYTES, COLUMN_BYTES};
-use ot::noise;
 use spdz::Demand;
 use spdz::cost::Cost;
 
 use crate::multiply::{extension_batch, tau};
-use crate::{CODE, MASK_BATCH, TRIPLE_BATCH, VALUES, vole};
+use crate::{CODES, MASK_BATCH, TRIPLE_BATCH, VALUES, vole};
 
 /// With each peer: the TLS handshake and base OTs, and then each thread's seed trees.
 pub(crate) const SET_UP_BYTES: usize = 14_000;
@@ -17,6 +16,18 @@ pub(crate) const SET_UP_SECONDS: f64 = 0.04;
 pub(crate) const SECONDS_A_BLOCK: f64 = 56e-9;
 /// The same for one VOLE, over the square of an element's blocks.
 pub(crate) const SECONDS_A_VOLE: f64 = 200e-9;
+
+const CHECK_ROUNDS: usize = 2;
+const OPENING_ROUNDS: usize = 1 + CHECK_ROUNDS;
+/// An OT extension, and the corrections that use it.
+const EXTENSION_ROUNDS: usize = 4;
+/// A coin and the combination, which hold owners to their values.
+const BINDING_ROUNDS: usize = 1 + OPENING_ROUNDS;
+const SACRIFICE_ROUNDS: usize = 1 + OPENING_ROUNDS;
+/// From triples to squares, and from those to bits.
+const BIT_ROUNDS: usize = 2 * OPENING_ROUNDS;
+/// Base OTs and seed trees; then two masks from each party, and the opening of a sum of them.
+const SET_UP_ROUNDS: usize = 2 + EXTENSION_ROUNDS + BINDING_ROUNDS + OPENING_ROUNDS;
 
 pub fn cost<F: GadgetField>(demand: &Demand, threads: usize, allows_lpn: bool) -> Cost {
     let peers = demand.masks.len() - 1;
@@ -31,17 +42,19 @@ pub fn cost<F: GadgetField>(demand: &Demand, threads: usize, allows_lpn: bool) -
     let product = F::BITS * F::BYTES;
     let (mut set_up, mut each_value) =
         (SET_UP_BYTES + threads * THREAD_BYTES + 3 * product, product);
-    let (mut voles, mut calls) = (0, 0);
-    if allows_lpn && vole::pays::<F>(CODE, demand) {
-        let useful = (VALUES * triples + most_masks).div_ceil(CODE.leaves());
+    let (mut voles, mut authenticating) = (0, triple_batches + mask_batches);
+    if allows_lpn && CODES.pay::<F>(demand) {
+        let (calls, leaves) = (triple_batches + mask_batches, CODES.main.leaves());
+        // Each call wastes most of a tree on its dummy.
+        let each = (VALUES * triples + most_masks).div_ceil(threads * leaves) + calls;
+        let branches = ((threads - 1) * CODES.base_len()).div_ceil(leaves);
         let trees =
-            (useful + triple_batches + mask_batches) * CODE.trees / vole::useful_trees(CODE);
-        (voles, calls, each_value) =
-            (trees * CODE.leaves(), triple_batches + mask_batches, F::BYTES);
-        set_up += vole::base_len(CODE) * product
-            + noise::bytes::<F>(trees, CODE.depth)
-            + vole::columns(CODE, trees) * COLUMN_BYTES
-            + calls * CHECK_BYTES;
+            CODES.trees_with_bases(each + branches) + (threads - 1) * CODES.trees_with_bases(each);
+        (voles, each_value) = (CODES.base_len() + trees * leaves, F::BYTES);
+        set_up += CODES.bytes::<F>(trees, threads * calls);
+        let stretches = 1 + usize::from(threads > 1);
+        authenticating =
+            vole::COPE_ROUNDS + stretches * vole::STRETCH_ROUNDS + calls * vole::ROUNDS;
     }
     let triple =
         tau::<F>() * (product + F::BITS * COLUMN_BYTES / 128) + VALUES * each_value + F::BYTES;
@@ -54,12 +67,13 @@ pub fn cost<F: GadgetField>(demand: &Demand, threads: usize, allows_lpn: bool) -
     let bytes: Vec<u64> =
         demand.masks.iter().map(|masks| (common + masks * each_value) as u64).collect();
 
-    let rounds = 25
-        + 4 * extensions
-        + 7 * calls
-        + 12 * triple_batches
-        + 11 * batches(demand.bits, TRIPLE_BATCH)
-        + 6 * mask_batches;
+    let rounds = SET_UP_ROUNDS
+        + usize::from(threads > 1)
+        + authenticating
+        + EXTENSION_ROUNDS * extensions
+        + (1 + BINDING_ROUNDS + SACRIFICE_ROUNDS) * triple_batches
+        + BIT_ROUNDS * batches(demand.bits, TRIPLE_BATCH)
+        + BINDING_ROUNDS * mask_batches;
     let mean_bytes = bytes.iter().sum::<u64>() as f64 / bytes.len() as f64;
     let blocks = mean_bytes / F::BYTES.min(16) as f64;
     let stretching = (voles * (F::BYTES / 16).pow(2)) as f64 * SECONDS_A_VOLE;
@@ -77,8 +91,9 @@ pub fn memory<F: GadgetField>(demand: &Demand, threads: usize, allows_lpn: bool)
         triples.min(threads * extension_batch(parties - 1)) * tau::<F>() * F::BITS * (parties - 1);
     let masks: usize = demand.masks.iter().map(|&count| count.min(threads * MASK_BATCH)).sum();
     let shares = triples.min(threads * TRIPLE_BATCH) * VALUES * parties + masks;
-    let voles = if allows_lpn && vole::pays::<F>(CODE, demand) {
-        CODE.leaves() * CODE.trees * (parties - 1)
+    let voles = if allows_lpn && CODES.pay::<F>(demand) {
+        // Each thread's base, and the outputs that its next one is taken from.
+        threads * 2 * 3 * CODES.base_len() * (parties - 1)
     } else {
         0
     };

@@ -4,58 +4,54 @@
 
 use algebra::gadget::GadgetField;
 use net::{Abort, Mesh};
-use ot::code::Code;
-use ot::extension::COLUMN_BYTES;
-use ot::noise;
 use spdz::Demand;
 use spdz::cost::Cost;
 use symmetric::Prg;
 
 use crate::authenticate::Products;
 use crate::cost::{SECONDS_A_BLOCK, SECONDS_A_VOLE, SET_UP_BYTES, SET_UP_SECONDS, THREAD_BYTES};
-use crate::vole::{self, Voles, by_checked_cope};
-use crate::{CODE, worker};
+use crate::vole::{self, Codes, Voles, by_checked_cope};
+use crate::{CODES, worker};
 
 /// This party's shares of its `values` times Δ. The mesh has two parties and one channel.
 pub fn for_values<F: GadgetField>(mesh: &mut Mesh, values: &[F]) -> Result<Vec<F>, Abort> {
-    Ok(multiply(mesh, mesh.me(), values, values.len(), CODE)?.1)
+    Ok(multiply(mesh, mesh.me(), values, values.len(), CODES)?.1)
 }
 
 /// Δ, and this party's shares of the peer's `len` values times it.
 pub fn for_offset<F: GadgetField>(mesh: &mut Mesh, len: usize) -> Result<(F, Vec<F>), Abort> {
-    multiply(mesh, 1 - mesh.me(), &[], len, CODE)
+    multiply(mesh, 1 - mesh.me(), &[], len, CODES)
 }
 
 /// Whether so many values are worth learning parity with noise, where that is allowed.
 pub fn is_stretched<F: GadgetField>(len: usize) -> bool {
-    pays::<F>(CODE, len)
+    pays::<F>(CODES, len)
 }
 
 /// The bytes are of the party with the values, and then of the one with the offset.
 pub fn cost<F: GadgetField>(len: usize, allows_lpn: bool) -> Cost {
     let (product, set_up) = (F::BITS * F::BYTES, SET_UP_BYTES + THREAD_BYTES);
-    let (mut bytes, mut rounds, mut voles) = ([set_up + len * product, set_up], 12, 0);
+    let (mut bytes, mut rounds, mut voles) =
+        ([set_up + len * product, set_up], 5 + vole::COPE_ROUNDS, 0);
     if allows_lpn && is_stretched::<F>(len) {
-        let trees = len.div_ceil(CODE.leaves()) * CODE.trees / vole::useful_trees(CODE);
-        let each = set_up
-            + vole::base_len(CODE) * product
-            + noise::bytes::<F>(trees, CODE.depth)
-            + vole::columns(CODE, trees) * COLUMN_BYTES;
-        (bytes, voles) = ([each + len * F::BYTES, each], trees * CODE.leaves());
-        rounds += 8 * len.div_ceil(batch(CODE)) as u64;
+        let (code, calls) = (CODES.main, len.div_ceil(batch(CODES)));
+        let trees = CODES.trees_with_bases(len.div_ceil(code.leaves()));
+        let each = set_up + CODES.bytes::<F>(trees, calls);
+        (bytes, voles) = ([each + len * F::BYTES, each], CODES.base_len() + trees * code.leaves());
+        rounds += vole::STRETCH_ROUNDS + vole::ROUNDS * calls;
     }
     let blocks = (bytes[0] + bytes[1]) as f64 / 32.0;
     let seconds = SET_UP_SECONDS + blocks * SECONDS_A_BLOCK + voles as f64 * SECONDS_A_VOLE;
-    Cost { bytes: bytes.map(|bytes| bytes as u64).into(), rounds, seconds }
+    Cost { bytes: bytes.map(|bytes| bytes as u64).into(), rounds: rounds as u64, seconds }
 }
 
-fn pays<F: GadgetField>(code: Code, len: usize) -> bool {
-    vole::pays::<F>(code, &Demand { masks: vec![len], ..Demand::default() })
+fn pays<F: GadgetField>(codes: Codes, len: usize) -> bool {
+    codes.pay::<F>(&Demand { masks: vec![len], ..Demand::default() })
 }
 
 /// Whole trees, so that none of their leaves is wasted.
-const fn batch(code: Code) -> usize {
-    4 * code.secret
+const fn batch(codes: Codes) -> usize {
+    4 * codes.main.secret
 }
 
 fn multiply<F: GadgetField>(
@@ -63,7 +59,7 @@ fn multiply<F: GadgetField>(
     owner: usize,
     values: &[F],
     len: usize,
-    code: Code,
+    codes: Codes,
 ) -> Result<(F, Vec<F>), Abort> {
     assert!(mesh.parties() == 2 && mesh.channel_count() == 1);
     let (mut prg, is_owner) = (Prg::from_entropy(), mesh.me() == owner);
@@ -72,14 +68,14 @@ fn multiply<F: GadgetField>(
     let counts = |count: usize| [0, 1].map(|party| if party == owner { count } else { 0 });
     let own = |Products { mine, theirs }| if is_owner { mine } else { theirs };
 
-    if !(mesh.allows_lpn && pays::<F>(code, len)) {
+    if !(mesh.allows_lpn && pays::<F>(codes, len)) {
         let (values, counts) = ([values, &[prg.element()]].concat(), counts(len).map(|n| n + 1));
         let mut shares = own(by_checked_cope(mesh, worker, &[values], &counts)?.remove(0));
         shares.truncate(len);
         return Ok((offset, shares));
     }
-    let (mut voles, mut shares) = (Voles::set_up(mesh, worker, code)?, Vec::with_capacity(len));
-    while let count @ 1.. = batch(code).min(len - shares.len()) {
+    let (mut voles, mut shares) = (Voles::set_up(mesh, worker, codes)?, Vec::with_capacity(len));
+    while let count @ 1.. = batch(codes).min(len - shares.len()) {
         let mine = if is_owner { &values[shares.len()..][..count] } else { &[] };
         shares.extend(own(voles.multiply(mesh, worker, mine, &counts(count))?.remove(0)));
     }

@@ -1,6 +1,6 @@
 //! MASCOT preprocessing (Keller, Orsini and Scholl, ePrint 2016/505).
 //!
-//! Threads do the OTs, each on its own channel. They leave every MAC check to the calling thread.
+//! Threads do the OTs and the VOLEs, each on its own channel. They leave every MAC check to the calling thread.
 
 pub mod authenticate;
 pub mod cope;
@@ -21,7 +21,7 @@ use symmetric::Prg;
 
 use self::authenticate::Batch;
 pub use self::cost::{cost, memory};
-use self::vole::Voles;
+use self::vole::{Codes, Voles};
 use self::worker::Worker;
 
 /// How many products are computed side by side.
@@ -33,7 +33,7 @@ const TRIPLE_BATCH: usize = 1 << 13;
 const MASK_BATCH: usize = 1 << 15;
 /// The values that each party authenticates for a triple.
 const VALUES: usize = 5;
-const CODE: Code = Code::SMALL;
+const CODES: Codes = Codes::new(Code::START, Code::SMALL);
 
 pub trait MascotField: GadgetField + ShareField {}
 impl<F: GadgetField + ShareField> MascotField for F {}
@@ -42,10 +42,11 @@ pub struct Mascot<F> {
     workers: Vec<Worker<F>>,
     /// A secret that no party knows. It ties later set-ups to the MAC key of this one.
     witness: Share<F>,
-    code: Code,
+    codes: Codes,
     /// Whether the job is large enough for them. They are set up when first needed.
     wants_voles: bool,
-    voles: Option<Voles<F>>,
+    /// One for each worker, or none.
+    voles: Vec<Voles<F>>,
 }
 
 impl<F: MascotField> Mascot<F> {
@@ -77,8 +78,13 @@ impl<F: MascotField> Mascot<F> {
         let workers = worker::set_up(party.mesh, |peer, channel| {
             key_towards(peer, channel, party.key.share())
         })?;
-        let mut mascot =
-            Self { workers, witness: Share::ZERO, code: CODE, wants_voles: false, voles: None };
+        let mut mascot = Self {
+            workers,
+            witness: Share::ZERO,
+            codes: CODES,
+            wants_voles: false,
+            voles: Vec::new(),
+        };
         let masks = mascot.masks(party, &vec![2; party.mesh.parties()])?;
         let [probe, witness] =
             [0, 1].map(|i| masks.shares.iter().map(|shares| shares[i]).sum::<Share<F>>());
@@ -93,25 +99,17 @@ impl<F: MascotField> Mascot<F> {
         lists: Vec<Vec<F>>,
         counts: &[usize],
     ) -> Result<Vec<Batch<F>>, Abort> {
-        if self.wants_voles && party.mesh.allows_lpn && self.voles.is_none() {
-            self.voles = Some(Voles::set_up(party.mesh, &mut self.workers[0], self.code)?);
+        if self.wants_voles && party.mesh.allows_lpn && self.voles.is_empty() {
+            let (worker, others) = self.workers.split_first_mut().expect("a mesh is a channel");
+            let mut first = Voles::set_up(party.mesh, worker, self.codes)?;
+            self.voles = first.branch(party.mesh, worker, others.len())?;
+            self.voles.insert(0, first);
         }
-        let batches = match &mut self.voles {
-            Some(voles) => {
-                let counts = Vec::from_iter(counts.iter().map(|count| count * lists.len()));
-                vec![self.workers[0].authenticate(
-                    party.mesh,
-                    Some(voles),
-                    lists.concat(),
-                    &counts,
-                )?]
-            }
-            None => party
-                .mesh
-                .on_channels(self.workers.iter_mut().zip(lists), |mesh, (worker, mine)| {
-                    worker.authenticate(mesh, None, mine, counts)
-                })?,
-        };
+        let voles = self.voles.iter_mut().map(Some).chain(std::iter::repeat_with(|| None));
+        let jobs = self.workers.iter_mut().zip(voles).zip(lists);
+        let batches = party.mesh.on_channels(jobs, |mesh, ((worker, voles), mine)| {
+            worker.authenticate(mesh, voles, mine, counts)
+        })?;
         authenticate::check(party, batches)
     }
 
@@ -124,7 +122,7 @@ impl<F: MascotField> Mascot<F> {
 
 impl<F: MascotField> Preprocessing<F> for Mascot<F> {
     fn expect(&mut self, demand: &Demand) {
-        self.wants_voles |= vole::pays::<F>(self.code, demand);
+        self.wants_voles |= self.codes.pay::<F>(demand);
     }
 
     /// Protocol 4.

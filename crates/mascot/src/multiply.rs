@@ -140,14 +140,16 @@ impl Product<'_> {
         let channels = self.tiles[0].len();
         let (t, mut sums) =
             (&mut [0; MOST_PAD_BLOCKS][..channels * F::PAD_BLOCKS], GadgetSums::new(channels));
-        let mut masks = vec![0; channels * F::BYTES / 8];
-        for ((tile, row), plane) in self.planes::<F>().zip(corrections.chunks_exact(masks.len())) {
+        let mut bits = vec![0; channels * F::BYTES / 8];
+        for ((tile, row), plane) in self.planes::<F>().zip(corrections.chunks_exact(bits.len())) {
             ots.received(tile, row, t);
-            let columns: &[[u64; 2]] = cast_slice(&choices[tile.clone()]);
-            for (channel, words) in masks.chunks_exact_mut(F::BYTES / 8).zip(columns) {
-                channel.fill((words[row / 64] >> (row % 64) & 1).wrapping_neg());
+            if row % 64 == 63 {
+                let columns: &[[u64; 2]] = cast_slice(&choices[tile.clone()]);
+                for (lane, words) in bits.chunks_exact_mut(F::BYTES / 8).zip(columns) {
+                    lane.fill(words[row / 64]);
+                }
             }
-            sums.receive_plane(t, &masks, plane);
+            sums.receive_plane(t, &bits, row % 64, plane);
         }
         sums
     }

@@ -11,7 +11,7 @@ use spdz::opening::{MACS_MATCH, Openings, REVEALED};
 use spdz::{MacKey, Party, Preprocessing, Security};
 
 use crate::cope::COPE_CORRECTIONS;
-use crate::vole::{BASE_CHALLENGE, BASE_IS_CONSISTENT, BASE_RESPONSE, CHANGES, Voles};
+use crate::vole::{BASE_CHALLENGE, BASE_IS_CONSISTENT, BASE_RESPONSE, CHANGES, Codes, Voles};
 use crate::{Mascot, MascotField, worker};
 
 /// The last party sets up with these key shares, on two channels, and all make masks.
@@ -58,8 +58,24 @@ fn another_key_share_in_a_later_set_up_is_caught() {
     set_up_twice(1).assert_caught(MACS_MATCH);
 }
 
+#[test]
+fn shares_of_masks_differ_between_owners_peers_and_threads() {
+    let run = World::new(3).run_with_channels(|mesh, channels| {
+        mesh.agree(&[])?;
+        mesh.add_channel(channels.open()?)?;
+        let mut shares = Vec::new();
+        for mut worker in worker::set_up(mesh, |_, _| P128::ONE)? {
+            shares.extend(mesh.peers().flat_map(|owner| worker.value_shares(owner, 4, &[])));
+        }
+        Ok(shares)
+    });
+    let shares = run.values().concat();
+    assert_eq!(shares.iter().map(Field::words).collect::<HashSet<_>>().len(), 3 * 2 * 2 * 4);
+}
+
 /// Far too small to hide anything. 26 triples use up one secret.
-pub const TOY: Code = Code { trees: 12, depth: 4, secret: 32 };
+pub const TOY: Codes =
+    Codes::new(Code { trees: 15, depth: 2, secret: 16 }, Code { trees: 12, depth: 4, secret: 32 });
 
 /// Makes triples and then masks from VOLEs on two channels, and tells whether all are right.
 fn on_voles<F: MascotField>(world: World, triples: usize) -> Run<bool> {
@@ -68,7 +84,7 @@ fn on_voles<F: MascotField>(world: World, triples: usize) -> Run<bool> {
         mesh.add_channel(channels.open()?)?;
         let counts = Vec::from_iter((0..mesh.parties()).map(|owner| 70 * owner));
         let party = &mut Party { mesh, key: &mut MacKey::<F>::generate(Security::DEFAULT) };
-        let mut mascot = Mascot { code: TOY, wants_voles: true, ..Mascot::set_up(party)? };
+        let mut mascot = Mascot { codes: TOY, wants_voles: true, ..Mascot::set_up(party)? };
         let triples = mascot.triples(party, triples)?;
         let masks = mascot.masks(party, &counts)?;
         let (me, log) = (party.mesh.me(), &mut Openings::default());
@@ -81,7 +97,7 @@ fn on_voles<F: MascotField>(world: World, triples: usize) -> Run<bool> {
 
 #[test]
 fn material_from_voles_is_right_across_several_secrets() {
-    assert_eq!(on_voles::<P128>(World::new(3), 100).values(), [true; 3]);
+    assert_eq!(on_voles::<P128>(World::new(3), 130).values(), [true; 3]);
     assert_eq!(on_voles::<P256>(World::new(2), 30).values(), [true; 2]);
     assert_eq!(on_voles::<Gf128>(World::new(2), 30).values(), [true; 2]);
 }
@@ -121,6 +137,19 @@ fn a_false_total_or_another_value_towards_one_peer_is_caught() {
 }
 
 #[test]
+fn a_false_tree_is_caught_in_the_base_in_the_branches_and_on_each_thread() {
+    for number in 0..4 {
+        let shift = move |mut message: Message| {
+            if message.number == number {
+                message.shift(0, P128::ONE);
+            }
+        };
+        on_voles::<P128>(World::new(2).tamper_towards(0, 1, TOTALS, shift), 130)
+            .assert_caught(ONE_POINT_A_TREE);
+    }
+}
+
+#[test]
 fn no_party_picks_the_code() {
     let world = World::new(2).tamper_towards(1, 0, COIN, |message| message.bytes[0] ^= 1);
     let run = world.run(|mesh| {
@@ -137,7 +166,7 @@ fn a_party_that_rules_lpn_out_makes_no_vole_whatever_its_peer_does() {
         let run = World::new(2).cheater(1).run(|mesh| {
             mesh.allows_lpn = peer_allows && mesh.me() == 1;
             let party = &mut Party { mesh, key: &mut MacKey::<P128>::generate(Security::DEFAULT) };
-            let mut mascot = Mascot { code: TOY, wants_voles: true, ..Mascot::set_up(party)? };
+            let mut mascot = Mascot { codes: TOY, wants_voles: true, ..Mascot::set_up(party)? };
             mascot.triples(party, 30).map(drop)
         });
         assert_eq!(run.results[0].is_err(), peer_allows);
@@ -151,12 +180,16 @@ fn no_vole_hides_two_values_and_peers_share_none() {
     let heard = [1, 2].map(|peer| world.overhear(0, peer, CHANGES));
     let zeros = |mesh: &mut Mesh| {
         let worker = &mut worker::set_up(mesh, |_, _| P128::ONE)?.remove(0);
-        let mut voles = Voles::set_up(mesh, worker, TOY)?;
-        (0..5).try_for_each(|_| voles.multiply(mesh, worker, &[P128::ZERO; 50], &[50; 3]).map(drop))
+        let mut first = Voles::set_up(mesh, worker, TOY)?;
+        let mut all = first.branch(mesh, worker, 2)?;
+        all.push(first);
+        (0..15).try_for_each(|i| {
+            all[i % 3].multiply(mesh, worker, &[P128::ZERO; 50], &[50; 3]).map(drop)
+        })
     };
     world.run(zeros).values();
     let bytes: Vec<u8> = heard.iter().flat_map(|messages| messages.try_iter().flatten()).collect();
-    assert_eq!(bytes.chunks(16).chain([&[0; 16][..]]).collect::<HashSet<_>>().len(), 501);
+    assert_eq!(bytes.chunks(16).chain([&[0; 16][..]]).collect::<HashSet<_>>().len(), 1501);
 }
 
 #[test]

@@ -2,15 +2,12 @@
 
 use algebra::gadget::GadgetField;
 use bytemuck::cast_slice_mut;
-use net::{Abort, Mesh, Step};
+use net::{Abort, Mesh};
 use ot::RandomOts;
 use ot::extension::{self, Extension};
-
-use symmetric::{Prg, Seed};
+use symmetric::Prg;
 
 use crate::cope::Cope;
-
-pub const SHARE_SEED: Step = Step::new("seed for shares of input masks");
 
 /// Every list is by peer. No two workers have a seed in common.
 pub struct Worker<F> {
@@ -27,8 +24,19 @@ struct ShareSeeds {
     of_its_masks: Prg,
 }
 
+impl ShareSeeds {
+    /// From OTs whose receiver always chooses 0, so that both ends know that pad.
+    fn new(ots: &RandomOts) -> Self {
+        Self {
+            peer: ots.peer,
+            of_my_masks: Prg::from_secret([ots.sent[0][0], ots.sent[1][0]]),
+            of_its_masks: Prg::from_secret([ots.received[0], ots.received[1]]),
+        }
+    }
+}
+
 /// Only the first channel runs base OTs. Its extension gives each channel the OTs for COPEe, chosen
-/// by the bits of the MAC key, and each further channel the base OTs for its own extension.
+/// by the bits of the MAC key, the base OTs for an extension of its own, and the seeds of shares.
 /// `key_towards` gives the key share for a peer and channel, which only a cheater varies.
 pub fn set_up<F: GadgetField>(
     mesh: &mut Mesh,
@@ -53,41 +61,26 @@ pub fn set_up<F: GadgetField>(
         })
         .collect();
     let tiles = extension::tiles(COLUMNS_A_CHANNEL * mesh.channel_count());
-    let mut jobs: Vec<(Vec<Cope>, Vec<RandomOts>)> =
+    let mut jobs: Vec<(Vec<Cope>, Vec<RandomOts>, Vec<ShareSeeds>)> =
         (0..mesh.channel_count()).map(|_| Default::default()).collect();
     let (me, nonces) = (mesh.me(), mesh.fresh_hash("nonces of COPEe"));
     for (mut ots, choices) in
         extension::extend(mesh, &mut extensions, &tiles, |i| &choices[i])?.into_iter().zip(&choices)
     {
         let mut columns = tiles.iter().flat_map(|tile| ots.by_column(tile, &choices[tile.clone()]));
-        for (number, (copes, base)) in jobs.iter_mut().enumerate() {
+        for (number, (copes, base, seeds)) in jobs.iter_mut().enumerate() {
             let mut channel: Vec<RandomOts> = columns.by_ref().take(COLUMNS_A_CHANNEL).collect();
             copes.push(Cope::new(&channel[..2], F::BITS, me, &nonces.clone().with_number(number)));
+            seeds.push(ShareSeeds::new(&channel[3]));
             base.push(channel.swap_remove(2));
         }
     }
 
     let existing = std::iter::once(Some(extensions)).chain(std::iter::repeat_with(|| None));
-    mesh.on_channels(jobs.into_iter().zip(existing), |mesh, ((copes, base), existing)| {
+    mesh.on_channels(jobs.into_iter().zip(existing), |mesh, ((copes, base, seeds), existing)| {
         let extensions = existing.map_or_else(|| extension::set_up(mesh, base), Ok)?;
-        Ok(Worker { key, extensions, copes, seeds: swap_seeds(mesh)? })
+        Ok(Worker { key, extensions, copes, seeds })
     })
-}
-
-fn swap_seeds(mesh: &mut Mesh) -> Result<Vec<ShareSeeds>, Abort> {
-    let mut prg = Prg::from_entropy();
-    let mine: Vec<(usize, Seed)> = mesh.peers().map(|peer| (peer, prg.random())).collect();
-    mine.iter().for_each(|&(peer, seed)| mesh.send(peer, SHARE_SEED, &[seed]));
-    let finish = |(peer, seed)| {
-        let mut theirs = [Seed::default()];
-        mesh.receive(peer, SHARE_SEED, &mut theirs)?;
-        Ok(ShareSeeds {
-            peer,
-            of_my_masks: Prg::from_secret(seed),
-            of_its_masks: Prg::from_secret(theirs[0]),
-        })
-    };
-    mine.into_iter().map(finish).collect()
 }
 
 impl<F: GadgetField> Worker<F> {

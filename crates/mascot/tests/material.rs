@@ -27,12 +27,14 @@ fn with_mascot<F: MascotField, T: Send>(
 }
 
 fn material_is_right<F: MascotField>(parties: usize, threads: usize, count: usize) {
+    // In a large job, several threads take their roots.
+    let bits = if count < 5_000 { 70 } else { 2_100 };
     let masks: Vec<usize> = (0..parties).map(|owner| owner * 101).collect();
-    let demand = Demand { triples: count, bits: 70, masks: masks.clone(), ..Demand::none(parties) };
+    let demand = Demand { triples: count, bits, masks: masks.clone(), ..Demand::none(parties) };
     let run = with_mascot::<F, _>(World::new(parties), threads, |party, mascot| {
         let mut stock = Stock::new(Box::new(mascot), demand.clone());
         let (triples, bits, masks) =
-            (stock.triples(party, count)?, stock.bits(party, 70)?, stock.masks(party, &masks)?);
+            (stock.triples(party, count)?, stock.bits(party, bits)?, stock.masks(party, &masks)?);
         let (bytes, own) = (party.mesh.bytes_sent(), masks.shares[party.mesh.me()].len());
         let no_share_is_zero = masks.shares.iter().flatten().all(|share| share.value != F::ZERO);
         let mut reveal = |shares: Vec<Share<F>>| party.reveal(&mut Openings::default(), shares);
@@ -71,7 +73,7 @@ fn material_is_right_in_every_field() {
 
 #[test]
 fn a_large_job_takes_voles_and_costs_what_is_predicted() {
-    material_is_right::<P128>(2, 2, 21_000);
+    material_is_right::<P128>(2, 2, 5_000);
 }
 
 /// Changes the first two lanes' corrections in each of these planes, so that in GF(2¹²⁸) the

@@ -18,6 +18,8 @@ pub(crate) struct Helpers {
     threads: Vec<JoinHandle<Mesh>>,
     /// On their channels, before they took them.
     pub bytes_sent: u64,
+    /// That any one of them was given.
+    most_channels: usize,
 }
 
 /// One end of the way between a helper and the thread that started it.
@@ -68,6 +70,7 @@ impl Mesh {
         let mut others = self.channels.split_off(self.channels.len() - channels);
         let mut mesh = others.remove(0);
         mesh.channels = others;
+        self.helpers.most_channels = self.helpers.most_channels.max(channels);
         self.helpers.bytes_sent += mesh.bytes_sent();
         let count = mesh.sequence.count.clone();
         count.catch_up(self.rounds_in_sequence());
@@ -88,6 +91,11 @@ impl Mesh {
         }));
         let count = self.sequence.count.clone();
         Hatch { outgoing: orders, incoming: reported.into(), count, control, failure }
+    }
+
+    /// How many threads may share work that needs no channel.
+    pub fn thread_count(&self) -> usize {
+        self.channel_count().max(self.helpers.most_channels)
     }
 
     /// Waits for the helpers, which must be done or have lost their hatches, and takes their

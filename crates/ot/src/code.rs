@@ -19,6 +19,9 @@ impl Code {
     /// `docs/spec/silent.md`.
     pub const SMALL: Self = Self { trees: 1700, depth: 9, secret: 1 << 16 };
     pub const LARGE: Self = Self { trees: 2340, depth: 10, secret: 1 << 17 };
+    /// Gives the first base of `SMALL`. A secret this short needs shorter runs, against algebraic
+    /// attacks.
+    pub const START: Self = Self { trees: 2155, depth: 5, secret: 1 << 13 };
 
     pub const fn leaves(self) -> usize {
         1 << self.depth

@@ -22,7 +22,11 @@ pub fn parameters(settings: &[(usize, usize, usize)]) -> Result<String, Refusal>
     };
     let limits = (0..32).filter_map(|log| Some((1_usize << log, most_modulus_bits(1 << log)?)));
     let all = json!({
-        "codes": {"silent OT": of_code(Code::LARGE), "VOLE": of_code(Code::SMALL)},
+        "codes": {
+            "silent OT": of_code(Code::LARGE),
+            "VOLE": of_code(Code::SMALL),
+            "VOLE's base": of_code(Code::START),
+        },
         "modulus_limits": Vec::from_iter(limits),
         "hashes_for_a_key": symmetric::HASHES_A_KEY,
         "binary_lowgear": of_binary_lowgear(),

@@ -1,15 +1,21 @@
 //! Sharings of random bits.
 
+use std::panic::resume_unwind;
+use std::thread;
+
 use algebra::{CurveOrder, Field, Fp, Gf128, InverseRoots, PrimeField};
 use net::{Abort, Check};
 use symmetric::Prg;
 
 use crate::input::share_under;
 use crate::opening::Openings;
-use crate::{Party, Preprocessing, Share};
+use crate::{Party, Preprocessing, Share, Square};
 
 pub const IS_SQUARE: Check = Check("a square for a random bit had no root");
 pub const ARE_BITS: Check = Check("a party's share of a random bit was no bit");
+
+/// Taken at once. Fewer are not worth a thread.
+const ROOTS: usize = 1 << 10;
 
 /// A field that can carry the online phase.
 pub trait ShareField: Field {
@@ -51,13 +57,29 @@ fn bits_from_squares<F: PrimeField>(
     let squares = party.reveal(&mut Openings::default(), pairs.iter().map(|pair| pair.square))?;
     let half = F::from_u64(2).inverse();
     let one_half = party.one() * half;
-    let inverse_roots = InverseRoots::default().of(&squares);
-    let mut bits = Vec::with_capacity(pairs.len());
-    for ((pair, square), inverse_root) in pairs.iter().zip(squares).zip(inverse_roots) {
-        IS_SQUARE.require(inverse_root.is_some() || square == F::ZERO)?;
-        bits.extend(inverse_root.map(|inverse| pair.root * (inverse * half) + one_half));
-    }
-    Ok(bits)
+    let roots = InverseRoots::default();
+    let of_part = |(pairs, squares): (&[Square<F>], &[F])| {
+        let mut bits = Vec::with_capacity(pairs.len());
+        for (pairs, squares) in pairs.chunks(ROOTS).zip(squares.chunks(ROOTS)) {
+            for ((pair, &square), inverse_root) in pairs.iter().zip(squares).zip(roots.of(squares))
+            {
+                IS_SQUARE.require(inverse_root.is_some() || square == F::ZERO)?;
+                bits.extend(inverse_root.map(|inverse| pair.root * (inverse * half) + one_half));
+            }
+        }
+        Ok::<_, Abort>(bits)
+    };
+    let each = pairs.len().div_ceil(party.mesh.thread_count()).max(ROOTS);
+    thread::scope(|scope| {
+        let mut parts = pairs.chunks(each).zip(squares.chunks(each));
+        let first = parts.next().unwrap_or_default();
+        let others = Vec::from_iter(parts.map(|part| scope.spawn(move || of_part(part))));
+        let mut bits = of_part(first)?;
+        for other in others {
+            bits.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+        }
+        Ok(bits)
+    })
 }
 
 impl ShareField for Gf128 {
