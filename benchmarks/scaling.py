@@ -4,7 +4,7 @@
 
 Each job is a `cotally run` of two parties, so a true speed-up needs twice as many cores as threads.
 The bound needs no cores: no run is shorter than the work of its busiest thread. It leaves out
-Python's thread, which only starts and ends a run. A wrong answer stops the benchmark.
+the process that reads the program and starts the parties. A wrong answer stops the benchmark.
 """
 
 import argparse
@@ -74,11 +74,13 @@ class Figures(NamedTuple):
 
 
 def thread_seconds(pid: int) -> dict[int, float]:
-    """The processor time of each of a process's living threads."""
+    """The processor time of each living thread of a process, and of its children."""
     found = {}
-    for thread in Path(f"/proc/{pid}/task").iterdir():
-        with suppress(OSError, IndexError):  # It has just ended.
+    with suppress(OSError):  # A thread has just ended, and the next sample will do.
+        for thread in Path(f"/proc/{pid}/task").iterdir():
             found[int(thread.name)] = int((thread / "schedstat").read_text().split()[0]) / 1e9
+            for child in (thread / "children").read_text().split():
+                found |= thread_seconds(int(child))
     return found
 
 
@@ -98,7 +100,7 @@ def watch(command: list[str], folder: Path) -> tuple[Any, Figures]:
         sys.exit((folder / "printed").read_text())
     # The total also has the threads that lived for one batch, and so between two samples.
     total = after.children_user + after.children_system
-    total -= before.children_user + before.children_system + threads.pop(process.pid)
+    total -= before.children_user + before.children_system + threads.pop(process.pid, 0)
     figures = Figures(seconds, total / len(PARTIES), max(threads.values(), default=0))
     return json.loads((folder / "printed").read_text())["outputs"]["answer"], figures
 

@@ -23,6 +23,7 @@ SMALL = {
     "links": ({}, ["--rows=5", "--network=9Gbit,0ms"], 2),
     "memory": ({"100_000, 100": "100, 3"}, [], 3),
     "relay": ({}, ["--repeats=1"], 1),
+    "scaling": ({}, ["mascot", "sort", "--threads=2", "--scale=0.001"], 2),
     "studies": ({}, ["survival", "--scale=0.0001"], 1),
     "service": ({}, ["--jobs=2"], 1),
     "svm": ({"102": "5", "128)": "4)", "(128,)": "(4,)", "50Mbit,100ms": "9Gbit,0ms"}, [], 6),
