@@ -17,13 +17,15 @@ pub(crate) const SECONDS_A_BLOCK: f64 = 56e-9;
 /// The same for one VOLE, over the square of an element's blocks.
 pub(crate) const SECONDS_A_VOLE: f64 = 200e-9;
 
-const CHECK_ROUNDS: usize = 2;
-const OPENING_ROUNDS: usize = 1 + CHECK_ROUNDS;
+/// With its MAC check, between two parties. More parties take up to two further rounds.
+const OPENING_ROUNDS: usize = 3;
+/// A MAC check that covers unopened values needs a coin.
+const ZERO_CHECK_ROUNDS: usize = 3;
 /// An OT extension, and the corrections that use it.
 const EXTENSION_ROUNDS: usize = 4;
 /// A coin and the combination, which hold owners to their values.
-const BINDING_ROUNDS: usize = 1 + OPENING_ROUNDS;
-const SACRIFICE_ROUNDS: usize = 1 + OPENING_ROUNDS;
+const BINDING_ROUNDS: usize = 2 + ZERO_CHECK_ROUNDS;
+const SACRIFICE_ROUNDS: usize = 2 + ZERO_CHECK_ROUNDS;
 /// From triples to squares, and from those to bits.
 const BIT_ROUNDS: usize = 2 * OPENING_ROUNDS;
 /// Base OTs and seed trees; then two masks from each party, and the opening of a sum of them.

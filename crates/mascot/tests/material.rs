@@ -76,6 +76,24 @@ fn a_large_job_takes_voles_and_costs_what_is_predicted() {
     material_is_right::<P128>(2, 2, 5_000);
 }
 
+#[test]
+fn rounds_are_what_is_predicted() {
+    for (triples, masks, bits) in [(0, 0, 0), (0, 100, 0), (600, 0, 0), (0, 0, 10), (0, 16_000, 0)]
+    {
+        let demand = Demand { triples, bits, masks: vec![masks; 2], ..Demand::none(2) };
+        let run = World::new(2).run(|mesh| {
+            let before = mesh.rounds_in_sequence();
+            let party = &mut Party { mesh, key: &mut MacKey::<P128>::generate(Security::DEFAULT) };
+            let mut stock = Stock::new(Box::new(Mascot::set_up(party)?), demand.clone());
+            stock.triples(party, triples)?;
+            stock.masks(party, &demand.masks)?;
+            stock.bits(party, bits)?;
+            Ok(party.mesh.rounds_in_sequence() - before)
+        });
+        assert_eq!(run.values()[0], cost::<P128>(&demand, 1, true).rounds);
+    }
+}
+
 /// Changes the first two lanes' corrections in each of these planes, so that in GF(2¹²⁸) the
 /// errors would cancel in a plain sum. It spares the set-up's message, which has three lanes.
 fn in_planes<F: Field>(planes: std::ops::Range<usize>) -> impl FnMut(Message) + Send {
