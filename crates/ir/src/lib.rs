@@ -4,23 +4,26 @@
 mod binary;
 mod condition;
 mod fields;
+mod indexing;
 mod integers;
 mod listing;
+mod op;
 mod owners;
 mod program;
+mod reason;
 #[cfg(test)]
 mod tests;
 
 pub use binary::BinaryOp;
 pub use condition::Condition;
 pub use fields::{check_field_bits, curve_order, modulus};
+pub use indexing::{matmul_factors, pieces, positions};
 pub use integers::Integers;
-pub use listing::{
-    BitWidth, Blob, Function, Listing, Op, Operator, Output, Reason, matmul_factors, pieces,
-    positions,
-};
+pub use listing::{BitWidth, Listing, Output};
+pub use op::{Blob, Function, Op, Operator};
 pub use owners::{Holder, OwnerOp};
 pub use program::{BlockFunctions, Node, Program, digest, product};
+pub use reason::Reason;
 
 const MOST_PARTIES: usize = 1000;
 

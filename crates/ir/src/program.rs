@@ -4,7 +4,9 @@ use algebra::PrimeField;
 use symmetric::{Digest, Hash};
 
 use crate::condition::Condition;
-use crate::listing::{BitWidth, Blob, Listing, Op, Output, pieces, positions};
+use crate::indexing::{pieces, positions};
+use crate::listing::{BitWidth, Listing, Output};
+use crate::op::{Blob, Op};
 use crate::{Holder, Integers, Refusal, check_field_bits, check_parties, in_field, invalid};
 
 const LONGEST_ARRAY: usize = 1 << 35;
