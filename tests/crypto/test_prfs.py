@@ -40,7 +40,8 @@ def test_mimc_opens_one_element_a_round():
     plans = [keyed(mpc.crypto.mimc).plan({"x": n}).to_dict() for n in (1, 50)]
     bare = keyed(lambda key, x: key + x).plan({"x": 1}).to_dict()
     assert [plan["field_bits"] for plan in plans] == [128, 128]
-    assert {plan["online_rounds"] - bare["online_rounds"] for plan in plans} == {82}
+    # The bare sum opens nothing before its output, so it also lacks one MAC check.
+    assert {plan["online_rounds"] - bare["online_rounds"] for plan in plans} == {82 + 2}
 
 
 def test_keys_broadcast():
