@@ -111,6 +111,23 @@ fn the_cost_foretells_the_bytes() {
     }
 }
 
+/// A proof that is restarted by chance takes three more, so the best of some runs counts.
+#[test]
+fn the_cost_foretells_the_rounds() {
+    let demand = Demand { triples: 1, bits: 1, masks: vec![1, 1], ..Demand::none(2) };
+    let ratio = |_| {
+        let run = run_on::<P128, _>(World::new(2), 40, 1, &|party, gear| {
+            let foretold = cost::of_material(gear.parameters(), &demand, 1).rounds;
+            let first = party.mesh.rounds_in_sequence();
+            consume(party, gear, &demand)?;
+            Ok((party.mesh.rounds_in_sequence() - first) as f64 / foretold as f64)
+        });
+        run.values()[0]
+    };
+    let ratio = (0..3).map(ratio).fold(f64::INFINITY, f64::min);
+    assert!((0.85..1.15).contains(&ratio), "{ratio}");
+}
+
 #[test]
 fn huge_demands_are_priced_in_a_few_steps_and_meet_the_traffic_targets() {
     let demand = Demand { triples: 10_usize.pow(13), ..Demand::none(2) };
@@ -127,10 +144,13 @@ fn the_real_ring_works_from_lowgear_to_restored_keys() {
     World::new(2)
         .run(|mesh| {
             let party = &mut Party { mesh, key: &mut MacKey::<P128>::generate(Security::DEFAULT) };
+            let first = party.mesh.rounds_in_sequence();
             let saved = HighGear::set_up(party)?.save();
             let cost = cost::<P128>(&Demand::none(2), Security::DEFAULT, 1, true);
             let ratio = party.mesh.bytes_sent() as f64 / cost.bytes[party.mesh.me()] as f64;
             assert!((0.95..1.05).contains(&ratio), "{ratio}");
+            let rounds = (party.mesh.rounds_in_sequence() - first) as f64 / cost.rounds as f64;
+            assert!((0.8..1.2).contains(&rounds), "{rounds}");
             let gear = HighGear::restore(party, &saved)?;
             check_material(party, gear)
         })

@@ -124,3 +124,25 @@ fn the_cost_foresees_the_traffic() {
     let bits_each = 8 * crate::cost::<P128>(&huge, level(40), 4, true).bytes[0] / 10_000_000_000;
     assert!((1350..1420).contains(&bits_each));
 }
+
+#[test]
+fn the_cost_foresees_the_rounds() {
+    for parties in [2, 3] {
+        let masks = vec![1; parties];
+        let demand = Demand { triples: 1, direct_cubes: 1, masks, ..Demand::none(parties) };
+        let run = run::<P128, _>(World::new(parties), 40, 1, |party| {
+            let first = party.mesh.rounds_in_sequence();
+            let mut source = small(party)?;
+            source.masks(party, &demand.masks)?;
+            source.triples(party, 1)?;
+            source.cubes(party, 1)?;
+            Ok(party.mesh.rounds_in_sequence() - first)
+        });
+        // Each of the three proofs can be restarted by chance.
+        let restarts = times_sent(&run, 0, crate::proof::ANSWERS) / (parties - 1) - 3;
+        let rounds = run.values()[0] - (restarts * (1 + parties)) as u64;
+        let foreseen = crate::cost::<P128>(&demand, level(40), 1, true).rounds;
+        // Each of the three MAC checks may toss a coin.
+        assert!((foreseen..=foreseen + 3).contains(&rounds), "{rounds} for {foreseen}");
+    }
+}
