@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import unstamp
 
@@ -71,6 +72,22 @@ def test_a_ledger_of_version_2(shell):
         got = shell.answer(party)
         assert got["outputs"] == {"wide": 2**41 + 3, "narrow": 3}
         assert got["stats"]["bytes_sent"] < 150_000, "the stock was not used"
+
+
+def test_matrix_triples_in_a_ledger_of_version_3(shell):
+    def tiles():
+        (key,) = shell.json("status", "--dir=a")["keys"]
+        return key["material"]["matrix triples of 1 by 3 by 1"]
+
+    shutil.copytree(STORED.with_name("5") / "tiles", shell.folder, dirs_exist_ok=True)
+    for name in "ab":
+        unstamp(shell.folder / name)
+    assert tiles() == 20
+    x = np.arange(3 * 16383) % 100
+    np.save(shell.folder / "x.npy", x)
+    words = program(shell, "dot"), "--input=x=x.npy", "--input=y=x.npy", "--protocol=lowgear"
+    assert shell.json("run", *words, "--state=.", "--threads=1")["outputs"] == {"dot": x @ x}
+    assert tiles() == 0
 
 
 def test_marks_retire_only_the_stock_that_is_older(shell, state_home):

@@ -40,7 +40,7 @@ def program(x, y):
 """
 
 
-def test_prepared_triples_still_serve(shell):
+def test_prepared_tuples_serve(shell):
     def both(command, **words):
         seats = [shell.party(name, "mimc.py", *own, "--json")[1:] for name, own in words.items()]
         return [shell.answer(each) for each in [shell.start(command, *seat) for seat in seats]]
@@ -52,4 +52,5 @@ def test_prepared_triples_still_serve(shell):
         "party", alice=["--input=x=7", "--yes"], bob=[f"--input=y={[*range(200)]}", "--yes"]
     )
     assert int(got["outputs"]["last"]) == reference.mimc(7, 199, 128)
-    assert got["stats"]["bytes_sent"] < 2_000_000
+    # Tuples made of triples would take three more openings each.
+    assert got["stats"]["bytes_sent"] < 600_000

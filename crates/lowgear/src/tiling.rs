@@ -20,12 +20,14 @@ pub(crate) fn effort(tile: Tile) -> usize {
     blocks.sum::<usize>() + TERM * tile.products()
 }
 
-/// For `batch` products of that shape. `None` if plain triples are about as cheap.
+/// For `batch` products of that shape. `None` if plain triples are about as cheap. Otherwise the
+/// best of the `stocked` tiles that fit within it, if any does.
 pub fn tile_for<F: PrimeField>(
     security: Security,
     parties: usize,
     batch: usize,
     whole: Tile,
+    stocked: impl Iterator<Item = Tile>,
 ) -> Option<Tile> {
     // Fewer fill no block even as triples.
     if batch * whole.products() < 1 << 14 {
@@ -43,5 +45,9 @@ pub fn tile_for<F: PrimeField>(
             (1..=MOST_COLUMNS.min(whole.columns)).map(move |columns| Tile { rows, inner, columns })
         });
     let best = tiles.filter(|&tile| sizes.most_sets(tile) > 0).min_by_key(|&tile| total(tile))?;
-    (10 * total(best) < 9 * total(Tile::TRIPLE)).then_some(best)
+    let fits = |tile: &Tile| {
+        tile.rows <= whole.rows && tile.inner <= whole.inner && tile.columns <= whole.columns
+    };
+    let stocked = stocked.filter(fits).min_by_key(|&tile| total(tile));
+    (10 * total(best) < 9 * total(Tile::TRIPLE)).then_some(stocked.unwrap_or(best))
 }

@@ -11,6 +11,7 @@ use symmetric::Digest;
 
 use crate::block_functions::Blocks;
 use crate::placement::{Choice, Placement, Strategy};
+use crate::stored::Adapted;
 use crate::{check_field, security_level};
 
 pub struct Code {
@@ -21,6 +22,7 @@ pub struct Code {
     /// Both by strategy, each made when it is first needed. Tiles change no choice of domain.
     pub(crate) choices: [OnceLock<Choice>; Strategy::ALL.len()],
     pub(crate) placements: [[OnceLock<Result<Placement, Refusal>>; 2]; Strategy::ALL.len()],
+    pub(crate) adapted: Adapted,
     pub(crate) fits_in_bits: OnceLock<bool>,
 }
 
@@ -41,8 +43,9 @@ impl Code {
         let (digest, blocks) =
             (ir::digest(text, &blobs), Blocks::read(&listing, &blobs, security)?);
         let program = Program::new(listing, blobs, &blocks)?;
-        let (choices, placements, fits_in_bits) = Default::default();
-        let code = Self { program, security, digest, blocks, choices, placements, fits_in_bits };
+        let (choices, placements, adapted, fits_in_bits) = Default::default();
+        let code =
+            Self { program, security, digest, blocks, choices, placements, adapted, fits_in_bits };
         code.placement(code.plainest_strategy())?;
         Ok(code)
     }

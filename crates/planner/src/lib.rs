@@ -20,6 +20,7 @@ mod rough;
 mod rounds;
 pub mod schedule;
 mod security;
+pub mod stored;
 mod tiling;
 mod usage;
 pub mod workload;

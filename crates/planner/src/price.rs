@@ -60,9 +60,7 @@ impl Code {
     ) -> Price {
         let parties = self.parties.len();
         let cost = |threads| match amounts(&part.to_make).max() {
-            Some(0) if part.to_make.tiles.is_empty() && part.to_make.direct_cubes == 0 => {
-                Cost { bytes: vec![0; parties], rounds: 0, seconds: 0.0 }
-            }
+            Some(0) => Cost { bytes: vec![0; parties], rounds: 0, seconds: 0.0 },
             _ => protocol.cost::<F>(
                 &part.to_make,
                 self.security,

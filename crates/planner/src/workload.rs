@@ -9,6 +9,7 @@ use crate::placement::{Placement, Strategy};
 use crate::protocol::ProgramField;
 use crate::rounds::{Queued, Rounds};
 use crate::schedule::{Action, Schedule, Slice};
+use crate::stored::{Kind, with_amounts};
 use crate::usage::Usage;
 use crate::{Code, Protocol};
 
@@ -160,27 +161,10 @@ impl BooleanWork {
 
 /// Of the kinds that can be stored.
 pub fn repeated(demand: &Demand, runs: usize) -> Demand {
-    demand_of(amounts(demand).map(|amount| amount.saturating_mul(runs)))
+    with_amounts(demand, |_, amount| amount.saturating_mul(runs))
 }
-
-/// The kinds of material that can be stored: triples, bits, and each party's masks.
-pub fn kinds(parties: &[String]) -> impl Iterator<Item = String> {
-    ["triples".into(), "bits".into()]
-        .into_iter()
-        .chain(parties.iter().map(|name| format!("masks of {name}")))
-}
-
-pub const TRIPLES: usize = 0;
-pub const BITS: usize = 1;
-pub const FIRST_MASKS: usize = 2;
 
 /// By kind.
 pub fn amounts(demand: &Demand) -> impl Iterator<Item = usize> {
-    [demand.triples, demand.bits].into_iter().chain(demand.masks.iter().copied())
-}
-
-pub fn demand_of(amounts: impl Iterator<Item = usize>) -> Demand {
-    let amounts: Vec<usize> = amounts.collect();
-    let masks = amounts[FIRST_MASKS..].to_vec();
-    Demand { triples: amounts[TRIPLES], bits: amounts[BITS], masks, ..Demand::default() }
+    Kind::all(demand).map(|kind| kind.amount(demand))
 }

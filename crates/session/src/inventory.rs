@@ -1,12 +1,14 @@
 //! What all parties have in stock, and what a job would take of it.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bytemuck::cast;
 use highgear::HighGear;
 use lowgear::LowGear;
 use net::Step;
-use planner::workload::{Workload, amounts, kinds};
+use planner::stored::{Kind, Shapes};
+use planner::workload::Workload;
 use planner::{Code, ProgramField, Protocol};
 use store::{Entry, Kit, Stockroom};
 use symmetric::Hash;
@@ -25,7 +27,7 @@ type Items = (String, Range<u64>);
 /// A key that every party has. Items before those listed are spent at some party.
 pub struct Common {
     entry: Entry,
-    field: Vec<Items>,
+    field: Vec<(Kind, Items)>,
     /// By workload.
     kits: Vec<Option<Items>>,
     /// The least fraction of the keys' life that any party has left.
@@ -36,6 +38,8 @@ pub struct Common {
 pub struct Held {
     pub entry: Entry,
     pub taken: Vec<Items>,
+    /// Of those in the field.
+    pub kinds: Vec<Kind>,
 }
 
 pub enum Whose {
@@ -46,6 +50,11 @@ pub enum Whose {
 impl Held {
     pub fn kit(&self) -> Option<&Kit> {
         self.entry.shelves.get(&self.taken.last()?.0)?.kit.as_ref()
+    }
+
+    pub fn amount(&self, kind: Kind) -> usize {
+        let taken = self.kinds.iter().zip(&self.taken).find(|(each, _)| **each == kind);
+        taken.map_or(0, |(_, (_, items))| (items.end - items.start) as usize)
     }
 
     pub fn has_kit(&self) -> bool {
@@ -61,15 +70,33 @@ impl Common {
             || spdz::Demand::none(code.parties.len()),
             |(_, workload)| workload.field_demand(kit.is_some()),
         );
-        let wanted = self.field.iter().zip(amounts(&demand)).chain(kit.map(|kit| (kit, 1)));
+        // A shelf of tiles or cubes comes with its first items.
+        let has_shelf = |(kind, (_, items)): &&(Kind, Items)| {
+            items.end > 0 || !matches!(kind, Kind::Tiles(_) | Kind::Cubes)
+        };
+        let field = self.field.iter().filter(has_shelf);
+        let wanted = field.clone().map(|(kind, items)| (items, kind.amount(&demand)));
+        let wanted = wanted.chain(kit.map(|kit| (kit, 1)));
         let first = |((kind, items), amount): (&Items, usize)| {
             (kind.clone(), items.start..items.end.min(items.start + amount as u64))
         };
-        Held { entry: self.entry.clone(), taken: wanted.map(first).collect() }
+        let kinds = field.map(|(kind, _)| *kind).collect();
+        Held { entry: self.entry.clone(), taken: wanted.map(first).collect(), kinds }
     }
 }
 
 impl Session {
+    /// Those of the tiles in stock, if all parties have the same.
+    pub(super) fn compare_shapes(&mut self, code: &Code) -> Result<Shapes, Error> {
+        let label = self.label(code, Protocol::LowGear);
+        let entry = self.keeping.as_ref().map_or(Ok(None), |keeping| keeping.room.find(&label))?;
+        let shelves = entry.iter().flat_map(|entry| entry.shelves.values());
+        let in_stock = shelves.filter(|shelf| !shelf.unspent().is_empty());
+        let own = Shapes::new(in_stock.filter_map(|shelf| shelf.tile));
+        let all = self.mesh.broadcast(INVENTORY, own.0)?;
+        Ok(if all.iter().all(|theirs| *theirs == own.0) { own } else { Shapes::NONE })
+    }
+
     /// By protocol.
     pub(super) fn compare_stock<F: ProgramField>(
         &mut self,
@@ -84,18 +111,20 @@ impl Session {
                 .map_or(Ok(None), |keeping| keeping.room.find(&self.label(code, protocol)))
         };
         let entries: Vec<Option<Entry>> = protocols.iter().map(find).collect::<Result<_, _>>()?;
+        let kinds = BTreeSet::from_iter(workloads.iter().flat_map(|each| Kind::all(&each.demand)));
         let shelves = |entry: &Entry| -> Vec<String> {
             let kit = |workload: &Workload| {
                 kits::covering(entry, &workload.boolean.as_ref()?.usage.kit())
             };
-            kinds(&code.parties)
+            kinds
+                .iter()
+                .map(|kind| kind.name(&code.parties))
                 .chain(workloads.iter().map(|each| kit(each).unwrap_or_default()))
                 .collect()
         };
         // Pairs: the key's identifier; whether there is one, and its life; then for each shelf
         // its items, and after all those its name's hash.
-        let (field_kinds, count) =
-            (kinds(&code.parties).count(), kinds(&code.parties).count() + workloads.len());
+        let (field_kinds, count) = (kinds.len(), kinds.len() + workloads.len());
         let inventory = |(entry, &protocol): (&Option<Entry>, &Protocol)| {
             let Some((entry, keeping)) = entry.as_ref().zip(self.keeping.as_ref()) else {
                 return vec![[0, 0]; 2 + 2 * count];
@@ -151,7 +180,7 @@ impl Session {
                 .collect();
             // Numbers from 0 to 1 are in the order of their bits, and any other's bits are above.
             let life = f64::from_bits(views.iter().map(|view| view[1][1]).min().unwrap_or(0));
-            Some(Common { entry, field, kits, life })
+            Some(Common { entry, field: kinds.iter().copied().zip(field).collect(), kits, life })
         };
         Ok(entries.into_iter().enumerate().map(common).collect())
     }

@@ -31,6 +31,7 @@ pub struct Made {
     pub count: u64,
     pub parcel: Parcel,
     pub kit: Option<store::Kit>,
+    pub tile: Option<[usize; 3]>,
 }
 
 /// A kit of Boolean material that has been marked spent.
@@ -62,13 +63,14 @@ impl Session {
 
         let room = self.keeping.as_ref().map(|keeping| &keeping.room);
         let kit = held.as_ref().and_then(Held::kit).map(kits::material);
+        let kinds = held.as_ref().map_or_else(Vec::new, |held| held.kinds.clone());
         let (mut lease, mut readers) = match room.zip(held) {
             Some((room, held)) => Lease::take(room, &mut self.mesh, code, held)?,
             None => (Lease::<F>::fresh(code), Vec::new()),
         };
         let kit = kit.and_then(|material| Some((material, readers.pop()?)));
         let source = Source::new(protocol, lease.saved.clone(), briefed);
-        let supply = Box::new(Supply::new(&source, readers));
+        let supply = Box::new(Supply::new(&source, kinds.into_iter().zip(readers).collect()));
         let (mut stock, mut made) = (Stock::new(supply, demand), Vec::new());
         let party = &mut Party { mesh: &mut self.mesh, key: &mut lease.key };
         if let channels @ 1.. = job.channels_ahead(estimate.chosen) {
@@ -187,7 +189,7 @@ impl<F: ProgramField> Lease<F> {
 /// Checks the files that the job will read, and marks its material spent. Gives the new entry, the
 /// keys, and a reader for each kind. What is damaged is given up, so that the next job works.
 fn claim(room: &Stockroom, held: Held) -> Result<(Entry, Vec<u8>, Vec<Reader>), Error> {
-    let Held { mut entry, taken } = held;
+    let Held { mut entry, taken, .. } = held;
     let keys = entry.keys.read(room.folder());
     if let Err(store::Error::DamagedParcel(_)) = keys {
         room.retire(&entry.label)?;
@@ -222,8 +224,11 @@ fn claim(room: &Stockroom, held: Held) -> Result<(Entry, Vec<u8>, Vec<Reader>), 
 
 /// Puts new parcels on the shelves, and clears spent ones off.
 fn shelve(mut entry: Entry, made: Vec<Made>) -> Entry {
-    for Made { kind, count, parcel, kit } in made {
-        entry.shelves.entry(kind).or_insert(Shelf { kit, ..Shelf::default() }).add(count, parcel);
+    for Made { kind, count, parcel, kit, tile } in made {
+        let shelf = entry.shelves.entry(kind).or_insert(Shelf { kit, ..Shelf::default() });
+        // A party that lacked these tiles has been given a bare shelf, to skip them.
+        shelf.tile = tile;
+        shelf.add(count, parcel);
     }
     entry.shelves.values_mut().for_each(Shelf::clear_spent);
     entry

@@ -224,6 +224,7 @@ impl Session {
                         count: 1,
                         parcel,
                         kit: Some(kit),
+                        tile: None,
                     });
                 }
             }

@@ -40,7 +40,7 @@ impl Session {
         code: &Code,
         job: Job,
     ) -> Result<Negotiated, Error> {
-        let workloads = code.workloads::<F>(&self.options)?;
+        let mut workloads = code.workloads::<F>(&self.options)?;
         // This party's own settings fail before its peers are asked anything.
         code.protocols::<F>(&self.options)?;
         let runs = if let Job::Prepare { runs } = job { runs } else { 1 };
@@ -55,6 +55,10 @@ impl Session {
         let protocols = code.protocols::<F>(&self.options)?;
 
         let workers = company.workers.filter(|_| job != Job::Run);
+        let takes_tiles = workloads.iter().any(|each| !each.demand.tiles.is_empty());
+        if company.all_keep_stock && job == Job::Run && takes_tiles {
+            workloads.extend(code.adapted::<F>(&workloads, self.compare_shapes(code)?)?);
+        }
         let stocks = match company.all_keep_stock {
             true => self.compare_stock::<F>(code, &protocols, &workloads, Whose::Everyones)?,
             false => protocols.iter().map(|_| None).collect(),

@@ -1,7 +1,8 @@
 //! Each way to do a job that the stock and the keys' life allow, with this party's price for it.
 
 use planner::job::Job;
-use planner::workload::{Workload, amounts, demand_of, repeated};
+use planner::stored::with_amounts;
+use planner::workload::{Workload, repeated};
 use planner::{Code, Options, Part, Price, ProgramField, Protocol};
 use spdz::Demand;
 
@@ -22,7 +23,8 @@ pub fn offers<F: ProgramField>(
     let mut offers = Vec::new();
     for (&protocol, stock) in protocols.iter().zip(stocks) {
         let is_offered = |(_, each): &(_, &Workload)| {
-            each.suits(protocol) && (job == Job::Run || !each.strategy.tiled)
+            // Workers make no tiles.
+            each.suits(protocol) && (workers.is_none() || !each.strategy.tiled)
         };
         for (number, workload) in workloads.iter().enumerate().filter(is_offered) {
             let mut held = stock
@@ -33,14 +35,8 @@ pub fn offers<F: ProgramField>(
                 Job::Prepare { runs } => repeated(&workload.field_demand(false), runs),
             };
             let shortfall = |held: &Option<Held>| {
-                let taken = held
-                    .iter()
-                    .flat_map(|held| &held.taken)
-                    .map(|(_, items)| (items.end - items.start) as usize);
-                let all = demand(held);
-                let pairs = amounts(&all).zip(taken.chain(std::iter::repeat(0)));
-                let rest = demand_of(pairs.map(|(amount, taken)| amount - taken));
-                Demand { tiles: all.tiles, direct_cubes: all.direct_cubes, ..rest }
+                let taken = |kind| held.as_ref().map_or(0, |held| held.amount(kind));
+                with_amounts(&demand(held), |kind, amount| amount - taken(kind))
             };
             let life_needed = |held: &Option<Held>| {
                 code.life_needed::<F>(protocol, workload, &shortfall(held), job, workers)

@@ -1,7 +1,8 @@
 //! Material from disk first, and then from a protocol.
 //!
-//! A parcel holds field elements. A share is its value and its MAC, a triple is three shares, and
-//! a mask of one's own is its share and then its value.
+//! A parcel holds field elements. A share is its value and its MAC, a triple or a cube tuple is
+//! three shares, a tile is those of its three matrices, and a mask of one's own is its share and then
+//! its value.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -11,7 +12,7 @@ use std::rc::Rc;
 use algebra::Field;
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use net::Abort;
-use planner::workload::{BITS, FIRST_MASKS, TRIPLES, amounts, demand_of, kinds};
+use planner::stored::{Kind, with_amounts};
 use planner::{ProgramField, Protocol};
 use spdz::{Cube, Demand, Masks, Party, Preprocessing, Share, Square, Stock, Tile, Triple};
 use store::Parcel;
@@ -51,18 +52,18 @@ impl Reader {
 }
 
 pub struct Supply<F: ProgramField> {
-    /// By kind, or none.
-    readers: Vec<Reader>,
+    readers: Vec<(Kind, Reader)>,
     source: SharedSource<F>,
 }
 
 impl<F: ProgramField> Supply<F> {
-    pub fn new(source: &SharedSource<F>, readers: Vec<Reader>) -> Self {
+    pub fn new(source: &SharedSource<F>, readers: Vec<(Kind, Reader)>) -> Self {
         Self { readers, source: Rc::clone(source) }
     }
 
-    fn stored(&mut self, kind: usize, width: usize) -> Result<Vec<F>, Abort> {
-        self.readers.get_mut(kind).map_or(Ok(Vec::new()), |reader| reader.next(width))
+    fn stored(&mut self, kind: Kind, width: usize) -> Result<Vec<F>, Abort> {
+        let reader = self.readers.iter_mut().find(|(each, _)| *each == kind);
+        reader.map_or(Ok(Vec::new()), |(_, reader)| reader.next(width))
     }
 }
 
@@ -132,14 +133,16 @@ pub fn masks_from<F: Copy>(elements: &[F], owner: usize, me: usize, masks: &mut 
 
 impl<F: ProgramField> Preprocessing<F> for Supply<F> {
     fn expect(&mut self, demand: &Demand) {
-        let stored = self.readers.iter().map(|reader| reader.taken.end - reader.taken.start);
-        let kinds = amounts(demand).zip(stored.chain(std::iter::repeat(0)));
+        let stored = |kind| {
+            let reader = self.readers.iter().find(|(each, _)| *each == kind);
+            reader.map_or(0, |(_, reader)| (reader.taken.end - reader.taken.start) as usize)
+        };
         self.source.borrow_mut().shortfall =
-            demand_of(kinds.map(|(all, stored)| all.saturating_sub(stored as usize)));
+            with_amounts(demand, |kind, all| all.saturating_sub(stored(kind)));
     }
 
     fn triples(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Triple<F>>, Abort> {
-        let stored = self.stored(TRIPLES, 6)?;
+        let stored = self.stored(Kind::Triples, 6)?;
         if stored.is_empty() {
             return self.source.borrow_mut().maker(party)?.triples(party, wanted);
         }
@@ -151,7 +154,7 @@ impl<F: ProgramField> Preprocessing<F> for Supply<F> {
         let me = party.mesh.me();
         for owner in (0..wanted.len()).filter(|&owner| wanted[owner] > 0) {
             masks_from(
-                &self.stored(FIRST_MASKS + owner, mask_width(owner, me))?,
+                &self.stored(Kind::Masks(owner), mask_width(owner, me))?,
                 owner,
                 me,
                 &mut masks,
@@ -173,15 +176,24 @@ impl<F: ProgramField> Preprocessing<F> for Supply<F> {
         tile: Tile,
         wanted: usize,
     ) -> Result<Vec<Share<F>>, Abort> {
-        self.source.borrow_mut().maker(party)?.tiles(party, tile, wanted)
+        let stored = self.stored(Kind::Tiles(tile), 2 * tile.shares())?;
+        if stored.is_empty() {
+            return self.source.borrow_mut().maker(party)?.tiles(party, tile, wanted);
+        }
+        Ok(stored.chunks_exact(2).map(share).collect())
     }
 
     fn cubes(&mut self, party: &mut Party<F>, wanted: usize) -> Result<Vec<Cube<F>>, Abort> {
-        self.source.borrow_mut().maker(party)?.cubes(party, wanted)
+        let stored = self.stored(Kind::Cubes, 6)?;
+        if stored.is_empty() {
+            return self.source.borrow_mut().maker(party)?.cubes(party, wanted);
+        }
+        let cube = |Triple { a, b, c }| Cube { root: a, thrice_square: b, cube: c };
+        Ok(triples_from(&stored).map(cube).collect())
     }
 
     fn stored_bits(&mut self) -> Result<Vec<Share<F>>, Abort> {
-        Ok(self.stored(BITS, 2)?.chunks_exact(2).map(share).collect())
+        Ok(self.stored(Kind::Bits, 2)?.chunks_exact(2).map(share).collect())
     }
 }
 
@@ -193,26 +205,47 @@ pub fn make_parcels<F: ProgramField>(
     folder: &Path,
     made: &mut Vec<Made>,
 ) -> Result<(), Error> {
-    let kinds = Vec::from_iter(kinds(&party.mesh.party_list().names));
-    let mut write = |kind: usize, count: usize, contents: Vec<F>| -> Result<(), Error> {
-        let (kind, parcel) = (kinds[kind].clone(), Parcel::write(folder, cast_slice(&contents))?);
-        made.push(Made { kind, count: count as u64, parcel, kit: None });
+    let parties = party.mesh.party_list().names.clone();
+    let mut write = |kind: Kind, count: usize, contents: Vec<F>| -> Result<(), Error> {
+        let parcel = Parcel::write(folder, cast_slice(&contents))?;
+        let tile = match kind {
+            Kind::Tiles(Tile { rows, inner, columns }) => Some([rows, inner, columns]),
+            _ => None,
+        };
+        made.push(Made { kind: kind.name(&parties), count: count as u64, parcel, kit: None, tile });
         Ok(())
     };
     let part = |total: usize, done: usize| total.saturating_sub(done).min(PARCEL_ITEMS);
     let parts = |total: usize| (0..total).step_by(PARCEL_ITEMS).map(move |done| part(total, done));
     for count in parts(demand.triples) {
-        write(TRIPLES, count, triple_elements(stock.triples(party, count)?))?;
+        write(Kind::Triples, count, triple_elements(stock.triples(party, count)?))?;
     }
     for count in parts(demand.bits) {
-        write(BITS, count, stock.bits(party, count)?.into_iter().flat_map(elements).collect())?;
+        write(
+            Kind::Bits,
+            count,
+            stock.bits(party, count)?.into_iter().flat_map(elements).collect(),
+        )?;
+    }
+    for (&tile, &total) in &demand.tiles {
+        // As many shares as a parcel of triples has.
+        let most = (3 * PARCEL_ITEMS).div_ceil(tile.shares());
+        for count in (0..total).step_by(most).map(|done| most.min(total - done)) {
+            let shares = stock.tiles(party, tile, count)?;
+            write(Kind::Tiles(tile), count, shares.into_iter().flat_map(elements).collect())?;
+        }
+    }
+    for count in parts(demand.direct_cubes) {
+        let shares = |Cube { root, thrice_square, cube }| [root, thrice_square, cube];
+        let shares = stock.cubes(party, count)?.into_iter().flat_map(shares);
+        write(Kind::Cubes, count, shares.flat_map(elements).collect())?;
     }
     for done in (0..demand.masks.iter().copied().max().unwrap_or(0)).step_by(PARCEL_ITEMS) {
         let counts: Vec<usize> = demand.masks.iter().map(|&total| part(total, done)).collect();
         let masks = stock.masks(party, &counts)?;
         for owner in (0..counts.len()).filter(|&owner| counts[owner] > 0) {
             write(
-                FIRST_MASKS + owner,
+                Kind::Masks(owner),
                 counts[owner],
                 mask_elements(&masks, owner, party.mesh.me()),
             )?;

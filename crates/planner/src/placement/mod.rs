@@ -36,6 +36,7 @@ pub use self::placed_op::{PlacedOp, tables};
 pub use self::tasks::{Task, Tick};
 use crate::job::kit_parts;
 use crate::security::allow_boolean;
+use crate::stored::Shapes;
 use crate::tiling::Tiling;
 use crate::usage::Usage;
 use crate::{Code, Options};
@@ -85,6 +86,8 @@ pub struct Strategy {
     /// Whether large matrix products and broadcasts take matrix triples, and MiMC takes direct cube
     /// tuples. Only LowGear makes those.
     pub tiled: bool,
+    /// The tiles that products take where they fit, since they are in stock.
+    pub stocked: Shapes,
 }
 
 impl Strategy {
@@ -100,7 +103,7 @@ impl Strategy {
     ];
 
     const fn of(domain: Nonlinear, forced: bool) -> Self {
-        Self { domain, forced, only_bits: false, tiled: false }
+        Self { domain, forced, only_bits: false, tiled: false, stocked: Shapes::NONE }
     }
 }
 
@@ -205,7 +208,7 @@ impl Placement {
 
 impl Code {
     pub fn placement(&self, strategy: Strategy) -> Result<&Placement, Refusal> {
-        let plain = Strategy { tiled: false, ..strategy };
+        let plain = Strategy { tiled: false, stocked: Shapes::NONE, ..strategy };
         let index = Strategy::ALL.iter().position(|&each| each == plain).expect("all are listed");
         let place = || {
             let graph = Graph::new(self);
@@ -215,10 +218,11 @@ impl Code {
             placement.assign_tasks(self)?;
             Ok(placement)
         };
-        self.placements[index][usize::from(strategy.tiled)]
-            .get_or_init(place)
-            .as_ref()
-            .map_err(Refusal::clone)
+        let slot = match strategy.stocked {
+            Shapes::NONE => &self.placements[index][usize::from(strategy.tiled)],
+            _ => self.adapted.slot(strategy),
+        };
+        slot.get_or_init(place).as_ref().map_err(Refusal::clone)
     }
 
     /// All in the field, unless some masks wrap.

@@ -145,7 +145,7 @@ impl Lowering<'_> {
         let most = MOST_HELD / (batch * rows * columns);
         let count = Some(uses.div_ceil(uses.div_ceil(most.max(1)))).filter(|&count| count > 1)?;
         let product = |a, b| Op::Matmul { a, b, batch, rows, inner, columns: count * columns };
-        let tile = self.code.tiling(&product(x, y))?.tile;
+        let tile = self.code.tiling_from(&product(x, y), self.strategy.stocked)?.tile;
         let a = self.emit(PlacedOp::After { a: x, b: y }, batch * rows * inner, 0, false);
         if shape == Tile::TRIPLE {
             let count = tile.columns;

@@ -12,6 +12,7 @@ use super::reuse::shared_factors;
 use super::{BitOp, Entrance, Instruction, Placement};
 use crate::Code;
 use crate::mask_budget::budgeted;
+use crate::stored::Shapes;
 use crate::tiling::Tiling;
 
 /// Multiplications and random bits in one program: months of preprocessing.
@@ -69,7 +70,7 @@ impl Code {
             || shares_factors()
     }
 
-    /// They go with tiles: only LowGear makes them, and only for a run.
+    /// They go with tiles: only LowGear makes them.
     fn gains_by_direct_cubes(&self) -> bool {
         let cubes = self.nodes.iter().filter_map(|node| match node.op {
             Op::Mimc { constants, .. } => {
@@ -92,12 +93,17 @@ impl Code {
 
     /// For a matrix product that gains by tiles.
     pub fn tiling(&self, op: &Op) -> Option<Tiling> {
+        self.tiling_from(op, Shapes::NONE)
+    }
+
+    /// The same, with a tile that is in stock if one fits.
+    pub(crate) fn tiling_from(&self, op: &Op, stocked: Shapes) -> Option<Tiling> {
         let Op::Matmul { batch, rows, inner, columns, .. } = *op else { return None };
         if self.curve || product(&[batch, rows, inner, columns]) > MOST_WORK {
             return None;
         }
         let (whole, parties) = (Tile { rows, inner, columns }, self.parties.len());
-        let tile = in_field!(self.field_bits, F => lowgear::tile_for::<F>(self.security, parties, batch, whole));
+        let tile = in_field!(self.field_bits, F => lowgear::tile_for::<F>(self.security, parties, batch, whole, stocked.tiles()));
         Some(Tiling { whole, tile: tile? })
     }
 }
@@ -163,7 +169,7 @@ impl Placement {
             (Listed(op @ Op::Matmul { batch, .. }), _)
                 if all_secret
                     && self.strategy.tiled
-                    && let Some(tiling) = code.tiling(op) =>
+                    && let Some(tiling) = code.tiling_from(op, self.strategy.stocked) =>
             {
                 let (tile, count) = (tiling.tile, batch * tiling.count());
                 Task { weight: tile.shares().div_ceil(3), ..Task::in_field(count, tile.script()) }

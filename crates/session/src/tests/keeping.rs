@@ -319,6 +319,6 @@ fn a_damaged_ledger_is_named_and_a_folder_serves_one_run_at_a_time() {
         assert!(open().err().unwrap().to_string().contains("ledger.sqlite is damaged"));
     }
     // SQLite's header keeps `user_version` in bytes 60 to 63.
-    fs::write(&ledger, [&whole[..63], &[3], &whole[64..]].concat()).unwrap();
+    fs::write(&ledger, [&whole[..63], &[4], &whole[64..]].concat()).unwrap();
     assert!(open().err().unwrap().to_string().contains("newer version"));
 }

@@ -14,9 +14,9 @@ const PADDING_BATCH: usize = 1 << 15;
 pub struct Demand {
     pub triples: usize,
     pub bits: usize,
-    /// Matrix triples, which are never stored.
+    /// Matrix triples.
     pub tiles: BTreeMap<Tile, usize>,
-    /// Cube tuples that the protocol makes itself, which are never stored either.
+    /// Cube tuples that the protocol makes itself.
     pub direct_cubes: usize,
     /// By owner.
     pub masks: Vec<usize>,

@@ -109,7 +109,7 @@ impl<F: ShareField> Stock<F> {
         Ok(take(&mut self.triples, count))
     }
 
-    pub(crate) fn tiles(
+    pub fn tiles(
         &mut self,
         party: &mut Party<F>,
         tile: Tile,

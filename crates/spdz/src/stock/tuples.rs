@@ -19,11 +19,7 @@ pub struct Blind<F> {
 }
 
 impl<F: ShareField> Stock<F> {
-    pub(crate) fn cubes(
-        &mut self,
-        party: &mut Party<F>,
-        count: usize,
-    ) -> Result<Vec<Cube<F>>, Abort> {
+    pub fn cubes(&mut self, party: &mut Party<F>, count: usize) -> Result<Vec<Cube<F>>, Abort> {
         // The shelf is emptied first, so that a batch need not be copied onto it.
         let mut cubes = Vec::with_capacity(count);
         while let missing @ 1.. = count - cubes.len() {

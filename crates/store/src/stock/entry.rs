@@ -51,6 +51,9 @@ pub struct Shelf {
     /// What each item holds, if the items are kits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kit: Option<Kit>,
+    /// The rows, inner size and columns of each item, if the items are matrix triples.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tile: Option<[usize; 3]>,
 }
 
 /// The amounts of Boolean material in one kit.

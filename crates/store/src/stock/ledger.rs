@@ -9,7 +9,7 @@ use super::stamp::Stamp;
 use super::{Entry, Label, upgrade};
 use crate::Error;
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const KEYS: &str = "CREATE TABLE IF NOT EXISTS keys
     (label TEXT PRIMARY KEY, entry TEXT NOT NULL, digest BLOB NOT NULL) WITHOUT ROWID";
 const STAMP: &str = "CREATE TABLE IF NOT EXISTS stamp (stamp TEXT NOT NULL)";
@@ -47,8 +47,8 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// Rewrites a ledger of version 1, which the first release then refuses: it would spend
-    /// material without a new stamp.
+    /// Rewrites an older ledger, which older versions then refuse: the first would spend material
+    /// without a new stamp, and the second would drop the shapes of tiles.
     pub fn upgrade(&self) -> Result<(), Error> {
         if self.version()? == VERSION {
             return Ok(());
