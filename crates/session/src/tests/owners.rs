@@ -41,7 +41,8 @@ fn a_false_hint_is_caught_before_it_is_opened_or_used() {
         false_one.assert_caught(PRODUCTS_HOLD);
         let count = |run: &Run<_>, step| run.sent_by(1).iter().filter(|&&x| x == step).count();
         assert_eq!(count(&honest, REVEALED) - count(&false_one, REVEALED), 2);
-        assert_eq!(count(&honest, UNIFORM) - count(&false_one, UNIFORM), 2 * (output - 10));
+        // The product, and before it the sacrifice for its triple.
+        assert_eq!(count(&honest, UNIFORM) - count(&false_one, UNIFORM), 2 * 2 * (output - 10));
         assert_eq!(honest.values()[2], [Some(integers(&[[9, -90][output - 10]]))]);
     }
 }

@@ -60,7 +60,11 @@ fn every_mask_is_fresh_and_every_statistical_one_has_the_levels_width_to_spare()
         let [inputs, uniform, statistical] =
             overheard(op, domain, [MASKED_INPUT, UNIFORM, STATISTICAL]);
         let statistical = sums(statistical);
-        let all = [inputs.concat(), sums(uniform), statistical.clone()].concat();
+        // A range proof opens one 0 for each owner's table, whereas a bare secret would add 64.
+        let (zeros, uniform): (Vec<P64>, _) =
+            sums(uniform).into_iter().partition(|&x| x == P64::ZERO);
+        assert!(zeros.len() <= 8, "{op}");
+        let all = [inputs.concat(), uniform, statistical.clone()].concat();
         assert_eq!(
             HashSet::<&[u64]>::from_iter(all.iter().map(P64::words)).len(),
             all.len(),

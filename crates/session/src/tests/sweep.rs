@@ -112,6 +112,30 @@ fn garbled_under_masks_that_wrap() {
 }
 
 #[test]
+fn inputs_that_travel_beside_their_product() {
+    let run = |world: World| {
+        let input = |owner| json!({"op": "input", "len": 1, "owner": owner, "bounds": {"blob": 0, "words": 1}, "enforce": false});
+        let instructions = json!([input(0), input(1), {"op": "mul", "a": 0, "b": 1}]);
+        let names = Vec::from_iter((0..world.parties()).map(|party| format!("party{party}")));
+        let outputs = [0, 1, 2].map(|value| json!({"value": value}));
+        let listing = json!({"field_bits": 64, "security": 40, "parties": names, "instructions": instructions, "outputs": outputs});
+        let code = Code::new(&listing.to_string(), vec![blob(&[LOW, HIGH])]).unwrap();
+        world.run_owning(|mesh, channels| {
+            let mine = Vec::from_iter(HONEST[..2].get(mesh.me()).map(|&x| integers(&[x])));
+            Ok(aborting(Session::on(mesh, channels, MASCOT, None).run(&code, &mine))?.outputs)
+        })
+    };
+    // The cheater's own input may be any element.
+    let is_right = |cheater: usize, _party: usize, outputs: &Vec<Option<Integers>>| {
+        let words = Vec::from_iter(outputs.iter().flatten().flat_map(lowest_words));
+        let element = |at: usize| <P64 as algebra::PrimeField>::from_signed(&[words[at] as u64]);
+        (0..2).all(|at| at == cheater || words[at] == HONEST[at])
+            && element(0) * element(1) == element(2)
+    };
+    sweep("inputs beside their product", &[2, 3], 8, run, is_right);
+}
+
+#[test]
 fn prepared_and_then_run() {
     let options = Options { nonlinear: Some(Nonlinear::TinyOt), ..MASCOT };
     let run = |world: World| {

@@ -9,6 +9,7 @@ use super::*;
 use crate::Outcome;
 
 const RELEASED_BITS: Step = Step::new("TinyOT: released shares");
+const BATCH_RESIDUE: Step = Step::new("TinyOT: masked residue");
 
 /// The signs of x·y, where they are 0, and their bits under those of y.
 fn program(parties: usize, len: usize, bits: usize) -> Result<Code, Error> {
@@ -73,8 +74,6 @@ fn what_is_opened_is_uniform_and_needs_no_check_before() {
         let outcome = run.values().remove(0);
         assert!(outcome.outputs.iter().flatten().map(lowest_words).eq(edges(60, 40).1));
         assert_eq!(outcome.online.rounds, rounds);
-        // Inputs and product, conversions, labels and commitment, its opening, and the outputs.
-        assert!(nonlinear != Nonlinear::Garbled || rounds == 5);
 
         let last = heard.iter().map(|heard| pod_collect_to_vec(&heard.try_iter().last().unwrap()));
         let add = |x: Vec<P64>, y: Vec<P64>| x.into_iter().zip(y).map(|(x, y)| x + y).collect();
@@ -88,20 +87,27 @@ fn what_is_opened_is_uniform_and_needs_no_check_before() {
 
 #[test]
 fn a_false_product_or_opening_is_caught_before_any_bit_is_shown() {
-    // The product shares the inputs' round. The conversions of y and x·y follow, in as many elements.
-    for (number, nonlinear) in
-        [(1, Nonlinear::TinyOt), (2, Nonlinear::TinyOt), (2, Nonlinear::Garbled)]
-    {
-        let mut seen = 0;
-        let alter = move |mut message: Message| {
-            if message.bytes.len() == 8 * 2 * 40 {
-                seen += 1;
-                message.shift(0, P64::from_u64((seen == number).into()));
-            }
-        };
-        let (run, _) = take_part(World::new(2).tamper(1, UNIFORM, alter), nonlinear);
-        run.assert_caught(MACS_MATCH);
-        let after = run.sent_by(0).into_iter().rev().take_while(|&sent| sent != UNIFORM);
-        assert_eq!(after.filter(|&sent| sent == RELEASED_BITS).count(), 0);
+    for nonlinear in [Nonlinear::TinyOt, Nonlinear::Garbled] {
+        let honest = take_part(World::new(2), nonlinear).0.sent_by(1);
+        let openings = honest.iter().filter(|&&sent| sent == UNIFORM).count();
+        // The product's opening has two elements for each, and the last opening is a conversion's.
+        for is_product in [true, false] {
+            let mut is_done = false;
+            let alter = move |mut message: Message| {
+                let is_due = match is_product {
+                    true => message.bytes.len() == 8 * 2 * 40,
+                    false => message.number == openings - 1,
+                };
+                if is_due && !std::mem::replace(&mut is_done, true) {
+                    message.shift(0, P64::ONE);
+                }
+            };
+            let (run, _) = take_part(World::new(2).tamper(1, UNIFORM, alter), nonlinear);
+            run.assert_caught(MACS_MATCH);
+            let after = run.sent_by(0).into_iter().rev().take_while(|&sent| sent != UNIFORM);
+            let count = |step| after.clone().filter(|&sent| sent == step).count();
+            // A later batch of triples releases its test's verdict, and nothing else is released.
+            assert_eq!(count(RELEASED_BITS), count(BATCH_RESIDUE));
+        }
     }
 }

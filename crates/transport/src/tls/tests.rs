@@ -57,7 +57,7 @@ fn meet(real: usize, forged: Option<KeyPair>, hello: &[u8]) -> Result<(), Error>
 
 #[test]
 fn showing_a_key_without_holding_it_is_not_enough() {
-    let hello = &[&b"cotally\0\x02"[..], &[0; 40]].concat();
+    let hello = &[&b"cotally\0\x03"[..], &[0; 40]].concat();
     for real in 0..2 {
         assert_eq!(meet(real, None, hello), Ok(()));
         let outcome = meet(real, Some(KeyPair::generate()), hello);
@@ -92,7 +92,7 @@ fn a_new_connection_can_neither_replace_nor_skip_what_was_sent() {
 
 #[test]
 fn a_process_that_is_in_a_run_with_another_is_not_joined() {
-    let hello = [&b"cotally\0\x02"[..], &[0; 23], &[7; 16], &[0]].concat();
+    let hello = [&b"cotally\0\x03"[..], &[0; 23], &[7; 16], &[0]].concat();
     assert!(meet(0, None, &hello).unwrap_err().to_string().contains("another run"));
     assert!(meet(1, None, &hello).is_err());
 }
