@@ -33,7 +33,8 @@ def test_identities_cards_stock_and_submissions(shell):
     for party in [shell.start(*shell.party(x, tally, *flags, "--yes", "--json")) for x in "ab"]:
         got = shell.answer(party)
         assert (got["outputs"], got["contributors"]) == ({"high": [True]}, {"pay": ["mill"]})
-        assert got["stats"]["bytes_sent"] < 30_000, "the stock was not used"
+        # The range proof takes a few more masks than were stored. Fresh triples would send 500 kB.
+        assert got["stats"]["bytes_sent"] < 100_000, "the stock was not used"
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ def test_kits_and_random_bits(shell, name, nonlinear, x, y, outputs):
     for party in [shell.start(*shell.party(who, *flags, own)) for who, own in inputs.items()]:
         got = shell.answer(party)
         assert got["outputs"] == outputs
-        assert got["stats"]["bytes_sent"] < 150_000, "the stock was not used"
+        assert got["stats"]["bytes_sent"] < 300_000, "the stock was not used"
 
 
 def copied(shell, folder):

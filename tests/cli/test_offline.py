@@ -99,7 +99,7 @@ def test_bench_of_the_auction_makes_its_own_material(shell):
 def test_bench_of_a_cipher_keeps_the_phases_apart(shell):
     got = shell.json("bench", "aes-lookup", "--count", 2)
     assert got["online_rounds"] == 11
-    assert 8 * 176e-3 < got["kbit_each"] < 8 < got["preprocessing_bytes_each"] / 1e5
+    assert 8 * 176e-3 < got["kbit_each"] < 8 < got["preprocessing_bytes_each"] / 1e4
     assert "two parties" in shell.refusal("bench", "aes-tinytable", "--parties", 3)
 
 

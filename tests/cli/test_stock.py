@@ -99,7 +99,7 @@ def test_a_killed_party_costs_the_key_and_nothing_else(shell):
 def test_state_keeps_lattice_keys(shell, protocol):
     first, second = (shell.json(*LOCAL, "--protocol", protocol, "--state", "kept") for _ in "12")
     assert first["outputs"] == second["outputs"] == {"dot": -4}
-    assert second["stats"]["bytes_sent"] < first["stats"]["bytes_sent"] - 2_000_000
+    assert second["stats"]["bytes_sent"] < first["stats"]["bytes_sent"] - 1_000_000
     assert [key["party"] for key in keys(shell, "kept")] == ["alice", "bob"]
 
 

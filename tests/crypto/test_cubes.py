@@ -34,7 +34,7 @@ def test_a_round_sends_less_than_one_and_a_half_triples():
 SOURCE = """
 import cotally as mpc
 
-@mpc.program({"x": mpc.Input("alice", mpc.Element()), "y": mpc.Input("bob", mpc.Element(), (200,))})
+@mpc.program({"x": mpc.Input("alice", mpc.Element()), "y": mpc.Input("bob", mpc.Element(), (399,))})
 def program(x, y):
     return {"last": mpc.crypto.mimc(x, y)[-1]}
 """
@@ -48,9 +48,10 @@ def test_prepared_tuples_serve(shell):
     shell.init("alice", "bob")
     shell.write("mimc.py", SOURCE)
     both("prepare", alice=["--protocol=lowgear"], bob=["--protocol=lowgear"])
+    assert "cube tuples" in shell.json("status", "--dir=alice")["keys"][0]["material"]
     got, _ = both(
-        "party", alice=["--input=x=7", "--yes"], bob=[f"--input=y={[*range(200)]}", "--yes"]
+        "party", alice=["--input=x=7", "--yes"], bob=[f"--input=y={[*range(399)]}", "--yes"]
     )
-    assert int(got["outputs"]["last"]) == reference.mimc(7, 199, 128)
+    assert int(got["outputs"]["last"]) == reference.mimc(7, 398, 128)
     # Tuples made of triples would take three more openings each.
-    assert got["stats"]["bytes_sent"] < 600_000
+    assert got["stats"]["bytes_sent"] < 1_000_000

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 import cotally as mpc
 from cotally import _engine
 from cotally.lower.core.intervals import Interval
-from cotally.lower.permutation import deferred
 from cotally.lower.submissions import circuits, files, limbs, shares
 from cotally.lower.submissions.circuits import BadSubmissions, Submissions
 
@@ -190,7 +189,9 @@ def test_all_bad_files_are_named_before_anything_else_is_opened(inbox, monkeypat
 def test_every_use_of_any_input_waits_for_the_verdict_on_all(monkeypatch):
     """Else a party could read a check on x, and then have y stop the run and be forgotten."""
     graphs = []
-    monkeypatch.setattr(deferred, "resolve", lambda graph, _: graphs.append(graph))
+    monkeypatch.setattr(
+        "cotally.lower.compiler._resolve_orders", lambda graph, _: graphs.append(graph)
+    )
     both.plan({"x": 3, "y": 3})
     verdict, check = graphs[0].failures
     before = graphs[0].needed_for([verdict])
