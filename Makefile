@@ -21,6 +21,8 @@ TEST_PROFILE := --release $(call setting,$(CRATES),overflow-checks=true) \
     $(call setting,$(filter-out algebra bgv ot symmetric,$(CRATES)),opt-level=1)
 
 PACKAGES := --workspace
+# One more than there are cores, since many tests wait for other processes.
+WORKERS = $(shell $(BIN)/python -c 'import os; print(os.cpu_count() + 1)')
 
 .PHONY: demo build test test-rust lint
 
@@ -38,7 +40,7 @@ test-rust: $(TOOLS)
 	@cargo test $(PACKAGES) --tests $(TEST_PROFILE) $(ONLY)
 
 test: build test-rust
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses $(WORKERS)
 
 lint: $(TOOLS)
 	cargo fmt --all --check

@@ -15,6 +15,8 @@ const SECONDS_A_ROUND: f64 = 20e-6;
 const SECONDS_AN_ONLINE_BYTE: f64 = 4e-9;
 /// A thread pays for its connections and set-up with this much work.
 const SECONDS_FOR_A_THREAD: f64 = 0.1;
+/// About what a new TCP connection carries with no wait. Each doubling of that takes a round trip.
+const FIRST_WINDOW_BYTES: f64 = 65_536.0;
 /// Each holds a batch of 200 MB.
 const MOST_HELPERS: usize = 3;
 const AND_TRIPLES_FOR_A_HELPER: usize = 1 << 19;
@@ -137,7 +139,10 @@ impl Code {
             // MASCOT streams, and the others take turns to compute and to send.
             let both =
                 if protocol == Protocol::Mascot { making.max(sending) } else { making + sending };
-            both + serial + rounds as f64 * network.round_trip.as_secs_f64() / 2.0
+            let round_trip = network.round_trip.as_secs_f64();
+            let window = (to_each_peer as f64).min(network.bits_per_second / 8.0 * round_trip);
+            let doublings = (window / FIRST_WINDOW_BYTES).log2().max(0.0);
+            both + serial + (rounds as f64 / 2.0 + doublings) * round_trip
         });
         Price {
             protocol,
