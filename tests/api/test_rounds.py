@@ -1,5 +1,7 @@
 """The rounds of set-up and preprocessing: a plan's count beside a run's."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -41,7 +43,8 @@ def test_a_plan_shows_its_rounds_and_takes_half_a_round_trip_for_each():
     plans = [program.plan(network=f"9Gbit,{seconds}s", **options) for seconds in (2, 4)]
     near, far = (plan.to_dict() for plan in plans)
     rounds = far["preprocessing_rounds"] + far["online_rounds"]
-    assert far["seconds"] - near["seconds"] == pytest.approx(rounds)
+    doublings = math.log2(far["bytes_sent"] / 2**16)  # Of TCP's window, a round trip each.
+    assert far["seconds"] - near["seconds"] == pytest.approx(rounds + 2 * doublings)
     assert f"preprocessing take about {far['preprocessing_rounds']} rounds" in str(plans[1])
     assert all(other["preprocessing_rounds"] > 0 for other in far["alternatives"])
 
