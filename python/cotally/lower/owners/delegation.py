@@ -10,7 +10,7 @@ from cotally.lower.owners import holders, proofs
 from cotally.lower.owners.holders import CONSTANT, EVERYONE, holder_of, is_party
 from cotally.lower.owners.order import in_order
 
-# In triples saved. Each hint takes a round of its own, and a proof about fifty.
+# In triples saved. Each hint takes a round of its own, and a proof several more.
 LEAST_GAIN = 1 << 9
 LEAST_TOTAL_GAIN = 1 << 15
 
