@@ -2,14 +2,14 @@
 
 use std::array::from_fn;
 
-use crate::gf256::{inverse, times};
+use crate::gf256::{inverse, times, times_each};
 
 pub const LENGTH: usize = 16;
 
 /// Byte by byte.
 pub fn schur(left: u128, right: u128) -> u128 {
-    let (left, right) = (left.to_le_bytes(), right.to_le_bytes());
-    u128::from_le_bytes(from_fn(|at| times(left[at], right[at])))
+    let half = |at: u32| u128::from(times_each((left >> at) as u64, (right >> at) as u64)) << at;
+    half(0) | half(64)
 }
 
 fn scaled(word: u128, by: u8) -> u128 {
