@@ -6,13 +6,15 @@
 mod demand;
 mod first;
 mod paddings;
+mod shelf;
 pub(crate) mod tuples;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use net::{Abort, Effort};
 
 pub use self::demand::Demand;
+use self::shelf::Shelf;
 use self::tuples::Blind;
 use crate::{Cube, Masks, Party, Preprocessing, Share, ShareField, Tile, Triple};
 
@@ -26,30 +28,16 @@ pub struct Stock<F> {
     total_effort: f64,
     /// Of the job's other preprocessing: in all, and what is left.
     other_effort: (f64, f64),
-    triples: VecDeque<Triple<F>>,
-    tiles: BTreeMap<Tile, VecDeque<Share<F>>>,
-    bits: VecDeque<Share<F>>,
-    masks: Vec<VecDeque<Share<F>>>,
-    my_masks: VecDeque<F>,
-    paddings: BTreeMap<usize, VecDeque<Share<F>>>,
-    cubes: VecDeque<Cube<F>>,
+    triples: Shelf<Triple<F>>,
+    tiles: BTreeMap<Tile, Shelf<Share<F>>>,
+    bits: Shelf<Share<F>>,
+    masks: Vec<Shelf<Share<F>>>,
+    my_masks: Shelf<F>,
+    paddings: BTreeMap<usize, Shelf<Share<F>>>,
+    cubes: Shelf<Cube<F>>,
     has_direct_cubes: bool,
-    blinds: VecDeque<Blind<F>>,
+    blinds: Shelf<Blind<F>>,
     spent: Effort,
-}
-
-/// Without a copy, if it can.
-fn refill<T>(shelf: &mut VecDeque<T>, batch: Vec<T>) {
-    if shelf.is_empty() {
-        *shelf = batch.into();
-    } else {
-        shelf.extend(batch);
-    }
-}
-
-/// The first `count`, likewise.
-fn take<T>(shelf: &mut VecDeque<T>, count: usize) -> Vec<T> {
-    if count == shelf.len() { std::mem::take(shelf).into() } else { shelf.drain(..count).collect() }
 }
 
 impl<F: ShareField> Stock<F> {
@@ -59,15 +47,15 @@ impl<F: ShareField> Stock<F> {
             source,
             total_effort: wanted.effort(),
             other_effort: (0.0, 0.0),
-            triples: VecDeque::new(),
+            triples: Shelf::default(),
             tiles: BTreeMap::new(),
-            bits: VecDeque::new(),
-            masks: vec![VecDeque::new(); wanted.masks.len()],
-            my_masks: VecDeque::new(),
+            bits: Shelf::default(),
+            masks: wanted.masks.iter().map(|_| Shelf::default()).collect(),
+            my_masks: Shelf::default(),
             paddings: BTreeMap::new(),
-            cubes: VecDeque::new(),
+            cubes: Shelf::default(),
             has_direct_cubes: wanted.direct_cubes > 0,
-            blinds: VecDeque::new(),
+            blinds: Shelf::default(),
             spent: Effort::default(),
             wanted,
         }
@@ -97,7 +85,7 @@ impl<F: ShareField> Stock<F> {
                 let wanted = stock.wanted.triples.max(count - stock.triples.len());
                 let batch = stock.source.triples(party, wanted)?;
                 stock.wanted.triples = wanted.saturating_sub(batch.len());
-                refill(&mut stock.triples, batch);
+                stock.triples.add(batch);
                 Ok(())
             })?;
         }
@@ -106,7 +94,7 @@ impl<F: ShareField> Stock<F> {
 
     pub fn triples(&mut self, party: &mut Party<F>, count: usize) -> Result<Vec<Triple<F>>, Abort> {
         self.reserve_triples(party, count)?;
-        Ok(take(&mut self.triples, count))
+        Ok(self.triples.take(count))
     }
 
     pub fn tiles(
@@ -115,22 +103,22 @@ impl<F: ShareField> Stock<F> {
         tile: Tile,
         count: usize,
     ) -> Result<Vec<Share<F>>, Abort> {
-        let held = |stock: &Self| stock.tiles.get(&tile).map_or(0, VecDeque::len) / tile.shares();
+        let held = |stock: &Self| stock.tiles.get(&tile).map_or(0, Shelf::len) / tile.shares();
         while let missing @ 1.. = count.saturating_sub(held(self)) {
             self.make(party, |stock, party| {
                 let wanted = stock.wanted.tiles.entry(tile).or_default();
                 let batch = stock.source.tiles(party, tile, missing.max(*wanted))?;
                 *wanted = wanted.saturating_sub(batch.len() / tile.shares());
-                refill(stock.tiles.entry(tile).or_default(), batch);
+                stock.tiles.entry(tile).or_default().add(batch);
                 Ok(())
             })?;
         }
-        Ok(take(self.tiles.entry(tile).or_default(), count * tile.shares()))
+        Ok(self.tiles.entry(tile).or_default().take(count * tile.shares()))
     }
 
     pub fn bits(&mut self, party: &mut Party<F>, count: usize) -> Result<Vec<Share<F>>, Abort> {
         self.reserve_bits(party, count)?;
-        Ok(take(&mut self.bits, count))
+        Ok(self.bits.take(count))
     }
 
     pub fn reserve_bits(&mut self, party: &mut Party<F>, count: usize) -> Result<(), Abort> {
@@ -142,7 +130,7 @@ impl<F: ShareField> Stock<F> {
                     batch = F::random_bits(party, &mut *stock.source, wanted)?;
                 }
                 stock.wanted.bits = wanted.saturating_sub(batch.len());
-                refill(&mut stock.bits, batch);
+                stock.bits.add(batch);
                 Ok(())
             })?;
         }
@@ -155,8 +143,8 @@ impl<F: ShareField> Stock<F> {
             self.make(party, |stock, party| stock.make_masks(party, counts))?;
         }
         let owners = self.masks.iter_mut().zip(counts);
-        let shares = owners.map(|(held, &count)| take(held, count)).collect();
-        Ok(Masks { shares, mine: take(&mut self.my_masks, counts[party.mesh.me()]) })
+        let shares = owners.map(|(held, &count)| held.take(count)).collect();
+        Ok(Masks { shares, mine: self.my_masks.take(counts[party.mesh.me()]) })
     }
 
     /// Uniform secrets that no party knows: sums of one mask from each.
@@ -173,10 +161,10 @@ impl<F: ShareField> Stock<F> {
         };
         let wanted: Vec<usize> = (0..counts.len()).map(wanted).collect();
         let batch = self.source.masks(party, &wanted)?;
-        refill(&mut self.my_masks, batch.mine);
+        self.my_masks.add(batch.mine);
         for (owner, shares) in batch.shares.into_iter().enumerate() {
             self.wanted.masks[owner] = self.wanted.masks[owner].saturating_sub(shares.len());
-            refill(&mut self.masks[owner], shares);
+            self.masks[owner].add(shares);
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ impl<F: ShareField + PrimeField> Stock<F> {
         count: usize,
     ) -> Result<Vec<Share<F>>, Abort> {
         self.reserve_paddings(party, width, count)?;
-        Ok(self.paddings.entry(width).or_default().drain(..count).collect())
+        Ok(self.paddings.entry(width).or_default().take(count))
     }
 
     pub fn reserve_paddings(
@@ -49,7 +49,7 @@ impl<F: ShareField + PrimeField> Stock<F> {
         for (width, parts) in widths.into_iter().zip(inputs.chunks(parties)) {
             let sums =
                 (0..parts[0].len()).map(|i| parts.iter().map(|part| part[i]).sum::<Share<F>>());
-            self.paddings.entry(width).or_default().extend(sums);
+            self.paddings.entry(width).or_default().add(sums.collect());
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use net::Abort;
 
-use super::{Stock, refill};
+use super::Stock;
 use crate::cost::{Round, Tally};
 use crate::opening::Openings;
 use crate::preprocessing::{Products, Square, squares_of};
@@ -20,27 +20,27 @@ pub struct Blind<F> {
 
 impl<F: ShareField> Stock<F> {
     pub fn cubes(&mut self, party: &mut Party<F>, count: usize) -> Result<Vec<Cube<F>>, Abort> {
-        // The shelf is emptied first, so that a batch need not be copied onto it.
+        // The shelf is emptied first, so that the last batch's memory serves the next.
         let mut cubes = Vec::with_capacity(count);
         while let missing @ 1.. = count - cubes.len() {
-            if self.cubes.is_empty() {
+            if self.cubes.len() == 0 {
                 self.make(party, |stock, party| stock.make_cubes(party, missing))?;
             }
-            cubes.extend(self.cubes.drain(..missing.min(self.cubes.len())));
+            self.cubes.move_to(&mut cubes, count);
         }
         Ok(cubes)
     }
 
     fn make_cubes(&mut self, party: &mut Party<F>, missing: usize) -> Result<(), Abort> {
         if self.has_direct_cubes {
-            self.cubes.shrink_to_fit();
             let batch = self.source.cubes(party, missing.max(self.wanted.direct_cubes))?;
             self.wanted.direct_cubes = self.wanted.direct_cubes.saturating_sub(batch.len());
-            refill(&mut self.cubes, batch);
+            self.cubes.add(batch);
         } else {
             let batch = next_batch(&mut self.wanted.cubes, missing);
             let made = self.scaled_squares(party, batch, |_, pair| pair.root)?;
-            self.cubes.extend(made.map(|(pair, cube)| Cube::new(pair.root, pair.square, cube)));
+            let cubes = made.map(|(pair, cube)| Cube::new(pair.root, pair.square, cube));
+            self.cubes.add(cubes.collect());
         }
         Ok(())
     }
@@ -58,13 +58,12 @@ impl<F: ShareField> Stock<F> {
                 let factor =
                     |i: usize, _: &Square<F>| bits[i] + (one - bits[i]) * F::from_u64(NON_SQUARE);
                 let made = stock.scaled_squares(party, batch, factor)?.zip(&bits);
-                stock
-                    .blinds
-                    .extend(made.map(|((_, value), &is_square)| Blind { value, is_square }));
+                let blinds = made.map(|((_, value), &is_square)| Blind { value, is_square });
+                stock.blinds.add(blinds.collect());
                 Ok(())
             })?;
         }
-        Ok(self.blinds.drain(..count).collect())
+        Ok(self.blinds.take(count))
     }
 
     /// Fresh squares, each with its product by a factor. All has been checked.
