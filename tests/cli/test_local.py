@@ -28,6 +28,15 @@ def test_json(shell, command, protocol):
     assert got["stats"]["peak_mb"] > 1
 
 
+def test_a_small_run_imports_nothing_that_it_has_no_use_for(shell, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    _, report = shell.start("run", *GAP).communicate()
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "cotally.lower.compiler" in imported
+    ours = "io.databases", "lower.arrays.sorting", "lower.relational", "party.records", "policy"
+    assert not imported & {"gzip", "hashlib", "pandas", *(f"cotally.{name}" for name in ours)}
+
+
 def test_the_plan_foresees_a_partys_memory(shell):
     np.save(shell.folder / "v.npy", np.ones(100_000, int))
     options = "--protocol=lowgear", "--threads=1"

@@ -74,6 +74,21 @@ fn residues_cannot_be_changed_once_they_are_committed_to() {
 }
 
 #[test]
+fn a_residue_must_be_an_element() {
+    let run = checked(World::new(3).cheater(1), &|party, log, x| {
+        log.queue(Exposure::Uniform, [x]);
+        party.open(log)?;
+        if party.mesh.me() == 1 {
+            let commitment = party.mesh.commit_to(&[255; P64::BYTES]);
+            party.mesh.open_commitment(commitment)?;
+        }
+        Ok(())
+    });
+    let is_named = |abort: &Abort| *abort == Abort::Malformed { peer: "party1".into() };
+    assert!(run.honest_aborts().iter().any(is_named));
+}
+
+#[test]
 fn secrets_that_should_be_zero_are_always_combined() {
     let zeros: Work = &|_, log, x| {
         log.expect_zeros([(x - x).mac; 2]);
