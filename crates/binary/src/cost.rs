@@ -4,9 +4,10 @@ use algebra::{Field, Gf128};
 use spdz::Demand;
 use spdz::cost::{Cost, Round};
 
-/// The inputs, the coin, the combinations between two checks, and their MACs.
-const ROUNDS_FOR_DABITS: u64 = 10;
-const ROUNDS_TO_REVEAL: u64 = 7;
+/// An opening between two checks.
+const ROUNDS_TO_REVEAL: u64 = 5;
+/// The inputs, the coin, the combinations, and their MACs.
+const ROUNDS_FOR_DABITS: u64 = 3 + ROUNDS_TO_REVEAL;
 
 /// The methods of [`BinaryParty`](crate::BinaryParty) that send anything.
 #[derive(Clone, Copy)]
