@@ -15,25 +15,32 @@ pub enum Adder {
 impl Netlist {
     pub fn sum(&mut self, adder: Adder, a: &[Wire], b: &[Wire], carry: Wire) -> Vec<Wire> {
         assert_eq!(a.len(), b.len());
+        if adder == Adder::Ripple {
+            return self.rippled_sum(a, b, carry);
+        }
         let differ: Vec<Wire> = a.iter().zip(b).map(|(&a, &b)| self.xor(a, b)).collect();
         let mut carries = vec![carry];
-        for (&a, &b) in a.iter().zip(b) {
-            let from_below =
-                if adder == Adder::Ripple { carries[carries.len() - 1] } else { Wire::ZERO };
-            carries.push(self.majority(a, b, from_below));
-        }
-        if adder == Adder::Prefix {
-            let mut passes: Vec<Wire> = [Wire::ZERO].iter().chain(&differ).copied().collect();
-            for half in (0..).map(|level| 1 << level).take_while(|&half| half < a.len()) {
-                for i in (0..a.len()).filter(|i| i & half != 0) {
-                    let below = i / half * half - 1;
-                    let passed = self.and(passes[i], carries[below]);
-                    carries[i] = self.xor(carries[i], passed);
-                    passes[i] = self.and(passes[i], passes[below]);
-                }
+        carries.extend(a.iter().zip(b).map(|(&a, &b)| self.and(a, b)));
+        let mut passes: Vec<Wire> = [Wire::ZERO].iter().chain(&differ).copied().collect();
+        for half in (0..).map(|level| 1 << level).take_while(|&half| half < a.len()) {
+            for i in (0..a.len()).filter(|i| i & half != 0) {
+                let below = i / half * half - 1;
+                let passed = self.and(passes[i], carries[below]);
+                carries[i] = self.xor(carries[i], passed);
+                passes[i] = self.and(passes[i], passes[below]);
             }
         }
         differ.into_iter().zip(carries).map(|(differ, carry)| self.xor(differ, carry)).collect()
+    }
+
+    /// Every gate waits for the carry, so a bit of either word is first read when its turn comes.
+    fn rippled_sum(&mut self, a: &[Wire], b: &[Wire], mut carry: Wire) -> Vec<Wire> {
+        let digit = |(&a, &b): (&Wire, &Wire)| {
+            let partial = self.xor(a, carry);
+            carry = self.majority(a, b, carry);
+            self.xor(partial, b)
+        };
+        a.iter().zip(b).map(digit).collect()
     }
 
     pub fn difference(&mut self, adder: Adder, a: &[Wire], b: &[Wire]) -> Vec<Wire> {

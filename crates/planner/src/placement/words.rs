@@ -79,7 +79,12 @@ impl Lowering<'_> {
             }
             Op::Sub { a, b } => {
                 let [a, b] = [a, b].map(|operand| self.wires_of(netlist, operand, width));
-                netlist.difference(adder, &a, &b)
+                if self.is_read_only_by(number, |op| matches!(op, Op::IsZero { .. })) {
+                    // It is zero just when the difference is, and takes no gate.
+                    a.into_iter().zip(b).map(|(a, b)| netlist.xor(a, b)).collect()
+                } else {
+                    netlist.difference(adder, &a, &b)
+                }
             }
             Op::Mul { a, b } => {
                 let (a, factor) = self.graph.as_scaling(a, b).expect("it has a circuit");
@@ -105,7 +110,19 @@ impl Lowering<'_> {
             }
             _ => unreachable!("it has a circuit"),
         };
+        let reads_sign = |op: &Op| matches!(op, Op::LessThanZero { .. });
+        if bit_width.signed && self.is_read_only_by(number, reads_sign) {
+            let sign = self.compile(netlist, &wires[width - 1..], len);
+            return Word { array: sign, bit_width: BitWidth { bits: 0, signed: true } };
+        }
         Word { array: self.compile(netlist, &wires, len), bit_width }
+    }
+
+    /// Whether the node's only use is in circuits for instructions of that kind.
+    fn is_read_only_by(&self, number: usize, kind: impl Fn(&Op) -> bool) -> bool {
+        let is_such = |&user: &usize| self.choice.in_bits[user] && kind(&self.graph.nodes[user].op);
+        self.graph.users[number].iter().flatten().all(is_such)
+            && self.code.outputs.iter().all(|output| output.value != number)
     }
 
     /// The owner gives its distance from the lower bound, which bits keep in range by themselves
