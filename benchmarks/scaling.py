@@ -41,6 +41,15 @@ def sort(x: Any, y: Any) -> dict[str, Any]:
     return {"answer": np.sort(np.concatenate([x, y]))}
 
 
+def median(x: Any, y: Any) -> dict[str, Any]:
+    return {"answer": np.quantile(np.concatenate([x, y]), 0.5, method="lower")}
+
+
+def encrypt(x: Any, y: Any) -> dict[str, Any]:
+    key, blocks = (mpc.to_bytes(values, 16, signed=True) for values in (x[0], y))
+    return {"answer": mpc.from_bytes(mpc.crypto.aes(key, blocks)) & 0xFFFF}
+
+
 class Job(NamedTuple):
     title: str
     function: Callable[..., dict[str, Any]]
@@ -52,8 +61,11 @@ JOBS = {
     "lowgear": Job("products, on LowGear", multiply, 2_000_000, ("--protocol=lowgear",)),
     "mascot": Job("products, on MASCOT", multiply, 300_000, ("--protocol=mascot",)),
     "compare": Job("comparisons", compare, 200_000),
+    "converted": Job("comparisons, too many to enter as bits", compare, 300_000),
     "field": Job("comparisons in the field", compare, 20_000, ("--nonlinear=field",)),
     "sort": Job("values from each party, sorted", sort, 5_000),
+    "median": Job("values from each party, for their median", median, 500_000),
+    "aes": Job("blocks of AES", encrypt, 1_000),
 }
 PROGRAM = """\
 import runpy

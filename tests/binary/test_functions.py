@@ -32,6 +32,25 @@ def of_two(x, y, function, **more):
     return mpc.program(inputs, **more)(lambda x, y: {"out": function(x, y)})
 
 
+def test_a_linear_circuit_may_read_one_array_twice():
+    inputs = {"x": mpc.Input("alice", mpc.Int(0, 1), shape=(4,))}
+    both = mpc.Circuit("2 4\n2 1 1\n2 1 1\n\n1 1 0 2 INV\n1 1 1 3 EQW\n")
+
+    def function(x):
+        return dict(zip(["flipped", "same"], both(x, x), strict=True))
+
+    result = mpc.program(inputs, parties=["alice", "bob"])(function).run({"x": [0, 1, 1, 0]})
+    assert (result["flipped"].tolist(), result["same"].tolist()) == ([1, 0, 0, 1], [0, 1, 1, 0])
+
+
+@pytest.mark.parametrize("method", ["lookup", "tinytable"])
+def test_several_threads_make_the_tables_of_aes(method):
+    key, blocks = bytes(range(16)), [bytes([n] * 16) for n in range(70)]
+    job = of_two(mpc.Bytes(16), mpc.Bytes(16), lambda x, y: mpc.crypto.aes(x, y, method=method))
+    result = job.run({"x": key, "y": blocks}, threads=3)
+    assert result["out"] == [mpc.crypto.aes(key, block) for block in blocks]
+
+
 @pytest.mark.parametrize(("name", "case"), [("aes", AES), ("triple_des", DES)])
 def test_known_answers(name, case):
     cipher, (key, block, answer) = getattr(mpc.crypto, name), map(bytes.fromhex, case.split())

@@ -82,3 +82,44 @@ def test_a_job_of_many_conversions_is_right_on_edabits(parties, security):
     result, planned = program.run(values, **options), program.plan(**options).to_dict()
     assert result["z"].tolist() == (values["x"].astype(object) * values["y"] >> 61).tolist()
     assert result.stats["bytes_sent"] == pytest.approx(planned["bytes_sent"], rel=0.15)
+
+
+def test_equality_of_words_in_bits_takes_no_subtraction():
+    assert total(plan(lambda x, y: x == y, 10_000), "gates") == 32 * 10_000
+
+
+USES_OF_A_DIFFERENCE = {
+    "sign": lambda d: [d < 0],
+    "zero": lambda d: [d == 0],
+    "both": lambda d: [d < 0, d == 0],
+    "sign and value": lambda d: [d < 0, d],
+    "zero and value": lambda d: [d == 0, d],
+    "zero and bits": lambda d: [d == 0, d & 5],
+    "sign of a sum": lambda d: [d + d[::-1] < 0],
+    "zero and product": lambda d: [d == 0, d * d],
+}
+
+
+@pytest.mark.parametrize("world", ["auto", "tinyot", "garbled"])
+@pytest.mark.parametrize("use", USES_OF_A_DIFFERENCE)
+def test_a_difference_keeps_the_bits_that_its_uses_need(world, use):
+    def outputs(x, y):
+        return {f"out{at}": out for at, out in enumerate(USES_OF_A_DIFFERENCE[use](x - y))}
+
+    # Every pair, among them those whose low bits agree.
+    x, y = (grid.ravel() for grid in np.meshgrid(np.arange(-8, 8), np.arange(16)))
+    kinds = {"x": mpc.Int(-8, 7), "y": mpc.Int(0, 15)}
+    inputs = {name: mpc.Input(name, kind, shape=x.shape) for name, kind in kinds.items()}
+    result = mpc.program(inputs)(outputs).run({"x": x, "y": y}, nonlinear=world)
+    for name, want in outputs(x, y).items():
+        assert result[name].tolist() == want.tolist()
+
+
+def test_helpers_make_the_conversions_and_triples_that_were_planned():
+    inputs = {name: mpc.Input(name, WORD, shape=(26_000,), enforce=False) for name in "xy"}
+    program = mpc.program(inputs)(lambda x, y: {"z": x * y < 2**62})
+    x, y = np.random.default_rng(1).integers(0, 2**32, (2, 26_000))
+    options = {"nonlinear": "tinyot", "threads": 3}
+    result, planned = program.run({"x": x, "y": y}, **options), program.plan(**options).to_dict()
+    assert result["z"].tolist() == (x.astype(object) * y < 2**62).tolist()
+    assert result.stats["bytes_sent"] == pytest.approx(planned["bytes_sent"], rel=0.05)

@@ -1,6 +1,6 @@
 //! One circuit by itself, under a key of its own, from clear inputs to outputs that all learn.
 
-use std::ops::Range;
+use std::mem::take;
 
 use net::{Abort, Effort, Mesh};
 use spdz::Security;
@@ -22,7 +22,6 @@ pub enum Engine {
 pub struct Prepared<'c> {
     circuit: &'c Circuit,
     instances: usize,
-    owners: &'c [usize],
     party: TinyOt,
     masks: InputMasks,
     gates: Gates<'c>,
@@ -43,18 +42,17 @@ impl<'c> Prepared<'c> {
         engine: Engine,
         circuit: &'c Circuit,
         instances: usize,
-        owners: &'c [usize],
+        owners: &[usize],
     ) -> Result<Self, Abort> {
         let ands = circuit.and_gates() * instances;
         let random = owners.len() * instances + if engine == Engine::TinyOt { 0 } else { ands };
         let mut demand = Demand { random, ..Demand::default() };
         demand.add_triples(Shape::AND, ands);
         let mut party = TinyOt::set_up(mesh, security, demand)?;
-        let mut counts = vec![0; mesh.parties()];
-        owners.iter().for_each(|&owner| counts[owner] += instances);
-        let masks = party.input_masks(mesh, &counts)?;
+        let wires = Vec::from_iter(owners.iter().map(|&owner| (owner, instances)));
+        let masks = party.input_masks(mesh, &wires)?;
 
-        let inputs = by_wire(owners, instances, |owner, range| masks.bits[owner].slice(range));
+        let inputs = masks.lists().to_vec();
         let gates = match engine {
             Engine::TinyOt => Gates::Shared,
             Engine::TinyTable(scheme) => {
@@ -73,7 +71,7 @@ impl<'c> Prepared<'c> {
                 Ok(Gates::Garbled(garbler.finish(mesh, party)?, labels, outputs))
             })?,
         };
-        Ok(Self { circuit, instances, owners, party, masks, gates })
+        Ok(Self { circuit, instances, party, masks, gates })
     }
 
     /// What this party holds for TinyTable's gates, if that is the engine.
@@ -84,19 +82,17 @@ impl<'c> Prepared<'c> {
     /// `mine` holds this party's input wires, end to end. Gives the output wires likewise, and the
     /// time and rounds of the online phase.
     pub fn evaluate(self, mesh: &mut Mesh, mine: &Plain) -> Result<(Plain, Effort), Abort> {
-        let Self { circuit, instances, owners, mut party, masks, gates } = self;
+        let Self { circuit, instances, mut party, masks, gates } = self;
         let (start, spent) = (mesh.effort(), party.spent());
         let Announced { masks, masked } = masks.announce(mesh, mine)?;
-        let masked = by_wire(owners, instances, |owner, range| masked[owner].slice(range));
         let unmask = |party: &TinyOt, mut wires: Vec<Bits>, masked: Vec<Plain>| {
             wires.iter_mut().zip(&masked).for_each(|(wire, masked)| party.add_public(wire, masked));
             wires
         };
         let mut outputs = match gates {
             Gates::Shared => {
-                let masks = by_wire(owners, instances, |owner, range| masks[owner].slice(range));
-                let inputs = unmask(&party, masks, masked);
-                party.evaluate(mesh, circuit, instances, inputs)?
+                let mut inputs = unmask(&party, masks, masked);
+                party.evaluate(mesh, circuit, instances, |wire| take(&mut inputs[wire]))?
             }
             Gates::Tables(tables, masks) => {
                 let masked = tables.evaluate(mesh, &mut party, masked)?;
@@ -112,18 +108,4 @@ impl<'c> Prepared<'c> {
         let outputs = party.reveal(mesh, &Bits::concat(&outputs))?;
         Ok((outputs, mesh.effort() - start - (party.spent() - spent)))
     }
-}
-
-/// Cuts each owner's bits into its wires.
-fn by_wire<T>(
-    owners: &[usize],
-    instances: usize,
-    cut: impl Fn(usize, Range<usize>) -> T,
-) -> Vec<T> {
-    let mut used = vec![0; owners.iter().max().map_or(0, |last| last + 1)];
-    let wire = |&owner: &usize| {
-        used[owner] += instances;
-        cut(owner, used[owner] - instances..used[owner])
-    };
-    owners.iter().map(wire).collect()
 }

@@ -80,9 +80,13 @@ impl Bits {
         self.map(Plain::of(positions, |&at| self.plain.get(at)), pick)
     }
 
-    pub(crate) fn gather_or_zero(&self, positions: &[Option<usize>]) -> Self {
-        let plain = Plain::of(positions, |at| at.is_some_and(|at| self.plain.get(at)));
-        self.map(plain, |column| positions.iter().map(|at| at.map_or(0, |at| column[at])).collect())
+    /// A position beyond the end gives zero.
+    pub(crate) fn gather_or_zero(&self, positions: &[u32]) -> Self {
+        let words = self.plain.words();
+        let bit = |at: usize| words.get(at / 64).map_or(0, |word| word >> (at % 64)) & 1 == 1;
+        self.map(Plain::of(positions, |&at| bit(at as usize)), |column| {
+            positions.iter().map(|&at| column.get(at as usize).copied().unwrap_or(0)).collect()
+        })
     }
 
     pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {

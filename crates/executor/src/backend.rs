@@ -18,7 +18,8 @@ use crate::owners::Proofs;
 /// Those in the field and those in bits; `None` where another party learns one.
 pub type Outputs<F> = (Vec<Option<Vec<F>>>, Vec<Option<Plain>>);
 
-/// An input in bits, and the number of its instruction.
+/// One plane of an input in bits, and the number of its instruction.
+#[derive(Clone)]
 pub struct BitRequest {
     pub number: usize,
     pub owner: usize,

@@ -73,10 +73,9 @@ pub(crate) fn enter_inputs<F: PrimeField, B: Backend<F>>(
             inputs.values.extend(offsets);
             inputs.places.push((number, bounds.map_or(F::ZERO, |[low, _]| low)));
         } else if planes > 0 {
-            let planes_of = |offsets: Vec<F>| {
-                Vec::from_iter((0..planes).map(|bit| Plain::of(&offsets, |x| x.bit(bit))))
-            };
-            bits.extend(offsets.map(|offsets| Plain::concat(&planes_of(offsets))));
+            if let Some(offsets) = &offsets {
+                bits.extend((0..planes).map(|bit| Plain::of(offsets, |x| x.bit(bit))));
+            }
         }
     }
 
@@ -95,24 +94,20 @@ pub(crate) fn enter_inputs<F: PrimeField, B: Backend<F>>(
     let requests = bit_requests(placement);
     if !requests.is_empty() {
         for (request, bits) in requests.iter().zip(backend.input_bits(&requests, &bits)?) {
-            let Instruction { len, planes, .. } = placement.instructions[request.number];
-            arrays.planes[request.number] = bits.split(std::iter::repeat_n(len, planes)).into();
+            Rc::make_mut(&mut arrays.planes[request.number]).push(bits);
         }
     }
     Ok(arrays)
 }
 
 pub(crate) fn bit_requests(placement: &Placement) -> Vec<BitRequest> {
-    let request = |&number: &usize| match placement.instructions[number] {
-        Instruction {
-            op: PlacedOp::Listed(Op::Input { owner, .. }),
-            len,
-            planes: planes @ 1..,
-            ..
-        } => Some(BitRequest { number, owner, count: len * planes }),
-        _ => None,
+    let requests = |&number: &usize| match placement.instructions[number] {
+        Instruction { op: PlacedOp::Listed(Op::Input { owner, .. }), len, planes, .. } => {
+            vec![BitRequest { number, owner, count: len }; planes]
+        }
+        _ => Vec::new(),
     };
-    placement.inputs.iter().filter_map(request).collect()
+    placement.inputs.iter().flat_map(requests).collect()
 }
 
 /// An array for each instruction. All are empty but the private copies of this party's inputs.

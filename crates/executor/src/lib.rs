@@ -54,7 +54,7 @@ pub fn execute<F: PrimeField, B: Backend<F>>(
         }
         let arrivals = match action {
             Some(Action::Local(number) | Action::Alone(number)) => {
-                compute(code, placement, number, &mut arrays, backend)?;
+                compute(code, placement, number, &mut arrays, schedule.unused(), backend)?;
                 continue;
             }
             Some(Action::Free(number)) => {
@@ -101,12 +101,13 @@ pub fn execute<F: PrimeField, B: Backend<F>>(
     arrays.output(placement, backend)
 }
 
-/// For an instruction that has no task.
+/// For an instruction that has no task. It may take from the `unused` arrays.
 fn compute<F: PrimeField, B: Backend<F>>(
     code: &Code,
     placement: &Placement,
     number: usize,
     arrays: &mut Arrays<F, B::Cell>,
+    unused: &[usize],
     backend: &B,
 ) -> Result<(), Error> {
     let instruction = &placement.instructions[number];
@@ -141,7 +142,7 @@ fn compute<F: PrimeField, B: Backend<F>>(
         }
         _ if instruction.is_boolean() => {
             arrays.planes[number] =
-                planes::compute(code, (number, instruction), arrays, backend)?.into();
+                planes::compute(code, (number, instruction), arrays, unused, backend)?.into();
             return Ok(());
         }
         _ => {

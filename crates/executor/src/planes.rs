@@ -1,5 +1,7 @@
 //! The Boolean instructions, over either back end.
 
+use std::collections::HashMap;
+use std::mem::take;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -8,7 +10,7 @@ use boolean::{Bits, Circuit, Plain};
 use ir::{Integers, Op, positions};
 use planner::Code;
 use planner::placement::PlacedOp::{self, Listed};
-use planner::placement::{BitOp, Instruction, MASK, Plane};
+use planner::placement::{BitOp, Instruction, Plane};
 
 use super::arrays::Arrays;
 use super::backend::{Backend, Cell};
@@ -23,7 +25,8 @@ pub type Planes = [Rc<Vec<Bits>>];
 pub fn compute<F: PrimeField, B: Backend<F>>(
     code: &Code,
     (number, instruction): (usize, &Instruction),
-    arrays: &Arrays<F, B::Cell>,
+    arrays: &mut Arrays<F, B::Cell>,
+    unused: &[usize],
     backend: &B,
 ) -> Result<Vec<Bits>, Error> {
     let (len, planes) = (instruction.len, &arrays.planes[..]);
@@ -42,7 +45,7 @@ pub fn compute<F: PrimeField, B: Backend<F>>(
         }
         BitOp::Gates { ref circuit, ref inputs, .. } => {
             let one = backend.constants(&Plain::filled(true, len));
-            Ok(circuit.walk(select(planes, inputs, 0..len), one).outputs())
+            Ok(circuit.walk(mover(&mut arrays.planes, unused, inputs, len), one).outputs())
         }
         BitOp::Tables { ref circuit, ref inputs } => {
             backend.evaluate_tables(circuit, len, select(planes, inputs, 0..len))
@@ -76,16 +79,16 @@ pub fn start<'a, F: PrimeField, B: Backend<F>>(
     match *op {
         BitOp::Gates { ref circuit, ref inputs, masked } => {
             let cells = masked.map(|masked| Rc::clone(arrays.field[masked.a].cells()));
-            let mut wires = select(planes, inputs, elements.clone());
+            let Some((cells, masking)) = cells.zip(instruction.masking) else {
+                let input = reader(planes, inputs, elements);
+                return Box::pin(async move {
+                    Ok(Piece::planes(evaluate(backend, circuit, count, input).await?))
+                });
+            };
             Box::pin(async move {
-                let mut upper = Vec::new();
-                if let Some((cells, masking)) = cells.zip(instruction.masking) {
-                    let place = Some([number, elements.start]);
-                    let mask;
-                    (mask, upper) = backend.mask(place, &cells[elements], masking).await?;
-                    wires = from_mask(mask, inputs);
-                }
-                let planes = evaluate(backend, circuit, count, wires).await?;
+                let place = Some([number, elements.start]);
+                let (mask, upper) = backend.mask(place, &cells[elements], masking).await?;
+                let planes = evaluate(backend, circuit, count, from_mask(mask, inputs)).await?;
                 Ok(Piece { planes, ..Piece::cells(upper) })
             })
         }
@@ -115,31 +118,62 @@ pub fn start<'a, F: PrimeField, B: Backend<F>>(
     }
 }
 
-pub async fn evaluate<F, B: Backend<F>>(
+async fn evaluate<F, B: Backend<F>>(
     backend: &B,
     circuit: &Circuit,
     count: usize,
-    inputs: Vec<Bits>,
+    input: impl FnMut(usize) -> Bits,
 ) -> Result<Vec<Bits>, Error> {
-    let mut walk = circuit.walk(inputs, backend.constants(&Plain::filled(true, count)));
+    let mut walk = circuit.walk(input, backend.constants(&Plain::filled(true, count)));
     while let Some([left, right]) = walk.operands() {
         walk.resume(backend.and(left, right).await?);
     }
     Ok(walk.outputs())
 }
 
-/// The inputs of a circuit that reads nothing but a mask.
-pub fn from_mask(mut mask: Vec<Bits>, inputs: &[Plane]) -> Vec<Bits> {
-    inputs.iter().map(|&[_, plane]| std::mem::take(&mut mask[plane])).collect()
+/// Gives the inputs of a circuit that reads nothing but a mask.
+pub fn from_mask(mut mask: Vec<Bits>, inputs: &[Plane]) -> impl FnMut(usize) -> Bits {
+    move |wire| take(&mut mask[inputs[wire][1]])
 }
 
-/// Those elements of each plane. One of length 1 stands for any number of copies.
+/// Gives those elements of a wanted plane.
+fn reader(
+    planes: &Planes,
+    wanted: &[Plane],
+    elements: Range<usize>,
+) -> impl Fn(usize) -> Bits + use<> {
+    let source = |&[array, plane]: &Plane| (Rc::clone(&planes[array]), plane);
+    let sources = Vec::from_iter(wanted.iter().map(source));
+    move |wire| part(&sources[wire].0[sources[wire].1], elements.clone())
+}
+
+/// As [`reader`], for whole planes. Those of `unused` arrays are moved, unless they are wanted again.
+fn mover(
+    planes: &mut Planes,
+    unused: &[usize],
+    wanted: &[Plane],
+    len: usize,
+) -> impl FnMut(usize) -> Bits {
+    let mut uses = HashMap::<Plane, usize>::new();
+    wanted.iter().for_each(|&plane| *uses.entry(plane).or_default() += 1);
+    move |wire| {
+        let [array, plane] = wanted[wire];
+        let is_free = unused.contains(&array) && uses[&wanted[wire]] == 1;
+        match Rc::get_mut(&mut planes[array]) {
+            Some(own) if is_free && own[plane].len() == len => take(&mut own[plane]),
+            _ => part(&planes[array][plane], 0..len),
+        }
+    }
+}
+
+/// A plane of length 1 stands for any number of copies.
+fn part(plane: &Bits, elements: Range<usize>) -> Bits {
+    if plane.len() == 1 { plane.gather(&vec![0; elements.len()]) } else { plane.slice(elements) }
+}
+
+/// All that [`reader`] gives.
 pub fn select(planes: &Planes, wanted: &[Plane], elements: Range<usize>) -> Vec<Bits> {
-    let part = |&[array, plane]: &Plane| match &planes[array][plane] {
-        bits if bits.len() == 1 => bits.gather(&vec![0; elements.len()]),
-        bits => bits.slice(elements.clone()),
-    };
-    wanted.iter().filter(|plane| plane[0] != MASK).map(part).collect()
+    (0..wanted.len()).map(reader(planes, wanted, elements)).collect()
 }
 
 /// A `view`, `take` or `concat`, on any kind of bits.

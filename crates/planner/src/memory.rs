@@ -182,7 +182,7 @@ impl Code {
             Protocol::HighGear => highgear::memory::<F>(&demand, self.security, price.threads),
         };
         let boolean = workload.boolean.as_ref().map(|work| {
-            work.usage.material.tinyot.memory(self.security, parties, link, price.helpers)
+            work.usage.material.memory::<F>(self.security, parties, link, price.helpers)
                 + work.usage.binary.batch_memory(parties, !options.ruled_out.lpn)
         });
         // A party holds its own inputs as integers, and as elements.

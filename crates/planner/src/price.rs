@@ -1,6 +1,6 @@
 //! What one workload costs under one protocol, on this machine and its links.
 
-use boolean::Shape;
+use boolean::Link;
 use spdz::Demand;
 use spdz::cost::Cost;
 
@@ -17,9 +17,10 @@ const SECONDS_AN_ONLINE_BYTE: f64 = 4e-9;
 const SECONDS_FOR_A_THREAD: f64 = 0.1;
 /// About what a new TCP connection carries with no wait. Each doubling of that takes a round trip.
 const FIRST_WINDOW_BYTES: f64 = 65_536.0;
-/// Each holds a batch of 200 MB.
-const MOST_HELPERS: usize = 3;
-const AND_TRIPLES_FOR_A_HELPER: usize = 1 << 19;
+/// Each holds 220 MB, and fills over 1 Gbit/s. Few far links carry what three send, or near ones eight.
+const MOST_HELPERS: [usize; 2] = [8, 3];
+/// In triples: about those of one large batch.
+const BITS_FOR_A_HELPER: usize = 3 << 19;
 
 #[derive(Clone, Copy)]
 pub struct Price {
@@ -32,7 +33,7 @@ pub struct Price {
     pub seconds: f64,
     /// As many as there is work for.
     pub threads: usize,
-    /// Threads that make AND triples while a run uses them.
+    /// Threads that make Boolean material while a run uses it.
     pub helpers: usize,
     /// Whether TinyOT begins on a channel of its own, beside the field's first batches.
     pub overlaps: bool,
@@ -81,8 +82,9 @@ impl Code {
         let for_field = bytes.clone();
         let making = slowness(protocol) * (making + spread) / options.cores.min(threads as f64);
         let helpers = kit.filter(|_| part.online).map_or(0, |(work, _)| {
-            let ands = work.usage.material.tinyot.triples.get(&Shape::AND).unwrap_or(&0);
-            (ands / AND_TRIPLES_FOR_A_HELPER).min(options.threads - 1).min(MOST_HELPERS)
+            let demand = &work.usage.material.tinyot;
+            let most = MOST_HELPERS[usize::from(options.link() != Link::Near)];
+            ((demand.bits() - demand.random) / BITS_FOR_A_HELPER).min(options.threads - 1).min(most)
         });
 
         let overlaps =

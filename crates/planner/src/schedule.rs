@@ -107,6 +107,11 @@ impl<'a> Schedule<'a> {
         Some(Action::Start(Slice { instruction, elements: start..end }))
     }
 
+    /// The arrays whose last use is the action that has just been given.
+    pub fn unused(&self) -> &[usize] {
+        &self.unused
+    }
+
     /// Before the end of an `unless` whose flag is set. An estimate skips nothing.
     pub fn skip(&mut self, instruction: usize) {
         self.skipped[instruction] = true;

@@ -58,6 +58,11 @@ impl OtHash {
         self.next_tweak = tweak;
         self
     }
+
+    /// The same hash, for another thread of such a caller.
+    pub fn twin(&self) -> Self {
+        Self { keys: self.keys.clone(), permutation: self.permutation.clone(), ..*self }
+    }
 }
 
 #[cfg(test)]

@@ -11,9 +11,10 @@ use spdz::input::{self, Request};
 use spdz::opening::Openings;
 use spdz::{Party, Security, Share, ShareField, Stock};
 
+use super::deals::Dealt;
 use super::{Numbers, dabits};
-use crate::tinyot::own_gates::OwnGates;
-use crate::{Bits, Plain, TinyOt};
+use crate::tinyot::helpers::Pending;
+use crate::{Bits, TinyOt};
 
 pub const SAME_SUMS: Check = Check("its bytes differ between the field and the Boolean shares");
 
@@ -44,42 +45,43 @@ pub fn deviation(security: Security, parties: usize, count: usize, parts: usize)
     (batches * deals(security) * GROUPS.isqrt() * width / 2) as f64
 }
 
-pub fn make<F: ShareField + PrimeField>(
-    party: &mut Party<F>,
-    stock: &mut Stock<F>,
-    tinyot: &mut TinyOt,
-    bytes: &[u8],
-) -> Result<Numbers<F>, Abort> {
-    let values = bytes.iter().map(|&byte| F::from_u64(byte.into())).collect();
-    from_inputs(party, stock, tinyot, values, bytes)
+/// About the most bytes that such a batch holds, with its carries and the sums under way.
+pub fn memory(parties: usize, count: usize) -> usize {
+    count * 32 * (parties + 3 * WIDTH * (parties - 1))
+}
+
+/// A batch that is fixed in the field. A helper may be doing its part under TinyOT.
+pub struct Begun<F> {
+    field: Vec<Vec<Share<F>>>,
+    spares: Vec<F>,
+    dealt: Pending<Dealt>,
 }
 
 /// `values` go into the field and `bytes` under TinyOT. They differ only for a cheater.
-pub fn from_inputs<F: ShareField + PrimeField>(
+pub fn begin<F: ShareField + PrimeField>(
     party: &mut Party<F>,
     stock: &mut Stock<F>,
     tinyot: &mut TinyOt,
     values: Vec<F>,
-    bytes: &[u8],
-) -> Result<Numbers<F>, Abort> {
-    let (parties, count) = (party.mesh.parties(), bytes.len());
-    let field = input::share(party, stock, &requests(parties, count), &[values])?;
+    bytes: Vec<u8>,
+) -> Result<Begun<F>, Abort> {
+    let requests = requests(party.mesh.parties(), bytes.len());
+    let field = input::share(party, stock, &requests, &[values])?;
     let (spares, parities) = dabits::spares(party.security());
-    let planes = (0..WIDTH).map(|bit| Plain::of(bytes, |byte| byte >> bit & 1 == 1));
-    let mine = Plain::concat(&Vec::from_iter(planes.chain([parities])));
-    let mut binary = tinyot.commit(party.mesh, &mine)?;
-    let parities = binary.take(spares.len());
-    let planes = binary.split([count; WIDTH]);
-    drop(binary);
+    // Only now, so that no deal is known before every party's inputs have arrived.
+    let dealt = tinyot.delegate(party.mesh, move |tinyot: &mut TinyOt, mesh: &mut Mesh| {
+        Dealt::new(mesh, tinyot, &bytes, parities)
+    })?;
+    Ok(Begun { field, spares, dealt })
+}
 
-    let (mut coin, mut gates) = (party.mesh.toss_coin()?, OwnGates::new(party.mesh, tinyot)?);
-    let deal = |_| Vec::from_iter((0..count).map(|_| coin.random::<u8>()));
-    let deals = Vec::from_iter((0..deals(party.security())).map(deal));
-    let mut sums = Vec::new();
-    for groups in &deals {
-        sums.push(proven_sums(party.mesh, tinyot, &mut gates, &planes, groups)?);
-    }
-    gates.verify(party.mesh, tinyot)?;
+pub fn finish<F: ShareField + PrimeField>(
+    party: &mut Party<F>,
+    stock: &mut Stock<F>,
+    tinyot: &mut TinyOt,
+    Begun { field, spares, dealt }: Begun<F>,
+) -> Result<Numbers<F>, Abort> {
+    let Dealt { planes, parities, deals, sums } = tinyot.collect(party.mesh, dealt)?;
 
     // The sums' bits come over as daBits, so no sum is opened.
     let mut bits = Bits::concat(sums.iter().flatten());
@@ -88,7 +90,7 @@ pub fn from_inputs<F: ShareField + PrimeField>(
     let lifted = dabits::match_in_field(party, stock, tinyot, &inputs, bits)?.field;
     let mut coin = party.mesh.toss_coin()?;
     let weights = Vec::from_iter(deals.iter().map(|_| coin.elements::<F>(GROUPS)));
-    let of_bytes = (0..count).map(|at| {
+    let of_bytes = (0..planes[0].len()).map(|at| {
         let of_groups = weights.iter().zip(&deals).map(|(of, groups)| of[usize::from(groups[at])]);
         of_groups.fold(F::ZERO, F::add)
     });
@@ -105,73 +107,6 @@ pub fn from_inputs<F: ShareField + PrimeField>(
         party.mesh.require_of(owner, SAME_SUMS, error == F::ZERO)?;
     }
     Ok(Numbers { planes, field })
-}
-
-/// Each party works its sums out in the clear, and then commits to their carries.
-fn proven_sums(
-    mesh: &mut Mesh,
-    tinyot: &mut TinyOt,
-    gates: &mut OwnGates,
-    planes: &[Bits],
-    groups: &[u8],
-) -> Result<Vec<Bits>, Abort> {
-    let (levels, mut products) = (levels(groups), Plain::default());
-    let clear = Vec::from_iter(planes.iter().map(|plane| Bits::clear(plane.plain().clone())));
-    add_up(&clear, &levels, |left, right| {
-        let product = left.plain() & right.plain();
-        products.append(&product);
-        Bits::clear(product)
-    });
-    let (products, mut used) = (tinyot.commit(mesh, &products)?, 0);
-    let mut coin = mesh.toss_coin()?;
-    Ok(add_up(planes, &levels, |left, right| {
-        used += left.len();
-        let product = products.slice(used - left.len()..used);
-        gates.claim(&mut coin, [left, right, &product]);
-        product
-    }))
-}
-
-/// The left and right terms of each sum in a level. `None` stands for zero.
-type Level = [Vec<Option<usize>>; 2];
-
-/// Halves every group, until each is one number.
-fn levels(groups: &[u8]) -> Vec<Level> {
-    let (mut members, mut levels) = (vec![Vec::new(); GROUPS], Vec::new());
-    groups.iter().enumerate().for_each(|(at, &group)| members[usize::from(group)].push(at));
-    while levels.is_empty() || members.iter().any(|group| group.len() > 1) {
-        let mut level = Level::default();
-        for group in &mut members {
-            let (first, pairs) = (level[0].len(), group.len().div_ceil(2).max(1));
-            for (side, terms) in level.iter_mut().enumerate() {
-                terms.extend((0..pairs).map(|pair| group.get(2 * pair + side).copied()));
-            }
-            *group = (first..first + pairs).collect();
-        }
-        levels.push(level);
-    }
-    levels
-}
-
-fn add_up(
-    planes: &[Bits],
-    levels: &[Level],
-    mut and: impl FnMut(&Bits, &Bits) -> Bits,
-) -> Vec<Bits> {
-    let mut halve = |planes: &[Bits], level: &Level| {
-        let (mut sums, mut carry) = (Vec::new(), planes[0].zeros(level[0].len()));
-        for plane in planes {
-            let [mut a, mut b] = level.each_ref().map(|terms| plane.gather_or_zero(terms));
-            a ^= &carry;
-            sums.push(&a ^ &b);
-            b ^= &carry;
-            carry ^= &and(&a, &b);
-        }
-        sums.push(carry);
-        sums
-    };
-    let first = halve(planes, &levels[0]);
-    levels[1..].iter().fold(first, |planes, level| halve(&planes, level))
 }
 
 fn requests<F>(parties: usize, count: usize) -> Vec<Request<F>> {

@@ -6,6 +6,7 @@ use spdz::cost::{Cost, Round, Tally};
 
 use super::edabits::{self, WIDTH};
 use super::{COMPLETE_BATCH, dabits};
+use crate::tinyot::helpers::delegates;
 use crate::{Demand, Link};
 
 /// For each peer, beyond committing to them, on the machine that `benchmarks/README.md` describes.
@@ -63,6 +64,23 @@ impl Material {
         let sums = dabits::tests(security) * (parties - 1);
         // A spare is two bits shorter than the field.
         sums as f64 * (of_bits + of_bytes[0] + of_bytes[1]) * 0.5_f64.powi(field_bits as i32 - 2)
+    }
+
+    /// About the most bytes that batches take, with so many helpers.
+    pub fn memory<F: PrimeField>(
+        &self,
+        security: Security,
+        parties: usize,
+        link: Link,
+        helpers: usize,
+    ) -> usize {
+        let delegated = |wanted: usize| {
+            let batch = edabits::batch(parties, wanted).unwrap_or(0);
+            edabits::memory(parties, wanted.min(delegates(helpers) * batch))
+        };
+        self.tinyot.memory(security, parties, link, helpers)
+            + delegated(self.bytes)
+            + delegated(self.elements * F::BYTES)
     }
 
     /// In the order of a kit.

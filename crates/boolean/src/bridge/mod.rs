@@ -1,10 +1,13 @@
 //! A job's TinyOT key, with the daBits and edaBits that join it to a prime field.
 
 pub(crate) mod dabits;
+mod deals;
 pub(crate) mod edabits;
 mod kits;
 mod material;
 mod numbers;
+
+use std::collections::VecDeque;
 
 use algebra::PrimeField;
 use bytemuck::cast_slice;
@@ -12,7 +15,7 @@ use net::{Abort, Effort, Mesh};
 use spdz::{Online, Party, Security, Share, ShareField, Stock};
 use symmetric::Prg;
 
-use self::edabits::WIDTH;
+use self::edabits::{Begun, WIDTH};
 pub use self::material::Material;
 use self::material::mixed_batch;
 pub use self::numbers::Numbers;
@@ -37,6 +40,8 @@ struct Shelf<F> {
     held: Numbers<F>,
     /// What has yet to be made.
     wanted: usize,
+    /// Batches of edaBits, each with how much of that it will give.
+    begun: VecDeque<(usize, Begun<F>)>,
 }
 
 impl<F: PrimeField> Shelf<F> {
@@ -45,6 +50,10 @@ impl<F: PrimeField> Shelf<F> {
         let missing = count.saturating_sub(self.held.len());
         self.wanted = self.wanted.max(missing);
         missing > 0
+    }
+
+    fn not_begun(&self) -> usize {
+        self.wanted - self.begun.iter().map(|(count, _)| count).sum::<usize>()
     }
 
     fn add(&mut self, batch: Numbers<F>) {
@@ -69,7 +78,11 @@ impl<F: ShareField + PrimeField> Bridge<F> {
 
     fn new(tinyot: TinyOt, wanted: &Material) -> Self {
         let parties = tinyot.peers() + 1;
-        let shelf = |lists, width, wanted| Shelf { held: Numbers::none(lists, width), wanted };
+        let shelf = |lists, width, wanted| Shelf {
+            held: Numbers::none(lists, width),
+            wanted,
+            begun: VecDeque::new(),
+        };
         let batch = |(count, bytes_each): (usize, usize)| {
             edabits::batch(parties, count * bytes_each).map(|most| most.div_ceil(bytes_each))
         };
@@ -114,11 +127,18 @@ impl<F: ShareField + PrimeField> Bridge<F> {
                 self.make_dabits(party, stock)?;
                 continue;
             };
-            let values: Vec<F> = Prg::from_entropy().elements(self.elements.wanted.min(most));
-            let row = |at: usize| cast_slice::<F, u8>(&values)[at..].iter().step_by(F::BYTES);
-            let bytes = Vec::from_iter((0..F::BYTES).flat_map(row).copied());
-            let batch = self.make_edabits(party, stock, &bytes)?;
-            self.elements.add(batch.join_digits(values.len()));
+            self.make_edabits(
+                party,
+                stock,
+                |this| &mut this.elements,
+                most,
+                |count| {
+                    let values: Vec<F> = Prg::from_entropy().elements(count);
+                    let row =
+                        |at: usize| cast_slice::<F, u8>(&values)[at..].iter().step_by(F::BYTES);
+                    (0..F::BYTES).flat_map(row).copied().collect()
+                },
+            )?;
         }
         Ok(self.elements.held.take(count))
     }
@@ -164,15 +184,23 @@ impl<F: ShareField + PrimeField> Bridge<F> {
         count: usize,
     ) -> Result<Numbers<F>, Abort> {
         while self.bytes.lacks(count) {
-            let batch = if let Some(most) = self.batches[0] {
-                let mut bytes = vec![0; self.bytes.wanted.min(most)];
-                Prg::from_entropy().fill_bytes(&mut bytes);
-                self.make_edabits(party, stock, &bytes)?
+            if let Some(most) = self.batches[0] {
+                self.make_edabits(
+                    party,
+                    stock,
+                    |this| &mut this.bytes,
+                    most,
+                    |count| {
+                        let mut bytes = vec![0; count];
+                        Prg::from_entropy().fill_bytes(&mut bytes);
+                        bytes
+                    },
+                )?;
             } else {
                 let missing = count - self.bytes.held.len();
-                self.private(party, stock, WIDTH * missing)?.join_digits(missing)
-            };
-            self.bytes.add(batch);
+                let batch = self.private(party, stock, WIDTH * missing)?.join_digits(missing);
+                self.bytes.add(batch);
+            }
         }
         Ok(self.bytes.held.take(count))
     }
@@ -194,13 +222,32 @@ impl<F: ShareField + PrimeField> Bridge<F> {
         Ok(())
     }
 
+    /// Adds a batch of at most so many numbers to that shelf, and keeps the helpers at work on the
+    /// next ones. `draw` gives the bytes of so many, row by row.
     fn make_edabits(
         &mut self,
         party: &mut Party<F>,
         stock: &mut Stock<F>,
-        bytes: &[u8],
-    ) -> Result<Numbers<F>, Abort> {
-        self.making(party, stock, |party, stock, tinyot| edabits::make(party, stock, tinyot, bytes))
+        shelf: fn(&mut Self) -> &mut Shelf<F>,
+        most: usize,
+        draw: fn(usize) -> Vec<u8>,
+    ) -> Result<(), Abort> {
+        while shelf(self).begun.len() < self.tinyot.delegates().max(1)
+            && let count @ 1.. = shelf(self).not_begun().min(most)
+        {
+            let bytes = draw(count);
+            let values = bytes.iter().map(|&byte| F::from_u64(byte.into())).collect();
+            let batch = self.making(party, stock, |party, stock, tinyot| {
+                edabits::begin(party, stock, tinyot, values, bytes)
+            })?;
+            shelf(self).begun.push_back((count, batch));
+        }
+        let (count, batch) = shelf(self).begun.pop_front().expect("some are wanted");
+        let batch = self.making(party, stock, |party, stock, tinyot| {
+            edabits::finish(party, stock, tinyot, batch)
+        })?;
+        shelf(self).add(batch.join_digits(count));
+        Ok(())
     }
 
     fn making<T>(

@@ -46,12 +46,13 @@ impl Builder {
         outputs.iter().for_each(|&wire| uses[wire as usize] += 1);
         let mut slots = CONSTANTS + input_widths.iter().sum::<usize>();
         let mut slot_of: Vec<u32> = (0..uses.len() as u32).collect();
-        let mut free = Vec::new();
+        let (mut free, mut last_uses) = (Vec::new(), Vec::new());
         for gate in layers.iter_mut().flat_map(|layer| layer.ands.iter_mut().chain(&mut layer.xors))
         {
             let [x, y, z] = gate.map(|wire| wire as usize);
             for operand in [x, y] {
                 uses[operand] -= 1;
+                last_uses.push(uses[operand] == 0);
                 if uses[operand] == 0 {
                     free.push(slot_of[operand]);
                 }
@@ -62,7 +63,11 @@ impl Builder {
             });
             *gate = [x, y, z].map(|wire| slot_of[wire]);
         }
+        for &wire in outputs {
+            uses[wire as usize] -= 1;
+            last_uses.push(uses[wire as usize] == 0);
+        }
         let outputs = outputs.iter().map(|&wire| slot_of[wire as usize]).collect();
-        Circuit { input_widths, output_widths, layers, outputs, slots }
+        Circuit { input_widths, output_widths, layers, outputs, last_uses, slots }
     }
 }

@@ -29,6 +29,8 @@ pub struct Circuit {
     /// Only the first has no AND gates.
     layers: Vec<Layer>,
     outputs: Vec<u32>,
+    /// For each operand of each gate in turn, and then for each output: whether it is read no more.
+    last_uses: Vec<bool>,
     slots: usize,
 }
 

@@ -132,9 +132,14 @@ fn a_wrong_difference_in_a_bucket() {
 
 #[test]
 fn a_wrong_share_of_an_input_mask() {
-    let world = World::new(2).tamper_towards(1, 0, RELEASED_SHARES, flip(INPUT_MASKS, 1));
-    let run = world.run(|mesh| set_up(mesh)?.input_masks(mesh, &[1, 0]).map(drop));
-    run.assert_caught(MACS_MATCH);
+    // In the first list, in the last, and at the same place of both.
+    for errors in [0b1, 0b1_0000, 0b101] {
+        let world = World::new(2).tamper_towards(1, 0, RELEASED_SHARES, flip(INPUT_MASKS, errors));
+        let lists = [(0, 2), (1, 9), (0, 3)];
+        world
+            .run(|mesh| set_up(mesh)?.input_masks(mesh, &lists).map(drop))
+            .assert_caught(MACS_MATCH);
+    }
 }
 
 #[test]

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use algebra::{Field, P64, PrimeField};
 use net::testing::{Run, World};
-use net::{Abort, Mesh};
+use net::{Abort, Mesh, SAME_BROADCASTS};
+use spdz::input::MASKED_INPUT;
 use spdz::opening::Openings;
 use spdz::{Party, Stock};
 
 use super::dabits::in_both_domains;
 use super::dealer::Dealer;
+use super::instances::add_channels;
 use super::*;
 use crate::bridge::edabits::{self, FEWEST, SAME_SUMS};
 use crate::tinyot::own_gates::{COEFFICIENTS, OWN_GATES_HOLD, OwnGates};
@@ -71,7 +73,8 @@ fn make(mesh: &mut Mesh, errors: &[P64]) -> Result<[Vec<u64>; 2], Abort> {
         if party.mesh.me() == 1 {
             values.iter_mut().zip(errors).for_each(|(value, &error)| *value += error);
         }
-        let numbers = edabits::from_inputs(party, stock, tinyot, values, &bytes)?;
+        let begun = edabits::begin(party, stock, tinyot, values, bytes)?;
+        let numbers = edabits::finish(party, stock, tinyot, begun)?;
         revealed(party, tinyot, &numbers)
     });
     Ok(made?.0)
@@ -110,6 +113,38 @@ fn one_false_gate_or_two() {
 fn a_false_proof_stops_the_making_of_bytes() {
     let world = World::new(2).tamper_towards(1, 0, COEFFICIENTS, flip(0, 1));
     world.run(|mesh| make(mesh, &[])).assert_caught(OWN_GATES_HOLD);
+}
+
+/// So many bytes from two helpers, taken in two parts. Gives whether both domains agree on them.
+fn by_helpers(world: World, count: usize) -> Run<bool> {
+    world.run_with_channels(|mesh, channels| {
+        add_channels(mesh, channels, 2)?;
+        let (dealer, mut key) = Dealer::<P64>::new(mesh, SECURITY);
+        let stock = &mut Stock::new(Box::new(dealer), spdz::Demand::none(mesh.parties()));
+        let mut bridge = Bridge::set_up(mesh, SECURITY, &Material::of_numbers(8, count), 2)?;
+        let party = &mut Party { mesh, key: &mut key };
+        let mut numbers = bridge.numbers(party, stock, 8, 1)?;
+        numbers.append(bridge.numbers(party, stock, 8, count - 1)?);
+        let [in_field, in_bits] = revealed(party, &mut bridge.tinyot, &numbers)?;
+        Ok(in_field == in_bits && HashSet::<&u64>::from_iter(&in_bits).len() == 256)
+    })
+}
+
+#[test]
+fn helpers_work_on_several_batches_at_once() {
+    assert_eq!(by_helpers(World::new(2), 16 * FEWEST + 1).values(), [true; 2]);
+}
+
+#[test]
+fn a_false_proof_at_a_helper_stops_the_making_of_bytes() {
+    let run = by_helpers(World::new(2).tamper_towards(1, 0, COEFFICIENTS, flip(0, 1)), FEWEST);
+    run.assert_caught(OWN_GATES_HOLD);
+}
+
+#[test]
+fn bytes_that_two_parties_heard_differently_are_found_though_a_helper_deals_them() {
+    let run = by_helpers(World::new(3).tamper_towards(1, 0, MASKED_INPUT, flip(0, 1)), FEWEST);
+    run.assert_caught(SAME_BROADCASTS);
 }
 
 #[test]

@@ -136,8 +136,8 @@ fn secret_bits_pass_between_circuits_and_reach_one_recipient() {
     let run = World::new(3).run(|mesh| {
         let mut party = TinyOt::set_up(mesh, Security::new(64).unwrap(), Demand::default())?;
         let wires = party.constants(&Plain::from_iter(inputs)).split([1; 3]);
-        let first = party.evaluate(mesh, &circuit, 1, wires)?;
-        let second = Bits::concat(&party.evaluate(mesh, &circuit, 1, first[..3].to_vec())?);
+        let first = party.evaluate(mesh, &circuit, 1, |wire| wires[wire].clone())?;
+        let second = Bits::concat(&party.evaluate(mesh, &circuit, 1, |wire| first[wire].clone())?);
         let mine =
             party.reveal_each(mesh, &[&second.slice(5..7), &second.zeros(0), &second.slice(0..5)]);
         Ok(Vec::from_iter(mine?.iter()))

@@ -8,6 +8,7 @@ use net::testing::World;
 use super::*;
 use crate::Shape;
 use crate::tinyot::buckets::{PRODUCTS, PRODUCTS_ARE_RIGHT};
+use crate::tinyot::helpers::FEWEST_SHARED_OUT;
 use crate::tinyot::instances::{ONE_OFFSET, PROBE, PROBE_MACS};
 
 fn ands(count: usize) -> Demand {
@@ -24,21 +25,29 @@ fn are_products(mesh: &mut Mesh, party: &mut TinyOt, count: usize) -> Result<boo
     Ok(distinct && opened[2].any() && &opened[0] & &opened[1] == opened[2])
 }
 
+pub fn add_channels(
+    mesh: &mut Mesh,
+    channels: &mut dyn Channels,
+    count: usize,
+) -> Result<(), Abort> {
+    mesh.agree(&[])?;
+    (0..count).try_for_each(|_| mesh.add_channel(channels.open()?))
+}
+
 fn helped(
     mesh: &mut Mesh,
     channels: &mut dyn Channels,
     helpers: usize,
     wanted: usize,
 ) -> Result<TinyOt, Abort> {
-    mesh.agree(&[])?;
-    (0..helpers).try_for_each(|_| mesh.add_channel(channels.open()?))?;
+    add_channels(mesh, channels, helpers)?;
     TinyOt::set_up_with_helpers(mesh, SECURITY, ands(wanted), helpers)
 }
 
 #[test]
 fn helpers_make_what_is_wanted_and_the_key_itself_any_more() {
-    // The second takes its helper several batches.
-    for (parties, helpers, wanted) in [(2, 3, 5000), (3, 1, 40_000)] {
+    // The later ones take each helper several batches, in memory that has been used before.
+    for (parties, helpers, wanted) in [(2, 3, 5000), (3, 1, 40_000), (2, 2, 150_000)] {
         let run = World::new(parties).run_with_channels(|mesh, channels| {
             let mut party = helped(mesh, channels, helpers, wanted)?;
             let before = party.spent().bytes;
@@ -51,6 +60,45 @@ fn helpers_make_what_is_wanted_and_the_key_itself_any_more() {
         });
         assert_eq!(run.values(), vec![true; parties]);
     }
+}
+
+#[test]
+fn helpers_make_triples_of_every_shape() {
+    let (wide, mut demand) = (Shape { left: 2, right: 3 }, ands(900));
+    demand.add_triples(wide, 700);
+    let run = World::new(3).run_with_channels(|mesh, channels| {
+        add_channels(mesh, channels, 2)?;
+        let mut party = TinyOt::set_up_with_helpers(mesh, SECURITY, demand.clone(), 2)?;
+        let before = party.spent().bytes;
+        let planes = party.triples(mesh, wide, 700)?.into_planes().concat();
+        let opened = party.reveal(mesh, &Bits::concat(&planes))?.split([700; 11]);
+        let is_product = |at: usize| &opened[at / 3] & &opened[2 + at % 3] == opened[5 + at];
+        let are_right = opened[10].any() && (0..6).all(is_product);
+        Ok(are_right && are_products(mesh, &mut party, 900)? && party.spent().bytes == before)
+    });
+    assert_eq!(run.values(), [true; 3]);
+}
+
+#[test]
+fn helpers_make_their_part_of_long_lists_of_input_masks() {
+    let lengths = [3, 0, 1, 2, 1].map(|sixths| sixths * FEWEST_SHARED_OUT / 6);
+    let run = World::new(2).run_with_channels(|mesh, channels| {
+        let mut party = helped(mesh, channels, 2, 5000)?;
+        let before = party.spent().bytes;
+        let wanted = Vec::from_iter([0, 1, 1, 0, 1].into_iter().zip(lengths));
+        let masks = party.input_masks(mesh, &wanted)?;
+        let distinct = HashSet::<&u128>::from_iter(masks.lists().iter().flat_map(|it| it.macs(0)));
+        assert_eq!(distinct.len(), lengths.iter().sum());
+        // Authenticating all of them would take four bytes a bit.
+        assert!(party.spent().bytes - before < 3 * distinct.len() as u64);
+
+        let list = |at: usize| Plain::random(&mut Prg::from_seed(at as u128), lengths[at]);
+        let mine = Vec::from_iter((0..5).filter(|&at| wanted[at].0 == mesh.me()).map(list));
+        let inputs = party.input(mesh, masks, &Plain::concat(&mine))?.0;
+        let opened = party.reveal(mesh, &Bits::concat(&inputs))?.split(lengths);
+        Ok(opened.into_iter().eq((0..5).map(list)) && are_products(mesh, &mut party, 5000)?)
+    });
+    assert_eq!(run.values(), [true; 2]);
 }
 
 #[test]

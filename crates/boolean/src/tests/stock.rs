@@ -4,7 +4,7 @@ use net::Abort;
 use net::testing::World;
 
 use super::{SECURITY, set_up};
-use crate::tinyot::stock::RANDOM_BATCH;
+use crate::tinyot::sizing::RANDOM_BATCH;
 use crate::{Bits, Demand, Link, Plain, Shape, TinyOt};
 
 const WIDE: Shape = Shape { left: 3, right: 7 };

@@ -49,7 +49,7 @@ impl TinyOt {
     }
 
     /// As [`TinyOt::commit`], in the memory of `old`.
-    pub(super) fn commit_over(
+    pub(crate) fn commit_over(
         &mut self,
         mesh: &mut Mesh,
         shares: Plain,

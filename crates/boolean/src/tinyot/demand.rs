@@ -13,8 +13,7 @@ use super::authenticate::{checking_rounds, padded};
 use super::buckets::batch_rounds;
 use super::leaky::packed_bytes;
 use super::places::Places;
-use super::sizing::{MOST_BITS, Sizing};
-use super::stock::RANDOM_BATCH;
+use super::sizing::{MOST_BITS, RANDOM_BATCH, Sizing};
 use super::zero_test::test_triples;
 
 /// For each peer, on the machine that `benchmarks/README.md` describes.
@@ -99,7 +98,7 @@ impl Demand {
     }
 
     /// AND triples come first.
-    fn batches(&self, sizing: Sizing) -> impl Iterator<Item = Places> {
+    pub(super) fn batches(&self, sizing: Sizing) -> impl Iterator<Item = Places> {
         self.triples.iter().flat_map(move |(&shape, &count)| {
             let next = move |wanted| sizing.batch(shape, wanted);
             // While more are wanted than any batch holds, all batches are alike.
@@ -114,23 +113,22 @@ impl Demand {
         })
     }
 
-    /// About the most bytes that batches take, if so many more threads make AND triples.
+    /// About the most bytes that batches take, with so many helpers.
     pub fn memory(&self, security: Security, parties: usize, link: Link, helpers: usize) -> usize {
         // A bit has a MAC and a key for each peer.
-        let (peers, bit_bytes) = (parties - 1, 32 * (parties - 1));
-        let first = |(&shape, &count): (&Shape, &usize)| {
-            let threads = if shape == Shape::AND { helpers } else { 0 };
-            let batch =
-                Sizing::new(security, peers, link, self).batch(shape, count / threads.max(1));
-            let places = Places { shape, batch };
-            let own = places.bits() * bit_bytes + 16 * places.product(batch.rows, 0);
+        let (sizing, bit_bytes) =
+            (Sizing::new(security, parties - 1, link, self), 32 * (parties - 1));
+        let (mut held, mut at_helpers) = (self.random.min(sizing.random_batch()) * bit_bytes, 0);
+        for (&shape, &count) in &self.triples {
+            let places @ Places { batch, .. } = Places { shape, batch: sizing.batch(shape, count) };
+            let making = places.bits() * bit_bytes + 16 * places.product(batch.rows, 0);
+            let threads = helpers.min(count.div_ceil(batch.len));
             // A helper merges its batch, and the batch before it is in use.
-            own.max(
-                threads * own + (threads + threads.min(1)) * shape.bits() * batch.len * bit_bytes,
-            )
-        };
-        self.triples.iter().map(first).sum::<usize>()
-            + self.random.min(RANDOM_BATCH / peers) * bit_bytes
+            let merged = (threads + 1) * shape.bits() * batch.len * bit_bytes;
+            held += if helpers == 0 { making } else { merged };
+            at_helpers = at_helpers.max(threads * making);
+        }
+        held + at_helpers
     }
 
     /// Of making it all under a fresh key.
@@ -159,7 +157,7 @@ impl Demand {
             rounds += batch_rounds(security, parties, is_first);
             seconds += products as f64 * SECONDS_A_PRODUCT;
         }
-        let most = RANDOM_BATCH / peers;
+        let most = sizing.random_batch();
         extensions
             .extend((early..self.random).step_by(most).map(|first| most.min(self.random - first)));
         for (number, &count) in extensions.iter().chain(commitments).enumerate() {

@@ -1,4 +1,4 @@
-//! Bits that one party knows.
+//! Bits that one party knows. They come in lists, each with its owner, and are never joined.
 
 use net::{Abort, Mesh, Step};
 
@@ -9,26 +9,31 @@ pub const MASKED_INPUTS: Step = Step::new("masked input bits");
 
 /// A secret bit for each input bit, known to its owner alone. Using them consumes them.
 pub struct InputMasks {
-    /// By owner.
-    pub(crate) bits: Vec<Bits>,
+    lists: Vec<Bits>,
+    owners: Vec<usize>,
+    /// The values of this party's lists, end to end.
     mine: Plain,
 }
 
 impl InputMasks {
-    /// By owner, for garbled wires that are to have the same masks.
-    pub fn bits(&self) -> &[Bits] {
-        &self.bits
+    /// For wires that are to have the same masks.
+    pub fn lists(&self) -> &[Bits] {
+        &self.lists
     }
 
-    /// Gives all inputs under their masks, by owner, once everyone is known to have heard the same.
+    /// Gives all inputs under their masks, once everyone is known to have heard the same.
     pub(crate) fn announce(self, mesh: &mut Mesh, inputs: &Plain) -> Result<Announced, Abort> {
-        let Self { bits, mine: mut message } = self;
+        let (Self { lists, owners, mine: mut message }, mut ends) = (self, vec![0; mesh.parties()]);
+        let places = Vec::from_iter(lists.iter().zip(owners).map(|(list, owner)| {
+            ends[owner] += list.len();
+            (owner, ends[owner] - list.len()..ends[owner])
+        }));
         message ^= inputs;
-        message.resize(bits.iter().map(Bits::len).max().unwrap_or(0));
-        let mut masked = exchange::broadcast(mesh, MASKED_INPUTS, &message)?;
+        message.resize(ends.into_iter().max().unwrap_or(0));
+        let all = exchange::broadcast(mesh, MASKED_INPUTS, &message)?;
         mesh.compare_broadcasts()?;
-        masked.iter_mut().zip(&bits).for_each(|(masked, bits)| masked.resize(bits.len()));
-        Ok(Announced { masks: bits, masked })
+        let masked = places.into_iter().map(|(owner, range)| all[owner].slice(range)).collect();
+        Ok(Announced { masks: lists, masked })
     }
 }
 
@@ -38,27 +43,23 @@ pub(crate) struct Announced {
 }
 
 impl TinyOt {
-    /// `counts` is by owner.
-    pub fn input_masks(&mut self, mesh: &mut Mesh, counts: &[usize]) -> Result<InputMasks, Abort> {
+    /// `wanted` has each list's owner and length.
+    pub fn input_masks(
+        &mut self,
+        mesh: &mut Mesh,
+        wanted: &[(usize, usize)],
+    ) -> Result<InputMasks, Abort> {
         self.making(mesh, |this, mesh| {
-            let bits = this.random(mesh, counts.iter().sum())?.split(counts.iter().copied());
-            let mine = this.hand_over(mesh, &Vec::from_iter(&bits))?;
-            Ok(InputMasks { bits, mine })
+            let (owners, lengths): (Vec<usize>, Vec<usize>) = wanted.iter().copied().unzip();
+            let lists = this.random_lists(mesh, &lengths)?;
+            let mine = this.hand_over(mesh, &Vec::from_iter(owners.iter().copied().zip(&lists)))?;
+            Ok(InputMasks { lists, owners, mine })
         })
     }
 
-    /// `mine` holds the bits that this party owns. Gives everyone's, by owner.
+    /// `mine` holds the lists that this party owns, end to end. Gives everyone's, and the same under
+    /// their masks.
     pub fn input(
-        &mut self,
-        mesh: &mut Mesh,
-        masks: InputMasks,
-        mine: &Plain,
-    ) -> Result<Vec<Bits>, Abort> {
-        Ok(self.input_and_masked(mesh, masks, mine)?.0)
-    }
-
-    /// Also gives the inputs under their masks.
-    pub fn input_and_masked(
         &mut self,
         mesh: &mut Mesh,
         masks: InputMasks,

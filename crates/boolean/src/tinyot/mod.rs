@@ -3,6 +3,7 @@
 pub(crate) mod authenticate;
 pub(crate) mod buckets;
 mod demand;
+pub(crate) mod helpers;
 pub(crate) mod inputs;
 pub(crate) mod instances;
 pub(crate) mod leaky;
@@ -11,6 +12,7 @@ pub(crate) mod opening;
 pub(crate) mod own_gates;
 pub(crate) mod places;
 pub(crate) mod product_test;
+mod saved;
 pub(crate) mod sizing;
 pub(crate) mod stock;
 mod triples;

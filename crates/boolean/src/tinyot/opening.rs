@@ -87,29 +87,34 @@ impl TinyOt {
     /// awaits a check.
     pub fn reveal_each(&mut self, mesh: &mut Mesh, by_party: &[&Bits]) -> Result<Plain, Abort> {
         self.check(mesh)?;
-        self.hand_over(mesh, by_party)
+        self.hand_over(mesh, &Vec::from_iter(by_party.iter().copied().enumerate()))
     }
 
-    /// Sends each party the shares of its list, together with the hash of all MACs so far.
+    /// Sends the shares of each list to the party named with it, together with the hash of all MACs
+    /// so far. Gives this party's lists, end to end.
     pub(super) fn hand_over(
         &mut self,
         mesh: &mut Mesh,
-        by_party: &[&Bits],
+        lists: &[(usize, &Bits)],
     ) -> Result<Plain, Abort> {
+        let of = |party| lists.iter().filter(move |list| list.0 == party).map(|list| list.1);
         self.guarded(|this| {
             let mut messages = Vec::new();
-            for (peer, theirs) in mesh.peers().map(|party| by_party[party]).enumerate() {
-                this.logs[peer].add_sent(theirs.macs(peer));
-                messages.push([theirs.plain.bytes(), &this.logs[peer].sent.digest()].concat());
+            for (peer, party) in mesh.peers().enumerate() {
+                of(party).for_each(|bits| this.logs[peer].add_sent(bits.macs(peer)));
+                let shares = Plain::concat(of(party).map(Bits::plain));
+                messages.push([shares.bytes(), &this.logs[peer].sent.digest()].concat());
             }
-            let mine = by_party[mesh.me()];
-            let (mut values, length) = (mine.plain.clone(), mine.len().div_ceil(8));
+            let mut values = Plain::concat(of(this.me).map(Bits::plain));
+            let length = values.bytes().len();
             let received = mesh.swap(RELEASED_SHARES, &messages, length + size_of::<Digest>())?;
             for (peer, (party, message)) in mesh.peers().zip(received).enumerate() {
-                let shares = exchange::parse(mesh, party, &message[..length], mine.len())?;
-                this.logs[peer].add_expected(mine.keys(peer), this.offset, &shares);
+                let all = exchange::parse(mesh, party, &message[..length], values.len())?;
+                for (bits, shares) in of(this.me).zip(all.split(of(this.me).map(Bits::len))) {
+                    this.logs[peer].add_expected(bits.keys(peer), this.offset, &shares);
+                }
                 MACS_MATCH.require(message[length..] == this.logs[peer].expected.digest())?;
-                values ^= &shares;
+                values ^= &all;
             }
             Ok(values)
         })

@@ -14,8 +14,11 @@ const SHORTEST_ROW: usize = 448;
 pub(super) const MOST_BITS: usize = 4_200_000;
 /// Secret bits in a small batch of AND triples.
 const SMALL_BITS: usize = 300_000;
-/// Between near parties, a job of fewer AND triples makes them in small batches. Their further row
-/// takes less time than a large batch's fresh memory.
+/// Random bits in a batch, times peers; and in a small one.
+pub(crate) const RANDOM_BATCH: usize = 1 << 20;
+const SMALL_RANDOM_BATCH: usize = 1 << 17;
+/// Between near parties, a job of fewer AND triples makes small batches. Their further row and
+/// rounds take less time than a large batch's fresh memory.
 const FEW_TRIPLES: usize = 800_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +40,11 @@ impl Sizing {
     pub fn new(security: Security, peers: usize, link: Link, demand: &Demand) -> Self {
         let is_few = demand.triples.get(&Shape::AND).is_none_or(|&count| count < FEW_TRIPLES);
         Self { security, peers, is_small: link == Link::Near && is_few }
+    }
+
+    /// The most random bits in one batch.
+    pub fn random_batch(self) -> usize {
+        (RANDOM_BATCH / self.peers).min(if self.is_small { SMALL_RANDOM_BATCH } else { usize::MAX })
     }
 
     /// The batch that makes the most of `wanted` triples for its size.

@@ -5,11 +5,10 @@ use std::collections::btree_map::Entry;
 use std::mem::take;
 
 use net::{Abort, Effort, Mesh};
-use spdz::Security;
 use symmetric::Prg;
 
 use super::buckets::Memory;
-use super::instances::Helpers;
+use super::helpers::Helpers;
 use super::merge::Buckets;
 use super::places::Places;
 use super::sizing::Sizing;
@@ -17,16 +16,14 @@ use super::zero_test::test_triples;
 use super::{Demand, Link, Shape, TinyOt, Triples};
 use crate::{Bits, Plain};
 
-pub(crate) const RANDOM_BATCH: usize = 1 << 20;
-
 #[derive(Default)]
 pub(super) struct Stock {
     /// What has yet to be made.
     pub wanted: Demand,
     pub helpers: Helpers,
-    random: Bits,
+    pub random: Bits,
     /// From disk or from a helper.
-    triples: BTreeMap<Shape, Triples>,
+    pub triples: BTreeMap<Shape, Triples>,
     /// This key's own.
     batches: BTreeMap<Shape, Buckets>,
     /// Kept back for testing the next batch of AND triples.
@@ -57,8 +54,12 @@ impl Stock {
 
     fn free_memory_if_done(&mut self) {
         if self.wanted.triples.is_empty() {
-            self.memory = Memory::default();
+            self.free_memory();
         }
+    }
+
+    pub fn free_memory(&mut self) {
+        self.memory = Memory::default();
     }
 }
 
@@ -70,11 +71,14 @@ impl TinyOt {
             let more = self.stock.random.len().min(count - taken.len());
             self.stock.random.move_to(&mut taken, more);
             if taken.len() == count {
+                if self.stock.random.is_empty() && self.stock.wanted.random == 0 {
+                    self.stock.random = Bits::default();
+                }
                 return Ok(taken);
             }
             let wanted = self.stock.wanted.random.max(count - taken.len());
             let shares =
-                Plain::random(&mut Prg::from_entropy(), wanted.min(RANDOM_BATCH / self.peers()));
+                Plain::random(&mut Prg::from_entropy(), wanted.min(self.sizing.random_batch()));
             self.stock.wanted.random = wanted - shares.len();
             let old = take(&mut self.stock.random);
             self.stock.random =
@@ -97,7 +101,8 @@ impl TinyOt {
                 let more = held.len().min(count - taken.len());
                 held.move_to(&mut taken, more);
                 if held.len() == 0 {
-                    self.stock.triples.remove(&shape);
+                    let used = self.stock.triples.remove(&shape).expect("it is held");
+                    self.stock.helpers.take_back(used);
                 }
             }
             self.stock.take_from_batch(&mut taken, count);
@@ -108,27 +113,45 @@ impl TinyOt {
         }
     }
 
-    /// A fresh batch of AND triples.
-    pub(super) fn whole_batch(&mut self, mesh: &mut Mesh) -> Result<Triples, Abort> {
-        self.making(mesh, |this, mesh| this.refill(mesh, Shape::AND, 0))?;
-        self.triples(mesh, Shape::AND, self.stock.batches[&Shape::AND].len())
+    /// A fresh batch, for a helper. `memory` is that of one which has been used up.
+    pub(super) fn whole_batch(
+        &mut self,
+        mesh: &mut Mesh,
+        places: Places,
+        memory: Option<Triples>,
+    ) -> Result<Triples, Abort> {
+        let mut made = self.making(mesh, |this, mesh| {
+            let for_test = this.for_test(mesh, places.shape)?;
+            this.make_triples(mesh, places, 0, for_test)
+        })?;
+        let mut taken = memory.unwrap_or_else(|| self.no_triples(places.shape, 0));
+        assert_eq!(taken.len(), 0, "no triple is handed out twice");
+        taken.planes_mut().for_each(|plane| plane.reserve(made.len()));
+        made.move_to(&mut taken, made.len());
+        self.stock.memory.bits = made.into_bits();
+        Ok(taken)
     }
 
+    /// One batch, when none of that shape are left.
     fn refill(&mut self, mesh: &mut Mesh, shape: Shape, missing: usize) -> Result<(), Abort> {
-        if shape == Shape::AND
-            && let Some(batch) = self.stock.helpers.next_batch(mesh)?
-        {
+        if let Some(batch) = self.stock.helpers.next_batch(mesh, shape)? {
             let wanted = self.stock.wanted.triples.remove(&shape).unwrap_or(0);
             self.stock.wanted.add_triples(shape, wanted.saturating_sub(batch.len()));
             self.stock.triples.insert(shape, batch);
             return Ok(());
         }
+        let for_test = self.for_test(mesh, shape)?;
+        self.stock_up(mesh, shape, [missing, 0], for_test)
+    }
+
+    /// The triples with which to test a later batch of that shape in secret.
+    fn for_test(&mut self, mesh: &mut Mesh, shape: Shape) -> Result<Option<Triples>, Abort> {
         let for_test = match shape {
             Shape::AND => self.stock.for_test.take(),
             _ => Some(self.triples(mesh, Shape::AND, test_triples(self.security))?),
         };
         assert!(for_test.is_some() || self.correlator.is_none());
-        self.make_triples(mesh, shape, [missing, 0], for_test)
+        Ok(for_test)
     }
 
     /// Sizes the batches from now on for that demand.
@@ -144,12 +167,11 @@ impl TinyOt {
     ) -> Result<(), Abort> {
         let random = demand.random_with_first_batch(self.peers(), Link::of(mesh));
         self.want(mesh, demand);
-        self.make_triples(mesh, Shape::AND, [0, random], None)
+        self.stock_up(mesh, Shape::AND, [0, random], None)
     }
 
-    /// One batch, when none of that shape are left. With it come so many random bits, if none are
-    /// held.
-    fn make_triples(
+    /// Makes a batch for this key's own use, and with it so many random bits.
+    fn stock_up(
         &mut self,
         mesh: &mut Mesh,
         shape: Shape,
@@ -159,23 +181,34 @@ impl TinyOt {
         let kept_back = if shape == Shape::AND { test_triples(self.security) } else { 0 };
         let wanted = self.stock.wanted.triples.remove(&shape).unwrap_or(0).max(missing + kept_back);
         let batch = self.sizing.batch(shape, wanted);
+        let made = self.make_triples(mesh, Places { shape, batch }, random, for_test)?;
+        self.stock.wanted.add_triples(shape, wanted.saturating_sub(batch.len));
+        self.stock.free_memory_if_done();
+        self.stock.batches.insert(shape, made);
+        Ok(())
+    }
+
+    /// The random bits go into the stock, which must have none.
+    fn make_triples(
+        &mut self,
+        mesh: &mut Mesh,
+        places: Places,
+        random: usize,
+        for_test: Option<Triples>,
+    ) -> Result<Buckets, Abort> {
         let mut memory = take(&mut self.stock.memory);
-        let (mut made, bits) =
-            self.batch(mesh, Places { shape, batch }, random, for_test, &mut memory)?;
+        let (mut made, bits) = self.batch(mesh, places, random, for_test, &mut memory)?;
         if random > 0 {
             self.stock.random = bits;
             self.stock.wanted.random -= random;
         }
-        self.stock.wanted.add_triples(shape, wanted.saturating_sub(made.len()));
         self.stock.memory = memory;
-        self.stock.free_memory_if_done();
-        if shape == Shape::AND {
-            let mut for_test = self.no_triples(shape, kept_back);
-            made.move_to(&mut for_test, kept_back);
+        if places.shape == Shape::AND {
+            let mut for_test = self.no_triples(Shape::AND, test_triples(self.security));
+            made.move_to(&mut for_test, test_triples(self.security));
             self.stock.for_test = Some(for_test);
         }
-        self.stock.batches.insert(shape, made);
-        Ok(())
+        Ok(made)
     }
 
     /// Whether any has been made and not yet used.
@@ -207,35 +240,5 @@ impl TinyOt {
         self.unchecked |= unchecked;
         self.spent = spent + (mesh.effort() - start);
         Ok(made)
-    }
-
-    /// Makes all of `demand`, and gives it with the key as bytes: the offset, and then each plane's
-    /// shares and columns.
-    pub fn save(mut self, mesh: &mut Mesh, demand: &Demand) -> Result<Vec<u8>, Abort> {
-        let mut bytes = self.offset.to_le_bytes().to_vec();
-        self.random(mesh, demand.random)?.write(&mut bytes);
-        for (&shape, &count) in &demand.triples {
-            let planes = self.triples(mesh, shape, count)?.into_planes();
-            planes.iter().flatten().for_each(|plane| plane.write(&mut bytes));
-        }
-        Ok(bytes)
-    }
-
-    /// Takes what [`TinyOt::save`] gave for that demand off the front of `bytes`.
-    pub fn restore(
-        mesh: &Mesh,
-        security: Security,
-        demand: &Demand,
-        bytes: &mut &[u8],
-    ) -> Option<Self> {
-        let offset = bytemuck::pod_read_unaligned(bytes.split_off(..16)?);
-        let mut read = |len: usize| Bits::read(bytes, 2 * (mesh.parties() - 1), len);
-        let mut stock = Stock { random: read(demand.random)?, ..Stock::default() };
-        for (&shape, &count) in &demand.triples {
-            let planes: Vec<Bits> =
-                (0..shape.bits()).map(|_| read(count)).collect::<Option<_>>()?;
-            stock.triples.insert(shape, Triples::from_planes(shape, &mut planes.into_iter()));
-        }
-        Some(Self::new(mesh, security, offset, stock))
     }
 }

@@ -117,15 +117,16 @@ impl TinyOt {
         Ok(self.multiply(mesh, vec![left], vec![right])?.remove(0))
     }
 
-    /// Takes a round for each layer of AND gates, however many instances there are.
+    /// Takes a round for each layer of AND gates, however many instances there are. `input` is as
+    /// for [`Circuit::walk`].
     pub fn evaluate(
         &mut self,
         mesh: &mut Mesh,
         circuit: &Circuit,
         instances: usize,
-        inputs: Vec<Bits>,
+        input: impl FnMut(usize) -> Bits,
     ) -> Result<Vec<Bits>, Abort> {
         let one = self.constants(&Plain::filled(true, instances));
-        circuit.evaluate(inputs, one, |left, right| self.and(mesh, left, right))
+        circuit.walk(input, one).finish(|left, right| self.and(mesh, left, right))
     }
 }

@@ -5,6 +5,7 @@
 
 use std::array::from_fn;
 use std::ops::Range;
+use std::thread;
 
 use algebra::kernels::{Cpu, prefetch};
 use boolean::Bits;
@@ -21,6 +22,9 @@ use crate::sboxes::Sboxes;
 /// So many tables are made together, in one vector.
 const LANES: usize = 8;
 type Lanes = [u64; LANES];
+
+/// Tables that pay for a thread.
+const FEWEST: usize = 16 * LANES;
 
 /// The bytes of a cache line.
 const LINE: usize = 64;
@@ -82,36 +86,26 @@ impl Entries {
     }
 
     /// Writes the tables from number `first` on. Those with stored tags come in the order of use.
-    pub fn fill(&mut self, sbox: usize, mut first: usize, masks: Masks) {
-        let form = normal_form(self.sboxes.tables[sbox].iter().copied());
-        let Layout { words, table_bytes, ref places } = self.layout;
-        let mut shares = Vec::new();
-        for (number, start) in masks.range.clone().step_by(LANES).enumerate() {
-            let count = LANES.min(masks.range.end - start);
-            if number % 8 == 0 {
-                shares = masks.entries(&form, |bits| shares_as_blocks(bits, start));
-            }
-            let word = |word| masks.entries(&form, |bits| blocks(&column(bits, word)[start..]));
-            let mut words = Vec::from_iter((0..words).map(word));
-            if let Some(of_macs) = &mut self.hash_of_macs {
-                // Only one entry of a table is ever opened, so they can all have its tweak.
-                for tags in &mut words[0] {
-                    *tags = hash(of_macs.at(self.made), *tags);
+    pub fn fill(&mut self, sbox: usize, first: usize, masks: Masks, threads: usize) {
+        let (form, layout) = (&normal_form(self.sboxes.tables[sbox].iter().copied()), &self.layout);
+        let (count, each) = (masks.range.len(), masks.range.len().div_ceil(threads).max(FEWEST));
+        let bytes = &mut self.bytes[first * layout.table_bytes..][..count * layout.table_bytes];
+        thread::scope(|scope| {
+            for (done, bytes) in
+                (0..).step_by(each).zip(bytes.chunks_mut(each * layout.table_bytes))
+            {
+                let start = masks.range.start + done;
+                let part = Masks { range: start..masks.range.end.min(start + each), ..masks };
+                let hash =
+                    self.hash_of_macs.as_ref().map(|it| (it.twin(), self.made + done as u64));
+                if done + each < count {
+                    scope.spawn(move || part.write(form, layout, hash, bytes));
+                } else {
+                    part.write(form, layout, hash, bytes);
                 }
             }
-            self.made += count as u64;
-            let tables = self.bytes[first * table_bytes..].chunks_mut(table_bytes);
-            for (lane, table) in tables.take(count).enumerate() {
-                for (index, (shares, &place)) in shares.iter().zip(places).enumerate() {
-                    let entry = &mut table[place..];
-                    entry[0] = shares[lane].to_le_bytes()[number % 8];
-                    for (bytes, word) in entry[1..].as_chunks_mut().0.iter_mut().zip(&words) {
-                        *bytes = word[index][lane].to_le_bytes();
-                    }
-                }
-            }
-            first += LANES;
-        }
+        });
+        self.made += count as u64;
     }
 
     /// The indices are for consecutive tables, from each S-box's number in `firsts` on.
@@ -169,6 +163,40 @@ pub fn table_bytes(sboxes: &Sboxes, peers: usize) -> usize {
 }
 
 impl Masks<'_> {
+    /// The hash comes with the first table's tweak.
+    fn write(
+        &self,
+        form: &[u8],
+        layout: &Layout,
+        mut hash_of_macs: Option<(OtHash, u64)>,
+        bytes: &mut [u8],
+    ) {
+        let (&Layout { words, table_bytes, ref places }, mut shares) = (layout, Vec::new());
+        for (number, tables) in bytes.chunks_mut(LANES * table_bytes).enumerate() {
+            let start = self.range.start + number * LANES;
+            if number % 8 == 0 {
+                shares = self.entries(form, |bits| shares_as_blocks(bits, start));
+            }
+            let word = |word| self.entries(form, |bits| blocks(&column(bits, word)[start..]));
+            let mut words = Vec::from_iter((0..words).map(word));
+            if let Some((of_macs, first)) = &mut hash_of_macs {
+                // Only one entry of a table is ever opened, so they can all have its tweak.
+                for tags in &mut words[0] {
+                    *tags = hash(of_macs.at(*first + (number * LANES) as u64), *tags);
+                }
+            }
+            for (lane, table) in tables.chunks_mut(table_bytes).enumerate() {
+                for (index, (shares, &place)) in shares.iter().zip(places).enumerate() {
+                    let entry = &mut table[place..];
+                    entry[0] = shares[lane].to_le_bytes()[number % 8];
+                    for (bytes, word) in entry[1..].as_chunks_mut().0.iter_mut().zip(&words) {
+                        *bytes = word[index][lane].to_le_bytes();
+                    }
+                }
+            }
+        }
+    }
+
     /// One word of every entry of some tables. `lanes` gives what stands for their bits: MACs, say.
     fn entries(&self, form: &[u8], lanes: impl Fn(&Bits) -> [u128; LANES]) -> Vec<Lanes> {
         let mut sums = vec![[0; LANES]; form.len()];

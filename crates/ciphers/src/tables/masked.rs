@@ -159,7 +159,12 @@ impl Run {
             for sbox in start / each..end.div_ceil(each) {
                 let first = start.max(sbox * each);
                 let range = first - start..end.min((sbox + 1) * each) - start;
-                self.entries.fill(sbox, first, Masks { monomials, outputs, range });
+                self.entries.fill(
+                    sbox,
+                    first,
+                    Masks { monomials, outputs, range },
+                    party.threads(),
+                );
             }
         }
         Ok(())

@@ -45,12 +45,9 @@ fn set_up(mesh: &mut Mesh, demand: &boolean::Demand) -> Result<TinyOt, Abort> {
 
 /// Clear planes as secret ones, with random shares.
 fn hide(mesh: &mut Mesh, party: &mut TinyOt, planes: &[Bits]) -> Result<Vec<Bits>, Abort> {
-    let values = Bits::concat(planes);
-    let mut counts = vec![0; mesh.parties()];
-    counts[0] = values.len();
-    let masks = party.input_masks(mesh, &counts)?;
-    let mine = if mesh.me() == 0 { values.plain().clone() } else { Plain::default() };
-    Ok(party.input(mesh, masks, &mine)?[0].split(planes.iter().map(Bits::len)))
+    let masks = party.input_masks(mesh, &Vec::from_iter(planes.iter().map(|x| (0, x.len()))))?;
+    let mine = Plain::concat(planes.iter().filter(|_| mesh.me() == 0).map(Bits::plain));
+    Ok(party.input(mesh, masks, &mine)?.0)
 }
 
 fn reveal(mesh: &mut Mesh, party: &mut TinyOt, planes: &[Bits]) -> Result<Vec<u8>, Abort> {

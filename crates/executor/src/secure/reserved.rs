@@ -41,14 +41,6 @@ impl<F: PrimeField> Reserved<F> {
     }
 }
 
-/// Each request's part of its owner's bits.
-fn parts(requests: &[BitRequest], parties: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
-    requests.iter().scan(vec![0; parties], |used, request| {
-        used[request.owner] += request.count;
-        Some(used[request.owner] - request.count..used[request.owner])
-    })
-}
-
 impl<F: ShareField + PrimeField> Secure<'_, F> {
     /// Gives, by instruction, the secret bits that wires will take for their masks.
     pub(super) fn reserve(&self, placement: &Placement) -> Result<HashMap<usize, Bits>, Abort> {
@@ -68,10 +60,10 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
             }
         }
         if !requests.is_empty() {
-            let masks = reserved.inputs.insert(self.fresh_input_masks(&requests)?).bits();
-            for (request, part) in requests.iter().zip(parts(&requests, masks.len())) {
+            let masks = reserved.inputs.insert(self.fresh_input_masks(&requests)?).lists();
+            for (request, plane) in requests.iter().zip(masks) {
                 if reserved.masked.contains_key(&request.number) {
-                    bits.insert(request.number, masks[request.owner].slice(part));
+                    bits.entry(request.number).or_default().extend(plane, 0..plane.len());
                 }
             }
         }
@@ -113,14 +105,12 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
     ) -> Result<Vec<Bits>, Abort> {
         let reserved = &mut *self.reserved.borrow_mut();
         let masks = reserved.inputs.take().map_or_else(|| self.fresh_input_masks(requests), Ok)?;
-        let (mut by_owner, masked) = self.with_tinyot(|tinyot, mesh| {
-            tinyot.input_and_masked(mesh, masks, &Plain::concat(mine))
-        })?;
-        for (request, part) in requests.iter().zip(parts(requests, masked.len())) {
-            reserved.note_masked(request.number, &[masked[request.owner].slice(part)]);
+        let (planes, masked) =
+            self.with_tinyot(|tinyot, mesh| tinyot.input(mesh, masks, &Plain::concat(mine)))?;
+        for (request, plane) in requests.iter().zip(masked) {
+            reserved.masked.entry(request.number).and_modify(|planes| planes.push(plane));
         }
-        let last_first = requests.iter().rev().map(|each| by_owner[each.owner].take(each.count));
-        Ok(Vec::from_iter(last_first).into_iter().rev().collect())
+        Ok(planes)
     }
 
     fn fresh_numbers(&self, masking: Masking, count: usize) -> Result<Numbers<F>, Abort> {
@@ -131,10 +121,7 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
     }
 
     fn fresh_input_masks(&self, requests: &[BitRequest]) -> Result<InputMasks, Abort> {
-        self.with_tinyot(|tinyot, mesh| {
-            let mut counts = vec![0; mesh.parties()];
-            requests.iter().for_each(|request| counts[request.owner] += request.count);
-            tinyot.input_masks(mesh, &counts)
-        })
+        let wanted = Vec::from_iter(requests.iter().map(|request| (request.owner, request.count)));
+        self.with_tinyot(|tinyot, mesh| tinyot.input_masks(mesh, &wanted))
     }
 }

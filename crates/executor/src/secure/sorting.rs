@@ -46,11 +46,10 @@ impl<F: ShareField + PrimeField> Secure<'_, F> {
                 let mut results = Vec::with_capacity(pairs.len());
                 for pairs in pairs.chunks(sort.portion()) {
                     let sides: [Vec<usize>; 2] = pairs.iter().copied().unzip().into();
-                    let inputs = less
-                        .1
-                        .iter()
-                        .map(|&[side, bit]| planes[bit].gather(&sides[side]))
-                        .collect();
+                    let inputs = |wire: usize| {
+                        let [side, bit] = less.1[wire];
+                        planes[bit].gather(&sides[side])
+                    };
                     let less = self.with_tinyot(|tinyot, mesh| {
                         let less = tinyot.evaluate(mesh, &less.0, pairs.len(), inputs)?;
                         tinyot.reveal(mesh, &less[0])
