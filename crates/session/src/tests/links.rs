@@ -116,3 +116,15 @@ fn parties_that_a_third_puts_out_of_step_do_not_blame_each_other() {
     // The last of its remarks, before the nonce, asks for a measurement.
     with_another_note(32 + 8).assert_caught(SAME_BROADCASTS);
 }
+
+#[test]
+fn a_last_broadcast_on_the_other_domains_channel_must_be_the_same_for_all() {
+    const LAST: Step = Step::new("the end of a set-up");
+    let world = World::new(3).tamper_towards(1, 0, LAST, |message: Message| message.bytes[0] ^= 1);
+    let run = world.run_with_channels(|mesh, channels| {
+        mesh.agree(&[])?;
+        mesh.add_channel(channels.open()?)?;
+        crate::overlap::on_own_channel(mesh, |channel| channel.broadcast(LAST, 7_u8)).take()
+    });
+    run.assert_caught(SAME_BROADCASTS);
+}
