@@ -72,10 +72,8 @@ pub(crate) fn enter_inputs<F: PrimeField, B: Backend<F>>(
             inputs.requests.push(request);
             inputs.values.extend(offsets);
             inputs.places.push((number, bounds.map_or(F::ZERO, |[low, _]| low)));
-        } else if planes > 0 {
-            if let Some(offsets) = &offsets {
-                bits.extend((0..planes).map(|bit| Plain::of(offsets, |x| x.bit(bit))));
-            }
+        } else if let Some(offsets) = &offsets {
+            bits.extend((0..planes).map(|bit| Plain::of(offsets, |x| x.bit(bit))));
         }
     }
 
